@@ -1,0 +1,161 @@
+//! Floats as text.
+
+use std::fmt;
+use std::io::Write;
+use std::ops::Deref;
+
+use smallvec::SmallVec;
+
+/// The precision that asks for the fewest digits that read back as the same float.
+pub const SHORTEST: i32 = -1;
+
+type Buffer = SmallVec<[u8; 32]>;
+
+/// The decimal digits of a finite float's magnitude, which is `0.digits × 10^point`.
+///
+/// There are no trailing zeros, except that zero is the one digit `0` with `point` 1.
+pub struct Digits {
+    digits: Buffer,
+    pub point: i32,
+}
+
+impl Digits {
+    /// The fewest digits that identify `float`.
+    pub fn shortest(float: f64) -> Self {
+        Self::parse(ryu::Buffer::new().format_finite(float.abs()).as_bytes())
+    }
+
+    /// `float` correctly rounded to `count` significant digits, at least one.
+    pub fn significant(float: f64, count: usize) -> Self {
+        if count <= f64::DIGITS as usize && float.is_normal() {
+            let shortest = Self::shortest(float);
+            if shortest.len() <= count {
+                return shortest;
+            }
+        }
+        // No float has more significant digits than this.
+        let count = count.clamp(1, 800);
+        let mut text = Buffer::new();
+        write!(text, "{:.*e}", count - 1, float.abs()).expect("writing to memory succeeds");
+        Self::parse(&text)
+    }
+
+    fn parse(text: &[u8]) -> Self {
+        let (mantissa, exponent) = match text.iter().position(|&byte| byte == b'e') {
+            Some(at) => (&text[..at], crate::str_to_int(&text[at + 1..]) as i32),
+            None => (text, 0),
+        };
+        let whole = mantissa.iter().take_while(|&&byte| byte != b'.').count();
+        let mut point = whole as i32 + exponent;
+        let mut digits = Buffer::new();
+        for &byte in mantissa {
+            match byte {
+                b'.' => {}
+                b'0' if digits.is_empty() => point -= 1,
+                digit => digits.push(digit),
+            }
+        }
+        while digits.last() == Some(&b'0') {
+            digits.pop();
+        }
+        if digits.is_empty() {
+            digits.push(b'0');
+            point = 1;
+        }
+        Self { digits, point }
+    }
+}
+
+impl Deref for Digits {
+    type Target = [u8];
+    fn deref(&self) -> &[u8] {
+        &self.digits
+    }
+}
+
+/// A formatted float: ASCII bytes, which also implement `Display`.
+pub struct FloatText(Buffer);
+
+/// Formats as `echo` and `var_dump` do, given the `precision` or `serialize_precision` setting.
+pub fn format_float(float: f64, precision: i32) -> FloatText {
+    let mut text = Buffer::new();
+    if float.is_nan() {
+        return FloatText(Buffer::from_slice(b"NAN"));
+    }
+    if float.is_sign_negative() {
+        text.push(b'-');
+    }
+    if float.is_infinite() {
+        text.extend_from_slice(b"INF");
+        return FloatText(text);
+    }
+    let (digits, widest) = match precision {
+        ..0 => (Digits::shortest(float), 17),
+        _ => (Digits::significant(float, precision.max(1) as usize), precision.max(1)),
+    };
+    if digits.point < -3 || digits.point > widest {
+        text.extend_from_slice(&[digits[0], b'.']);
+        text.extend_from_slice(if digits.len() > 1 { &digits[1..] } else { b"0" });
+        text.extend_from_slice(if digits.point > 0 { b"E+" } else { b"E" });
+        text.extend_from_slice(itoa::Buffer::new().format(digits.point - 1).as_bytes());
+    } else if digits.point <= 0 {
+        text.extend_from_slice(&b"0.000"[..2 + digits.point.unsigned_abs() as usize]);
+        text.extend_from_slice(&digits);
+    } else if let Some((whole, fraction @ [_, ..])) = digits.split_at_checked(digits.point as usize) {
+        text.extend_from_slice(whole);
+        text.push(b'.');
+        text.extend_from_slice(fraction);
+    } else {
+        text.extend_from_slice(&digits);
+        text.resize(text.len() + digits.point as usize - digits.len(), b'0');
+    }
+    FloatText(text)
+}
+
+impl FloatText {
+    /// Adds `.0` to a whole number, so that it reads back as a float.
+    pub fn with_fraction(mut self) -> Self {
+        if self.0.iter().all(|&byte| byte.is_ascii_digit() || byte == b'-') {
+            self.0.extend_from_slice(b".0");
+        }
+        self
+    }
+}
+
+impl Deref for FloatText {
+    type Target = [u8];
+    fn deref(&self) -> &[u8] {
+        &self.0
+    }
+}
+
+impl fmt::Display for FloatText {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&String::from_utf8_lossy(&self.0))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn formats_as_php() {
+        for (float, precision, expected) in [
+            (0.1 + 0.2, 14, "0.3"),
+            (0.1 + 0.2, SHORTEST, "0.30000000000000004"),
+            (0.1, 17, "0.10000000000000001"),
+            (1e14, 14, "1.0E+14"),
+            (1e15, SHORTEST, "1000000000000000"),
+            (1.5e17, SHORTEST, "1.5E+17"),
+            (0.0001, 14, "0.0001"),
+            (0.00001, 14, "1.0E-5"),
+            (-0.0, 14, "-0"),
+            (100.0, 14, "100"),
+            (-12.5, 14, "-12.5"),
+            (f64::NEG_INFINITY, 14, "-INF"),
+        ] {
+            assert_eq!(format_float(float, precision).to_string(), expected);
+        }
+    }
+}

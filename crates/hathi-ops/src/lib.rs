@@ -1,0 +1,20 @@
+//! PHP's rules that need no running program: numeric strings, conversions, arithmetic and comparison.
+//!
+//! The interpreter, constant folding and built-ins all call these. Nothing here warns or throws:
+//! where PHP would, a function returns `None` or says what it met, and the caller reports it.
+
+mod bitwise;
+mod compare;
+mod float_text;
+mod increment;
+mod number;
+mod numeric;
+mod operator;
+
+pub use bitwise::{bitwise_not, bitwise_strings, shift_left, shift_right};
+pub use compare::{compare_floats, compare_number_with_string, compare_strings, strings_loosely_equal};
+pub use float_text::{Digits, FloatText, SHORTEST, format_float};
+pub use increment::{decrement_string, increment_string};
+pub use number::{Number, exact_int, float_fits_int, float_to_int, modulo};
+pub use numeric::{Numeric, is_space, numeric, parse_numeric, str_to_bool, str_to_float, str_to_int};
+pub use operator::BinaryOp;

@@ -1,0 +1,69 @@
+//! The binary operators that produce a new value.
+
+use crate::{Number, exact_int, modulo, shift_left, shift_right};
+
+/// An operator that also has a compound assignment (`+` and `+=`).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[repr(u8)]
+pub enum BinaryOp {
+    Add,
+    Sub,
+    Mul,
+    Div,
+    Mod,
+    Pow,
+    Concat,
+    BitAnd,
+    BitOr,
+    BitXor,
+    Shl,
+    Shr,
+}
+
+impl BinaryOp {
+    /// The operator as source code and error messages spell it.
+    pub const fn symbol(self) -> &'static str {
+        match self {
+            Self::Add => "+",
+            Self::Sub => "-",
+            Self::Mul => "*",
+            Self::Div => "/",
+            Self::Mod => "%",
+            Self::Pow => "**",
+            Self::Concat => ".",
+            Self::BitAnd => "&",
+            Self::BitOr => "|",
+            Self::BitXor => "^",
+            Self::Shl => "<<",
+            Self::Shr => ">>",
+        }
+    }
+
+    /// Whether numeric operands are converted to integers first.
+    pub const fn takes_integers(self) -> bool {
+        matches!(self, Self::Mod | Self::BitAnd | Self::BitOr | Self::BitXor | Self::Shl | Self::Shr)
+    }
+
+    /// The result on two numbers, or `None` for `.` and wherever PHP warns or throws.
+    #[inline]
+    pub fn on_numbers(self, a: Number, b: Number) -> Option<Number> {
+        let whole = |number| match number {
+            Number::Int(int) => Some(int),
+            Number::Float(float) => exact_int(float),
+        };
+        match self {
+            Self::Add => Some(a + b),
+            Self::Sub => Some(a - b),
+            Self::Mul => Some(a * b),
+            Self::Div => a.checked_div(b),
+            Self::Pow => (!a.is_deprecated_power(b)).then(|| a.pow(b)),
+            Self::Concat => None,
+            Self::Mod => modulo(whole(a)?, whole(b)?).map(Number::Int),
+            Self::BitAnd => Some(Number::Int(whole(a)? & whole(b)?)),
+            Self::BitOr => Some(Number::Int(whole(a)? | whole(b)?)),
+            Self::BitXor => Some(Number::Int(whole(a)? ^ whole(b)?)),
+            Self::Shl => shift_left(whole(a)?, whole(b)?).map(Number::Int),
+            Self::Shr => shift_right(whole(a)?, whole(b)?).map(Number::Int),
+        }
+    }
+}
