@@ -4,6 +4,7 @@
 //! where PHP would, a function returns `None` or says what it met, and the caller reports it.
 
 mod bitwise;
+mod collation;
 mod compare;
 mod float_text;
 mod increment;
@@ -12,6 +13,7 @@ mod numeric;
 mod operator;
 
 pub use bitwise::{bitwise_not, bitwise_strings, shift_left, shift_right};
+pub use collation::{Case, compare_ignoring_case, compare_natural};
 pub use compare::{compare_floats, compare_number_with_string, compare_strings, strings_loosely_equal};
 pub use float_text::{Digits, FloatText, SHORTEST, format_float};
 pub use increment::{decrement_string, increment_string};
