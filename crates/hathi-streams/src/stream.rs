@@ -1,0 +1,231 @@
+//! The stream itself.
+
+use std::fs::File;
+use std::io::{self, ErrorKind, Read, Seek, SeekFrom, Write};
+
+use crate::{Mode, Source};
+
+/// How a stream was opened, as `stream_get_meta_data` tells it.
+pub struct Origin {
+    pub wrapper: &'static str,
+    pub kind: &'static str,
+    pub mode: Vec<u8>,
+    pub uri: Vec<u8>,
+}
+
+/// Reads go through a buffer; writes go straight to the source.
+pub struct Stream {
+    pub origin: Origin,
+    /// How much one read from the source asks for.
+    pub chunk_size: usize,
+    source: Source,
+    mode: Mode,
+    /// Bytes read ahead; those from `consumed` on are still to be delivered.
+    buffer: Vec<u8>,
+    consumed: usize,
+    /// Where the program believes that it is.
+    position: u64,
+    seekable: bool,
+    at_end: bool,
+}
+
+impl Stream {
+    pub fn new(mut source: Source, mode: Mode, origin: Origin) -> Self {
+        let position = source.stream_position();
+        let (seekable, position) = (position.is_ok(), position.unwrap_or(0));
+        Self {
+            origin,
+            chunk_size: 8192,
+            source,
+            mode,
+            buffer: Vec::new(),
+            consumed: 0,
+            position,
+            seekable,
+            at_end: false,
+        }
+    }
+
+    pub fn source(&self) -> &Source {
+        &self.source
+    }
+
+    pub fn file(&self) -> Option<&File> {
+        if let Source::File(file) = &self.source { Some(file) } else { None }
+    }
+
+    pub fn mode(&self) -> Mode {
+        self.mode
+    }
+
+    pub fn position(&self) -> u64 {
+        self.position
+    }
+
+    pub fn is_seekable(&self) -> bool {
+        self.seekable
+    }
+
+    /// Bytes that were read ahead.
+    pub fn unread(&self) -> &[u8] {
+        &self.buffer[self.consumed..]
+    }
+
+    /// Whether a read has met the end, and nothing is left to deliver.
+    pub fn is_at_end(&self) -> bool {
+        self.at_end && self.unread().is_empty()
+    }
+
+    /// Reads ahead once, and returns how many bytes that gave.
+    fn fill(&mut self) -> io::Result<usize> {
+        self.buffer.drain(..std::mem::take(&mut self.consumed));
+        let start = self.buffer.len();
+        self.buffer.resize(start + self.chunk_size.min(1 << 20), 0);
+        let outcome = self.source.read(&mut self.buffer[start..]);
+        self.buffer.truncate(start + outcome.as_ref().map_or(0, |count| *count));
+        match outcome {
+            Ok(count) => {
+                self.at_end = count == 0;
+                Ok(count)
+            }
+            Err(error) if matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::Interrupted) => Ok(0),
+            Err(error) => {
+                self.at_end = self.mode.reads();
+                Err(error)
+            }
+        }
+    }
+
+    /// Delivers `count` buffered bytes and passes over `skipped` more.
+    fn deliver(&mut self, count: usize, skipped: usize) -> &[u8] {
+        let start = self.consumed;
+        self.consumed += count + skipped;
+        self.position += (count + skipped) as u64;
+        &self.buffer[start..start + count]
+    }
+
+    /// Up to `limit` bytes. From a pipe it takes what has arrived rather than waiting for more.
+    pub fn read(&mut self, limit: usize) -> io::Result<&[u8]> {
+        while self.unread().len() < limit && (self.seekable || self.unread().is_empty()) && self.fill()? > 0 {}
+        Ok(self.deliver(limit.min(self.unread().len()), 0))
+    }
+
+    /// Everything up to the end, or to `limit`.
+    pub fn read_all(&mut self, limit: usize) -> io::Result<&[u8]> {
+        if limit == usize::MAX && self.seekable {
+            self.buffer.drain(..std::mem::take(&mut self.consumed));
+            self.source.read_to_end(&mut self.buffer)?;
+            self.at_end = true;
+        } else {
+            while self.unread().len() < limit && self.fill()? > 0 {}
+        }
+        Ok(self.deliver(limit.min(self.unread().len()), 0))
+    }
+
+    /// Buffers until `ending` appears within `limit` bytes, and returns where.
+    fn find(&mut self, ending: &[u8], limit: usize) -> io::Result<Option<usize>> {
+        let mut searched = 0;
+        loop {
+            let window = &self.unread()[..limit.min(self.unread().len())];
+            let found = match ending {
+                [] => None,
+                [byte] => memchr::memchr(*byte, &window[searched..]),
+                _ => memchr::memmem::find(&window[searched..], ending),
+            };
+            if let Some(at) = found {
+                return Ok(Some(searched + at));
+            }
+            searched = window.len().saturating_sub(ending.len());
+            if window.len() == limit || self.fill()? == 0 {
+                return Ok(None);
+            }
+        }
+    }
+
+    /// A line with its newline, of at most `limit` bytes; empty at the end.
+    pub fn read_line(&mut self, limit: usize) -> io::Result<&[u8]> {
+        let count = self.find(b"\n", limit)?.map_or(limit.min(self.unread().len()), |at| at + 1);
+        Ok(self.deliver(count, 0))
+    }
+
+    /// What comes before `ending`, which is consumed too; `None` if no whole record has arrived.
+    pub fn read_record(&mut self, ending: &[u8], limit: usize) -> io::Result<Option<&[u8]>> {
+        let found = self.find(ending, limit)?;
+        let available = self.unread().len();
+        Ok(match found {
+            Some(at) => Some(self.deliver(at, ending.len())),
+            None if available == 0 || (available < limit && !self.at_end) => None,
+            None => Some(self.deliver(available.min(limit), 0)),
+        })
+    }
+
+    /// Gives back what was read ahead, so that the source stands where the program does.
+    fn unbuffer(&mut self) -> io::Result<()> {
+        if self.seekable && !self.unread().is_empty() {
+            self.source.seek(SeekFrom::Start(self.position))?;
+            self.consumed = self.buffer.len();
+        }
+        Ok(())
+    }
+
+    /// Writes as much as the source takes without blocking, if it is set not to block.
+    pub fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.unbuffer()?;
+        if self.mode.appends() && matches!(self.source, Source::Memory(_)) {
+            self.source.seek(SeekFrom::End(0))?;
+        }
+        let mut written = 0;
+        while written < bytes.len() {
+            match self.source.write(&bytes[written..]) {
+                Ok(0) => break,
+                Ok(count) => written += count,
+                Err(error) if written > 0 || error.kind() == ErrorKind::WouldBlock => break,
+                Err(error) => return Err(error),
+            }
+        }
+        self.position += written as u64;
+        Ok(written)
+    }
+
+    pub fn seek(&mut self, target: SeekFrom) -> io::Result<()> {
+        self.unbuffer()?;
+        self.position = self.source.seek(target)?;
+        self.at_end = false;
+        Ok(())
+    }
+
+    pub fn truncate(&mut self, length: u64) -> io::Result<()> {
+        self.unbuffer()?;
+        self.source.set_len(length)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn stream(contents: &[u8]) -> Stream {
+        let origin = Origin { wrapper: "PHP", kind: "MEMORY", mode: Vec::new(), uri: Vec::new() };
+        let mut stream = Stream::new(Source::memory(contents.to_vec()), Mode::parse(b"r+").unwrap(), origin);
+        stream.chunk_size = 3;
+        stream
+    }
+
+    #[test]
+    fn a_write_lands_where_reading_stopped() {
+        let mut stream = stream(b"one\ntwo\n");
+        assert_eq!(stream.read_line(usize::MAX).unwrap(), b"one\n");
+        stream.write(b"T").unwrap();
+        stream.seek(SeekFrom::Start(0)).unwrap();
+        assert_eq!(stream.read_all(usize::MAX).unwrap(), b"one\nTwo\n");
+        assert!(stream.is_at_end());
+    }
+
+    #[test]
+    fn an_ending_may_span_chunks() {
+        let mut stream = stream(b"ab<>cd");
+        assert_eq!(stream.read_record(b"<>", 100).unwrap(), Some(&b"ab"[..]));
+        assert_eq!(stream.read_record(b"<>", 100).unwrap(), Some(&b"cd"[..]));
+        assert_eq!(stream.read_record(b"<>", 100).unwrap(), None);
+    }
+}
