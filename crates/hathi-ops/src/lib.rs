@@ -6,17 +6,17 @@
 mod bitwise;
 mod collation;
 mod compare;
-mod float_text;
 mod increment;
 mod number;
+mod number_text;
 mod numeric;
 mod operator;
 
 pub use bitwise::{bitwise_not, bitwise_strings, shift_left, shift_right};
 pub use collation::{Case, compare_ignoring_case, compare_natural};
 pub use compare::{compare_floats, compare_number_with_string, compare_strings, strings_loosely_equal};
-pub use float_text::{Digits, FloatText, SHORTEST, format_float};
 pub use increment::{decrement_string, increment_string};
 pub use number::{Number, exact_int, float_fits_int, float_to_int, modulo};
+pub use number_text::{Digits, FloatText, SHORTEST, format_fixed, format_float, format_radix};
 pub use numeric::{Numeric, is_space, numeric, parse_numeric, str_to_bool, str_to_float, str_to_int};
 pub use operator::BinaryOp;

@@ -1,4 +1,4 @@
-//! Floats as text.
+//! Numbers as text.
 
 use std::fmt;
 use std::io::Write;
@@ -110,6 +110,26 @@ pub fn format_float(float: f64, precision: i32) -> FloatText {
         text.resize(text.len() + digits.point as usize - digits.len(), b'0');
     }
     FloatText(text)
+}
+
+/// Formats a finite float with exactly `places` decimals, correctly rounded.
+pub fn format_fixed(float: f64, places: usize) -> FloatText {
+    let mut text = Buffer::new();
+    write!(text, "{float:.places$}").expect("writing to memory succeeds");
+    FloatText(text)
+}
+
+/// The digits of `number` in a base from 2 to 36, in lower case.
+pub fn format_radix(mut number: u64, base: u32) -> impl Deref<Target = [u8]> {
+    let mut digits = Buffer::new();
+    loop {
+        digits.push(b"0123456789abcdefghijklmnopqrstuvwxyz"[(number % u64::from(base)) as usize]);
+        number /= u64::from(base);
+        if number == 0 {
+            digits.reverse();
+            return digits;
+        }
+    }
 }
 
 impl FloatText {
