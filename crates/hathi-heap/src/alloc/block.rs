@@ -1,0 +1,44 @@
+//! Raw memory that counts towards `memory_limit`.
+
+use crate::cell::{CellPtr, Header, Kind};
+use crate::{OutOfMemory, memory};
+
+const DATA: usize = size_of::<Header>();
+
+/// Uninitialised bytes, aligned to 8, such as a VM stack. The collector does not look inside.
+pub struct Block(CellPtr);
+
+impl Block {
+    #[inline]
+    pub fn new(size: usize) -> Result<Block, OutOfMemory> {
+        memory::check(size)?;
+        Ok(Block(super::allocate(Kind::Block, DATA + size)))
+    }
+
+    #[inline(always)]
+    pub fn as_ptr(&self) -> *mut u8 {
+        self.0.at(DATA)
+    }
+
+    /// The usable bytes, which may be more than were asked for.
+    #[inline]
+    pub fn size(&self) -> usize {
+        super::size_of_cell(self.0) - DATA
+    }
+
+    /// Grows or shrinks the block, which may move. Its first `used` bytes are kept, as far as they fit.
+    pub fn resize(&mut self, used: usize, size: usize) -> Result<(), OutOfMemory> {
+        memory::check(size.saturating_sub(self.size())).map_err(|_| OutOfMemory::new(size))?;
+        // SAFETY: the block's only pointer is replaced.
+        self.0 = unsafe { super::resize(self.0, DATA + used.min(size).min(self.size()), DATA + size) };
+        Ok(())
+    }
+}
+
+impl Drop for Block {
+    #[inline]
+    fn drop(&mut self) {
+        // SAFETY: the block owns its cell.
+        unsafe { super::free(self.0) };
+    }
+}

@@ -1,0 +1,150 @@
+//! Segments, and the pool of empty pages.
+//!
+//! ```text
+//! | 64 descriptors | rest of page 0 | page 1 | ... | page 63 |     4 MiB, aligned to its size
+//! ```
+//!
+//! A block's descriptor is found from its address alone. Segments stay mapped, so a descriptor is
+//! valid for as long as the thread runs.
+
+use std::cell::Cell;
+
+use super::os;
+use crate::table::heap_local;
+
+const SEGMENT: usize = 4 << 20;
+const PAGE: usize = 64 << 10;
+const PAGES: usize = SEGMENT / PAGE;
+/// Small programs stay on small pages, which cost them less to fault in.
+const SEGMENTS_BEFORE_HUGE_PAGES: usize = 1;
+
+#[derive(Clone, Copy, PartialEq)]
+#[repr(u8)]
+pub(super) enum Status {
+    Empty = 0,
+    /// The page that its class allocates from.
+    Current,
+    /// On its class's list of pages with free blocks.
+    Partial,
+    Full,
+}
+
+/// Describes one page. All zeroes describe an empty one.
+#[repr(C, align(64))]
+pub(super) struct Page {
+    pub free: Cell<*mut u8>,
+    /// Live blocks, plus one while the page is current.
+    pub used: Cell<u32>,
+    pub block_size: Cell<u32>,
+    /// The bytes from the start that have been cut into blocks.
+    pub carved: Cell<u32>,
+    pub class: Cell<u8>,
+    pub status: Cell<Status>,
+    /// The lists of [`super::walk`] that the page is on.
+    pub listed: Cell<u8>,
+    pub previous: Cell<Option<&'static Page>>,
+    pub next: Cell<Option<&'static Page>>,
+}
+
+const _: () = assert!(PAGES * size_of::<Page>() == os::OS_PAGE);
+
+impl Page {
+    pub const fn empty() -> Page {
+        // SAFETY: zero is valid for every field.
+        unsafe { std::mem::zeroed() }
+    }
+
+    #[inline(always)]
+    pub fn block_size(&self) -> usize {
+        self.block_size.get() as usize
+    }
+
+    /// The page's memory, and its size.
+    pub fn area(&self) -> (*mut u8, usize) {
+        let address = std::ptr::from_ref(self) as usize;
+        let (segment, index) = (address & !(SEGMENT - 1), address % SEGMENT / size_of::<Page>());
+        let descriptors = if index == 0 { os::OS_PAGE } else { 0 };
+        ((segment + index * PAGE + descriptors) as *mut u8, PAGE - descriptors)
+    }
+}
+
+/// The descriptor of the page that a small block lies in.
+#[inline(always)]
+pub(super) fn page_of(block: *mut u8) -> &'static Page {
+    let address = block as usize;
+    // SAFETY: a small block lies in a segment, which starts with its descriptors.
+    unsafe { &*((address & !(SEGMENT - 1)) as *const Page).add(address % SEGMENT / PAGE) }
+}
+
+struct Pool {
+    segments: Vec<&'static [Page; PAGES]>,
+    /// Empty pages that are still resident, the longest unused first.
+    resident: Vec<&'static Page>,
+    /// The fewest resident pages there have been in this decay period.
+    low_water: usize,
+    /// Empty pages that cost no memory.
+    purged: Vec<&'static Page>,
+}
+
+heap_local! {
+    static POOL: Pool = Pool { segments: Vec::new(), resident: Vec::new(), low_water: 0, purged: Vec::new() };
+}
+
+pub(super) fn take_page() -> &'static Page {
+    POOL.with(|pool| {
+        let pool = &mut *pool.borrow_mut();
+        let page = pool.resident.pop().or_else(|| pool.purged.pop());
+        pool.low_water = pool.low_water.min(pool.resident.len());
+        page.unwrap_or_else(|| {
+            let memory = os::map_aligned(SEGMENT);
+            if pool.segments.len() >= SEGMENTS_BEFORE_HUGE_PAGES {
+                os::prefer_huge_pages(memory, SEGMENT);
+            }
+            // SAFETY: the segment is zeroed, and never unmapped.
+            let pages = unsafe { &*memory.cast::<[Page; PAGES]>() };
+            pool.segments.push(pages);
+            pool.purged.extend(pages[1..].iter().rev());
+            &pages[0]
+        })
+    })
+}
+
+pub(super) fn give_back(page: &'static Page) {
+    page.status.set(Status::Empty);
+    page.free.set(std::ptr::null_mut());
+    page.carved.set(0);
+    POOL.with(|pool| pool.borrow_mut().resident.push(page));
+}
+
+/// Returns up to `bytes` of empty pages to the system, and says how many bytes that was.
+pub(super) fn purge(bytes: usize) -> usize {
+    POOL.with(|pool| {
+        let pool = &mut *pool.borrow_mut();
+        let count = pool.resident.len().min(bytes / PAGE);
+        let pages = &mut pool.resident[..count];
+        pages.sort_unstable_by_key(|page| page.area().0);
+        for run in pages.chunk_by(|page, next| page.area().0.wrapping_add(page.area().1) == next.area().0) {
+            // SAFETY: the pages are empty, and adjacent.
+            unsafe { os::purge(run[0].area().0, run.iter().map(|page| page.area().1).sum()) };
+        }
+        pool.purged.extend(pool.resident.drain(..count).rev());
+        pool.low_water = pool.low_water.saturating_sub(count);
+        count * PAGE
+    })
+}
+
+pub(super) fn decay() {
+    purge(POOL.with(|pool| pool.borrow().low_water) * PAGE);
+    POOL.with(|pool| {
+        let pool = &mut *pool.borrow_mut();
+        pool.low_water = pool.resident.len();
+    });
+}
+
+pub(super) fn footprint() -> usize {
+    POOL.with(|pool| pool.borrow().segments.len() * SEGMENT - pool.borrow().purged.len() * PAGE)
+}
+
+pub(super) fn all_pages() -> Vec<&'static Page> {
+    POOL.with(|pool| pool.borrow().segments.iter().copied().flatten().collect())
+}

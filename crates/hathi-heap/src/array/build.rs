@@ -1,0 +1,196 @@
+//! Making arrays: empty ones, literals, and copies.
+
+use super::{Array, Form, HAS_CURSORS, IntoKey, Key, Map, SLOTS, ShapeId, cursor};
+use crate::cell::{Header, Kind};
+use crate::{OutOfMemory, Slot, Value, View, alloc, memory};
+
+/// Literals nested deeper than this stay counted.
+const MAX_STATIC_DEPTH: usize = 64;
+
+pub(super) const fn size_for(slots: usize) -> usize {
+    SLOTS + slots * size_of::<Slot>()
+}
+
+impl Array {
+    /// An empty, unshared list or record.
+    #[inline(always)]
+    pub(super) fn with_slots(capacity: usize, form: u32) -> Array {
+        if capacity > Array::MAX_LEN {
+            memory::exhausted(capacity.saturating_mul(size_of::<Slot>()));
+        }
+        let array = Array(alloc::allocate(Kind::Array, size_for(capacity)));
+        let head = array.head();
+        head.len.set(0);
+        head.capacity.set(capacity as u32);
+        head.form.set(form);
+        head.pointer.set(0);
+        array
+    }
+
+    /// An empty array with room for a list of that many elements.
+    #[inline]
+    pub fn with_capacity(capacity: usize) -> Array {
+        if capacity == 0 { Array::new() } else { Array::with_slots(capacity, 0) }
+    }
+
+    /// As [`Array::with_capacity`], if `memory_limit` allows.
+    pub fn try_with_capacity(capacity: usize) -> Result<Array, OutOfMemory> {
+        let size = capacity.saturating_mul(size_of::<Slot>());
+        if capacity > Array::MAX_LEN {
+            return Err(OutOfMemory::new(size));
+        }
+        memory::check(size).map(|()| Array::with_capacity(capacity))
+    }
+
+    /// An empty array with room for that many elements under arbitrary keys.
+    pub fn with_map_capacity(capacity: usize) -> Array {
+        Map::allocate(capacity)
+    }
+
+    /// The list of `element(0)` to `element(len - 1)`.
+    #[inline(always)]
+    pub fn list(len: usize, element: impl FnMut(usize) -> Value) -> Array {
+        if len == 0 { Array::new() } else { Array::filled(len, 0, element) }
+    }
+
+    /// The array with the shape's keys and the values `field(0)`, `field(1)`, and so on.
+    #[inline(always)]
+    pub fn record(shape: ShapeId, field: impl FnMut(usize) -> Value) -> Array {
+        if shape == ShapeId::EMPTY { Array::new() } else { Array::filled(shape.keys().len(), shape.0, field) }
+    }
+
+    #[inline(always)]
+    fn filled(len: usize, form: u32, mut element: impl FnMut(usize) -> Value) -> Array {
+        let array = Array::with_slots(len, 0);
+        for index in 0..len {
+            let slot = Slot::new(element(index));
+            // SAFETY: the array is new, with room for `len` slots.
+            unsafe { array.storage(index).write(slot) };
+            array.head().len.set(index as u32 + 1);
+        }
+        array.head().form.set(form);
+        array
+    }
+
+    /// An array with the same keys, and the values that `convert` gives for each element in turn.
+    #[inline]
+    pub fn try_map<E>(&self, mut convert: impl FnMut(&Value) -> Result<Value, E>) -> Result<Array, E> {
+        if let Form::Map(_) = self.form() {
+            let mut mapped = Map::allocate(self.len());
+            for (key, value) in self {
+                mapped.set(key, convert(&value)?);
+            }
+            return Ok(mapped);
+        }
+        let mut mapped = Array::with_capacity(self.len());
+        for value in self.values() {
+            mapped.push(convert(&value)?);
+        }
+        if let Form::Record(shape) = self.form() {
+            mapped.head().form.set(shape.0);
+        }
+        Ok(mapped)
+    }
+
+    /// An unshared copy with room for `extra` more slots. References with one holder become plain.
+    pub(super) fn copy(&self, extra: usize) -> Array {
+        let (source, _, end) = self.slots();
+        let copy = match self.form() {
+            Form::Map(map) => map.copy(),
+            form => {
+                let copy = Array::with_slots(end + extra, if let Form::Record(shape) = form { shape.0 } else { 0 });
+                // SAFETY: the copy has room for the slots, and each is counted before it can be dropped.
+                unsafe {
+                    copy.storage(0).copy_from_nonoverlapping(source, end);
+                    (0..end).for_each(|index| (*copy.storage(index)).count_copy(self.0));
+                }
+                copy.head().len.set(end as u32);
+                copy
+            }
+        };
+        copy.head().pointer.set(self.head().pointer.get());
+        if self.0.has_flag(HAS_CURSORS) {
+            cursor::copy_array(self.0, copy.0);
+        }
+        copy
+    }
+
+    /// An equal array that is uncounted and never freed, for a literal. One that holds an object, a
+    /// resource or a reference is returned as it is.
+    #[must_use]
+    pub fn make_static(self) -> Array {
+        self.static_copy(0).unwrap_or(self)
+    }
+
+    fn static_copy(&self, depth: usize) -> Option<Array> {
+        if self.is_static() {
+            return Some(self.clone());
+        }
+        if self.is_empty() {
+            return Some(Array::new());
+        }
+        let to_static = |value: &Value| match value.view() {
+            View::Str(string) => Ok(string.interned().into()),
+            View::Array(array) if depth < MAX_STATIC_DEPTH => array.static_copy(depth + 1).map(Value::from).ok_or(()),
+            _ if value.is_counted() => Err(()),
+            _ => Ok(value.clone()),
+        };
+        let values: Vec<Value> = self.values().map(|value| to_static(&value)).collect::<Result<_, ()>>().ok()?;
+        let keys = || self.keys().map(|key| if let Key::Str(string) = key { Key::Str(string.interned()) } else { key });
+        let (array, size) = if self.is_list() {
+            (Array::list(values.len(), |index| values[index].clone()), size_for(values.len()))
+        } else if let Some(shape) = ShapeId::for_keys(keys()) {
+            (Array::record(shape, |index| values[index].clone()), size_for(values.len()))
+        } else {
+            let mut array = Map::allocate(values.len());
+            array.extend(keys().zip(values));
+            let size = Map::of(&array).size();
+            (array, size)
+        };
+        let cell = alloc::allocate_static(size);
+        // SAFETY: both cells have `size` bytes, and nothing in the array is counted.
+        unsafe {
+            cell.address().copy_from_nonoverlapping(array.0.address(), size);
+            cell.at::<Header>(0).write(Header::new(Kind::Array, 0, 0));
+        }
+        Some(Array(cell))
+    }
+}
+
+/// Collects a list.
+impl FromIterator<Value> for Array {
+    #[inline]
+    fn from_iter<I: IntoIterator<Item = Value>>(values: I) -> Array {
+        let values = values.into_iter();
+        let mut array = Array::with_capacity(values.size_hint().0);
+        array.extend(values);
+        array
+    }
+}
+
+impl<K: IntoKey, V: Into<Value>> FromIterator<(K, V)> for Array {
+    #[inline]
+    fn from_iter<I: IntoIterator<Item = (K, V)>>(entries: I) -> Array {
+        let mut array = Array::new();
+        array.extend(entries);
+        array
+    }
+}
+
+impl Extend<Value> for Array {
+    #[inline]
+    fn extend<I: IntoIterator<Item = Value>>(&mut self, values: I) {
+        for value in values {
+            self.push(value);
+        }
+    }
+}
+
+impl<K: IntoKey, V: Into<Value>> Extend<(K, V)> for Array {
+    #[inline]
+    fn extend<I: IntoIterator<Item = (K, V)>>(&mut self, entries: I) {
+        for (key, value) in entries {
+            self.set(key, value);
+        }
+    }
+}

@@ -1,0 +1,131 @@
+//! How much memory is in use, and `memory_limit`.
+
+use std::cell::Cell;
+use std::fmt;
+use std::time::Duration;
+
+use crate::attention::{self, Reason};
+use crate::{alloc, collector};
+
+thread_local! {
+    static LIMIT: Cell<usize> = const { Cell::new(usize::MAX) };
+    static PEAK: Cell<usize> = const { Cell::new(0) };
+    /// The size of the request that passed the limit.
+    static LAST_REQUEST: Cell<usize> = const { Cell::new(0) };
+}
+
+/// Requests below this are never refused: they raise [`attention`](crate::attention) instead.
+const ALWAYS_GRANTED: usize = 4096;
+
+/// A request that `memory_limit` or the system refuses. It displays as PHP's fatal error.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub struct OutOfMemory {
+    pub requested: usize,
+}
+
+impl OutOfMemory {
+    pub fn new(requested: usize) -> OutOfMemory {
+        OutOfMemory { requested }
+    }
+}
+
+impl fmt::Display for OutOfMemory {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match limit() {
+            Some(limit) => write!(f, "Allowed memory size of {limit} bytes exhausted")?,
+            None => write!(f, "Out of memory (allocated {} bytes)", footprint())?,
+        }
+        write!(f, " (tried to allocate {} bytes)", self.requested)
+    }
+}
+
+impl std::error::Error for OutOfMemory {}
+
+/// The bytes in all live cells and blocks.
+#[inline]
+pub fn usage() -> usize {
+    alloc::usage()
+}
+
+/// The bytes of the pages and mappings that hold them.
+pub fn footprint() -> usize {
+    alloc::footprint()
+}
+
+/// The highest usage, as sampled whenever the allocator takes fresh memory.
+pub fn peak() -> usize {
+    PEAK.set(PEAK.get().max(usage()));
+    PEAK.get()
+}
+
+pub fn reset_peak() {
+    PEAK.set(usage());
+}
+
+pub fn limit() -> Option<usize> {
+    Some(LIMIT.get()).filter(|&limit| limit != usize::MAX)
+}
+
+pub fn set_limit(limit: Option<usize>) {
+    LIMIT.set(limit.unwrap_or(usize::MAX));
+}
+
+/// The bytes left below the limit.
+#[inline]
+pub fn headroom() -> usize {
+    LIMIT.get().saturating_sub(usage())
+}
+
+/// Checks that `bytes` more would stay within the limit, and that the system could supply them.
+#[inline(always)]
+pub fn check(bytes: usize) -> Result<(), OutOfMemory> {
+    if bytes < ALWAYS_GRANTED || (bytes <= headroom() && alloc::system_can_supply(bytes)) {
+        return Ok(());
+    }
+    Err(OutOfMemory::new(bytes))
+}
+
+/// Whether an allocation has passed the limit since the last call. The VM then collects, and declares
+/// the error if [`over_limit`] still reports one.
+#[inline]
+pub fn take_limit_passed() -> bool {
+    attention::take(Reason::LimitPassed)
+}
+
+#[inline]
+pub fn over_limit() -> Option<OutOfMemory> {
+    (usage() > LIMIT.get()).then(|| OutOfMemory::new(LAST_REQUEST.get()))
+}
+
+/// Returns all unused memory to the system, and says how many bytes that was.
+pub fn trim() -> usize {
+    alloc::trim()
+}
+
+/// To be called before the thread sleeps or waits, for at most `wait` if that is known, so that
+/// unused memory goes back to the system within a second.
+pub fn before_waiting(wait: Option<Duration>) {
+    if wait.is_none_or(|wait| wait >= alloc::DECAY_PERIOD) {
+        alloc::trim();
+    } else {
+        alloc::decay();
+    }
+}
+
+/// Called by the allocator's slow paths, when `request` bytes are about to be added to the usage.
+pub(crate) fn note_growth(request: usize) {
+    let usage = usage() + request;
+    PEAK.set(PEAK.get().max(usage));
+    if usage > LIMIT.get() {
+        LAST_REQUEST.set(request);
+        attention::raise(Reason::LimitPassed);
+    }
+    collector::note_usage(usage);
+}
+
+/// Ends the process as PHP does when the system has no memory left to give.
+#[cold]
+pub(crate) fn exhausted(requested: usize) -> ! {
+    eprintln!("Fatal error: Out of memory (allocated {} bytes) (tried to allocate {requested} bytes)", usage());
+    std::process::exit(255)
+}

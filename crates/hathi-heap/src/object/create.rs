@@ -1,0 +1,132 @@
+//! Making objects, and their ids.
+
+use std::cell::UnsafeCell;
+use std::mem::ManuallyDrop;
+
+use super::layout::Registered;
+use super::{ClassId, Head, Object};
+use crate::cell::Kind;
+use crate::{Slot, TypedProperty, Value, alloc};
+
+struct Ids {
+    freed: Vec<u32>,
+    highest: u32,
+}
+
+thread_local! {
+    static IDS: UnsafeCell<ManuallyDrop<Ids>> =
+        const { UnsafeCell::new(ManuallyDrop::new(Ids { freed: Vec::new(), highest: 0 })) };
+}
+
+#[inline(always)]
+fn with_ids<T>(use_them: impl FnOnce(&mut Ids) -> T) -> T {
+    // SAFETY: no caller's closure reaches the ids again.
+    IDS.with(|ids| use_them(unsafe { &mut *ids.get() }))
+}
+
+#[inline(always)]
+fn take_id() -> u32 {
+    with_ids(|ids| {
+        ids.freed.pop().unwrap_or_else(|| {
+            ids.highest += 1;
+            ids.highest
+        })
+    })
+}
+
+#[inline(always)]
+pub(super) fn give_back_id(id: u32) {
+    with_ids(|ids| if id == ids.highest && ids.freed.is_empty() { ids.highest -= 1 } else { ids.freed.push(id) });
+}
+
+/// A class's initial slots, ready to be copied into each new object.
+pub struct Template {
+    class: ClassId,
+    registered: &'static Registered,
+    /// Followed by one spare slot, so that it can be read in whole words.
+    slots: Box<[Slot]>,
+    words: usize,
+    /// The slots whose values are counted.
+    counted: Box<[u32]>,
+}
+
+impl Template {
+    /// # Panics
+    /// Unless there is one default for each slot of the class.
+    pub fn new(class: ClassId, defaults: impl IntoIterator<Item = Value>) -> Template {
+        let registered = class.registered();
+        let mut slots: Vec<Slot> = defaults.into_iter().map(Slot::new).collect();
+        assert_eq!(slots.len(), registered.layout.typed.len());
+        slots.resize(registered.all_slots + 1, Slot::new(Value::UNDEF));
+        let counted = (0..slots.len() as u32).filter(|&slot| slots[slot as usize].tag().is_counted()).collect();
+        let words = (registered.all_slots * size_of::<Slot>()).div_ceil(8);
+        Template { class, registered, slots: slots.into(), words, counted }
+    }
+
+    #[inline]
+    pub fn class_id(&self) -> ClassId {
+        self.class
+    }
+
+    /// The initial value of a slot.
+    pub fn get(&self, slot: u32) -> Value {
+        self.slots[slot as usize].get()
+    }
+}
+
+impl Object {
+    /// An object with an id and default native state, whose slots the caller initialises.
+    #[inline(always)]
+    fn allocate(class: ClassId, registered: &Registered) -> ManuallyDrop<Object> {
+        let cell = alloc::allocate(Kind::Object, registered.size);
+        let head = cell.at::<Head>(0);
+        // SAFETY: the cell is new, and has the class's size.
+        unsafe {
+            ((*head).class, (*head).id) = (class, take_id());
+            if let Some(native) = &registered.layout.native {
+                (native.initialize)(cell.at(registered.native_offset));
+            }
+        }
+        ManuallyDrop::new(Object(cell))
+    }
+
+    #[inline(always)]
+    pub fn new(template: &Template) -> Object {
+        let object = Object::allocate(template.class, template.registered);
+        let (from, to) = (template.slots.as_ptr().cast::<u64>(), object.slot(0).cast::<u64>());
+        // SAFETY: both sides have that many words, and each counted value gains a holder.
+        unsafe {
+            for word in 0..template.words {
+                // Volatile, or this short loop becomes a call to `memcpy`.
+                to.add(word).write_volatile(from.add(word).read_unaligned());
+            }
+            for &slot in &template.counted {
+                std::mem::forget((*object.slot(slot)).get());
+            }
+        }
+        ManuallyDrop::into_inner(object)
+    }
+
+    /// A new object with copies of this one's slots and dynamic properties, and default native state.
+    pub fn duplicate(&self) -> Object {
+        let (class, registered) = (self.class_id(), self.class_id().registered());
+        let copy = Object::allocate(class, registered);
+        for slot in 0..registered.all_slots as u32 {
+            // SAFETY: both objects have the slot, and the copy's is uninitialised.
+            let value = unsafe { self.peek_unchecked(slot) }.copy_element();
+            if let Some(reference) = value.as_reference()
+                && registered.layout.typed[slot as usize]
+            {
+                reference.add_typed_property(TypedProperty { class, slot });
+            }
+            // SAFETY: as above.
+            unsafe { copy.slot(slot).write(Slot::new(value)) };
+        }
+        if let Some(mut properties) = self.dynamic_properties() {
+            // Separating now is what turns references with one holder into plain values.
+            properties.separate();
+            copy.set_dynamic_properties(properties);
+        }
+        ManuallyDrop::into_inner(copy)
+    }
+}

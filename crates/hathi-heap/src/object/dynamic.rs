@@ -1,0 +1,82 @@
+//! Dynamic properties: one array, in a hidden slot or in a side table.
+//!
+//! The heap does not interpret its keys.
+
+use super::{HAS_SIDE_PROPERTIES, Object};
+use crate::table::{Table, heap_local, new_table};
+use crate::{Array, IntoKey, Slot, Value};
+
+heap_local! {
+    /// By object id. Boxed, so that a [`crate::Place`] survives the table's growth.
+    static SIDE_PROPERTIES: Table<u32, Box<Slot>> = new_table();
+}
+
+impl Object {
+    #[inline(always)]
+    fn hidden_slot(&self) -> Option<*mut Slot> {
+        let layout = self.class_id().layout();
+        layout.expects_dynamic_properties.then(|| self.slot(layout.typed.len() as u32))
+    }
+
+    #[inline(always)]
+    pub(super) fn side_slot(&self) -> Option<*mut Slot> {
+        self.0.has_flag(HAS_SIDE_PROPERTIES).then(|| self.make_side_slot())
+    }
+
+    #[cold]
+    fn make_side_slot(&self) -> *mut Slot {
+        self.0.set_flag(HAS_SIDE_PROPERTIES, true);
+        SIDE_PROPERTIES.with(|table| &raw mut **table.borrow_mut().entry(self.id()).or_default())
+    }
+
+    pub(super) fn remove_side_slot(&self) {
+        self.0.set_flag(HAS_SIDE_PROPERTIES, false);
+        drop(SIDE_PROPERTIES.with(|table| table.borrow_mut().remove(&self.id())));
+    }
+
+    /// The slot of the dynamic properties, made to hold an array.
+    #[inline]
+    pub(crate) fn dynamic_slot(&self) -> *mut Slot {
+        let slot = self.hidden_slot().unwrap_or_else(|| self.make_side_slot());
+        // SAFETY: the slot is live, and nothing borrows it.
+        unsafe {
+            if !(*slot).tag().is_array() {
+                (*slot).set(Array::new());
+            }
+        }
+        slot
+    }
+
+    /// The dynamic properties, if the object has ever had any.
+    #[inline]
+    pub fn dynamic_properties(&self) -> Option<Array> {
+        // SAFETY: the slot is live, and the borrow ends here.
+        unsafe { (*self.hidden_slot().or_else(|| self.side_slot())?).get() }.into_array()
+    }
+
+    /// A copy of one dynamic property, which may be a reference.
+    #[inline]
+    pub fn get_dynamic(&self, name: impl IntoKey) -> Option<Value> {
+        let name = name.key_ref();
+        // SAFETY: the slot is live, and the borrow ends here.
+        let properties = unsafe { (*self.hidden_slot().or_else(|| self.side_slot())?).peek() };
+        properties.as_array()?.get(name).map(Value::from)
+    }
+
+    #[inline]
+    pub fn set_dynamic_properties(&self, properties: Array) {
+        // SAFETY: the slot is live, and nothing borrows it.
+        unsafe { (*self.dynamic_slot()).set(properties) };
+    }
+
+    /// Changes the dynamic properties in place. The object has none meanwhile, so `change` should run
+    /// no PHP code.
+    #[inline]
+    pub fn with_dynamic_properties<T>(&self, change: impl FnOnce(&mut Array) -> T) -> T {
+        // SAFETY: the slot is live, and nothing borrows it.
+        let mut properties = unsafe { (*self.dynamic_slot()).take() }.into_array().unwrap_or_default();
+        let result = change(&mut properties);
+        self.set_dynamic_properties(properties);
+        result
+    }
+}

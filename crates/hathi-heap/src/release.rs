@@ -1,0 +1,266 @@
+//! Freeing what has lost its last holder.
+//!
+//! Releasing runs no PHP code and does not recurse. It works depth-first through an explicit stack,
+//! in PHP's order, and *pauses* at an object whose destructor must run: the stack is set aside, and
+//! [`attention`](crate::attention) asks the VM to finish it.
+
+use std::cell::{Cell, UnsafeCell};
+use std::mem::ManuallyDrop;
+
+use crate::attention::{self, Reason};
+use crate::cell::{CellPtr, Kind};
+use crate::table::heap_local;
+use crate::{Array, Object, Ref, Resource, Slot, Tag, alloc};
+
+#[derive(Clone, Copy)]
+struct Frame {
+    cell: CellPtr,
+    /// The position of the next slot to release, or one of the stages below.
+    next: usize,
+}
+
+/// The cell is dead, and nothing has been released yet.
+const UNTOUCHED: usize = usize::MAX;
+/// The frame holds the one count of an object that the VM has yet to see.
+const AWAITING_DESTRUCTOR: usize = usize::MAX - 1;
+/// The frame holds a count of an object that the VM has seen.
+const DESTRUCTED: usize = usize::MAX - 2;
+/// A stack that has grown past this many frames is not kept for reuse.
+const KEPT_FRAMES: usize = 4096;
+
+thread_local! {
+    static STACK: UnsafeCell<ManuallyDrop<Vec<Frame>>> = const { UnsafeCell::new(ManuallyDrop::new(Vec::new())) };
+    /// Set while native state is dropped: cells that die meanwhile join the stack.
+    static DEFERRING: Cell<bool> = const { Cell::new(false) };
+}
+
+heap_local! {
+    /// The frames of all paused releases, in the order in which they are to be finished.
+    static PAUSED: Vec<Frame> = Vec::new();
+}
+
+#[inline(always)]
+fn with_stack<T>(use_it: impl FnOnce(&mut Vec<Frame>) -> T) -> T {
+    // SAFETY: no caller's closure reaches the stack again.
+    STACK.with(|stack| use_it(unsafe { &mut *stack.get() }))
+}
+
+/// The slow path of a decrement.
+///
+/// # Safety
+/// The cell's count has just been lowered to zero or less.
+#[inline(never)]
+pub(crate) unsafe fn dead_or_watched(cell: CellPtr) {
+    if cell.kind == Kind::Str {
+        alloc::free(cell);
+    } else {
+        release_container(cell);
+    }
+}
+
+#[inline(never)]
+unsafe fn release_container(cell: CellPtr) {
+    if !is_dead(cell) {
+        return;
+    }
+    let frame = Frame { cell, next: UNTOUCHED };
+    if DEFERRING.get() {
+        with_stack(|stack| stack.push(frame));
+    } else if !run(frame) {
+        pause();
+    }
+}
+
+/// Settles a count that has been lowered to zero or less.
+#[inline(always)]
+fn is_dead(cell: CellPtr) -> bool {
+    if cell.holders() != 0 {
+        cell.stop_watching();
+        return false;
+    }
+    cell.count.set(0);
+    true
+}
+
+#[cold]
+fn pause() {
+    let frames = with_stack(std::mem::take);
+    PAUSED.with(|paused| paused.borrow_mut().extend(frames.iter().rev()));
+    attention::raise(Reason::PausedRelease);
+}
+
+/// Works off a frame and then the stack. Returns false if it stopped at an object that awaits its
+/// destructor, whose frame is then on top.
+#[inline(always)]
+unsafe fn run(mut frame: Frame) -> bool {
+    loop {
+        match step(frame) {
+            Step::Descend(child) => frame = Frame { cell: child, next: UNTOUCHED },
+            Step::Pause => return false,
+            Step::Done => match with_stack(Vec::pop) {
+                Some(parent) => frame = parent,
+                None => break,
+            },
+        }
+    }
+    with_stack(|stack| {
+        if stack.capacity() > KEPT_FRAMES {
+            *stack = Vec::new();
+        }
+    });
+    true
+}
+
+enum Step {
+    /// This child has died. The frame that was being worked on is on the stack.
+    Descend(CellPtr),
+    Pause,
+    Done,
+}
+
+#[inline(always)]
+unsafe fn step(Frame { cell, next }: Frame) -> Step {
+    let is_new = next == UNTOUCHED;
+    let start = if is_new { 0 } else { next };
+    match cell.kind {
+        Kind::Object => return step_object(cell, next),
+        Kind::Array => {
+            let array = Array::lend(&cell);
+            if is_new {
+                array.begin_release();
+            }
+            let (first, stride, end) = array.slots();
+            for position in start..end {
+                if let Some(child) = release_slot(first.byte_add(position * stride)) {
+                    if position + 1 == end {
+                        alloc::free(cell);
+                        return Step::Descend(child);
+                    }
+                    return descend(cell, position + 1, child);
+                }
+            }
+        }
+        Kind::Ref => {
+            Ref::begin_release(cell);
+            let child = release_slot(Ref::slot_of(cell));
+            alloc::free(cell);
+            return child.map_or(Step::Done, Step::Descend);
+        }
+        _ => deferring(|| Resource::lend(&cell).close()),
+    }
+    alloc::free(cell);
+    Step::Done
+}
+
+#[inline(always)]
+unsafe fn step_object(cell: CellPtr, mut next: usize) -> Step {
+    let object = Object::lend(&cell);
+    let class = object.class_id().registered();
+    if next >= DESTRUCTED {
+        if next == DESTRUCTED {
+            cell.count.set(cell.count.get().wrapping_sub(1));
+            if cell.count.get() > 0 || !is_dead(cell) {
+                return Step::Done;
+            }
+        } else if next == AWAITING_DESTRUCTOR || object.needs_finalizer_as(class) {
+            if next == UNTOUCHED {
+                object.mark_destructed();
+                cell.count.set(1);
+            }
+            with_stack(|stack| stack.push(Frame { cell, next: AWAITING_DESTRUCTOR }));
+            return Step::Pause;
+        }
+        if object.has_attachments(class) {
+            with_stack(|stack| stack.push(Frame { cell, next: 0 }));
+            deferring(|| object.drop_attachments(class));
+            return Step::Done;
+        }
+        next = 0;
+    }
+    for index in next..class.all_slots {
+        let slot = object.slot(index as u32);
+        if (*slot).tag() == Tag::Ref {
+            object.unbind(index as u32, &(*slot).peek());
+        }
+        if let Some(child) = release_slot(slot) {
+            return descend(cell, index + 1, child);
+        }
+    }
+    // Only now, as PHP reuses a parent's id before its children's.
+    object.free();
+    Step::Done
+}
+
+#[inline(always)]
+fn descend(cell: CellPtr, next: usize, child: CellPtr) -> Step {
+    with_stack(|stack| stack.push(Frame { cell, next }));
+    Step::Descend(child)
+}
+
+/// Gives up a slot's count, and returns its cell if that is a container that has now died.
+#[inline(always)]
+unsafe fn release_slot(slot: *mut Slot) -> Option<CellPtr> {
+    let child = (*slot).counted_cell()?;
+    let count = child.count.get().wrapping_sub(1);
+    child.count.set(count);
+    if count > 0 {
+        return None;
+    }
+    if (*slot).tag() == Tag::Str {
+        alloc::free(child);
+        return None;
+    }
+    is_dead(child).then_some(child)
+}
+
+/// Runs Rust destructors, and stacks the cells that they kill so that the first is released first.
+#[inline]
+fn deferring(drop_state: impl FnOnce()) {
+    let base = with_stack(|stack| stack.len());
+    DEFERRING.set(true);
+    drop_state();
+    DEFERRING.set(false);
+    with_stack(|stack| stack[base..].reverse());
+}
+
+/// Releases that wait for destructors. Each item is an object whose destructor or finalizer must run
+/// now; it is already marked as destructed. Drop it before asking for the next, which frees it, unless
+/// it has been resurrected, and goes on releasing.
+///
+/// Whatever is left when this is dropped is paused again.
+pub struct Paused(Vec<Frame>);
+
+/// Takes over all paused releases, in the order in which they were dropped.
+#[inline]
+pub fn take_paused() -> Option<Paused> {
+    attention::take(Reason::PausedRelease).then(|| {
+        let mut frames = PAUSED.with(|paused| paused.take());
+        frames.reverse();
+        Paused(frames)
+    })
+}
+
+impl Iterator for Paused {
+    type Item = Object;
+
+    fn next(&mut self) -> Option<Object> {
+        let frame = self.0.pop()?;
+        with_stack(|stack| std::mem::swap(stack, &mut self.0));
+        // SAFETY: the frames are those of releases that were set aside.
+        unsafe { run(frame) };
+        with_stack(|stack| std::mem::swap(stack, &mut self.0));
+        let top = self.0.last_mut()?;
+        top.next = DESTRUCTED;
+        // SAFETY: `run` leaves frames behind only when it stops at an object.
+        Some(unsafe { Object::lend(&top.cell) }.clone())
+    }
+}
+
+impl Drop for Paused {
+    fn drop(&mut self) {
+        if !self.0.is_empty() {
+            PAUSED.with(|paused| paused.borrow_mut().extend(self.0.iter().rev()));
+            attention::raise(Reason::PausedRelease);
+        }
+    }
+}

@@ -1,0 +1,200 @@
+//! Building a string piece by piece.
+
+use std::ops::{Deref, DerefMut};
+use std::{fmt, io};
+
+use super::{BYTES, Str, check_room};
+use crate::{OutOfMemory, alloc};
+
+/// A growing string in the heap.
+///
+/// Appending cannot fail: passing `memory_limit` is noticed at the next safepoint. Where the program
+/// chooses the size, ask first with [`StrBuf::try_with_capacity`] or [`StrBuf::reserve`].
+#[derive(Default)]
+pub struct StrBuf {
+    /// Unshared unless the capacity is zero. Its own length is brought up to date only when needed.
+    string: Str,
+    len: usize,
+    capacity: usize,
+}
+
+impl StrBuf {
+    #[inline]
+    pub fn new() -> StrBuf {
+        StrBuf::default()
+    }
+
+    #[inline]
+    pub fn with_capacity(capacity: usize) -> StrBuf {
+        let string = Str::with_room(capacity);
+        StrBuf { len: 0, capacity: string.capacity(), string }
+    }
+
+    #[inline]
+    pub fn try_with_capacity(capacity: usize) -> Result<StrBuf, OutOfMemory> {
+        check_room(capacity, capacity)?;
+        Ok(StrBuf::with_capacity(capacity))
+    }
+
+    /// Makes room for `more` bytes, if `memory_limit` allows.
+    #[inline]
+    pub fn reserve(&mut self, more: usize) -> Result<(), OutOfMemory> {
+        if more > self.capacity - self.len {
+            check_room(self.len.saturating_add(more), more)?;
+            self.grow(more);
+        }
+        Ok(())
+    }
+
+    #[cold]
+    fn grow(&mut self, more: usize) {
+        if self.string.is_interned() {
+            self.string = Str::with_room(more.max(48));
+        } else {
+            self.string.set_len(self.len);
+            self.string.grow(self.len.saturating_add(more));
+        }
+        self.capacity = self.string.capacity();
+    }
+
+    /// Lengthens the string by `more` bytes, which the caller fills in at the returned address.
+    #[inline(always)]
+    fn advance(&mut self, more: usize) -> *mut u8 {
+        if more > self.capacity - self.len {
+            self.grow(more);
+        }
+        self.len += more;
+        self.string.0.at(BYTES + self.len - more)
+    }
+
+    #[inline(always)]
+    pub fn push(&mut self, byte: u8) {
+        // SAFETY: `advance` made the room.
+        unsafe { self.advance(1).write(byte) };
+    }
+
+    #[inline(always)]
+    pub fn extend_from_slice(&mut self, bytes: &[u8]) {
+        // SAFETY: `advance` made the room.
+        unsafe { self.advance(bytes.len()).copy_from_nonoverlapping(bytes.as_ptr(), bytes.len()) };
+    }
+
+    #[inline(always)]
+    pub fn push_str(&mut self, text: &str) {
+        self.extend_from_slice(text.as_bytes());
+    }
+
+    #[inline]
+    pub fn push_int(&mut self, int: i64) {
+        self.push_str(itoa::Buffer::new().format(int));
+    }
+
+    pub fn push_repeated(&mut self, bytes: &[u8], times: usize) {
+        let total = bytes.len().saturating_mul(times);
+        let start = self.advance(total);
+        // SAFETY: `advance` made room for `total` bytes. Each copy doubles what is already there.
+        unsafe {
+            if let [byte] = *bytes {
+                return start.write_bytes(byte, total);
+            }
+            let mut done = bytes.len().min(total);
+            start.copy_from_nonoverlapping(bytes.as_ptr(), done);
+            while done < total {
+                let step = done.min(total - done);
+                start.add(done).copy_from_nonoverlapping(start, step);
+                done += step;
+            }
+        }
+    }
+
+    pub fn resize(&mut self, len: usize, byte: u8) {
+        self.truncate(len);
+        self.push_repeated(&[byte], len - self.len);
+    }
+
+    #[inline]
+    pub fn truncate(&mut self, len: usize) {
+        self.len = self.len.min(len);
+    }
+
+    #[inline]
+    pub fn clear(&mut self) {
+        self.len = 0;
+    }
+
+    /// The finished string. It stays where it was built, unless most of that block is unused.
+    #[inline]
+    pub fn finish(mut self) -> Str {
+        if self.len <= 1 {
+            return Str::new(&self);
+        }
+        self.string.set_len(self.len);
+        if self.capacity > 2 * self.len + 16 {
+            // SAFETY: the string is unshared, and its only pointer is replaced.
+            self.string.0 = unsafe { alloc::resize(self.string.0, BYTES + self.len, BYTES + self.len) };
+        }
+        self.string
+    }
+}
+
+impl Deref for StrBuf {
+    type Target = [u8];
+
+    #[inline]
+    fn deref(&self) -> &[u8] {
+        // SAFETY: the first `len` bytes are initialised.
+        unsafe { std::slice::from_raw_parts(self.string.0.at(BYTES), self.len) }
+    }
+}
+
+impl DerefMut for StrBuf {
+    #[inline]
+    fn deref_mut(&mut self) -> &mut [u8] {
+        // SAFETY: the first `len` bytes are initialised, and nothing else holds the string.
+        unsafe { std::slice::from_raw_parts_mut(self.string.0.at(BYTES), self.len) }
+    }
+}
+
+impl From<StrBuf> for Str {
+    #[inline]
+    fn from(buffer: StrBuf) -> Str {
+        buffer.finish()
+    }
+}
+
+impl Extend<u8> for StrBuf {
+    #[inline]
+    fn extend<I: IntoIterator<Item = u8>>(&mut self, bytes: I) {
+        bytes.into_iter().for_each(|byte| self.push(byte));
+    }
+}
+
+impl FromIterator<u8> for Str {
+    #[inline]
+    fn from_iter<I: IntoIterator<Item = u8>>(bytes: I) -> Str {
+        let bytes = bytes.into_iter();
+        let mut buffer = StrBuf::with_capacity(bytes.size_hint().0);
+        buffer.extend(bytes);
+        buffer.finish()
+    }
+}
+
+impl fmt::Write for StrBuf {
+    #[inline]
+    fn write_str(&mut self, text: &str) -> fmt::Result {
+        self.push_str(text);
+        Ok(())
+    }
+}
+
+impl io::Write for StrBuf {
+    #[inline]
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.extend_from_slice(bytes);
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}

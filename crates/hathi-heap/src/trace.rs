@@ -1,0 +1,119 @@
+//! How native state tells the collector what it holds.
+
+use std::cell::{Cell, RefCell};
+use std::collections::VecDeque;
+
+use crate::cell::CellPtr;
+use crate::{Array, Object, Ref, Resource, Slot, Str, StrBuf, Value};
+
+/// Lists the values that something owns. Usually derived; `#[trace(skip)]` leaves a field out, and
+/// `#[trace(finalizer = method)]` on the type names its [`Trace::needs_finalizer`].
+///
+/// Leaving a value out only keeps it alive. Reporting one that is not owned, or one count twice, can
+/// make the collector empty a live value.
+pub trait Trace {
+    fn trace(&self, tracer: &mut Tracer<'_>);
+
+    /// Whether an object with this native state has PHP code left to run before it is freed, as a
+    /// suspended generator with a `finally` block has. If so it is handed to the VM, once, like an
+    /// object with a destructor.
+    #[inline]
+    fn needs_finalizer(&self) -> bool {
+        false
+    }
+}
+
+/// Receives the edges of one cell.
+pub struct Tracer<'a>(pub(crate) &'a mut Vec<CellPtr>);
+
+impl Tracer<'_> {
+    #[inline(always)]
+    pub fn value(&mut self, value: &Value) {
+        if value.tag().is_container() {
+            self.0.extend(value.counted_cell());
+        }
+    }
+
+    #[inline]
+    pub fn object(&mut self, object: &Object) {
+        self.0.push(object.cell());
+    }
+
+    #[inline]
+    pub fn reference(&mut self, reference: &Ref) {
+        self.0.push(reference.cell());
+    }
+
+    #[inline]
+    pub fn resource(&mut self, resource: &Resource) {
+        self.0.push(resource.cell());
+    }
+}
+
+impl Trace for Slot {
+    #[inline(always)]
+    fn trace(&self, tracer: &mut Tracer<'_>) {
+        tracer.value(&self.peek());
+    }
+}
+
+impl Trace for Array {
+    #[inline]
+    fn trace(&self, tracer: &mut Tracer<'_>) {
+        tracer.value(&self.as_value());
+    }
+}
+
+/// State that is mutably borrowed reports no edges, which keeps all that it holds alive.
+impl<T: Trace> Trace for RefCell<T> {
+    fn trace(&self, tracer: &mut Tracer<'_>) {
+        if let Ok(state) = self.try_borrow() {
+            state.trace(tracer);
+        }
+    }
+}
+
+impl<T: Trace + ?Sized> Trace for Box<T> {
+    fn trace(&self, tracer: &mut Tracer<'_>) {
+        (**self).trace(tracer);
+    }
+
+    fn needs_finalizer(&self) -> bool {
+        (**self).needs_finalizer()
+    }
+}
+
+impl<A: Trace, B: Trace> Trace for (A, B) {
+    fn trace(&self, tracer: &mut Tracer<'_>) {
+        self.0.trace(tracer);
+        self.1.trace(tracer);
+    }
+}
+
+macro_rules! trace_items {
+    ($($type:ty),*) => {$(
+        impl<T: Trace> Trace for $type {
+            fn trace(&self, tracer: &mut Tracer<'_>) {
+                self.iter().for_each(|item| item.trace(tracer));
+            }
+        }
+    )*};
+}
+
+trace_items!(Option<T>, [T], Vec<T>, VecDeque<T>);
+
+macro_rules! trace_nothing {
+    ($($type:ty),*) => {$(
+        impl Trace for $type {
+            #[inline]
+            fn trace(&self, _: &mut Tracer<'_>) {}
+        }
+    )*};
+}
+
+trace_nothing!((), bool, u8, u16, u32, u64, usize, i8, i16, i32, i64, isize, f64, char);
+trace_nothing!(&'static str, String, Str, StrBuf, crate::Key, crate::Cursor);
+
+impl<T: Copy> Trace for Cell<T> {
+    fn trace(&self, _: &mut Tracer<'_>) {}
+}
