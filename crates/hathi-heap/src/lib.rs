@@ -45,6 +45,6 @@ pub use reference::{Ref, TypedProperty};
 pub use release::{Paused, take_paused};
 pub use resource::Resource;
 pub use slot::{Peek, Slot};
-pub use string::{Shown, Str, StrBuf, message_bytes};
+pub use string::{Shown, Str, StrBuf, hash_bytes, message_bytes};
 pub use trace::{Trace, Tracer};
 pub use value::{Tag, Value, View};

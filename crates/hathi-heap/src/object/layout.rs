@@ -97,6 +97,11 @@ impl Layout {
 
 impl ClassId {
     #[inline(always)]
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+
+    #[inline(always)]
     pub(crate) fn registered(self) -> &'static Registered {
         with_layouts(|layouts| layouts[self.0 as usize])
     }

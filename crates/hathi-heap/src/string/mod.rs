@@ -60,7 +60,7 @@ const fn byte_hash(byte: u8) -> u32 {
 
 /// The seeded hash of a string. It is never zero.
 #[inline]
-pub(crate) fn hash_bytes(bytes: &[u8]) -> u32 {
+pub fn hash_bytes(bytes: &[u8]) -> u32 {
     match *bytes {
         [] => EMPTY_HASH,
         [byte] => byte_hash(byte),
