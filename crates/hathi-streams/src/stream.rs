@@ -1,5 +1,6 @@
 //! The stream itself.
 
+use std::any::Any;
 use std::fs::File;
 use std::io::{self, ErrorKind, Read, Seek, SeekFrom, Write};
 
@@ -27,6 +28,7 @@ pub struct Stream {
     position: u64,
     seekable: bool,
     at_end: bool,
+    _kept: Option<Box<dyn Any>>,
 }
 
 impl Stream {
@@ -42,8 +44,13 @@ impl Stream {
             consumed: 0,
             position,
             seekable,
-            at_end: false,
+            at_end: false, _kept: None,
         }
+    }
+
+    /// Drops `guard` when the stream closes, as a temporary file's remover needs.
+    pub fn keeping(self, guard: impl Any) -> Self {
+        Self { _kept: Some(Box::new(guard)), ..self }
     }
 
     pub fn source(&self) -> &Source {
