@@ -11,6 +11,7 @@ mod number;
 mod number_text;
 mod numeric;
 mod operator;
+mod value;
 
 pub use bitwise::{bitwise_not, bitwise_strings, shift_left, shift_right};
 pub use collation::{Case, compare_ignoring_case, compare_natural};
@@ -20,3 +21,4 @@ pub use number::{Number, exact_int, float_fits_int, float_to_int, modulo};
 pub use number_text::{Digits, FloatText, SHORTEST, format_fixed, format_float, format_radix};
 pub use numeric::{Numeric, is_space, numeric, parse_numeric, str_to_bool, str_to_float, str_to_int};
 pub use operator::BinaryOp;
+pub use value::{compare_shallow, identical, to_bool};

@@ -44,7 +44,8 @@ impl Stream {
             consumed: 0,
             position,
             seekable,
-            at_end: false, _kept: None,
+            at_end: false,
+            _kept: None,
         }
     }
 

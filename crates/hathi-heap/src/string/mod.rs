@@ -8,6 +8,7 @@
 //! static strings are equal only if they are the same cell.
 
 mod buffer;
+mod checked;
 mod intern;
 mod shown;
 

@@ -1,0 +1,86 @@
+//! The rules on whole values that neither look inside arrays nor run PHP code.
+
+use std::cmp::Ordering;
+
+use hathi_heap::{Value, View};
+
+use crate::{Number, compare_number_with_string, compare_strings, str_to_bool, str_to_float};
+
+impl From<Number> for Value {
+    #[inline]
+    fn from(number: Number) -> Self {
+        match number {
+            Number::Int(int) => Value::int(int),
+            Number::Float(float) => Value::float(float),
+        }
+    }
+}
+
+impl Number {
+    /// The value, if it is an `int` or a `float`.
+    #[inline]
+    pub fn of(value: &Value) -> Option<Self> {
+        value.as_int().map(Self::Int).or(value.as_float().map(Self::Float))
+    }
+}
+
+/// `(bool) $value`, without the warning for NAN.
+#[inline]
+pub fn to_bool(value: &Value) -> bool {
+    match value.view() {
+        View::Undef | View::Null => false,
+        View::Bool(bool) => bool,
+        View::Int(int) => int != 0,
+        View::Float(float) => float != 0.0,
+        View::Str(string) => str_to_bool(string),
+        View::Array(array) => !array.is_empty(),
+        View::Object(_) | View::Resource(_) => true,
+        View::Ref(reference) => to_bool(&reference.get()),
+    }
+}
+
+/// `left === right`, or `None` if that depends on what is in two arrays or behind a reference.
+#[inline]
+pub fn identical(left: &Value, right: &Value) -> Option<bool> {
+    Some(match (left.view(), right.view()) {
+        (View::Int(left), View::Int(right)) => left == right,
+        (View::Str(left), View::Str(right)) => left == right,
+        (View::Float(left), View::Float(right)) => left == right,
+        (View::Ref(_), _) | (_, View::Ref(_)) => return None,
+        (View::Array(left), View::Array(right)) if left.len() != right.len() => false,
+        (View::Array(left), View::Array(right)) => return (left.is_empty() || left.ptr_eq(right)).then_some(true),
+        (View::Object(_) | View::Resource(_), _) => left.tag() == right.tag() && left.payload() == right.payload(),
+        _ => left.tag() == right.tag(),
+    })
+}
+
+/// `left <=> right`, or `None` for two arrays, an object or a reference. `precision` is the setting.
+pub fn compare_shallow(left: &Value, right: &Value, precision: i32) -> Option<Ordering> {
+    let number = |value: &Value| match value.view() {
+        View::Resource(resource) => Some(Number::Int(resource.id())),
+        View::Str(string) => Some(Number::Float(str_to_float(string))),
+        _ => Number::of(value),
+    };
+    Some(match (left.view(), right.view()) {
+        (View::Str(left), View::Str(right)) => compare_strings(left, right),
+        (View::Array(_), View::Array(_))
+        | (View::Object(_) | View::Ref(_), _)
+        | (_, View::Object(_) | View::Ref(_)) => {
+            return None;
+        }
+        (View::Undef | View::Null, View::Str(right)) => 0.cmp(&right.len()),
+        (View::Str(left), View::Undef | View::Null) => left.len().cmp(&0),
+        (View::Undef | View::Null | View::Bool(_), _) | (_, View::Undef | View::Null | View::Bool(_)) => {
+            to_bool(left).cmp(&to_bool(right))
+        }
+        (View::Array(_), _) => Ordering::Greater,
+        (_, View::Array(_)) => Ordering::Less,
+        (View::Int(_) | View::Float(_), View::Str(text)) => {
+            compare_number_with_string(number(left)?, text, precision).unwrap_or(Ordering::Greater)
+        }
+        (View::Str(text), View::Int(_) | View::Float(_)) => {
+            compare_number_with_string(number(right)?, text, precision).map_or(Ordering::Greater, Ordering::reverse)
+        }
+        _ => number(left)?.compare(number(right)?),
+    })
+}
