@@ -1,0 +1,57 @@
+//! Compiles and verifies PHP files, and prints their bytecode. With `--quiet`, prints only what is wrong.
+
+use std::error::Error;
+
+use hathi_bytecode::{FunctionDecl, Liveness};
+use hathi_compiler::{Environment, Options, Start, compile};
+use hathi_heap::{Shown, Str, Value};
+
+struct NoBuiltins;
+
+impl Environment for NoBuiltins {
+    fn constant(&mut self, _: &[u8]) -> Option<Value> {
+        None
+    }
+
+    fn takes_only_values(&mut self, _: &[u8]) -> bool {
+        false
+    }
+
+    fn next_anonymous_class(&mut self) -> u32 {
+        0
+    }
+}
+
+fn show(main: &FunctionDecl, quiet: bool) {
+    let mut work = vec![main];
+    while let Some(function) = work.pop() {
+        if !quiet {
+            println!("function {}: {}", function.name, function.code);
+        }
+        if let Err(fault) = Liveness::of(&function.code) {
+            println!("Invalid code in {}, function {}: {fault}", function.source.file, function.name);
+        }
+        work.extend(function.code.functions.iter().map(|inner| &**inner));
+        for class in &function.code.classes {
+            let hooks = class.properties.iter().flat_map(|property| property.get.iter().chain(&property.set));
+            work.extend(class.methods.iter().chain(hooks).map(|method| &**method));
+        }
+    }
+}
+
+fn main() -> Result<(), Box<dyn Error>> {
+    let (flags, paths): (Vec<_>, Vec<_>) = std::env::args().skip(1).partition(|argument| argument == "--quiet");
+    for path in paths {
+        let file = Str::new(path.as_bytes());
+        let options = Options { file, start: Start::File, short_open_tag: true, assertions: true, permanent: true };
+        let mut diagnostics = Vec::new();
+        match compile(&std::fs::read(&path)?, &options, &mut NoBuiltins, &mut diagnostics) {
+            Ok(script) => show(&script.main, !flags.is_empty()),
+            Err(error) => diagnostics.push(*error),
+        }
+        for diagnostic in diagnostics {
+            println!("{:?}: {} in {path} on line {}", diagnostic.severity, Shown(&diagnostic.message), diagnostic.line);
+        }
+    }
+    Ok(())
+}
