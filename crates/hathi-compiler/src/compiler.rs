@@ -44,6 +44,8 @@ pub(crate) struct FunctionContext<'a> {
     pub is_generator: bool,
     /// Whether it is a closure, or an initializer inside one. Either can be bound to any class.
     pub can_be_rebound: bool,
+    /// Whether a constant expression is being compiled.
+    pub is_constant: bool,
     pub uses_this: bool,
     /// The variables of a closure's `use`.
     pub captured: Vec<&'a [u8]>,
@@ -70,6 +72,7 @@ impl<'a> FunctionContext<'a> {
             returns_reference: false,
             is_generator: false,
             can_be_rebound: kind == FunctionKind::Closure,
+            is_constant: kind == FunctionKind::Initializer,
             uses_this: false,
             captured: Vec::new(),
             property: None,

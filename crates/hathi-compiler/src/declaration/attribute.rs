@@ -23,10 +23,8 @@ impl<'a> Compiler<'a> {
         if groups.is_empty() {
             return Ok(Box::default());
         }
-        let line = self.line;
         let attributes: Box<[_]> =
             groups.iter().copied().flatten().map(|attribute| self.attribute(attribute)).collect::<Result<_>>()?;
-        self.line = line;
         for attribute in &attributes {
             let Some((name, allowed)) = Target::of_builtin(&attribute.name) else { continue };
             if !allowed.intersects(target) && has_checked(&attributes, name) {
@@ -41,7 +39,6 @@ impl<'a> Compiler<'a> {
     }
 
     fn attribute(&mut self, attribute: &tree::Attribute<'a>) -> Result<Attribute> {
-        self.line = attribute.line;
         let written = attribute.arguments.unwrap_or(&tree::Arguments::NONE);
         if written.makes_closure {
             fail!(self, "Cannot create Closure as attribute argument");

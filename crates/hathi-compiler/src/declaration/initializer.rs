@@ -152,9 +152,6 @@ impl<'a> Compiler<'a> {
     }
 
     fn check_constant_arguments(&self, arguments: &Arguments) -> Result {
-        if arguments.makes_closure {
-            fail!(self, "Cannot create Closure in constant expression");
-        }
         if arguments.list.iter().any(|argument| argument.spread) {
             fail!(self, "Argument unpacking in constant expressions is not supported");
         }

@@ -41,7 +41,9 @@ impl<'a> Compiler<'a> {
                 self.line = written.line;
                 let passed = self.code.label();
                 self.emit(Op::JumpIfPassed { parameter: local, target: passed });
+                self.function.is_constant = true;
                 self.without_warnings(|compiler| compiler.compute(value, Dst::Local(local)))?;
+                self.function.is_constant = false;
                 if parameter.ty.is_some() {
                     self.emit(Op::CheckParameter { parameter: local });
                 }

@@ -6,7 +6,7 @@ use hathi_syntax::Severity;
 use hathi_syntax::tree::{Argument, Arguments, Body, Expr, ExprKind, ExprRef, ImportKind, NameKind};
 
 use super::chain::is_nullsafe_chain;
-use super::place::{is_place, is_variable_named};
+use super::place::is_place;
 use crate::Result;
 use crate::compiler::Compiler;
 use crate::names::is_named;
@@ -198,9 +198,7 @@ impl<'a> Compiler<'a> {
                 compiler.compute(value, dst)
             }
         })?;
-        Ok(is_call
-            || matches!(value.kind, ExprKind::New { .. } | ExprKind::AssignReference { .. })
-            || is_variable_named(value, "this"))
+        Ok(is_call || matches!(value.kind, ExprKind::New { .. } | ExprKind::AssignReference { .. }))
     }
 
     fn collect_arguments(&mut self, callee: Temp, arguments: &[Argument<'a>], passing: Passing) -> Result {

@@ -119,7 +119,7 @@ impl<'a> Compiler<'a> {
             }
             Some(_) if base.is_variable() && !is_variable_named(base, "GLOBALS") => self.root(base, inner_mode)?,
             Some(ExprKind::Index { key: None, .. }) if is_variable_named(base, "GLOBALS") => {
-                fail!(self, "Cannot append to $GLOBALS")
+                fail!(self, "Cannot use [] for reading")
             }
             Some(_) => Root::Value(self.link_operand(base, inner_mode)?),
         };

@@ -274,6 +274,8 @@ impl<'a> Compiler<'a> {
             },
         };
         match relative_class(name) {
+            // A constant expression's classes are checked only when it is evaluated.
+            Some(class) if self.function.is_constant => Ok(class),
             Some(class) => self.relative_class_name(class).map(|_| class),
             None => Ok(ClassExpr::Named(self.name_constant(name))),
         }

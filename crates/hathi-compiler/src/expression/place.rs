@@ -29,15 +29,11 @@ pub(super) fn global_name<'a>(expr: ExprRef<'a>) -> Option<ExprRef<'a>> {
 /// Whether a reference can be taken to an expression.
 pub(super) fn is_place(expr: ExprRef) -> bool {
     let mut base = expr;
-    while let ExprKind::Index { base: inner, .. } = base.kind {
+    while let ExprKind::Index { base: inner, .. } | ExprKind::Property { object: inner, .. } = base.kind {
         base = inner;
     }
     let is_storage = base.is_variable() || base.is_call() || matches!(base.kind, ExprKind::New { .. });
-    expr.is_variable()
-        && is_storage
-        && !is_nullsafe_chain(expr)
-        && !is_variable_named(expr, "GLOBALS")
-        && !is_variable_named(expr, "this")
+    expr.is_variable() && is_storage && !is_nullsafe_chain(expr) && !is_variable_named(expr, "GLOBALS")
 }
 
 impl<'a> Compiler<'a> {
@@ -113,7 +109,7 @@ impl<'a> Compiler<'a> {
             _ if is_variable_named(base, "GLOBALS") => Root::Value(self.operand(base)?),
             _ if base.is_variable() => self.root(base, Fetch::Read)?,
             Some(ExprKind::Index { .. }) if base.is_call() => Root::Value(Operand::Temp(self.call_reference(base)?)),
-            Some(ExprKind::Index { .. }) if !matches!(base.kind, ExprKind::New { .. }) => {
+            _ if !base.is_call() && !matches!(base.kind, ExprKind::New { .. }) => {
                 fail!(self, "Cannot use temporary expression in write context")
             }
             _ => Root::Value(self.operand(base)?),

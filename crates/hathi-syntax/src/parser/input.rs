@@ -37,7 +37,7 @@ impl Input {
                 token.kind = Kind::End;
             }
             match token.kind {
-                Kind::OpenTag => continue,
+                Kind::OpenTag | Kind::Whitespace => continue,
                 Kind::Comment | Kind::DocComment => {
                     let text = token.text(source);
                     if text.starts_with(b"/*") && !text[2..].ends_with(b"*/") {
