@@ -17,6 +17,7 @@
 extern crate self as hathi_heap;
 
 mod alloc;
+mod ancestors;
 mod array;
 mod attention;
 mod cell;
@@ -35,6 +36,7 @@ mod value;
 pub mod weak;
 
 pub use alloc::Block;
+pub use ancestors::Ancestors;
 pub use array::{Array, Cursor, Field, IntoKey, Iter, Key, KeyRef, ShapeId, Transition, Values, integer_key};
 pub use attention::attention;
 pub use hathi_trace_derive::Trace;
