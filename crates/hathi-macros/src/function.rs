@@ -91,7 +91,7 @@ pub fn declare(signature: &mut Signature, mut options: Options, role: Role, tent
     if role != Role::AbstractMethod {
         native = quote!(Some(#scope #wrapper_name));
         wrapper.extend(quote! {
-            #[allow(unused, clippy::all)]
+            #[allow(unused, non_snake_case, clippy::all)]
             fn #wrapper_name(vm: &mut __php::Vm, call: &__php::Call) -> __php::Result<__php::Value> {
                 'exact: {
                     #(#unpack)*
