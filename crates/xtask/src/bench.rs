@@ -1,0 +1,112 @@
+//! `cargo xtask bench`: Hathi beside PHP's interpreter.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result, ensure};
+use lexopt::prelude::*;
+
+use crate::measure::{Figures, run_once};
+use crate::repository;
+
+const GROUPS: [&str; 4] = ["kernels", "apps", "memory", "fibers"];
+const OPCACHE: &[&str] = &["-d", "opcache.enable_cli=1", "-d", "opcache.file_update_protection=0"];
+
+struct Runtime<'a> {
+    name: &'static str,
+    executable: &'a Path,
+    flags: &'static [&'static str],
+}
+
+pub fn run(arguments: &mut lexopt::Parser) -> Result<()> {
+    let (mut php, mut hathi, mut runs, mut chosen) = (PathBuf::from("php"), None, 3, Vec::new());
+    while let Some(argument) = arguments.next()? {
+        match argument {
+            Long("php") => php = arguments.value()?.into(),
+            Long("hathi") => hathi = Some(PathBuf::from(arguments.value()?)),
+            Long("runs") => runs = arguments.value()?.parse()?,
+            Value(name) => chosen.push(PathBuf::from(name)),
+            _ => return Err(argument.unexpected().into()),
+        }
+    }
+    let programs = programs(if chosen.is_empty() { GROUPS.map(PathBuf::from).into() } else { chosen })?;
+    let hathi = hathi.map_or_else(build, Ok)?;
+    let runtimes = [
+        Runtime { name: "php", executable: &php, flags: &[] },
+        Runtime { name: "php+opcache", executable: &php, flags: OPCACHE },
+        Runtime { name: "hathi", executable: &hathi, flags: &[] },
+    ];
+
+    let names: String = runtimes.iter().map(|runtime| format!("{:>13}", runtime.name)).collect();
+    println!("{:24}{:20}{names}{:>9}", "program", "figure", "ahead");
+    let mut speeds: BTreeMap<String, Vec<f64>> = BTreeMap::new();
+    for program in programs {
+        let group = program.parent().and_then(Path::file_name).unwrap_or_default().display().to_string();
+        let label = format!("{group}/{}", program.file_stem().unwrap_or_default().display());
+        let best = best_figures(&program, &runtimes, runs).context(label.clone())?;
+        for figure in best[0].keys() {
+            let [plain, cached, ours] = best.each_ref().map(|figures| figures.get(figure).copied().unwrap_or(f64::NAN));
+            let ahead = plain.min(cached) / ours.max(1e-3);
+            println!("{label:24}{figure:20}{plain:13.3}{cached:13.3}{ours:13.3}{ahead:8.2}x");
+            if figure == "seconds" {
+                speeds.entry(group.clone()).or_default().push(ahead);
+            }
+        }
+    }
+    for (group, speeds) in speeds {
+        let mean = speeds.iter().product::<f64>().powf(1.0 / speeds.len() as f64);
+        println!("{group}: geometric mean {mean:.2}x, worst {:.2}x", speeds.into_iter().fold(f64::INFINITY, f64::min));
+    }
+    Ok(())
+}
+
+fn build() -> Result<PathBuf> {
+    let target = repository().join("target");
+    let mut cargo = Command::new(env!("CARGO"));
+    cargo.args(["build", "--release", "--package", "hathi", "--target-dir"]).arg(&target).current_dir(repository());
+    ensure!(cargo.status()?.success(), "the build failed");
+    Ok(target.join("release/hathi"))
+}
+
+/// The files and the folders' contents, found here or in `bench/`.
+fn programs(chosen: Vec<PathBuf>) -> Result<Vec<PathBuf>> {
+    let mut programs = Vec::new();
+    for name in chosen {
+        let path = if name.exists() { name } else { repository().join("bench").join(name) };
+        if path.is_file() {
+            programs.push(path);
+            continue;
+        }
+        let entries = path.read_dir().with_context(|| format!("cannot list {}", path.display()))?;
+        let mut files = entries.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?;
+        files.sort();
+        programs.extend(files);
+    }
+    Ok(programs)
+}
+
+/// Each runtime's lowest figures. The runtimes take turns, and all must print what the first did.
+fn best_figures<const N: usize>(program: &Path, runtimes: &[Runtime; N], runs: usize) -> Result<[Figures; N]> {
+    let mut best = [const { Figures::new() }; N];
+    let mut expected = None;
+    for _ in 0..runs {
+        for (runtime, best) in runtimes.iter().zip(&mut best) {
+            let mut command = Command::new(runtime.executable);
+            command.args(["-n", "-d", "memory_limit=6G"]).args(runtime.flags).arg(program);
+            let (printed, figures) = run_once(&mut command).context(runtime.name)?;
+            let expected = expected.get_or_insert_with(|| printed.clone());
+            ensure!(
+                printed == *expected,
+                "{} printed {}, PHP {}",
+                runtime.name,
+                printed.escape_ascii(),
+                expected.escape_ascii()
+            );
+            for (name, value) in figures {
+                best.entry(name).and_modify(|lowest| *lowest = lowest.min(value)).or_insert(value);
+            }
+        }
+    }
+    Ok(best)
+}

@@ -1,0 +1,38 @@
+//! Tasks for working on Hathi, run as `cargo xtask <task>`.
+
+mod bench;
+mod measure;
+#[cfg(test)]
+mod tidy;
+
+use std::path::Path;
+
+use anyhow::{Result, bail};
+use lexopt::prelude::*;
+
+const USAGE: &str = "\
+Usage: cargo xtask bench [options] [groups or files]
+
+Runs the programs in bench/ on Hathi and on PHP, checks that they print the same, and shows how many
+times better Hathi is than PHP's best mode. The groups are kernels, apps, memory and fibers; apps
+loads Debian's PHP libraries from /usr/share/php.
+
+  --php PATH    PHP 8.5 to compare with [default: php]
+  --hathi PATH  an executable to measure instead of building one
+  --runs N      how many runs to take the best of [default: 3]";
+
+fn repository() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).expect("the crate is in crates/")
+}
+
+fn main() -> Result<()> {
+    let mut arguments = lexopt::Parser::from_env();
+    match arguments.next()? {
+        Some(Value(task)) if task == "bench" => bench::run(&mut arguments),
+        Some(Short('h') | Long("help")) => {
+            println!("{USAGE}");
+            Ok(())
+        }
+        _ => bail!("expected a task\n\n{USAGE}"),
+    }
+}
