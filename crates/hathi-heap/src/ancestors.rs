@@ -1,7 +1,7 @@
 //! Detecting recursion while walking nested values.
 
 use crate::table::{Table, new_table};
-use crate::{Array, Object};
+use crate::{Array, Object, Ref};
 
 /// Paths up to this long are searched linearly.
 const NEAR: usize = 16;
@@ -34,6 +34,12 @@ impl Ancestors {
     #[must_use]
     pub fn enter_object(&mut self, object: &Object) -> bool {
         self.enter(object.cell().address() as usize)
+    }
+
+    /// Steps into a reference, unless the walk is inside it already.
+    #[must_use]
+    pub fn enter_reference(&mut self, reference: &Ref) -> bool {
+        self.enter(reference.identity())
     }
 
     #[inline]

@@ -11,6 +11,11 @@ pub(super) const fn size_for(slots: usize) -> usize {
     SLOTS + slots * size_of::<Slot>()
 }
 
+fn check_room(len: usize, bytes_each: usize) -> Result<(), OutOfMemory> {
+    let size = len.saturating_mul(bytes_each);
+    if len > Array::MAX_LEN { Err(OutOfMemory::new(size)) } else { memory::check(size) }
+}
+
 impl Array {
     /// An empty, unshared list or record.
     #[inline(always)]
@@ -35,16 +40,23 @@ impl Array {
 
     /// As [`Array::with_capacity`], if `memory_limit` allows.
     pub fn try_with_capacity(capacity: usize) -> Result<Array, OutOfMemory> {
-        let size = capacity.saturating_mul(size_of::<Slot>());
-        if capacity > Array::MAX_LEN {
-            return Err(OutOfMemory::new(size));
-        }
-        memory::check(size).map(|()| Array::with_capacity(capacity))
+        check_room(capacity, size_of::<Slot>()).map(|()| Array::with_capacity(capacity))
     }
 
     /// An empty array with room for that many elements under arbitrary keys.
     pub fn with_map_capacity(capacity: usize) -> Array {
         Map::allocate(capacity)
+    }
+
+    /// As [`Array::with_map_capacity`], if `memory_limit` allows.
+    pub fn try_with_map_capacity(capacity: usize) -> Result<Array, OutOfMemory> {
+        check_room(capacity, super::map::BYTES_PER_ENTRY).map(|()| Map::allocate(capacity))
+    }
+
+    /// As [`Array::list`], if `memory_limit` allows.
+    #[inline]
+    pub fn try_list(len: usize, element: impl FnMut(usize) -> Value) -> Result<Array, OutOfMemory> {
+        check_room(len, size_of::<Slot>()).map(|()| Array::list(len, element))
     }
 
     /// The list of `element(0)` to `element(len - 1)`.
@@ -90,6 +102,18 @@ impl Array {
             mapped.head().form.set(shape.0);
         }
         Ok(mapped)
+    }
+
+    /// The same entries in another order: `order` lists how many came before each.
+    pub fn permuted(&self, order: &[u32]) -> Array {
+        let entries: Vec<_> = self.iter().collect();
+        let entries = || order.iter().map(|&index| &entries[index as usize]);
+        if entries().zip(0..).all(|((key, _), index)| *key == Key::Int(index)) {
+            return entries().map(|(_, value)| value.copy_element()).collect();
+        }
+        let mut permuted = Map::allocate(order.len());
+        permuted.extend(entries().map(|(key, value)| (key, value.copy_element())));
+        permuted
     }
 
     /// An unshared copy with room for `extra` more slots. References with one holder become plain.

@@ -31,6 +31,7 @@ struct Entry {
 }
 
 pub(super) const ENTRY: usize = size_of::<Entry>();
+pub(super) const BYTES_PER_ENTRY: usize = ENTRY + 2 * size_of::<u32>();
 const ENTRIES: usize = size_of::<MapHead>();
 const END_OF_CHAIN: u32 = u32::MAX;
 const MIN_CAPACITY: usize = 4;
@@ -61,7 +62,7 @@ impl Entry {
 }
 
 const fn size_for(capacity: usize) -> usize {
-    ENTRIES + capacity * (ENTRY + 2 * size_of::<u32>())
+    ENTRIES + capacity * BYTES_PER_ENTRY
 }
 
 /// The cell of an array that is laid out as a map. It is stale once the array has been resized.

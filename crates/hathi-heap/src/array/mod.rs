@@ -146,6 +146,15 @@ impl Array {
         self.has_list_layout() || self.keys().zip(0..).all(|(key, index)| key == Key::Int(index))
     }
 
+    /// A quick test that the array has no integer key, and has had none.
+    pub fn has_only_string_keys(&self) -> bool {
+        match self.form() {
+            Form::List => self.is_empty(),
+            Form::Record(shape) => shape.keys().iter().all(|key| key.as_str().is_some()),
+            Form::Map(map) => map.next_index().is_none(),
+        }
+    }
+
     /// A quick test that holds for most lists, and for nothing else.
     #[inline(always)]
     pub fn has_list_layout(&self) -> bool {

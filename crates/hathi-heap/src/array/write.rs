@@ -1,6 +1,6 @@
 //! Changing arrays, and moving them from one layout to another.
 
-use std::mem::ManuallyDrop;
+use std::ops::Range;
 
 use super::build::size_for;
 use super::{Array, FIRST_SHAPE, Form, HAS_CURSORS, IntoKey, Key, KeyRef, Map, SLOTS, cursor};
@@ -322,16 +322,25 @@ impl Array {
         }
     }
 
-    /// Takes the elements out, in order. Those of an unshared list move without being counted.
-    pub fn into_values(self) -> Vec<Value> {
-        if !self.is_unshared() || !self.has_list_layout() {
-            return self.values().map(|value| value.copy_element()).collect();
+    /// Replaces a range of a list by `added` nulls, in place, and returns the elements that were there.
+    /// Does nothing unless the array is laid out as a list and has no cursor on it.
+    pub fn splice_list(&mut self, range: Range<usize>, added: usize) -> Option<Array> {
+        if !self.has_list_layout() || self.0.has_flag(HAS_CURSORS) {
+            return None;
         }
-        // SAFETY: each value is read once, and the list forgets them all below.
-        let values = self.values().map(|value| unsafe { ManuallyDrop::new(Slot::new(std::ptr::read(&*value))) }.take());
-        let values = values.collect();
-        self.head().len.set(0);
-        values
+        assert!(range.start <= range.end && range.end <= self.len());
+        self.reserve_slots(added.saturating_sub(range.len()));
+        let (first, _, len) = self.slots();
+        // SAFETY: the range is inside the list, which is unshared and has room for what is added.
+        let removed = unsafe {
+            let removed = Array::list(range.len(), |index| (*first.add(range.start + index)).take());
+            first.add(range.start + added).copy_from(first.add(range.end), len - range.end);
+            (0..added).for_each(|index| first.add(range.start + index).write(Slot::default()));
+            removed
+        };
+        self.head().len.set((len - range.len() + added) as u32);
+        self.head().pointer.set(0);
+        Some(removed)
     }
 }
 
