@@ -3,24 +3,8 @@
 use std::error::Error;
 
 use hathi_bytecode::{FunctionDecl, Liveness};
-use hathi_compiler::{Environment, Options, Start, compile};
-use hathi_heap::{Shown, Str, Value};
-
-struct NoBuiltins;
-
-impl Environment for NoBuiltins {
-    fn constant(&mut self, _: &[u8]) -> Option<Value> {
-        None
-    }
-
-    fn takes_only_values(&mut self, _: &[u8]) -> bool {
-        false
-    }
-
-    fn next_anonymous_class(&mut self) -> u32 {
-        0
-    }
-}
+use hathi_compiler::{NoBuiltins, Options, Start, compile};
+use hathi_heap::{Shown, Str};
 
 fn show(main: &FunctionDecl, quiet: bool) {
     let mut work = vec![main];
@@ -45,7 +29,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         let file = Str::new(path.as_bytes());
         let options = Options { file, start: Start::File, short_open_tag: true, assertions: true, permanent: true };
         let mut diagnostics = Vec::new();
-        match compile(&std::fs::read(&path)?, &options, &mut NoBuiltins, &mut diagnostics) {
+        match compile(&std::fs::read(&path)?, &options, &mut NoBuiltins::default(), &mut diagnostics) {
             Ok(script) => show(&script.main, !flags.is_empty()),
             Err(error) => diagnostics.push(*error),
         }

@@ -47,6 +47,27 @@ pub trait Environment {
     fn next_anonymous_class(&mut self) -> u32;
 }
 
+/// The environment of code that is only to be looked at.
+#[derive(Default)]
+pub struct NoBuiltins {
+    anonymous_classes: u32,
+}
+
+impl Environment for NoBuiltins {
+    fn constant(&mut self, _: &[u8]) -> Option<Value> {
+        None
+    }
+
+    fn takes_only_values(&mut self, _: &[u8]) -> bool {
+        false
+    }
+
+    fn next_anonymous_class(&mut self) -> u32 {
+        self.anonymous_classes += 1;
+        self.anonymous_classes - 1
+    }
+}
+
 /// Compiles a file or the code of an `eval`. Warnings and deprecations are added to `warnings`, also when it fails.
 pub fn compile(
     source: &[u8],
