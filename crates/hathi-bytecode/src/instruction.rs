@@ -279,6 +279,15 @@ pub struct SwitchTable {
     pub otherwise: Label,
 }
 
+impl SwitchTable {
+    /// Where the value goes, if it has the type of the cases.
+    #[inline]
+    pub fn target(&self, value: &hathi_heap::Value) -> Option<Label> {
+        let case = if self.is_strings { self.cases.get(value.as_str()?) } else { self.cases.get(value.as_int()?) };
+        Some(case.and_then(|target| target.as_int()).map_or(self.otherwise, |target| Label(target as u32)))
+    }
+}
+
 impl Field for Box<SwitchTable> {
     fn effects(&self, report: &mut dyn FnMut(Effect)) {
         let targets = self.cases.iter().filter_map(|(_, target)| target.as_int());

@@ -137,3 +137,10 @@ fn set_pace(scope: Scope, reclaimed: usize, usage: usize) {
     }
     PACE.set(pace);
 }
+
+/// Whether a trial has started and not ended, so that [`Value::rescue`](crate::Value::rescue) matters.
+/// Trials run whole, so PHP code never sees one.
+#[inline(always)]
+pub const fn is_mid_trial() -> bool {
+    false
+}

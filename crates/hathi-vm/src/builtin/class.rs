@@ -1,0 +1,133 @@
+//! The table entry of a built-in class, interface or enum.
+
+use std::cmp::Ordering;
+
+use hathi_heap::{Array, NativeType, Object, Ref, Trace, Value};
+
+use super::{ConstantDef, FunctionDef, Literal, Visibility};
+use crate::{Result, Vm};
+
+/// A built-in class, which the VM links when a program first names it.
+pub struct ClassDef {
+    pub name: &'static str,
+    /// The [`name_hash`](super::name_hash) of `name`.
+    pub hash: u32,
+    pub kind: ClassKind,
+    pub parent: Option<&'static str>,
+    /// For an interface, those that it extends.
+    pub interfaces: &'static [&'static str],
+    pub is_abstract: bool,
+    pub is_final: bool,
+    pub is_readonly: bool,
+    pub uncloneable: bool,
+    pub not_serializable: bool,
+    /// Creating a dynamic property is an error.
+    pub strict_properties: bool,
+    pub attributes: &'static [AttributeDef],
+    pub constants: &'static [ConstantDef],
+    pub cases: &'static [CaseDef],
+    pub properties: &'static [PropertyDef],
+    pub methods: &'static [FunctionDef],
+    /// The native state that its objects hold; `None` inherits the parent's.
+    pub state: Option<StateDef>,
+    pub hooks: Hooks,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ClassKind {
+    Class,
+    Interface,
+    Enum,
+}
+
+pub struct AttributeDef {
+    pub name: &'static str,
+    pub arguments: &'static [Literal],
+}
+
+pub struct CaseDef {
+    pub name: &'static str,
+    /// `None` in an enum that is not backed.
+    pub value: Option<Literal>,
+}
+
+pub struct PropertyDef {
+    pub name: &'static str,
+    pub ty: &'static str,
+    /// Without one, a typed property starts uninitialised and an untyped one null.
+    pub default: Option<Literal>,
+    pub visibility: Visibility,
+    pub is_readonly: bool,
+    pub is_static: bool,
+}
+
+/// Describes a class's native state to the heap.
+pub type StateDef = fn() -> NativeType;
+
+pub const fn state_of<T: Default + Trace + 'static>() -> StateDef {
+    NativeType::of::<T>
+}
+
+/// Why an object's properties are being listed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Purpose {
+    /// `var_dump` and `print_r`.
+    Debug,
+    /// `(array)`.
+    Cast,
+    /// `var_export`.
+    Export,
+    Json,
+    Serialize,
+}
+
+type CloneHook = fn(&mut Vm, &Object, &Object) -> Result<()>;
+type PropertiesHook = fn(&mut Vm, &Object, Purpose, Array) -> Result<Array>;
+type DestroyHook = fn(&mut Vm, &Object) -> Result<()>;
+type ElementHook = fn(&mut Vm, &Object, Option<&Value>) -> Result<Ref>;
+type HasElementHook = fn(&mut Vm, &Object, &Value) -> Result<bool>;
+type CompareHook = fn(&mut Vm, &Object, &Object) -> Result<Option<Ordering>>;
+
+/// Behaviour that methods cannot express. A subclass inherits each hook that it leaves out.
+#[derive(Clone, Copy)]
+pub struct Hooks {
+    /// Given the original and its copy, fills the copy's native state. Runs before `__clone`.
+    pub clone: Option<CloneHook>,
+    /// Given the ordinary properties under their mangled names, returns those to show.
+    pub properties: Option<PropertiesHook>,
+    /// Compares two objects, the first of this class; `None` falls back on their properties.
+    pub compare: Option<CompareHook>,
+    /// Runs where a destructor would, if the native state asks for it.
+    pub destroy: Option<DestroyHook>,
+    /// A reference to `$object[$key]` (`None` is `[]`) for a nested write, used unless `offsetGet` is overridden.
+    pub element: Option<ElementHook>,
+    /// `isset($object[$key])`, used unless `offsetExists` is overridden.
+    pub has_element: Option<HasElementHook>,
+    /// The error that `new` throws.
+    pub refuses_new: Option<fn() -> String>,
+}
+
+impl Hooks {
+    pub const NONE: Self = Self {
+        clone: None,
+        properties: None,
+        compare: None,
+        destroy: None,
+        element: None,
+        has_element: None,
+        refuses_new: None,
+    };
+
+    /// These hooks, with the gaps filled from a parent's.
+    pub fn or(self, parent: Self) -> Self {
+        Self {
+            clone: self.clone.or(parent.clone),
+            properties: self.properties.or(parent.properties),
+            compare: self.compare.or(parent.compare),
+            destroy: self.destroy.or(parent.destroy),
+            element: self.element.or(parent.element),
+            has_element: self.has_element.or(parent.has_element),
+            refuses_new: self.refuses_new.or(parent.refuses_new),
+        }
+    }
+}

@@ -1,0 +1,113 @@
+//! The table entry of a built-in function or method.
+
+use super::{Literal, Native, name_hash};
+
+/// A built-in function or method. Types are PHP source, and empty where none is declared.
+#[derive(Clone, Copy)]
+pub struct FunctionDef {
+    pub name: &'static str,
+    /// The [`name_hash`] of `name`.
+    pub hash: u32,
+    /// `None` for an abstract method.
+    pub native: Option<Native>,
+    pub params: &'static [ParamDef],
+    /// How many arguments a call must have.
+    pub required: u8,
+    pub returns: &'static str,
+    /// An override with another result type is deprecated rather than refused.
+    pub tentative: bool,
+    /// Given arguments of the exact types, it neither calls PHP code nor warns. It may throw.
+    pub pure: bool,
+    /// Its variadic parameter collects unknown named arguments.
+    pub takes_named: bool,
+    pub visibility: Visibility,
+    pub is_static: bool,
+    pub is_final: bool,
+    pub deprecated: Option<&'static Deprecation>,
+}
+
+impl FunctionDef {
+    /// The same function under another name.
+    pub const fn alias(self, name: &'static str) -> Self {
+        Self { name, hash: name_hash(name.as_bytes()), ..self }
+    }
+
+    pub fn is_variadic(&self) -> bool {
+        self.params.last().is_some_and(|last| last.variadic)
+    }
+
+    /// The parameter that receives the argument at `index`.
+    pub fn param(&self, index: usize) -> Option<&'static ParamDef> {
+        ParamDef::receiving(self.params, index)
+    }
+}
+
+pub struct ParamDef {
+    pub name: &'static str,
+    pub ty: &'static str,
+    /// An optional parameter without one cannot be skipped by naming a later one.
+    pub default: Option<&'static DefaultValue>,
+    pub passing: Passing,
+    pub variadic: bool,
+    /// Stack traces hide its argument.
+    pub sensitive: bool,
+    pub check: Check,
+}
+
+impl ParamDef {
+    pub(super) fn receiving(params: &[Self], index: usize) -> Option<&Self> {
+        params.get(index).or(params.last().filter(|last| last.variadic))
+    }
+}
+
+pub struct DefaultValue {
+    pub value: Literal,
+    /// As Reflection shows it.
+    pub source: &'static str,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Passing {
+    ByValue,
+    ByReference,
+    /// By reference if the argument is a variable, else by value without complaint.
+    PreferReference,
+}
+
+/// What an argument is checked against before the built-in sees it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Check {
+    None,
+    /// The parameter's declared type.
+    Declared,
+    Callable,
+    CallableOrNull,
+    Resource,
+    ResourceOrNull,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Visibility {
+    Public,
+    Protected,
+    Private,
+}
+
+/// The arguments of `#[\Deprecated]`; either may be empty.
+pub struct Deprecation {
+    pub since: &'static str,
+    pub note: &'static str,
+}
+
+/// What follows "is deprecated" in the message.
+impl std::fmt::Display for Deprecation {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        if !self.since.is_empty() {
+            write!(formatter, " since {}", self.since)?;
+        }
+        if !self.note.is_empty() {
+            write!(formatter, ", {}", self.note)?;
+        }
+        Ok(())
+    }
+}

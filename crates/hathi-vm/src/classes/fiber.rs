@@ -1,0 +1,325 @@
+//! `Fiber`: a stack of its own, run on a borrowed native stack.
+//!
+//! A fiber runs on a *carrier*. If it suspends with only PHP frames on its stack, the interpreter returns
+//! and the carrier is free for another. If native code lies between, the fiber *parks* and keeps it.
+#![allow(unsafe_code)]
+
+use corosensei::{Coroutine, CoroutineResult, Yielder};
+
+use super::HeldCallable;
+use crate::calls::Arguments;
+use crate::carrier::{NativeBounds, Segment};
+use crate::error::Cause;
+use crate::frame::{Frame, FrameFlags};
+use crate::interpreter::Next;
+use crate::prelude::*;
+use crate::stack::Stack;
+
+/// How many idle carriers are kept.
+const IDLE_CARRIERS: usize = 8;
+
+/// What a carrier is asked to do.
+enum Order {
+    Start(Callable, Array),
+    /// Make `Fiber::suspend` give this.
+    Resume(Result<Value>),
+}
+
+/// Why a carrier stopped.
+enum Stop {
+    Finished(Result<Value>),
+    Suspended,
+    Parked,
+}
+
+type Handover = Yielder<(*mut Vm, Order), Stop>;
+
+struct Carrier {
+    coroutine: Coroutine<(*mut Vm, Order), Stop, (), Segment>,
+    bounds: NativeBounds,
+}
+
+impl Carrier {
+    fn new() -> Result<Carrier> {
+        let segment = Segment::take()?;
+        let bounds = segment.bounds(0);
+        let coroutine = Coroutine::with_stack(segment, |handover: &Handover, mut input: (*mut Vm, Order)| {
+            loop {
+                // SAFETY: whoever resumed the carrier lends it the VM until it stops.
+                let stop = unsafe { &mut *input.0 }.carry(handover, input.1);
+                input = handover.suspend(stop);
+            }
+        });
+        Ok(Carrier { coroutine, bounds })
+    }
+}
+
+impl Drop for Carrier {
+    fn drop(&mut self) {
+        // SAFETY: an idle carrier's frame owns nothing. A parked one is dropped only after a fatal error or with
+        // its VM; what its frames own is leaked, and nothing points into them.
+        unsafe { self.coroutine.force_reset() }
+    }
+}
+
+/// What the code that resumed a fiber gets back when the fiber stops.
+struct Resumer {
+    fiber: Object,
+    stack: Stack,
+}
+
+/// The VM's side of fibers.
+#[derive(Default)]
+pub(crate) struct Fibers {
+    /// Outermost first.
+    running: Vec<Resumer>,
+    idle: Vec<Carrier>,
+    /// The running fiber's way out.
+    handover: Option<std::ptr::NonNull<Handover>>,
+    /// How many native callers in the running fiber wait for PHP code.
+    pub native_callers: usize,
+    /// What `Fiber::suspend` was given.
+    suspended_with: Value,
+}
+
+impl Fibers {
+    pub fn is_on_main(&self) -> bool {
+        self.running.is_empty()
+    }
+
+    /// The stacks that wait for the running fiber, innermost first.
+    pub fn resumers(&self) -> impl DoubleEndedIterator<Item = &Stack> {
+        self.running.iter().rev().map(|resumer| &resumer.stack)
+    }
+
+    /// The main stack, while a fiber runs.
+    pub fn main_stack(&mut self) -> Option<&mut Stack> {
+        self.running.first_mut().map(|resumer| &mut resumer.stack)
+    }
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+enum Phase {
+    #[default]
+    New,
+    Running,
+    Suspended,
+    Returned,
+    Threw,
+    Aborted,
+}
+
+#[derive(Default, Trace)]
+#[trace(finalizer = is_waiting)]
+pub struct Fiber {
+    callback: HeldCallable,
+    stack: Stack,
+    result: Slot,
+    #[trace(skip)]
+    parked: Option<Box<Carrier>>,
+    #[trace(skip)]
+    error_reporting: i64,
+    #[trace(skip)]
+    phase: Phase,
+    #[trace(skip)]
+    is_force_closed: bool,
+}
+
+fn fiber_error(message: impl Into<String>) -> Error {
+    Error::exception("FiberError", message)
+}
+
+impl Vm {
+    /// A carrier's work: runs the current fiber until it stops with no native frame left.
+    fn carry(&mut self, handover: &Handover, order: Order) -> Stop {
+        (self.fibers.handover, self.fibers.native_callers) = (Some(handover.into()), 0);
+        let result = match order {
+            Order::Start(callback, arguments) => self.start_fiber(callback, arguments),
+            Order::Resume(result) => {
+                let next = self.finish_builtin(result).and_then(|value| self.complete_call(value));
+                self.run(next)
+            }
+        };
+        match result {
+            Err(error) if matches!(*error.0, Cause::Suspending) => Stop::Suspended,
+            result => Stop::Finished(result.map_err(|error| self.materialize(error))),
+        }
+    }
+
+    fn start_fiber(&mut self, callback: Callable, collected: Array) -> Result<Value> {
+        let mut arguments = Arguments::bind(callback.magic_name.is_none().then_some(&callback.function), &collected)?;
+        self.pass_all(&callback.function, &mut arguments)?;
+        let header = Frame::of(&callback, FrameFlags::ENTRY | FrameFlags::DYNAMIC);
+        drop((callback, collected));
+        self.invoke(header, arguments)?.map_or_else(|| self.run(Ok(Next::Resume)), Ok).map(Value::unref)
+    }
+
+    /// Runs the fiber until it stops, and gives what it suspended with, or null if it ended.
+    fn switch_to(&mut self, fiber: &Object, order: Order) -> Result<Value> {
+        let mut state = fiber.state_mut::<Fiber>();
+        let mut carrier = state
+            .parked
+            .take()
+            .map(|parked| *parked)
+            .or_else(|| self.fibers.idle.pop())
+            .map_or_else(Carrier::new, Ok)?;
+        state.phase = Phase::Running;
+        state.stack.rescue();
+        let stack = std::mem::replace(&mut self.stack, std::mem::take(&mut state.stack));
+        let reporting = std::mem::replace(&mut self.errors.reporting, state.error_reporting);
+        drop(state);
+        self.fibers.running.push(Resumer { fiber: fiber.clone(), stack });
+        let outer =
+            (self.fibers.handover, self.fibers.native_callers, std::mem::replace(&mut self.native, carrier.bounds));
+
+        let CoroutineResult::Yield(stop) = carrier.coroutine.resume((self, order)) else {
+            unreachable!("a carrier loops for ever")
+        };
+
+        (self.fibers.handover, self.fibers.native_callers, self.native) = outer;
+        let resumer = self.fibers.running.pop().expect("it was pushed above");
+        let mut state = fiber.state_mut::<Fiber>();
+        state.stack = std::mem::replace(&mut self.stack, resumer.stack);
+        state.error_reporting = std::mem::replace(&mut self.errors.reporting, reporting);
+        if matches!(stop, Stop::Parked) {
+            state.parked = Some(Box::new(carrier));
+        } else if self.fibers.idle.len() < IDLE_CARRIERS {
+            self.fibers.idle.push(carrier);
+        }
+        let Stop::Finished(result) = stop else {
+            state.phase = Phase::Suspended;
+            return Ok(std::mem::take(&mut self.fibers.suspended_with));
+        };
+        state.phase = match &result {
+            Ok(_) => Phase::Returned,
+            Err(error) if matches!(*error.0, Cause::Aborted) => Phase::Aborted,
+            Err(_) => Phase::Threw,
+        };
+        (state.stack, state.callback) = Default::default();
+        result.map(|value| state.result.set(value).into())
+    }
+
+    fn resume_fiber(&mut self, fiber: &Object, with: Result<Value>) -> Result<Value> {
+        if fiber.state::<Fiber>().phase != Phase::Suspended {
+            return Err(fiber_error("Cannot resume a fiber that is not suspended"));
+        }
+        self.switch_to(fiber, Order::Resume(with))
+    }
+}
+
+#[php_class(final, uncloneable, not_serializable, strict_properties)]
+impl Fiber {
+    fn is_waiting(&self) -> bool {
+        self.phase == Phase::Suspended
+    }
+
+    /// For Reflection: the callback, until the fiber ends.
+    pub fn callback(&self) -> Option<Callable> {
+        self.callback.get()
+    }
+
+    fn __construct(this: &Object, callback: Callable) -> Result<()> {
+        let mut state = this.state_mut::<Fiber>();
+        if state.phase != Phase::New || state.callback.function.is_some() {
+            return Err(fiber_error("Cannot call constructor twice"));
+        }
+        state.callback = callback.into();
+        Ok(())
+    }
+
+    #[php(named)]
+    fn start(vm: &mut Vm, call: &Call, this: &Object, _args: &[Value]) -> Result<Value> {
+        let mut state = this.state_mut::<Fiber>();
+        let callback = state.callback.get().filter(|_| state.phase == Phase::New);
+        let callback = callback.ok_or_else(|| fiber_error("Cannot start a fiber that has already been started"))?;
+        state.error_reporting =
+            vm.ini("error_reporting").map_or(Level::ALL.bits(), |level| hathi_ops::str_to_int(&level));
+        drop(state);
+        vm.switch_to(this, Order::Start(callback, super::functions::forwarded(call, 0)))
+    }
+
+    fn resume(vm: &mut Vm, this: &Object, #[default(null)] value: &Value) -> Result<Value> {
+        vm.resume_fiber(this, Ok(value.clone()))
+    }
+
+    fn get_return(this: &Object) -> Result<Value> {
+        let state = this.state::<Fiber>();
+        let reason = match state.phase {
+            Phase::Returned => return Ok(state.result.get()),
+            Phase::New => "has not been started",
+            Phase::Running | Phase::Suspended => "has not returned",
+            Phase::Threw => "threw an exception",
+            Phase::Aborted => "exited with a fatal error",
+        };
+        Err(fiber_error(format!("Cannot get fiber return value: The fiber {reason}")))
+    }
+
+    #[php(name = "throw")]
+    fn throw(vm: &mut Vm, this: &Object, #[ty("Throwable")] exception: &Object) -> Result<Value> {
+        vm.resume_fiber(this, Err(Error::thrown(exception.clone())))
+    }
+
+    fn is_started(this: &Object) -> bool {
+        this.state::<Fiber>().phase != Phase::New
+    }
+
+    fn is_suspended(this: &Object) -> bool {
+        this.state::<Fiber>().is_waiting()
+    }
+
+    fn is_running(vm: &mut Vm, this: &Object) -> bool {
+        Fiber::get_current(vm).as_ref() == Some(this)
+    }
+
+    fn is_terminated(this: &Object) -> bool {
+        matches!(this.state::<Fiber>().phase, Phase::Returned | Phase::Threw | Phase::Aborted)
+    }
+
+    fn suspend(vm: &mut Vm, #[default(null)] value: &Value) -> Result<Value> {
+        let (Some(resumer), Some(handover)) = (vm.fibers.running.last(), vm.fibers.handover) else {
+            return Err(fiber_error("Cannot suspend outside of a fiber"));
+        };
+        if resumer.fiber.state::<Fiber>().is_force_closed {
+            return Err(fiber_error("Cannot suspend in a force-closed fiber"));
+        }
+        vm.fibers.suspended_with = value.clone();
+        if vm.fibers.native_callers == 0 && !vm.stack.frame().flags.contains(FrameFlags::ENTRY) {
+            return Err(Error::new(Cause::Suspending));
+        }
+        let own = (vm.fibers.handover, vm.fibers.native_callers, vm.native);
+        // The VM changes while the fiber is parked, so the compiler must see its address escape.
+        let vm = std::hint::black_box(std::ptr::from_mut(vm));
+        // SAFETY: the handover lies on the running carrier, and the VM is lent again when that is resumed.
+        let (order, vm) = unsafe { (handover.as_ref().suspend(Stop::Parked).1, &mut *vm) };
+        (vm.fibers.handover, vm.fibers.native_callers, vm.native) = own;
+        let Order::Resume(result) = order else { unreachable!("a parked fiber has started") };
+        result
+    }
+
+    #[php(returns = "?Fiber")]
+    fn get_current(vm: &mut Vm) -> Option<Object> {
+        vm.fibers.running.last().map(|resumer| resumer.fiber.clone())
+    }
+
+    /// Unwinds a suspended fiber through its `finally` blocks.
+    #[php(hook)]
+    fn destroy(vm: &mut Vm, this: &Object) -> Result<()> {
+        if !this.state::<Fiber>().is_waiting() {
+            return Ok(());
+        }
+        this.state_mut::<Fiber>().is_force_closed = true;
+        vm.resume_fiber(this, Err(Error::new(Cause::Destroying))).map(drop).or_else(Error::unless_destroying)
+    }
+}
+
+struct FiberError;
+
+#[php_class(final, extends = "Error", stateless)]
+impl FiberError {
+    fn __construct(this: &Object) -> Result<()> {
+        let _ = this;
+        Err(Error::error("The \"FiberError\" class is reserved for internal use and cannot be manually instantiated"))
+    }
+}
+
+php_exports! { classes: Fiber, FiberError; }

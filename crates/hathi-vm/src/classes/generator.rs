@@ -1,0 +1,458 @@
+//! `Generator`: a frame that is copied on to the stack to run, and off it to wait.
+//!
+//! Under `yield from`, generators form a chain from the one that the program *drives* to the *leaf* that
+//! really runs. The driver remembers the chain, so a step costs the same at any depth.
+
+use hathi_bytecode::{HandlerKind, Op};
+
+use crate::error::Cause;
+use crate::frame::FrameFlags;
+use crate::interpreter::Next;
+use crate::iterate::{Element, Wanted};
+use crate::prelude::*;
+use crate::stack::{FrameId, Stack};
+
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+enum Phase {
+    /// It has to run before it has a value.
+    Due,
+    /// It has a value.
+    Waiting,
+    /// It waits for the generator in `delegate`.
+    Delegating,
+    Running,
+    #[default]
+    Finished,
+}
+
+#[derive(Default, Trace)]
+#[trace(finalizer = is_inside_finally)]
+pub struct Generator {
+    stack: Stack,
+    key: Slot,
+    value: Slot,
+    /// What the pending `yield` evaluates to, and at the end what was returned.
+    result: Slot,
+    /// What `yield from` is going through.
+    delegate: Slot,
+    /// The generators below this one, down to the leaf, as last seen.
+    chain: Vec<Slot>,
+    #[trace(skip)]
+    progress: Position,
+}
+
+#[derive(Default)]
+struct Position {
+    phase: Phase,
+    /// In a delegate that is not a generator.
+    in_delegate: usize,
+    next_key: i64,
+    is_past_first_yield: bool,
+    has_returned: bool,
+    is_force_closed: bool,
+    function: Option<FunctionRef>,
+}
+
+/// What looking for a generator's current value came to.
+pub(crate) enum Progress {
+    /// It has one, or has finished.
+    Settled,
+    /// A frame has been pushed, and goes on like this.
+    Entered(Result<Next>),
+}
+
+fn phase(generator: &Object) -> Phase {
+    generator.state::<Generator>().progress.phase
+}
+
+fn leaf_of(driver: &Object) -> Object {
+    driver.state::<Generator>().chain.last().and_then(|leaf| leaf.get().into_object()).unwrap_or_else(|| driver.clone())
+}
+
+impl Generator {
+    fn is_inside_finally(&self) -> bool {
+        let frame = self.stack.ids().next().map(|id| self.stack.at(id));
+        frame.is_some_and(|frame| {
+            frame
+                .function()
+                .decl
+                .code
+                .handlers
+                .iter()
+                .any(|handler| handler.kind == HandlerKind::Finally && handler.range.contains(&frame.label()))
+        })
+    }
+
+    pub(crate) fn check_traversable(generator: &Object, by_reference: bool) -> Result<()> {
+        let state = generator.state::<Generator>();
+        let refuse = |message| Err(Error::exception("Exception", message));
+        if state.progress.phase == Phase::Finished {
+            return refuse("Cannot traverse an already closed generator");
+        }
+        if by_reference && !state.progress.function.as_ref().is_some_and(|function| function.decl.returns_reference) {
+            return refuse("You can only iterate a generator by-reference if it declared that it yields by-reference");
+        }
+        if state.progress.is_past_first_yield {
+            refuse("Cannot rewind a generator that was already run")
+        } else {
+            Ok(())
+        }
+    }
+
+    /// Gives up the current value, so that the generator runs when it is next driven.
+    #[inline]
+    pub(crate) fn request_next(driver: &Object) {
+        driver.state_mut::<Generator>().progress.is_past_first_yield = true;
+        let leaf = leaf_of(driver);
+        let progress = &mut leaf.state_mut::<Generator>().progress;
+        if progress.phase == Phase::Waiting {
+            (progress.phase, progress.is_past_first_yield) = (Phase::Due, true);
+        }
+    }
+
+    /// The current key and value of a generator that has been driven.
+    #[inline]
+    pub(crate) fn element(driver: &Object, by_reference: bool) -> Option<Element> {
+        let leaf = leaf_of(driver);
+        let state = leaf.state::<Generator>();
+        let value = if by_reference {
+            Ref::into(state.value.get().into_reference().unwrap_or_else(|| Ref::new(state.value.get())))
+        } else {
+            state.value.get().unref()
+        };
+        (state.progress.phase != Phase::Finished).then(|| (state.key.get(), value))
+    }
+
+    /// Visits the suspended frames between a running leaf and its driver, innermost first.
+    pub(crate) fn for_each_delegator([leaf, driver]: &[Value; 2], mut visit: impl FnMut(&Stack, FrameId)) {
+        let Some(driver) = driver.as_object().filter(|&driver| Some(driver) != leaf.as_object()) else { return };
+        let state = driver.state::<Generator>();
+        for generator in
+            state.chain.iter().rev().skip(1).filter_map(|link| link.get().into_object()).chain([driver.clone()])
+        {
+            let state = generator.state::<Generator>();
+            state.stack.ids().for_each(|id| visit(&state.stack, id));
+        }
+    }
+
+    /// For Reflection: the function, and unless it is running or finished, its line and `$this`.
+    pub fn inspect(generator: &Object) -> (Option<FunctionRef>, Option<(u32, Option<Object>)>) {
+        let state = generator.state::<Generator>();
+        let frame = state.stack.ids().next().map(|id| state.stack.at(id));
+        (state.progress.function.clone(), frame.map(|frame| (frame.line(), frame.this().cloned())))
+    }
+
+    pub fn is_finished(generator: &Object) -> bool {
+        phase(generator) == Phase::Finished
+    }
+
+    /// The generator that really runs when this one is resumed.
+    pub fn executing(generator: &Object) -> Object {
+        let delegate = |outer: &Object| {
+            outer
+                .state::<Generator>()
+                .delegate
+                .get()
+                .into_object()
+                .filter(|inner| phase(outer) == Phase::Delegating && phase(inner) != Phase::Finished)
+        };
+        std::iter::successors(Some(generator.clone()), delegate).last().unwrap_or_else(|| generator.clone())
+    }
+
+    fn finish(&mut self) {
+        self.progress.phase = Phase::Finished;
+        self.key.set(Value::NULL);
+        self.value.set(Value::NULL);
+        self.delegate.set(Value::NULL);
+    }
+}
+
+impl Vm {
+    /// Moves the current frame into a new generator, which is the call's result.
+    pub(crate) fn start_generator(&mut self) -> Result<Next> {
+        let class = self.builtin_class("Generator");
+        let generator = Object::new(self.initialize_class(class)?);
+        let mut state = generator.state_mut::<Generator>();
+        state.progress =
+            Position { phase: Phase::Due, function: Some(self.stack.frame().function_ref()), ..Position::default() };
+        let flags = self.stack.save_frame(&mut state.stack)?;
+        drop(state);
+        if flags.contains(FrameFlags::ENTRY) {
+            Ok(Next::Finish(generator.into()))
+        } else {
+            self.complete_call(generator.into())
+        }
+    }
+
+    /// Goes towards the driver's current value, as far as it can without running a generator's code.
+    pub(crate) fn settle(&mut self, driver: &Object, flags: FrameFlags) -> Result<Progress> {
+        loop {
+            let leaf = leaf_of(driver);
+            let delegate = leaf.state::<Generator>().delegate.get();
+            let outcome = match (phase(&leaf), delegate.as_object()) {
+                (Phase::Waiting, _) => return Ok(Progress::Settled),
+                (Phase::Running, _) => return Err(Error::error("Cannot resume an already running generator")),
+                (Phase::Finished, _) => match driver.state_mut::<Generator>().chain.pop() {
+                    Some(_) => continue,
+                    None => return Ok(Progress::Settled),
+                },
+                (Phase::Delegating, Some(inner)) if phase(inner) != Phase::Finished => {
+                    driver.state_mut::<Generator>().chain.push(Slot::new(inner));
+                    continue;
+                }
+                (Phase::Delegating, Some(inner)) => {
+                    let inner = inner.state::<Generator>();
+                    let aborted = || {
+                        Error::exception(
+                            "ClosedGeneratorException",
+                            "Generator yielded from aborted, no return value available",
+                        )
+                    };
+                    inner.progress.has_returned.then(|| inner.result.get()).ok_or_else(aborted)
+                }
+                _ if delegate.is_null() => Ok(leaf.state_mut::<Generator>().result.take()),
+                _ => match self.step_delegate(&leaf, &delegate) {
+                    Ok(true) => continue,
+                    outcome => outcome.map(|_| Value::NULL),
+                },
+            };
+            self.enter_generator(leaf, driver, flags)?;
+            return Ok(Progress::Entered(outcome.and_then(|sent| self.complete(sent))));
+        }
+    }
+
+    /// Takes the next element of an array or iterator under `yield from`, and says whether there was one.
+    fn step_delegate(&mut self, generator: &Object, delegate: &Value) -> Result<bool> {
+        let mut position = generator.state::<Generator>().progress.in_delegate;
+        generator.state_mut::<Generator>().progress.phase = Phase::Running;
+        let Some((key, value)) = self.next_element(delegate, &mut position, Wanted::COPIES)? else { return Ok(false) };
+        let mut state = generator.state_mut::<Generator>();
+        (state.progress.phase, state.progress.in_delegate) = (Phase::Waiting, position);
+        state.key.set(key);
+        state.value.set(value);
+        state.result.set(Value::NULL);
+        Ok(true)
+    }
+
+    /// Pushes the leaf's frame, at the instruction where it stopped.
+    #[inline]
+    fn enter_generator(&mut self, leaf: Object, driver: &Object, flags: FrameFlags) -> Result<()> {
+        let mut state = leaf.state_mut::<Generator>();
+        if self.settings.moves_stack {
+            self.stack.relocate_for_stress()?;
+        }
+        state.stack.rescue();
+        self.stack.restore_frame(&mut state.stack, [Value::from(&leaf), driver.into()], flags)?;
+        state.progress.phase = Phase::Running;
+        state.delegate.set(Value::NULL);
+        Ok(())
+    }
+
+    /// Runs the generator until it has a value or has finished.
+    pub(crate) fn drive(&mut self, driver: &Object) -> Result<()> {
+        while let Progress::Entered(next) = self.settle(driver, FrameFlags::ENTRY)? {
+            self.run_nested(next)?;
+            self.safepoint()?;
+        }
+        Ok(())
+    }
+
+    /// The generator whose frame is the current one.
+    fn running_generator(&self) -> &Object {
+        self.stack.owners(self.stack.id())[0].as_object().expect("a generator's frame lies above its generator")
+    }
+
+    /// Moves the current frame back into its generator, and returns to whoever drives it.
+    #[inline]
+    fn suspend_generator(&mut self, phase: Phase, update: impl FnOnce(&mut Generator)) -> Result<Next> {
+        let generator = self.running_generator().clone();
+        let mut state = generator.state_mut::<Generator>();
+        if state.progress.is_force_closed {
+            let is_yield = matches!(
+                self.stack.frame().function().decl.code.ops[self.stack.frame().label().0 as usize],
+                Op::Yield { .. }
+            );
+            return Err(Error::error(if is_yield {
+                "Cannot yield from finally block if the generator is being force closed"
+            } else {
+                "Cannot use \"yield from\" in a force closed generator"
+            }));
+        }
+        update(&mut state);
+        state.progress.phase = phase;
+        let _owners = self.stack.take_owners();
+        Ok(back_to_driver(self.stack.save_frame(&mut state.stack)?))
+    }
+
+    #[inline]
+    pub(crate) fn yield_value(&mut self, key: Option<Value>, value: Value) -> Result<Next> {
+        self.suspend_generator(Phase::Waiting, |state| {
+            let key = key.unwrap_or(state.progress.next_key.into());
+            if let Some(int) = key.as_int().filter(|&int| int >= state.progress.next_key) {
+                state.progress.next_key = int.wrapping_add(1);
+            }
+            state.key.set(key);
+            state.value.set(value);
+        })
+    }
+
+    pub(crate) fn yield_from(&mut self, source: Value) -> Result<Next> {
+        if !self.is_iterable(&source) {
+            return Err(Error::error("Can use \"yield from\" only with arrays and Traversables"));
+        }
+        let (phase, delegate) = match source.as_object() {
+            Some(inner) if inner.state_cell::<Generator>().is_some() => {
+                if phase(&Generator::executing(inner)) == Phase::Running {
+                    return Err(Error::error("Impossible to yield from the Generator being currently run"));
+                }
+                if phase(inner) == Phase::Finished && !inner.state::<Generator>().progress.has_returned {
+                    return Err(Error::error(
+                        "Generator passed to yield from was aborted without proper return and is unable to continue",
+                    ));
+                }
+                (Phase::Delegating, source)
+            }
+            Some(object) => (Phase::Due, self.start_iteration(object.clone(), false)?.into()),
+            None => (Phase::Due, source),
+        };
+        self.suspend_generator(phase, |state| {
+            state.delegate.set(delegate);
+            state.progress.in_delegate = 0;
+        })
+    }
+
+    /// Ends the current frame's generator, and gives that generator, its driver and the frame's flags.
+    fn end_generator(&mut self) -> ([Value; 2], FrameFlags) {
+        self.running_generator().state_mut::<Generator>().finish();
+        let owners = self.stack.take_owners();
+        (owners, self.pop_frame().flags & FrameFlags::ENTRY)
+    }
+
+    pub(crate) fn finish_generator(&mut self, result: Value) -> Next {
+        let mut state = self.running_generator().state_mut::<Generator>();
+        state.result.set(result.unref());
+        state.progress.has_returned = true;
+        drop(state);
+        back_to_driver(self.end_generator().1)
+    }
+
+    /// Ends the current frame's generator, which an error is leaving. If another delegated to it, pushes that
+    /// one's frame for the error to go on in, and says so.
+    pub(crate) fn abandon_generator(&mut self) -> Result<bool> {
+        let ([leaf, driver], flags) = self.end_generator();
+        let Some(driver) = driver.as_object().filter(|&driver| Some(driver) != leaf.as_object()) else {
+            return Ok(false);
+        };
+        driver.state_mut::<Generator>().chain.pop();
+        self.enter_generator(leaf_of(driver), driver, flags).map(|()| true)
+    }
+
+    /// Throws into a generator that is suspended.
+    fn throw_into(&mut self, leaf: Object, driver: &Object, error: Error) -> Result<()> {
+        self.enter_generator(leaf, driver, FrameFlags::ENTRY)?;
+        self.run_nested(Err(error)).map(drop)
+    }
+
+    /// The current element; a generator that is running has the one that it last yielded.
+    fn current_element(&mut self, generator: &Object) -> Result<Option<Element>> {
+        if phase(&leaf_of(generator)) != Phase::Running {
+            self.drive(generator)?;
+        }
+        Ok(Generator::element(generator, false))
+    }
+}
+
+/// A `foreach` runs its instruction again, and finds the value there.
+#[inline]
+fn back_to_driver(flags: FrameFlags) -> Next {
+    if flags.contains(FrameFlags::ENTRY) { Next::Finish(Value::NULL) } else { Next::Resume }
+}
+
+#[php_class(final, uncloneable, not_serializable, strict_properties, implements = "Iterator")]
+impl Generator {
+    fn rewind(vm: &mut Vm, this: &Object) -> Result<()> {
+        vm.current_element(this)?;
+        match this.state::<Generator>().progress.is_past_first_yield {
+            true => Err(Error::exception("Exception", "Cannot rewind a generator that was already run")),
+            false => Ok(()),
+        }
+    }
+
+    fn valid(vm: &mut Vm, this: &Object) -> Result<bool> {
+        Ok(vm.current_element(this)?.is_some())
+    }
+
+    fn current(vm: &mut Vm, this: &Object) -> Result<Value> {
+        Ok(vm.current_element(this)?.map(|(_, value)| value).into())
+    }
+
+    fn key(vm: &mut Vm, this: &Object) -> Result<Value> {
+        Ok(vm.current_element(this)?.map(|(key, _)| key).into())
+    }
+
+    fn next(vm: &mut Vm, this: &Object) -> Result<()> {
+        Generator::send(vm, this, &Value::NULL).map(drop)
+    }
+
+    fn send(vm: &mut Vm, this: &Object, value: &Value) -> Result<Value> {
+        vm.drive(this)?;
+        if phase(this) != Phase::Finished {
+            leaf_of(this).state_mut::<Generator>().result.set(value);
+        }
+        Generator::request_next(this);
+        Generator::current(vm, this)
+    }
+
+    #[php(name = "throw")]
+    fn throw(vm: &mut Vm, this: &Object, #[ty("Throwable")] exception: &Object) -> Result<Value> {
+        let error = Error::thrown(exception.clone());
+        if let Err(earlier) = vm.drive(this) {
+            return Err(vm.chain(earlier, error));
+        }
+        if phase(this) == Phase::Finished {
+            return Err(error);
+        }
+        Generator::request_next(this);
+        vm.throw_into(leaf_of(this), this, error)?;
+        Generator::current(vm, this)
+    }
+
+    fn get_return(vm: &mut Vm, this: &Object) -> Result<Value> {
+        vm.current_element(this)?;
+        let state = this.state::<Generator>();
+        let unfinished =
+            || Error::exception("Exception", "Cannot get return value of a generator that hasn't returned");
+        state.progress.has_returned.then(|| state.result.get()).ok_or_else(unfinished)
+    }
+
+    #[php(name = "__debugInfo")]
+    fn debug_info(this: &Object) -> Array {
+        let function = this.state::<Generator>().progress.function.clone();
+        let name = |function: FunctionRef| {
+            if function.is_closure() { function.name.to_string() } else { function.to_string() }
+        };
+        Array::from_iter([("function", function.map(|function| hathi_heap::message_bytes(&name(function))))])
+    }
+
+    #[php(hook)]
+    fn refuses_new() -> String {
+        "The \"Generator\" class is reserved for internal use and cannot be manually instantiated".into()
+    }
+
+    /// Runs the `finally` blocks around the place where it stopped.
+    #[php(hook)]
+    fn destroy(vm: &mut Vm, this: &Object) -> Result<()> {
+        let mut state = this.state_mut::<Generator>();
+        if !state.is_inside_finally() {
+            return Ok(());
+        }
+        state.progress.is_force_closed = true;
+        state.chain.clear();
+        state.delegate.set(Value::NULL);
+        drop(state);
+        vm.safepoint()?;
+        vm.throw_into(this.clone(), this, Error::new(Cause::Destroying)).or_else(Error::unless_destroying)
+    }
+}
+
+php_exports! { classes: Generator; }

@@ -1,0 +1,34 @@
+//! The classes and functions that the language itself needs.
+
+mod attributes;
+mod closure;
+mod fiber;
+mod functions;
+mod generator;
+mod held;
+mod interfaces;
+pub mod throwable;
+
+pub use closure::Closure;
+pub use fiber::Fiber;
+pub(crate) use fiber::Fibers;
+pub use generator::Generator;
+pub(crate) use generator::Progress;
+pub use held::HeldCallable;
+
+use crate::builtin::Extension;
+
+/// The VM's share of the `Core` extension.
+pub static EXTENSION: Extension = Extension {
+    name: "Core",
+    parts: &[
+        interfaces::EXPORTS,
+        throwable::EXPORTS,
+        attributes::EXPORTS,
+        closure::EXPORTS,
+        generator::EXPORTS,
+        fiber::EXPORTS,
+        functions::EXPORTS,
+        crate::settings::EXPORTS,
+    ],
+};

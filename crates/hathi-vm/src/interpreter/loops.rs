@@ -1,0 +1,95 @@
+//! The instructions of `foreach`. Its two temporaries hold the subject and a position.
+
+use hathi_bytecode::{Dst, Label, Operand, Temp};
+use hathi_heap::{Cursor, Ref, Value};
+
+use super::Next;
+use crate::classes::{Generator, Progress};
+use crate::frame::FrameFlags;
+use crate::iterate::{Element, Wanted};
+use crate::objects::Iteration;
+use crate::{Level, Result, Vm};
+
+/// The position of a loop over a generator whose current value has been used.
+pub(super) const DELIVERED: i64 = 1;
+
+impl Vm {
+    pub(super) fn start_loop(&mut self, iterator: Temp, src: Operand, by_reference: bool) -> Result<Next> {
+        let given = self.read_keeping_reference(src)?;
+        let value = given.deref_value();
+        let subject = match value.as_object() {
+            Some(object) => self.start_iteration(object.clone(), by_reference)?.into(),
+            None if value.as_array().is_none() => {
+                let message =
+                    format!("foreach() argument must be of type array|object, {} given", self.value_name(&value));
+                self.raise(Level::WARNING, message)?.into()
+            }
+            None if by_reference => {
+                drop(value);
+                let reference = given.as_reference().cloned().unwrap_or_else(|| Ref::new(given));
+                let cursors = &mut self.stack.frame_mut().extras_mut().cursors;
+                cursors.retain(|(owner, _)| *owner < iterator);
+                cursors.extend(reference.with_array(Cursor::new).map(|cursor| (iterator, cursor)));
+                reference.into()
+            }
+            None => value,
+        };
+        self.define_temp(iterator, subject);
+        self.define_temp(iterator.next(), 0);
+        Ok(Next::Advance)
+    }
+
+    pub(super) fn continue_loop(
+        &mut self,
+        iterator: Temp,
+        value: Dst,
+        key: Dst,
+        by_reference: bool,
+        body: Label,
+    ) -> Result<Next> {
+        let subject = self.read_quietly(Operand::Peek(iterator));
+        let mut position = self.read_quietly(Operand::Peek(iterator.next())).as_int().unwrap_or(0) as usize;
+        let generator = subject
+            .as_object()
+            .filter(|object| matches!(self.class_of(object).protocols().iteration, Iteration::Generator));
+        let element = if let Some(generator) = generator {
+            if position == DELIVERED as usize {
+                Generator::request_next(generator);
+                self.define_temp(iterator.next(), 0);
+            }
+            if let Progress::Entered(next) = self.settle(generator, FrameFlags::empty())? {
+                return next;
+            }
+            position = DELIVERED as usize;
+            Generator::element(generator, by_reference)
+        } else if let Some(array) = subject.as_reference() {
+            self.next_reference(iterator, array)?
+        } else {
+            self.next_element(&subject, &mut position, Wanted { key: key != Dst::Discard, reference: by_reference })?
+        };
+        self.define_temp(iterator.next(), position);
+        let Some((found_key, found_value)) = element else { return Ok(Next::Advance) };
+        self.write(value, found_value)?;
+        self.write(key, found_key)?;
+        Ok(Next::Jump(body))
+    }
+
+    /// One step over whatever array the variable holds now.
+    fn next_reference(&mut self, iterator: Temp, array: &Ref) -> Result<Option<Element>> {
+        let cursors = self.stack.frame().extras().map_or(&[][..], |extras| &extras.cursors);
+        let Some((_, cursor)) = cursors.iter().find(|(owner, _)| *owner == iterator) else { return Ok(None) };
+        match array
+            .with_array(|array| cursor.advance(array).and_then(|position| Some(array.key_at(position)?.to_key())))
+        {
+            Some(Some(key)) => Ok(Some((key.clone().into(), self.element_reference(array, key)?.into()))),
+            Some(None) => Ok(None),
+            None => {
+                let message = format!(
+                    "foreach() argument must be of type array|object, {} given",
+                    self.value_name(&Value::from(array))
+                );
+                self.raise(Level::WARNING, message).map(|()| None)
+            }
+        }
+    }
+}

@@ -1,0 +1,73 @@
+//! The interpreter: a small loop of fast paths in front of a general executor.
+//!
+//! Each bytecode instruction has a twin [`Instruction`] in its [`Prepared`] function. The twin starts out
+//! general: [`Vm::step`] executes the bytecode with all of PHP's rules. From what it sees there, the twin is
+//! rewritten to a special form with its caches inside. A special form that meets anything unusual changes
+//! nothing and falls back on the general executor.
+
+mod declare;
+mod instruction;
+mod loops;
+mod operands;
+mod prepared;
+mod step;
+
+use hathi_bytecode::Label;
+use hathi_heap::Value;
+
+pub(crate) use instruction::Instruction;
+pub(crate) use prepared::Prepared;
+
+use crate::error::Cause;
+use crate::{Result, Vm};
+
+/// Where control goes after an instruction.
+pub(crate) enum Next {
+    /// To the instruction after the current frame's.
+    Advance,
+    Jump(Label),
+    /// To the current frame's instruction: the frame has changed, or the instruction runs again.
+    Resume,
+    /// To the native code that waits for the frame which has just ended.
+    Finish(Value),
+}
+
+impl Vm {
+    /// [`Vm::run`] for native code that has more to do afterwards.
+    #[inline]
+    pub(crate) fn run_nested(&mut self, first: Result<Next>) -> Result<Value> {
+        self.fibers.native_callers += 1;
+        let result = self.deeper(|vm| vm.run(first));
+        self.fibers.native_callers -= 1;
+        result
+    }
+
+    /// Interprets until a frame that native code waits for ends, or the fiber suspends.
+    pub(crate) fn run(&mut self, mut outcome: Result<Next>) -> Result<Value> {
+        loop {
+            if let Some(result) = self.proceed(outcome)? {
+                return Ok(result);
+            }
+            outcome = self.step();
+        }
+    }
+
+    /// Points the current frame at what runs next, after any destructors and unwinding. Gives the result, if that is all.
+    fn proceed(&mut self, outcome: Result<Next>) -> Result<Option<Value>> {
+        let next = match outcome {
+            Ok(Next::Advance) => self.stack.frame().pc.wrapping_add(1),
+            Ok(Next::Jump(label)) => self.stack.frame().function().prepared().at(label),
+            Ok(Next::Resume) => return Ok(None),
+            Ok(Next::Finish(result)) => return Ok(Some(result)),
+            Err(error) if matches!(*error.0, Cause::Suspending) => return Err(error),
+            Err(error) => return self.unwind(error, None).map(|()| None),
+        };
+        if let Err(error) = self.safepoint() {
+            let function = self.stack.frame().function();
+            let live = function.liveness().before(function.prepared().label_of(next));
+            return self.unwind(error, Some(live)).map(|()| None);
+        }
+        self.stack.frame_mut().pc = next;
+        Ok(None)
+    }
+}

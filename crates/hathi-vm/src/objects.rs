@@ -1,0 +1,285 @@
+//! An object's life: preparing its class, making and cloning it, and running its destructor.
+
+use std::cell::{Cell, OnceCell, RefCell};
+
+use hathi_bytecode::{ClassKind, Initializer, Modifiers};
+use hathi_heap::collector::{self, Scope};
+use hathi_heap::{Array, ClassId, Object, Template, Value, memory};
+
+use crate::calls::scope_name;
+use crate::class::{ClassFlags, Members, Storage};
+use crate::{ClassRef, Error, FunctionRef, Level, Property, Result, Vm};
+
+/// What the VM learns about a class as the program runs.
+#[derive(Default)]
+pub(crate) struct ClassState {
+    /// By class id: whether that class is this one or a subtype, once that has been asked.
+    subtypes: RefCell<Vec<Option<bool>>>,
+    /// Set once constants, defaults and static properties have their values.
+    pub template: OnceCell<Template>,
+    has_statics: Cell<bool>,
+    protocols: OnceCell<Protocols>,
+    pub listed: OnceCell<Box<[&'static Property]>>,
+}
+
+/// The engine's interfaces that a class has, with their methods.
+pub(crate) struct Protocols {
+    pub is_throwable: bool,
+    pub array_access: Option<ArrayAccess>,
+    pub iteration: Iteration,
+}
+
+pub(crate) struct ArrayAccess {
+    pub get: FunctionRef,
+    pub set: FunctionRef,
+    pub exists: FunctionRef,
+    pub unset: FunctionRef,
+}
+
+pub(crate) enum Iteration {
+    Properties,
+    Generator,
+    Aggregate(FunctionRef),
+    Iterator { rewind: FunctionRef, valid: FunctionRef, current: FunctionRef, key: FunctionRef, next: FunctionRef },
+}
+
+impl ClassState {
+    #[inline(always)]
+    pub fn admits(&self, class: ClassId) -> Option<bool> {
+        self.subtypes.borrow().get(class.index()).copied().flatten()
+    }
+}
+
+impl crate::Class {
+    pub(crate) fn protocols(&self) -> &Protocols {
+        self.state.protocols.get_or_init(|| {
+            let has = |name: &str| self.interfaces.iter().any(|interface| interface.name == name).then_some(());
+            let method = |name: &str| self.method(name.as_bytes()).cloned();
+            let array_access = || {
+                let (get, set) = (method("offsetGet")?, method("offsetSet")?);
+                has("ArrayAccess").and(Some(ArrayAccess {
+                    get,
+                    set,
+                    exists: method("offsetExists")?,
+                    unset: method("offsetUnset")?,
+                }))
+            };
+            let iteration = || match has("Iterator") {
+                Some(()) if self.name == "Generator" => Some(Iteration::Generator),
+                Some(()) => {
+                    let (rewind, valid, current) = (method("rewind")?, method("valid")?, method("current")?);
+                    Some(Iteration::Iterator { rewind, valid, current, key: method("key")?, next: method("next")? })
+                }
+                None => has("IteratorAggregate").and(method("getIterator")).map(Iteration::Aggregate),
+            };
+            Protocols {
+                is_throwable: has("Throwable").is_some(),
+                array_access: array_access(),
+                iteration: iteration().unwrap_or(Iteration::Properties),
+            }
+        })
+    }
+}
+
+impl Vm {
+    /// Gives a class its members, which ends its linking.
+    pub(crate) fn complete_class(&mut self, class: ClassRef, members: Members) {
+        let index = members.id.index();
+        if self.symbols.by_id.len() <= index {
+            self.symbols.by_id.resize(index + 1, None);
+        }
+        self.symbols.by_id[index] = Some(class);
+        class.members.get_or_init(|| members);
+    }
+
+    #[inline]
+    pub fn instance_of(&self, object: &Object, class: ClassRef) -> bool {
+        class.state.admits(object.class_id()).unwrap_or_else(|| self.learn_subtype(object, class))
+    }
+
+    #[cold]
+    fn learn_subtype(&self, object: &Object, class: ClassRef) -> bool {
+        let (index, answer) = (object.class_id().index(), self.class_of(object).is_a(class));
+        let mut subtypes = class.state.subtypes.borrow_mut();
+        if subtypes.len() <= index {
+            subtypes.resize(index + 1, None);
+        }
+        subtypes[index] = Some(answer);
+        answer
+    }
+
+    /// Evaluates the class's constants, defaults and static properties, if that has not been done.
+    #[inline]
+    pub fn initialize_class(&mut self, class: ClassRef) -> Result<&'static Template> {
+        class.state.template.get().map_or_else(|| self.deeper(|vm| vm.evaluate_class(class)), Ok)
+    }
+
+    #[cold]
+    fn evaluate_class(&mut self, class: ClassRef) -> Result<&'static Template> {
+        let inherited =
+            class.parent.map(|parent| self.initialize_class(parent).map(|template| (parent, template))).transpose()?;
+        for &constant in class.constants.values().filter(|constant| !constant.is_being_evaluated.get()) {
+            self.class_constant_value(constant)?;
+        }
+        let mut defaults = Vec::with_capacity(class.slots.len());
+        for (slot, &property) in class.slots.iter().enumerate() {
+            let is_inherited = |(parent, _): &(ClassRef, _)| {
+                parent.slots.get(slot).is_some_and(|&theirs| std::ptr::eq(theirs, property))
+            };
+            defaults.push(match inherited.filter(is_inherited) {
+                Some((_, template)) => template.get(slot as u32),
+                None => self.default_value(property)?,
+            });
+        }
+        for property in
+            class.properties.values().filter(|property| property.class == class && !class.state.has_statics.get())
+        {
+            if let Storage::Static(value) = &property.storage {
+                value.replace(self.default_value(property)?);
+            }
+        }
+        class.state.has_statics.set(true);
+        Ok(class.state.template.get_or_init(|| Template::new(class.id, defaults)))
+    }
+
+    /// What a property starts as.
+    pub fn default_value(&mut self, property: &Property) -> Result<Value> {
+        match &property.decl.default {
+            None if property.ty.is_some() || property.has_hooks() && property.decl.is_promoted => Ok(Value::UNINIT),
+            None => Ok(Value::NULL),
+            Some(Initializer::Value(value)) => Ok(value.clone()),
+            Some(initializer) => {
+                let value = self.evaluate(initializer, Some(property.class))?;
+                self.coerce_for_property(property, value, true)
+            }
+        }
+    }
+
+    /// A new object, with no constructor called.
+    pub fn instantiate(&mut self, class: ClassRef) -> Result<Object> {
+        if class.kind() != ClassKind::Class || class.decl.modifiers.contains(Modifiers::ABSTRACT) {
+            let kind = if class.kind() == ClassKind::Class { "abstract class" } else { class.kind_name() };
+            return Err(Error::error(format!("Cannot instantiate {kind} {class}")));
+        }
+        let object = Object::new(self.initialize_class(class)?);
+        if class.protocols().is_throwable {
+            crate::classes::throwable::record_origin(self, &object);
+        }
+        Ok(object)
+    }
+
+    /// A new object with no property set, and no check that the class may have one.
+    pub(crate) fn allocate_blank(&self, class: ClassRef) -> Object {
+        Object::new(&Template::new(class.id, class.slots.iter().map(|_| Value::UNINIT)))
+    }
+
+    /// A `stdClass` with these properties, whose keys are all strings.
+    pub fn std_object(&mut self, properties: Array) -> Result<Object> {
+        let class = self.builtin_class("stdClass");
+        let object = Object::new(self.initialize_class(class)?);
+        object.set_dynamic_properties(properties);
+        Ok(object)
+    }
+
+    /// `clone($object, $with)`
+    pub fn clone_object(&mut self, object: &Object, with: &Array) -> Result<Object> {
+        let (class, scope) = (self.class_of(object), self.scope());
+        if class.flags.contains(ClassFlags::UNCLONEABLE) || class.kind() == ClassKind::Enum {
+            return Err(Error::error(format!("Trying to clone an uncloneable object of class {class}")));
+        }
+        if let Some(method) = class.magic.clone.as_ref().filter(|method| !method.is_visible_from(scope)) {
+            let visibility = method.modifiers.visibility_name();
+            return Err(Error::error(format!("Call to {visibility} method {method}() from {}", scope_name(scope))));
+        }
+        let copy = object.duplicate();
+        if let Some(hook) = class.hooks.clone {
+            hook(self, object, &copy)?;
+        }
+        if let Some(method) = &class.magic.clone {
+            self.while_reinitializable(&copy, |vm| vm.call_on(&copy, method, []).map(drop))?;
+        }
+        if !with.is_empty() {
+            self.while_reinitializable(&copy, |vm| {
+                with.iter().try_for_each(|(name, value)| match value.copy_element() {
+                    value if value.as_reference().is_some() => {
+                        Err(Error::error("Cannot assign by reference when cloning with updated properties"))
+                    }
+                    value => vm.write_property(&copy, &name.into_str(), value, scope).map(drop),
+                })
+            })?;
+        }
+        Ok(copy)
+    }
+
+    /// Does what the heap has asked for: destructors, the memory limit, and collection.
+    #[inline]
+    pub fn safepoint(&mut self) -> Result<()> {
+        if hathi_heap::attention() { self.attend() } else { Ok(()) }
+    }
+
+    #[cold]
+    fn attend(&mut self) -> Result<()> {
+        let (passed_limit, due) = (memory::take_limit_passed(), collector::take_due());
+        self.destruct_each(hathi_heap::take_paused().into_iter().flatten())?;
+        if let Some(scope) = if passed_limit && collector::is_enabled() { Some(Scope::Full) } else { due } {
+            self.stack.shrink();
+            self.collect_cycles(scope)?;
+        }
+        memory::over_limit().filter(|_| passed_limit).map_or(Ok(()), |failure| Err(failure.into()))
+    }
+
+    /// Collects garbage cycles, running their destructors, and gives the number of arrays and objects freed.
+    pub fn collect_cycles(&mut self, scope: Scope) -> Result<usize> {
+        let first = collector::collect(scope);
+        let (mut freed, has_finalizers) = (first.freed, !first.to_finalize.is_empty());
+        let held = first.to_finalize;
+        self.destruct_each(held.iter().cloned())?;
+        drop(held);
+        if has_finalizers {
+            let second = collector::collect(scope);
+            freed += second.freed;
+            self.destruct_each(second.to_finalize.into_iter())?;
+        }
+        self.destruct_each(hathi_heap::take_paused().into_iter().flatten())?;
+        Ok(freed)
+    }
+
+    /// Runs every destructor, even after one has thrown.
+    fn destruct_each(&mut self, objects: impl Iterator<Item = Object>) -> Result<()> {
+        let mut outcome = Ok(());
+        for object in objects {
+            if let Err(error) = self.destruct(&object) {
+                let error = self.materialize(error);
+                outcome = Err(if let Err(earlier) = outcome { self.chain(earlier, error) } else { error });
+            }
+        }
+        outcome
+    }
+
+    pub(crate) fn destruct(&mut self, object: &Object) -> Result<()> {
+        // Garbage of an earlier VM on this thread has no class here.
+        let Some(&Some(class)) =
+            self.symbols.by_id.get(object.class_id().index()).filter(|_| !self.lifecycle.has_aborted)
+        else {
+            return Ok(());
+        };
+        if let Some(hook) = class.hooks.destroy {
+            self.deeper(|vm| hook(vm, object))?;
+        }
+        let Some(destructor) = &class.magic.destruct else { return Ok(()) };
+        let scope = self.scope();
+        if destructor.is_visible_from(scope) {
+            return self.call_on(object, destructor, []).map(drop);
+        }
+        let message = format!(
+            "Call to {} {class}::__destruct() from {}",
+            destructor.modifiers.visibility_name(),
+            scope_name(scope)
+        );
+        if self.stack.is_empty() {
+            self.raise(Level::WARNING, format!("{message} during shutdown ignored"))
+        } else {
+            Err(Error::error(message))
+        }
+    }
+}

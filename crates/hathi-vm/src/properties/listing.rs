@@ -1,0 +1,137 @@
+//! An object's properties as a whole.
+
+use hathi_bytecode::Fetch;
+use hathi_heap::{Array, Key, Object, Str, Value, integer_key};
+
+use super::Found;
+use crate::builtin::Purpose;
+use crate::{ClassRef, Error, Level, Property, Result, Vm};
+
+/// The same entries under the keys of an array, where `"1"` is `1`.
+pub(crate) fn with_array_keys(properties: Array) -> Array {
+    if !properties.keys().any(|key| key.as_str().is_some_and(|name| integer_key(name).is_some())) {
+        return properties;
+    }
+    properties.iter().map(|(key, value)| (Key::normalized(key.into_str()), value.copy_element())).collect()
+}
+
+/// The same entries under the names of properties, which are all strings.
+pub(crate) fn with_property_keys(array: Array) -> Array {
+    if array.keys().all(|key| key.as_str().is_some()) {
+        array
+    } else {
+        array.iter().map(|(key, value)| (key.into_str(), value.copy_element())).collect()
+    }
+}
+
+impl crate::Class {
+    /// Its instance properties in the order that `foreach` gives them, virtual ones included.
+    pub(crate) fn listed_properties(&'static self) -> &'static [&'static Property] {
+        self.state.listed.get_or_init(|| {
+            if self.properties.values().all(|property| property.is_static() || property.slot().is_some()) {
+                return self.slots.clone();
+            }
+            let mut listed: Vec<&'static Property> = Vec::new();
+            for class in self.lineage().collect::<Vec<_>>().into_iter().rev() {
+                for &property in
+                    class.properties.values().filter(|property| property.class == class && !property.is_static())
+                {
+                    let overridden = listed
+                        .iter_mut()
+                        .find(|earlier| earlier.name == property.name && earlier.root == property.root);
+                    match overridden {
+                        Some(earlier) => *earlier = property,
+                        None => listed.push(property),
+                    }
+                }
+            }
+            listed.into()
+        })
+    }
+}
+
+impl Vm {
+    /// What the slots and the dynamic properties hold, by mangled name.
+    pub fn stored_properties(&self, object: &Object) -> Array {
+        let (slots, dynamic) = (&self.class_of(object).slots, object.dynamic_properties().unwrap_or_default());
+        if slots.is_empty() {
+            return dynamic;
+        }
+        let declared =
+            slots.iter().zip(0..).map(|(property, slot)| (Key::Str(property.mangled.clone()), slot_copy(object, slot)));
+        declared
+            .filter(|(_, value)| !value.is_undef())
+            .chain(dynamic.iter().map(|(name, value)| (name, value.copy_element())))
+            .collect()
+    }
+
+    /// The properties by mangled name, as hooks, `__debugInfo` and built-in classes show them for a purpose.
+    pub fn properties(&mut self, object: &Object, purpose: Purpose) -> Result<Array> {
+        let class = self.class_of(object);
+        if let Some(method) = class.magic.debug_info.as_ref().filter(|_| purpose == Purpose::Debug) {
+            let shown = self.call_on(object, method, [])?;
+            if shown.is_null() {
+                self.raise(
+                    Level::DEPRECATED,
+                    format!("Returning null from {class}::__debugInfo() is deprecated, return an empty array instead"),
+                )?;
+                return Ok(Array::new());
+            }
+            return shown.into_array().ok_or_else(|| Error::fatal("__debuginfo() must return an array"));
+        }
+        let calls_hooks = matches!(purpose, Purpose::Export | Purpose::Json)
+            && class.listed_properties().iter().any(|property| property.get.is_some());
+        let mut properties = self.stored_properties(object);
+        if calls_hooks {
+            properties = Array::new();
+            for &property in class.listed_properties() {
+                if purpose == Purpose::Export || property.is_visible_from(None) {
+                    properties.extend(self.listed_value(object, property)?.map(|value| (&property.mangled, value)));
+                }
+            }
+            properties.extend(object.dynamic_properties().unwrap_or_default().iter());
+        }
+        class.hooks.properties.map_or(Ok(properties.clone()), |hook| hook(self, object, purpose, properties))
+    }
+
+    /// The value that a listing shows for a property: its getter's, or what is stored, if anything is.
+    pub(crate) fn listed_value(&mut self, object: &Object, property: &Property) -> Result<Option<Value>> {
+        if property.get.is_some() {
+            return self.read_property(object, &property.name, Fetch::Read, Some(property.class)).map(Some);
+        }
+        Ok(property.slot().map(|slot| slot_copy(object, slot)).filter(|value| !value.is_undef()))
+    }
+
+    /// `get_object_vars`: the properties that the innermost PHP code may see, under array keys.
+    pub fn visible_properties(&mut self, object: &Object) -> Result<Array> {
+        let (class, scope) = (self.class_of(object), self.user_scope());
+        let mut visible = Array::new();
+        for &property in class.listed_properties().iter().filter(|property| property.is_meant_in(class, scope)) {
+            visible.extend(self.listed_value(object, property)?.map(|value| (&property.name, value)));
+        }
+        for (name, value) in &object.dynamic_properties().unwrap_or_default() {
+            visible.add(name, value.copy_element());
+        }
+        Ok(with_array_keys(visible))
+    }
+
+    /// The dynamic property at or after a position, with the position after it.
+    pub(crate) fn next_dynamic_property(object: &Object, position: usize) -> Option<(usize, Str)> {
+        let properties = object.dynamic_properties()?;
+        let position = properties.seek(position)?;
+        Some((position + 1, properties.key_at(position)?.to_key().into_str()))
+    }
+}
+
+impl Property {
+    /// Whether its name means this very property on an object of `class`, to code in `scope`.
+    pub(crate) fn is_meant_in(&self, class: ClassRef, scope: Option<ClassRef>) -> bool {
+        matches!(class.find_property(&self.name, scope), Found::Declared(found) if std::ptr::eq(found, self))
+    }
+}
+
+/// A slot's value for another container: a reference stays one only if something else holds it.
+fn slot_copy(object: &Object, slot: u32) -> Value {
+    let value = object.get(slot);
+    if value.as_reference().is_some_and(|reference| reference.holders() == 2) { value.unref() } else { value }
+}

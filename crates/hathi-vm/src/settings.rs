@@ -1,0 +1,135 @@
+//! Ini settings. Only those that differ from their table's default are stored.
+
+use hathi_heap::Str;
+
+use crate::builtin::SettingDef;
+use crate::{Level, Result, Table, Vm, php_exports};
+
+/// The settings in force, with those that the engine reads often kept ready.
+#[derive(Default)]
+pub struct Settings {
+    /// From the command line and ini files, declared or not.
+    pub configured: Table<Str>,
+    /// From `ini_set`.
+    changed: Table<Option<Str>>,
+    /// Goes up with each change, so that an extension knows when to read its settings again.
+    pub generation: u64,
+    pub precision: i32,
+    pub serialize_precision: i32,
+    /// `zend.assertions`
+    pub assertions: i64,
+    /// `hathi.stress=stack`
+    pub(crate) moves_stack: bool,
+}
+
+impl Vm {
+    pub fn setting(&self, name: &[u8]) -> Option<&'static SettingDef> {
+        self.extensions.iter().find_map(|extension| extension.setting(name))
+    }
+
+    /// A setting's value, if it has one.
+    pub fn ini(&self, name: impl AsRef<[u8]>) -> Option<Str> {
+        match self.settings.changed.get(name.as_ref()) {
+            Some(value) => value.clone(),
+            None => self.startup_ini(name.as_ref()),
+        }
+    }
+
+    /// The value that a setting had when the program started.
+    pub fn startup_ini(&self, name: &[u8]) -> Option<Str> {
+        let default = || Some(Str::new(self.setting(name)?.default?.as_bytes()));
+        self.settings.configured.get(name).cloned().or_else(default)
+    }
+
+    pub fn ini_flag(&self, name: &str) -> bool {
+        let is_on = |value: Str| {
+            [&b"on"[..], b"yes", b"true"].iter().any(|on| value.eq_ignore_ascii_case(on))
+                || hathi_ops::str_to_int(&value) != 0
+        };
+        self.ini(name).is_some_and(is_on)
+    }
+
+    pub fn ini_int(&self, name: &str) -> i64 {
+        self.ini(name).map_or(0, |value| hathi_ops::str_to_int(&value))
+    }
+
+    /// Sets a value from the command line or an ini file.
+    pub fn configure(&mut self, name: &[u8], value: &[u8]) {
+        self.settings.configured.insert(Str::new(name), Str::new(value));
+        // No program runs yet, so no handler can throw.
+        let _ = self.apply_setting(name, Some(value));
+    }
+
+    /// Changes a setting as `ini_set` does, and returns whether the value was accepted.
+    pub fn set_ini(&mut self, name: &[u8], value: Option<Str>) -> Result<bool> {
+        if self.setting(name).is_none_or(|setting| setting.system) {
+            return Ok(false);
+        }
+        let wanted = value.as_deref().map_or(0, hathi_ops::str_to_int);
+        if name == b"zend.assertions" && wanted != self.settings.assertions && wanted.min(self.settings.assertions) < 0
+        {
+            self.raise(Level::WARNING, "zend.assertions may be completely enabled or disabled only in php.ini")?;
+            return Ok(false);
+        }
+        let accepted = self.apply_setting(name, value.as_deref())?;
+        if accepted {
+            self.settings.changed.insert(Str::new(name), value);
+        }
+        Ok(accepted)
+    }
+
+    pub(crate) fn apply_default_settings(&mut self) {
+        for setting in EXPORTS.settings {
+            let _ = self.apply_setting(setting.name.as_bytes(), setting.default.map(str::as_bytes));
+        }
+    }
+
+    fn apply_setting(&mut self, name: &[u8], value: Option<&[u8]>) -> Result<bool> {
+        let number = value.map_or(0, hathi_ops::str_to_int);
+        let digits = number.min(i32::MAX.into()) as i32;
+        match name {
+            b"precision" | b"serialize_precision" if number < -1 => return Ok(false),
+            b"precision" => self.settings.precision = digits,
+            b"serialize_precision" => self.settings.serialize_precision = digits,
+            b"zend.assertions" => self.settings.assertions = number,
+            b"zend.exception_string_param_max_len" if !(0..=1_000_000).contains(&number) => return Ok(false),
+            b"error_reporting" => self.errors.reporting = if value.is_some() { number } else { Level::ALL.bits() },
+            b"include_path" if value.is_none_or(<[u8]>::is_empty) => return Ok(false),
+            b"hathi.stress" => self.settings.moves_stack = value == Some(b"stack"),
+            b"memory_limit" => {
+                let limit = usize::try_from(quantity(value.unwrap_or_default())).unwrap_or(usize::MAX);
+                let usage = hathi_heap::memory::usage();
+                if limit < usage {
+                    let message =
+                        format!("Failed to set memory limit to {limit} bytes (Current memory usage is {usage} bytes)");
+                    return self.raise(Level::WARNING, message).map(|()| false);
+                }
+                hathi_heap::memory::set_limit(Some(limit).filter(|&limit| limit != usize::MAX));
+            }
+            _ => {}
+        }
+        self.settings.generation += 1;
+        Ok(true)
+    }
+}
+
+/// A size such as `128M`.
+fn quantity(text: &[u8]) -> i64 {
+    let shift = match text.trim_ascii().last().map(u8::to_ascii_lowercase) {
+        Some(b'k') => 10,
+        Some(b'm') => 20,
+        Some(b'g') => 30,
+        _ => 0,
+    };
+    hathi_ops::str_to_int(text).saturating_mul(1 << shift)
+}
+
+php_exports! {
+    settings:
+        "precision" = "14", "serialize_precision" = "-1", "memory_limit" = "128M", "include_path" = ".:/usr/share/php",
+        "error_reporting", "display_errors" = "1", "log_errors" = "0", "error_log", "html_errors" = "0",
+        "ignore_repeated_errors" = "0", "ignore_repeated_source" = "0", "error_prepend_string", "error_append_string",
+        "fatal_error_backtraces" = "1", "zend.assertions" = "1", "zend.exception_ignore_args" = "0",
+        "zend.exception_string_param_max_len" = "15", #[system] "short_open_tag" = "1",
+        #[system] "disable_functions" = "", #[system] "hathi.stress" = "";
+}

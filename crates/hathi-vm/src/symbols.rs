@@ -1,0 +1,233 @@
+//! The functions, classes and constants that a program can name. Built-in ones enter on first use.
+
+use std::rc::Rc;
+
+use hathi_bytecode::{Attribute, ClassDecl, FunctionDecl};
+use hathi_heap::{Object, Shown, Str, Value};
+
+use crate::builtin::{ConstantDef, name_hash};
+use crate::{Callable, ClassRef, Error, Function, FunctionRef, Level, Result, Table, Vm};
+
+#[derive(Default)]
+pub struct Symbols {
+    /// By lower-cased name.
+    pub functions: Table<FunctionRef>,
+    /// By lower-cased name or alias.
+    pub classes: Table<ClassRef>,
+    /// By name, with the namespace lower-cased.
+    pub constants: Table<Rc<Constant>>,
+    pub autoloaders: Vec<Callable>,
+    /// The lower-cased names that are being autoloaded.
+    loading: Vec<Vec<u8>>,
+    /// By the address of the name that [`Vm::builtin_class`] was given.
+    builtin_classes: hashbrown::HashMap<(usize, usize), ClassRef>,
+    /// By [`hathi_heap::ClassId`].
+    pub(crate) by_id: Vec<Option<ClassRef>>,
+}
+
+/// A global constant.
+pub struct Constant {
+    pub name: Str,
+    pub value: Value,
+    pub builtin: Option<&'static ConstantDef>,
+    pub attributes: Box<[Attribute]>,
+    pub file: Option<Str>,
+}
+
+/// A name without its leading backslash.
+pub(crate) fn unqualified(name: &[u8]) -> &[u8] {
+    name.strip_prefix(b"\\").unwrap_or(name)
+}
+
+fn constant_key(name: &[u8]) -> Vec<u8> {
+    let mut key = name.to_vec();
+    key[..name.iter().rposition(|&byte| byte == b'\\').unwrap_or(0)].make_ascii_lowercase();
+    key
+}
+
+impl Vm {
+    /// The function with this name, in any case.
+    pub fn find_function(&mut self, name: &[u8]) -> Option<FunctionRef> {
+        let name = unqualified(name);
+        if let Some(function) = self.symbols.functions.get_folded(name) {
+            return Some(function.clone());
+        }
+        let hash = name_hash(name);
+        let def = self.extensions.iter().find_map(|extension| extension.function(name, hash))?;
+        let disabled = self.settings.configured.get(b"disable_functions");
+        if disabled
+            .is_some_and(|list| list.split(|byte| b", ".contains(byte)).any(|entry| entry == def.name.as_bytes()))
+        {
+            return None;
+        }
+        let function = Rc::new(Function::from_builtin(def, None));
+        self.symbols.functions.insert(Str::intern(&name.to_ascii_lowercase()), function.clone());
+        Some(function)
+    }
+
+    pub(crate) fn declare_function(&mut self, decl: &Rc<FunctionDecl>) -> Result<()> {
+        if let Some(earlier) = self.find_function(&decl.name) {
+            let source = &earlier.decl.source;
+            let mut message = format!("Cannot redeclare function {}()", decl.name);
+            if earlier.builtin.is_none() {
+                message += &format!(" (previously declared in {}:{})", source.file, source.first_line);
+            }
+            return Err(Error::fatal(message).at(&decl.source.file, decl.source.first_line));
+        }
+        let function = Rc::new(Function::new(decl.clone(), None));
+        // Like a class it is never freed, since a suspended frame may outlive the VM.
+        std::mem::forget(function.clone());
+        self.symbols.functions.insert(Str::new(&decl.name.to_ascii_lowercase()), function);
+        Ok(())
+    }
+
+    /// The class with this name, in any case, without autoloading.
+    pub fn find_class(&mut self, name: &[u8]) -> Option<ClassRef> {
+        let name = unqualified(name);
+        if let Some(&class) = self.symbols.classes.get_folded(name) {
+            return Some(class);
+        }
+        let hash = name_hash(name);
+        let def = self.extensions.iter().find_map(|extension| extension.class(name, hash))?;
+        Some(self.link_builtin_class(def))
+    }
+
+    /// A class that one of this VM's extensions declares.
+    pub fn builtin_class(&mut self, name: &'static str) -> ClassRef {
+        let key = (name.as_ptr() as usize, name.len());
+        if let Some(&class) = self.symbols.builtin_classes.get(&key) {
+            return class;
+        }
+        let class = self.find_class(name.as_bytes()).unwrap_or_else(|| panic!("no extension declares {name}"));
+        self.symbols.builtin_classes.insert(key, class);
+        class
+    }
+
+    /// The class with this name, autoloaded if need be.
+    pub fn load_class(&mut self, name: &[u8]) -> Result<Option<ClassRef>> {
+        if let Some(class) = self.find_class(name) {
+            return Ok(Some(class));
+        }
+        let name = unqualified(name);
+        let key = name.to_ascii_lowercase();
+        let is_valid = name.iter().all(|&byte| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'\\' | 0x80..));
+        if name.is_empty() || !is_valid || self.symbols.loading.contains(&key) {
+            return Ok(None);
+        }
+        self.symbols.loading.push(key.clone());
+        let loaded = self.run_autoloaders(name);
+        self.symbols.loading.retain(|loading| *loading != key);
+        loaded
+    }
+
+    /// Calls each autoloader until one declares the class.
+    pub fn run_autoloaders(&mut self, name: &[u8]) -> Result<Option<ClassRef>> {
+        let mut next = 0;
+        while let Some(loader) = self.symbols.autoloaders.get(next).cloned() {
+            self.call(&loader, [Value::from(name)])?;
+            if let Some(class) = self.find_class(name) {
+                return Ok(Some(class));
+            }
+            // The loader may have added others before itself, or removed itself.
+            next = self.symbols.autoloaders.iter().position(|other| *other == loader).map_or(next, |at| at + 1);
+        }
+        Ok(None)
+    }
+
+    /// As [`Vm::load_class`], with PHP's error if there is none.
+    pub fn require_class(&mut self, name: &[u8]) -> Result<ClassRef> {
+        self.load_class(name)?.ok_or_else(|| Error::error(format!("Class \"{}\" not found", Shown(name))))
+    }
+
+    /// Gives a class a name, or an alias.
+    pub fn register_class(&mut self, name: &[u8], class: ClassRef) {
+        self.symbols.classes.insert(Str::new(&name.to_ascii_lowercase()), class);
+    }
+
+    /// The complaint about declaring a name that `earlier` has.
+    pub fn redeclaration(earlier: ClassRef, name: &[u8]) -> String {
+        let (kind, source) = (earlier.kind_name(), &earlier.decl.source);
+        match earlier.builtin {
+            Some(_) => format!("Cannot redeclare {kind} {}", Shown(name)),
+            None => format!(
+                "Cannot redeclare {kind} {} (previously declared in {}:{})",
+                Shown(name),
+                source.file,
+                source.first_line
+            ),
+        }
+    }
+
+    pub(crate) fn declare_class(&mut self, decl: &Rc<ClassDecl>) -> Result<ClassRef> {
+        match self.find_class(&decl.name) {
+            Some(earlier) if decl.is_anonymous => Ok(earlier),
+            Some(earlier) => {
+                Err(Error::fatal(Vm::redeclaration(earlier, &earlier.name))
+                    .at(&decl.source.file, decl.source.first_line))
+            }
+            None => self.link_class(decl),
+        }
+    }
+
+    #[inline]
+    pub fn class_of(&self, object: &Object) -> ClassRef {
+        self.symbols.by_id[object.class_id().index()].expect("an object's class belongs to this VM")
+    }
+
+    /// The global constant with this fully qualified name.
+    pub fn find_constant(&mut self, name: &[u8]) -> Result<Option<Rc<Constant>>> {
+        let name = unqualified(name);
+        let key = constant_key(name);
+        if let Some(constant) = self.symbols.constants.get(&key) {
+            return Ok(Some(constant.clone()));
+        }
+        let plain = |value| {
+            Some(Rc::new(Constant {
+                name: Str::new(name),
+                value,
+                builtin: None,
+                attributes: Box::default(),
+                file: None,
+            }))
+        };
+        match &name.to_ascii_lowercase()[..] {
+            b"true" => return Ok(plain(Value::TRUE)),
+            b"false" => return Ok(plain(Value::FALSE)),
+            b"null" => return Ok(plain(Value::NULL)),
+            _ if name == b"__COMPILER_HALT_OFFSET__" => {
+                return Ok(self.halt_offset().and_then(|offset| plain(offset.into())));
+            }
+            _ => {}
+        }
+        let hash = name_hash(name);
+        let Some(def) = self.extensions.iter().find_map(|extension| extension.constant(name, hash)) else {
+            return Ok(None);
+        };
+        let value = def.value.to_value(self)?;
+        let constant = Rc::new(Constant {
+            name: Str::intern(name),
+            value,
+            builtin: Some(def),
+            attributes: Box::default(),
+            file: None,
+        });
+        self.symbols.constants.insert(Str::intern(&key), constant.clone());
+        Ok(Some(constant))
+    }
+
+    /// Defines a constant as `define` does, and returns whether the name was free.
+    pub fn define_constant(&mut self, name: &Str, value: Value, attributes: Box<[Attribute]>) -> Result<bool> {
+        let key = constant_key(name);
+        if **name == *b"__COMPILER_HALT_OFFSET__" || (!name.starts_with(b"\\") && self.find_constant(name)?.is_some()) {
+            self.raise(
+                Level::WARNING,
+                format!("Constant {} already defined, this will be an error in PHP 9", Shown(&key)),
+            )?;
+            return Ok(false);
+        }
+        let file = self.location().map(|(file, _)| file);
+        let constant = Constant { name: name.clone(), value, builtin: None, attributes, file };
+        self.symbols.constants.insert(Str::new(&key), Rc::new(constant));
+        Ok(true)
+    }
+}

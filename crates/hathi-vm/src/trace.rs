@@ -1,0 +1,329 @@
+//! Looking at the call stack: the running line, scope and object, and stack traces.
+
+use std::fmt::Write;
+
+use hathi_bytecode::{ClassKind, FunctionKind, Include, Op};
+use hathi_heap::{Array, Key, Object, Shown, Str, Value, View};
+
+use crate::calls::find_attribute;
+use crate::frame::{Frame, FrameFlags};
+use crate::stack::{FrameId, Stack};
+use crate::{ClassRef, Error, Function, FunctionRef, Level, Result, Vm};
+
+#[derive(Clone, Copy, Default)]
+pub struct TraceOptions {
+    /// How many of the innermost entries to leave out: 1 hides the built-in that asks.
+    pub skip: usize,
+    /// The most entries, unless it is zero.
+    pub limit: usize,
+    pub with_objects: bool,
+    pub with_arguments: bool,
+}
+
+/// One call in a trace, before it is made an array.
+struct Entry {
+    location: Option<(Str, u32)>,
+    name: Str,
+    class: Option<ClassRef>,
+    this: Option<Object>,
+    arguments: Option<(Array, Option<FunctionRef>)>,
+}
+
+fn location_of(frame: &Frame) -> Option<(Str, u32)> {
+    frame.is_user_code().then(|| (frame.function().decl.source.file.clone(), frame.line()))
+}
+
+pub(crate) fn include_name(kind: Include) -> &'static str {
+    match kind {
+        Include::Include => "include",
+        Include::IncludeOnce => "include_once",
+        Include::Require => "require",
+        Include::RequireOnce => "require_once",
+        Include::Eval => "eval",
+    }
+}
+
+/// The kind of `include` that the frame is running, if it is.
+fn running_include(frame: &Frame) -> Option<Include> {
+    let op = frame.is_user_code().then(|| &frame.function().decl.code.ops[frame.label().0 as usize]);
+    if let Some(Op::Include { kind, .. }) = op { Some(*kind) } else { None }
+}
+
+/// The arguments that a frame was called with, as they are now.
+pub(crate) fn arguments_of(stack: &Stack, id: FrameId) -> Array {
+    let frame = stack.at(id);
+    let plain = |value: &Value| if value.is_undef() { Value::NULL } else { value.deref_value() };
+    let mut arguments: Array =
+        (0..frame.arguments.into()).map(|register| plain(stack.register(id, register))).collect();
+    for (key, value) in frame.extras().iter().flat_map(|extras| extras.surplus.iter()) {
+        let key = if let Key::Int(_) = key { Key::Int(arguments.len() as i64) } else { key };
+        arguments.set(key, plain(&value));
+    }
+    arguments
+}
+
+impl Vm {
+    /// Every frame, innermost first, through the fibers that resumed this one.
+    fn frames(&self) -> impl Iterator<Item = (&Stack, FrameId)> {
+        std::iter::once(&self.stack)
+            .chain(self.fibers.resumers())
+            .flat_map(|stack| stack.ids().map(move |id| (stack, id)))
+    }
+
+    fn user_frame(&self) -> Option<&Frame> {
+        self.frames().map(|(stack, id)| stack.at(id)).find(|frame| frame.is_user_code())
+    }
+
+    /// The file and line of the innermost PHP code.
+    pub fn location(&self) -> Option<(Str, u32)> {
+        self.user_frame().and_then(location_of)
+    }
+
+    /// The class whose private members the running code may use.
+    #[inline]
+    pub fn scope(&self) -> Option<ClassRef> {
+        let mut frames = self.stack.ids().map(|id| self.stack.at(id));
+        frames.find(|frame| frame.is_user_code() || frame.function().scope.is_some())?.function().scope
+    }
+
+    /// The scope of the innermost PHP code.
+    pub fn user_scope(&self) -> Option<ClassRef> {
+        self.user_frame()?.function().scope
+    }
+
+    /// `$this` of the innermost PHP code.
+    pub fn this(&self) -> Option<Object> {
+        self.user_frame()?.this().cloned()
+    }
+
+    /// What `static` means in the innermost PHP code.
+    pub fn called_class(&self) -> Option<ClassRef> {
+        let frame = self.user_frame()?;
+        frame.this().map(|this| self.class_of(this)).or(frame.static_class())
+    }
+
+    pub(crate) fn require_this(&self) -> Result<Object> {
+        self.stack.frame().this().cloned().ok_or_else(|| Error::error("Using $this when not in object context"))
+    }
+
+    /// The function of the innermost frame, a built-in's included.
+    pub fn running_function(&self) -> Option<FunctionRef> {
+        self.frames().next().map(|(stack, id)| stack.at(id).function_ref())
+    }
+
+    /// What begins a built-in's warnings.
+    pub fn running_name(&self) -> String {
+        let Some(frame) = self.frames().next().map(|(stack, id)| stack.at(id)) else { return "Unknown".into() };
+        match running_include(frame) {
+            Some(kind) => include_name(kind).into(),
+            None if frame.is_script() => "main".into(),
+            None => frame.function().to_string(),
+        }
+    }
+
+    /// Fails if the running built-in, which reads its caller's frame, was not called by name.
+    pub fn forbid_dynamic_call(&self) -> Result<()> {
+        let frame = self.stack.frame();
+        match frame.flags.contains(FrameFlags::DYNAMIC) {
+            true => Err(Error::error(format!("Cannot call {}() dynamically", frame.function()))),
+            false => Ok(()),
+        }
+    }
+
+    pub(crate) fn exception_trace_options(&self) -> TraceOptions {
+        TraceOptions { with_arguments: !self.ini_flag("zend.exception_ignore_args"), ..TraceOptions::default() }
+    }
+
+    /// The call stack as `debug_backtrace` gives it.
+    pub fn backtrace(&mut self, options: TraceOptions) -> Array {
+        let wanted = if options.limit == 0 { usize::MAX } else { options.skip + options.limit };
+        let mut entries = Vec::new();
+        let mut frames = self.frames().peekable();
+        while let Some((stack, id)) = frames.next().filter(|_| entries.len() < wanted) {
+            let caller = frames.peek().map(|&(stack, id)| stack.at(id));
+            let is_innermost = entries.len() <= options.skip;
+            entries.extend(entry(stack, id, caller, is_innermost, options));
+            if stack.at(id).flags.contains(FrameFlags::GENERATOR) {
+                crate::classes::Generator::for_each_delegator(stack.owners(id), |stack, id| {
+                    let location = entries
+                        .last_mut()
+                        .map(|inner: &mut Entry| std::mem::replace(&mut inner.location, location_of(stack.at(id))));
+                    entries.extend(
+                        entry(stack, id, None, false, options)
+                            .map(|outer| Entry { location: location.flatten(), ..outer }),
+                    );
+                });
+            }
+        }
+        drop(frames);
+        entries
+            .into_iter()
+            .take(wanted)
+            .skip(options.skip)
+            .map(|entry| Value::from(self.entry_array(entry, options)))
+            .collect()
+    }
+
+    fn entry_array(&mut self, entry: Entry, options: TraceOptions) -> Array {
+        let mut array = Array::new();
+        let mut add = |name: &str, value: Value| array.set(Str::intern(name.as_bytes()), value);
+        if let Some((file, line)) = entry.location {
+            add("file", file.into());
+            add("line", i64::from(line).into());
+        }
+        if let Some((arguments, None)) = &entry.arguments {
+            add("args", arguments.clone().into());
+        }
+        add("function", entry.name.into());
+        if let Some(class) = entry.class {
+            add("class", class.name.clone().into());
+            if let Some(this) = entry.this.clone().filter(|_| options.with_objects) {
+                add("object", this.into());
+            }
+            add("type", Str::intern(if entry.this.is_some() { b"->" } else { b"::" }).into());
+        }
+        if let Some((arguments, Some(function))) = entry.arguments {
+            add("args", self.hide_sensitive(&function, arguments).into());
+        }
+        array
+    }
+
+    fn hide_sensitive(&mut self, function: &Function, mut arguments: Array) -> Array {
+        let is_sensitive = |index| match function.builtin {
+            Some(def) => def.param(index).is_some_and(|param| param.sensitive),
+            None => function
+                .parameter(index)
+                .is_some_and(|parameter| find_attribute(&parameter.attributes, "SensitiveParameter").is_some()),
+        };
+        for (_, (key, value)) in arguments.clone().iter().enumerate().filter(|&(index, _)| is_sensitive(index)) {
+            let class = self.builtin_class("SensitiveParameterValue");
+            let wrapper = self.allocate_blank(class);
+            wrapper.replace(0, value.clone());
+            arguments.set(key, wrapper);
+        }
+        arguments
+    }
+
+    /// A trace as `getTraceAsString` shows it, or without `{main}` as `debug_print_backtrace` does.
+    pub fn trace_text(&mut self, trace: &Array, with_main: bool) -> Result<String> {
+        let mut text = String::new();
+        let mut count = 0;
+        for (index, entry) in trace.iter() {
+            let Some(entry) = entry.deref_value().into_array() else {
+                let index = if let Key::Int(index) = index { index } else { 0 };
+                self.raise(Level::WARNING, format!("Expected array for frame {index}"))?;
+                continue;
+            };
+            let _ = writeln!(text, "#{count} {}", self.entry_text(&entry)?);
+            count += 1;
+        }
+        Ok(if with_main { format!("{text}#{count} {{main}}") } else { text })
+    }
+
+    fn entry_text(&mut self, entry: &Array) -> Result<String> {
+        let field = |name: &str| entry.get(name).map(|value| value.deref_value());
+        let mut text = match field("file").map(Value::into_str) {
+            None => "[internal function]: ".into(),
+            Some(None) => {
+                self.raise(Level::WARNING, "File name is not a string").map(|()| "[unknown file]: ".into())?
+            }
+            Some(Some(file)) => match field("line").map(|line| line.as_int()) {
+                Some(None) => self.raise(Level::WARNING, "Line is not an int").map(|()| format!("{file}(0): "))?,
+                line => format!("{file}({}): ", line.flatten().unwrap_or(0)),
+            },
+        };
+        for name in ["class", "type", "function"] {
+            match field(name).map(Value::into_str) {
+                None => {}
+                Some(Some(part)) => {
+                    text += &Shown(part.split(|&byte| byte == 0).next().unwrap_or_default()).to_string()
+                }
+                Some(None) => {
+                    text +=
+                        self.raise(Level::WARNING, format!("Value for {name} is not a string")).map(|()| "[unknown]")?
+                }
+            }
+        }
+        let arguments = match field("args").map(Value::into_array) {
+            Some(None) => self.raise(Level::WARNING, "args element is not an array").map(|()| Array::new())?,
+            arguments => arguments.flatten().unwrap_or_default(),
+        };
+        let show = |key, value: &Value| match key {
+            Key::Str(name) => format!("{name}: {}", self.brief(value)),
+            Key::Int(_) => self.brief(value),
+        };
+        Ok(format!("{text}({})", arguments.iter().map(|(key, value)| show(key, &value)).collect::<Vec<_>>().join(", ")))
+    }
+
+    /// A value as traces show it.
+    pub(crate) fn brief(&self, value: &Value) -> String {
+        match value.view() {
+            View::Undef | View::Null => "NULL".into(),
+            View::Bool(bool) => bool.to_string(),
+            View::Int(int) => int.to_string(),
+            View::Float(float) => hathi_ops::format_float(float, self.settings.precision).with_fraction().to_string(),
+            View::Str(string) => {
+                let shown = &string[..string.len().min(self.ini_int("zend.exception_string_param_max_len") as usize)];
+                format!("'{}{}'", escaped(shown), if shown.len() < string.len() { "..." } else { "" })
+            }
+            View::Array(_) => "Array".into(),
+            View::Resource(resource) => format!("Resource id #{}", resource.id()),
+            View::Object(object) => match (self.class_of(object), self.class_of(object).kind()) {
+                (class, ClassKind::Enum) => format!("{class}::{}", object.get(0).into_str().unwrap_or_else(Str::empty)),
+                (class, _) => format!("Object({class})"),
+            },
+            View::Ref(reference) => self.brief(&reference.get()),
+        }
+    }
+}
+
+fn entry(
+    stack: &Stack,
+    id: FrameId,
+    caller: Option<&Frame>,
+    is_innermost: bool,
+    options: TraceOptions,
+) -> Option<Entry> {
+    let frame = stack.at(id);
+    let (function, location) = (frame.function(), caller.and_then(location_of));
+    let pseudo = |name: &str, arguments| Entry {
+        location: location.clone(),
+        name: Str::intern(name.as_bytes()),
+        class: None,
+        this: None,
+        arguments,
+    };
+    match function.decl.kind {
+        FunctionKind::Script => {
+            let kind = running_include(caller?)?;
+            let shows_file = kind != Include::Eval && !is_innermost && options.with_arguments;
+            Some(pseudo(
+                include_name(kind),
+                shows_file.then(|| (Array::from_iter([Value::from(&function.decl.source.file)]), None)),
+            ))
+        }
+        FunctionKind::Initializer => (location != location_of(frame)).then(|| pseudo("[constant expression]", None)),
+        _ => Some(Entry {
+            location,
+            name: function.name.clone(),
+            class: function.scope,
+            this: frame.this().cloned(),
+            arguments: options.with_arguments.then(|| (arguments_of(stack, id), Some(frame.function_ref()))),
+        }),
+    }
+}
+
+fn escaped(bytes: &[u8]) -> String {
+    let escape = |&byte: &u8| match byte {
+        b'\n' => "\\n".into(),
+        b'\r' => "\\r".into(),
+        b'\t' => "\\t".into(),
+        0x0b => "\\v".into(),
+        0x0c => "\\f".into(),
+        0x1b => "\\e".into(),
+        b'\\' => "\\\\".into(),
+        b' '..=b'~' => char::from(byte).to_string(),
+        _ => format!("\\x{byte:02X}"),
+    };
+    bytes.iter().map(escape).collect()
+}

@@ -1,0 +1,88 @@
+//! The state of one running program.
+
+use std::any::{Any, TypeId};
+use std::io::Write;
+use std::rc::Rc;
+
+use hashbrown::{HashMap, HashSet};
+use hathi_heap::Array;
+
+use crate::builtin::Extension;
+use crate::calls::Implicit;
+use crate::carrier::NativeBounds;
+use crate::classes::Fibers;
+use crate::include::IncludedFiles;
+use crate::lifecycle::Lifecycle;
+use crate::output::Output;
+use crate::properties::{Guard, Reinitializing};
+use crate::settings::Settings;
+use crate::stack::{FrameId, Stack};
+use crate::symbols::Symbols;
+use crate::{Callable, Errors, Host};
+
+/// One PHP program: its stack, symbols and settings. Its values live in the thread's heap.
+pub struct Vm {
+    /// The running fiber's.
+    pub(crate) stack: Stack,
+    pub(crate) native: NativeBounds,
+    pub(crate) fibers: Fibers,
+    /// The global variables that no running script has in a register.
+    pub(crate) globals: Array,
+    /// The innermost frame of the main stack that runs in the global scope.
+    pub(crate) global_frame: Option<FrameId>,
+    pub(crate) guards: HashSet<Guard>,
+    pub(crate) reinitializing: Vec<Reinitializing>,
+    /// The addresses of the `#[\Deprecated]` attributes whose arguments are being evaluated.
+    pub(crate) markers_in_progress: Vec<usize>,
+    /// From `register_tick_function`, with their arguments.
+    pub tick_functions: Vec<(Callable, Array)>,
+    pub(crate) ticks: u32,
+    pub errors: Errors,
+    pub output: Output,
+    pub settings: Settings,
+    pub lifecycle: Lifecycle,
+    pub included: IncludedFiles,
+    pub extensions: &'static [&'static Extension],
+    pub(crate) host: Rc<dyn Host>,
+    states: HashMap<TypeId, Box<dyn Any>>,
+    pub(crate) implicit: Implicit,
+    pub symbols: Symbols,
+}
+
+impl Vm {
+    /// A VM that writes its output to `sink`. The extensions include [`crate::EXTENSION`].
+    /// It is boxed because parked fibers keep its address.
+    pub fn new(extensions: &'static [&'static Extension], host: Rc<dyn Host>, sink: Box<dyn Write>) -> Box<Vm> {
+        let mut vm = Box::new(Vm {
+            stack: Stack::default(),
+            native: NativeBounds::FOREIGN,
+            fibers: Fibers::default(),
+            globals: Array::new(),
+            global_frame: None,
+            guards: HashSet::new(),
+            reinitializing: Vec::new(),
+            markers_in_progress: Vec::new(),
+            tick_functions: Vec::new(),
+            ticks: 0,
+            errors: Errors::default(),
+            output: Output::new(sink),
+            settings: Settings::default(),
+            lifecycle: Lifecycle::default(),
+            included: IncludedFiles::default(),
+            extensions,
+            host,
+            states: HashMap::new(),
+            implicit: Implicit::new(),
+            symbols: Symbols::default(),
+        });
+        vm.apply_default_settings();
+        vm
+    }
+
+    /// An extension's state in this VM, made on first use.
+    #[inline]
+    pub fn state<T: Default + 'static>(&mut self) -> &mut T {
+        let state = self.states.entry(TypeId::of::<T>()).or_insert_with(|| Box::new(T::default()));
+        state.downcast_mut().expect("states are kept by type")
+    }
+}
