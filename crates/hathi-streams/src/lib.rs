@@ -7,4 +7,4 @@ mod stream;
 
 pub use mode::Mode;
 pub use source::Source;
-pub use stream::{Origin, Stream};
+pub use stream::{NEEDS_INPUT, Origin, Stream};

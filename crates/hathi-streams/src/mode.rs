@@ -12,6 +12,8 @@ pub struct Mode {
 }
 
 impl Mode {
+    pub const READ: Self = Self { letter: b'r', both_ways: false };
+
     pub fn parse(text: &[u8]) -> Option<Self> {
         let letter = *text.first().filter(|letter| b"rwaxc".contains(letter))?;
         Some(Self { letter, both_ways: text.contains(&b'+') })

@@ -9,6 +9,9 @@ pub enum Source {
     Memory(Cursor<Vec<u8>>),
     /// The program's output. Its owner passes writes on to the output buffers.
     Output,
+    /// Its owner does the work. A read that lacks bytes fails with [`NEEDS_INPUT`](crate::NEEDS_INPUT),
+    /// and can be repeated after [`Stream::supply`](crate::Stream::supply).
+    Delegated,
 }
 
 impl Source {
@@ -25,7 +28,7 @@ impl Source {
                 cursor.set_position(cursor.position().min(length));
                 Ok(())
             }
-            Self::Output => Err(ErrorKind::Unsupported.into()),
+            Self::Output | Self::Delegated => Err(ErrorKind::Unsupported.into()),
         }
     }
 }
@@ -40,7 +43,7 @@ impl Read for Source {
         match self {
             Self::File(file) => file.read(buffer),
             Self::Memory(cursor) => cursor.read(buffer),
-            Self::Output => Ok(0),
+            Self::Output | Self::Delegated => Ok(0),
         }
     }
 
@@ -48,7 +51,7 @@ impl Read for Source {
         match self {
             Self::File(file) => file.read_to_end(buffer),
             Self::Memory(cursor) => cursor.read_to_end(buffer),
-            Self::Output => Ok(0),
+            Self::Output | Self::Delegated => Ok(0),
         }
     }
 }
@@ -62,7 +65,7 @@ impl Write for Source {
                 reserve(cursor.get_mut(), end)?;
                 cursor.write(bytes)
             }
-            Self::Output => Err(ErrorKind::Unsupported.into()),
+            Self::Output | Self::Delegated => Err(ErrorKind::Unsupported.into()),
         }
     }
 
@@ -76,7 +79,7 @@ impl Seek for Source {
         match self {
             Self::File(file) => file.seek(target),
             Self::Memory(cursor) => cursor.seek(target),
-            Self::Output => Err(ErrorKind::NotSeekable.into()),
+            Self::Output | Self::Delegated => Err(ErrorKind::NotSeekable.into()),
         }
     }
 }

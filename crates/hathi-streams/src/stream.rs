@@ -6,6 +6,9 @@ use std::io::{self, ErrorKind, Read, Seek, SeekFrom, Write};
 
 use crate::{Mode, Source};
 
+/// How a read from a [`Source::Delegated`] asks for more.
+pub const NEEDS_INPUT: ErrorKind = ErrorKind::UnexpectedEof;
+
 /// How a stream was opened, as `stream_get_meta_data` tells it.
 pub struct Origin {
     pub wrapper: &'static str,
@@ -28,6 +31,8 @@ pub struct Stream {
     position: u64,
     seekable: bool,
     at_end: bool,
+    /// The owner of a delegated source had nothing for the current read.
+    is_starved: bool,
     _kept: Option<Box<dyn Any>>,
 }
 
@@ -45,6 +50,7 @@ impl Stream {
             position,
             seekable,
             at_end: false,
+            is_starved: false,
             _kept: None,
         }
     }
@@ -84,8 +90,23 @@ impl Stream {
         self.at_end && self.unread().is_empty()
     }
 
+    /// Adds what the owner of a delegated source has read.
+    pub fn supply(&mut self, bytes: &[u8], at_end: bool) {
+        self.buffer.drain(..std::mem::take(&mut self.consumed));
+        self.buffer.extend_from_slice(bytes);
+        (self.at_end, self.is_starved) = (at_end, bytes.is_empty());
+    }
+
+    /// Notes where the owner of a delegated source has moved it, and forgets what was read ahead.
+    pub fn moved_to(&mut self, position: u64) {
+        (self.position, self.consumed, self.at_end) = (position, self.buffer.len(), false);
+    }
+
     /// Reads ahead once, and returns how many bytes that gave.
     fn fill(&mut self) -> io::Result<usize> {
+        if let Source::Delegated = self.source {
+            return if self.at_end || std::mem::take(&mut self.is_starved) { Ok(0) } else { Err(NEEDS_INPUT.into()) };
+        }
         self.buffer.drain(..std::mem::take(&mut self.consumed));
         let start = self.buffer.len();
         self.buffer.resize(start + self.chunk_size.min(1 << 20), 0);
