@@ -1,0 +1,5 @@
+//! The extensions that Hathi is built with.
+
+use hathi_vm::prelude::Extension;
+
+pub static EXTENSIONS: &[&Extension] = &[&hathi_vm::EXTENSION, &hathi_ext_tokenizer::EXTENSION];

@@ -1,0 +1,23 @@
+//! Hathi as a library: a VM with the compiler and every extension wired in.
+//!
+//! ```
+//! use hathi::{SourceKind, Str};
+//!
+//! let mut vm = hathi::new_vm();
+//! vm.run_main(b"exit(6 * 7);", &Str::new(b"example"), SourceKind::Eval);
+//! assert_eq!(vm.shut_down(), 42);
+//! ```
+
+mod extensions;
+mod host;
+
+use std::rc::Rc;
+
+pub use extensions::EXTENSIONS;
+pub use hathi_vm::prelude::Str;
+pub use hathi_vm::{SourceKind, Vm};
+
+/// A VM that writes to standard output.
+pub fn new_vm() -> Box<Vm> {
+    Vm::new(EXTENSIONS, Rc::new(host::Host::default()), Box::new(std::io::stdout()))
+}
