@@ -43,7 +43,7 @@ pub struct Vm {
     pub lifecycle: Lifecycle,
     pub included: IncludedFiles,
     pub extensions: &'static [&'static Extension],
-    pub(crate) host: Rc<dyn Host>,
+    pub host: Rc<dyn Host>,
     states: HashMap<TypeId, Box<dyn Any>>,
     pub(crate) implicit: Implicit,
     pub symbols: Symbols,
