@@ -1,0 +1,42 @@
+//! The `Core` extension, and the functions of `standard` that control the runtime.
+
+mod assertions;
+mod classes;
+mod environment;
+mod errors;
+mod extensions;
+mod headers;
+mod ini;
+mod output;
+mod resources;
+mod strings;
+mod symbols;
+mod variables;
+mod version;
+
+use hathi_vm::prelude::*;
+
+pub static EXTENSION: Extension = Extension {
+    name: "Core",
+    parts: &[
+        strings::EXPORTS,
+        classes::EXPORTS,
+        symbols::EXPORTS,
+        errors::EXPORTS,
+        version::EXPORTS,
+        resources::EXPORTS,
+        extensions::EXPORTS,
+    ],
+};
+
+pub static STANDARD: Extension = Extension {
+    name: "standard",
+    parts: &[
+        variables::EXPORTS,
+        output::EXPORTS,
+        assertions::EXPORTS,
+        ini::EXPORTS,
+        environment::EXPORTS,
+        headers::EXPORTS,
+    ],
+};

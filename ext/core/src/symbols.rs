@@ -1,0 +1,174 @@
+//! Constants, functions and files by name.
+
+use hathi_bytecode::ClassKind;
+use hathi_vm::prelude::*;
+
+/// The class and constant in `Class::NAME`.
+fn split_scope(name: &[u8]) -> Option<(&[u8], &[u8])> {
+    let colon = name.iter().rposition(|&byte| byte == b':')?;
+    Some((name[..colon].strip_suffix(b":")?, &name[colon + 1..]))
+}
+
+/// A class by a name that may be `self`, `parent` or `static`.
+fn class_named(vm: &mut Vm, name: &[u8]) -> Result<Option<ClassRef>> {
+    let word = name.to_ascii_lowercase();
+    let unscoped = || Error::error(format!("Cannot access \"{}\" when no class scope is active", Shown(&word)));
+    match &*word {
+        b"self" => vm.scope().ok_or_else(unscoped).map(Some),
+        b"static" => vm.called_class().ok_or_else(unscoped).map(Some),
+        b"parent" => {
+            let parent = vm.scope().ok_or_else(unscoped)?.parent;
+            parent
+                .ok_or_else(|| Error::error("Cannot access \"parent\" when current class scope has no parent"))
+                .map(Some)
+        }
+        _ => vm.load_class(name),
+    }
+}
+
+/// A copy of `value` with no references in it. `open` lists the arrays on the way to it.
+fn without_references(vm: &mut Vm, value: &Value, open: &mut Vec<usize>) -> Result<Value> {
+    let value = value.deref_value();
+    let Some(array) = value.as_array().filter(|array| !array.is_static()) else { return Ok(value) };
+    if open.contains(&array.identity()) {
+        return Err(Error::argument(2, "cannot be a recursive array"));
+    }
+    open.push(array.identity());
+    let copy = vm.deeper(|vm| array.try_map(|element| without_references(vm, element, open)))?;
+    open.pop();
+    Ok(copy.into())
+}
+
+#[php_function]
+fn define(vm: &mut Vm, constant_name: &Str, value: &Value, #[default(false)] case_insensitive: bool) -> Result<bool> {
+    if constant_name.windows(2).any(|pair| pair == b"::") {
+        return Err(Error::argument(1, "cannot be a class constant"));
+    }
+    if case_insensitive {
+        vm.warning("Argument #3 ($case_insensitive) is ignored since declaration of case-insensitive constants is no longer supported")?;
+    }
+    let value = without_references(vm, value, &mut Vec::new())?;
+    vm.define_constant(constant_name, value, Box::default())
+}
+
+#[php_function]
+fn defined(vm: &mut Vm, constant_name: &[u8]) -> Result<bool> {
+    let Some((class, name)) = split_scope(constant_name) else { return Ok(vm.find_constant(constant_name)?.is_some()) };
+    let Some(class) = class_named(vm, class)?.filter(|class| class.kind() != ClassKind::Trait) else {
+        return Ok(false);
+    };
+    let scope = vm.scope();
+    let constant = class
+        .constants
+        .get(name)
+        .filter(|constant| constant.class.shows(constant.decl.modifiers, constant.class, scope));
+    Ok(constant.map(|constant| vm.class_constant_value(constant)).transpose()?.is_some())
+}
+
+#[php_function]
+fn constant(vm: &mut Vm, name: &[u8]) -> Result<Value> {
+    let Some((class, name)) = split_scope(name) else {
+        let name = name.strip_prefix(b"\\").unwrap_or(name);
+        let constant =
+            vm.find_constant(name)?.ok_or_else(|| Error::error(format!("Undefined constant \"{}\"", Shown(name))))?;
+        return vm.use_constant(&constant);
+    };
+    let class = class_named(vm, class)?.ok_or_else(|| Error::error(format!("Class \"{}\" not found", Shown(class))))?;
+    let constant = vm.find_class_constant(class, name, vm.scope())?;
+    vm.use_class_constant(constant)
+}
+
+#[php_function]
+fn get_defined_constants(vm: &mut Vm, #[default(false)] categorize: bool) -> Result<Array> {
+    let mut constants = Array::new();
+    let mut add = |category: &str, name: &[u8], value: Value| match categorize {
+        true => constants.update(category, |group| {
+            let mut members = group.take().into_array().unwrap_or_default();
+            members.set(name, value);
+            *group = members.into();
+        }),
+        false => constants.set(name, value),
+    };
+    for extension in vm.extensions.to_vec() {
+        for def in extension.constants() {
+            add(extension.name, def.name.as_bytes(), def.value.to_value(vm)?);
+        }
+    }
+    for (name, value) in [("TRUE", Value::TRUE), ("FALSE", Value::FALSE), ("NULL", Value::NULL)] {
+        add("Core", name.as_bytes(), value);
+    }
+    for constant in vm.symbols.constants.values().filter(|constant| constant.builtin.is_none()) {
+        add("user", &constant.name, constant.value.clone());
+    }
+    Ok(constants)
+}
+
+#[php_function]
+fn function_exists(vm: &mut Vm, function: &[u8]) -> bool {
+    vm.find_function(function).is_some()
+}
+
+#[php_function]
+fn get_defined_functions(vm: &mut Vm, call: &Call, #[default(true)] _exclude_disabled: bool) -> Result<Array> {
+    if !call.args.is_empty() {
+        vm.deprecated("The $exclude_disabled parameter has no effect since PHP 8.0")?;
+    }
+    let names: Vec<&str> =
+        vm.extensions.iter().flat_map(|extension| extension.functions()).map(|def| def.name).collect();
+    let internal: Array =
+        names.into_iter().filter(|name| function_exists(vm, name.as_bytes())).map(Value::from).collect();
+    let user = vm.symbols.functions.iter().filter(|(_, function)| function.builtin.is_none());
+    Ok(Array::from_iter([("internal", internal), ("user", user.map(|(name, _)| Value::from(name)).collect())]))
+}
+
+#[php_function]
+fn is_callable(
+    vm: &mut Vm,
+    value: &Value,
+    #[default(false)] syntax_only: bool,
+    #[default(null)] callable_name: Option<&Ref>,
+) -> Result<bool> {
+    let answer = match value.view() {
+        View::Str(_) if syntax_only => true,
+        View::Array(pair) if syntax_only => {
+            let [target, method] = [0, 1].map(|index| pair.get(index).map_or(Value::NULL, |part| part.deref_value()));
+            pair.len() == 2 && (target.as_str().is_some() || target.as_object().is_some()) && method.as_str().is_some()
+        }
+        View::Str(_) | View::Array(_) | View::Object(_) => vm.callable(value)?.is_ok(),
+        _ => false,
+    };
+    if let Some(variable) = callable_name {
+        let name = vm.callable_name(value)?;
+        vm.assign(variable, name)?;
+    }
+    Ok(answer)
+}
+
+#[php_function]
+fn register_shutdown_function(vm: &mut Vm, callback: Callable, args: &[Value]) {
+    vm.lifecycle.shutdown_functions.push((callback, args.iter().cloned().collect()));
+}
+
+#[php_function]
+fn register_tick_function(vm: &mut Vm, callback: Callable, args: &[Value]) -> bool {
+    vm.tick_functions.push((callback, args.iter().cloned().collect()));
+    true
+}
+
+#[php_function]
+fn unregister_tick_function(vm: &mut Vm, callback: Callable) {
+    if let Some(index) = vm.tick_functions.iter().position(|(known, _)| *known == callback) {
+        vm.tick_functions.remove(index);
+    }
+}
+
+#[php_function]
+fn get_included_files(vm: &mut Vm) -> Array {
+    vm.included.iter().map(|(path, _)| Value::from(path)).collect()
+}
+
+php_exports! {
+    functions: define, defined, constant, get_defined_constants, function_exists, get_defined_functions, is_callable,
+        register_shutdown_function, register_tick_function, unregister_tick_function, get_included_files,
+        get_required_files = get_included_files;
+}

@@ -1,0 +1,143 @@
+//! Stream contexts. They hold options for wrappers; those that Hathi has take none.
+
+use std::cell::RefMut;
+
+use hathi_vm::prelude::*;
+
+use crate::open::new_resource;
+
+const CONTEXT: &str = "stream-context";
+
+#[derive(Default, Trace)]
+struct Context {
+    /// By wrapper, then by name.
+    options: Slot,
+    notification: Slot,
+}
+
+#[derive(Default)]
+struct DefaultContext(Option<Resource>);
+
+fn borrow<'a>(vm: &mut Vm, resource: &'a Resource) -> Result<RefMut<'a, Context>> {
+    let invalid = || format!("{}(): supplied resource is not a valid Stream-Context resource", vm.running_name());
+    resource.state_mut().ok_or_else(|| Error::type_error(invalid()))
+}
+
+/// Refuses a `$context` argument that is some other resource.
+pub fn check(vm: &mut Vm, context: Option<&Resource>) -> Result<()> {
+    context.map_or(Ok(()), |context| borrow(vm, context).map(drop))
+}
+
+impl Context {
+    fn set(&mut self, wrapper: Key, name: Key, value: Value) {
+        let mut all = self.options.take().into_array().unwrap_or_default();
+        let mut options = all.get(&wrapper).and_then(|options| options.as_array().cloned()).unwrap_or_default();
+        options.set(name, value.unref());
+        all.set(wrapper, options);
+        self.options.set(all);
+    }
+
+    fn set_all(&mut self, options: &Array) -> Result<()> {
+        for (wrapper, options) in options.iter() {
+            let options =
+                options.deref_value().into_array().filter(|_| matches!(wrapper, Key::Str(_))).ok_or_else(|| {
+                    Error::value_error(r#"Options should have the form ["wrappername"]["optionname"] = $value"#)
+                })?;
+            for (name, value) in options.iter().filter(|(name, _)| matches!(name, Key::Str(_))) {
+                self.set(wrapper.clone(), name, value.into());
+            }
+        }
+        Ok(())
+    }
+}
+
+#[php_function]
+fn stream_context_create(
+    vm: &mut Vm,
+    #[default(null)] options: Option<&Array>,
+    #[default(null)] params: Option<&Array>,
+) -> Result<Resource> {
+    let context = new_resource(vm, CONTEXT, Context::default());
+    stream_context_set_options(vm, &context, options.unwrap_or(&Array::new()))?;
+    stream_context_set_params(vm, &context, params.unwrap_or(&Array::new()))?;
+    Ok(context)
+}
+
+#[php_function]
+fn stream_context_get_default(vm: &mut Vm, #[default(null)] options: Option<&Array>) -> Result<Resource> {
+    let known = vm.state::<DefaultContext>().0.clone();
+    let context = known.unwrap_or_else(|| new_resource(vm, CONTEXT, Context::default()));
+    vm.state::<DefaultContext>().0 = Some(context.clone());
+    stream_context_set_options(vm, &context, options.unwrap_or(&Array::new()))?;
+    Ok(context)
+}
+
+#[php_function]
+fn stream_context_set_default(vm: &mut Vm, options: &Array) -> Result<Resource> {
+    stream_context_get_default(vm, Some(options))
+}
+
+#[php_function]
+fn stream_context_get_options(vm: &mut Vm, stream_or_context: &Resource) -> Result<Array> {
+    Ok(borrow(vm, stream_or_context)?.options.get().into_array().unwrap_or_default())
+}
+
+#[php_function(returns = "true")]
+fn stream_context_set_options(vm: &mut Vm, context: &Resource, options: &Array) -> Result<bool> {
+    borrow(vm, context)?.set_all(options).map(|()| true)
+}
+
+#[php_function(returns = "true")]
+fn stream_context_set_option(
+    vm: &mut Vm,
+    context: &Resource,
+    #[ty("array|string")] wrapper_or_options: &Value,
+    #[default(null)] option_name: Option<&Str>,
+    #[optional] value: Option<&Value>,
+) -> Result<bool> {
+    let complaint = |position, text: &str, kind: &str| {
+        Err(Error::argument(position, format!("{text} when argument #2 ($wrapper_or_options) is {kind}")))
+    };
+    match (wrapper_or_options.view(), option_name, value) {
+        (View::Str(wrapper), Some(name), Some(value)) => {
+            borrow(vm, context)?.set(Key::Str(wrapper.clone()), Key::Str(name.clone()), value.clone());
+            Ok(true)
+        }
+        (View::Str(_), None, _) => complaint(3, "cannot be null", "a string"),
+        (View::Str(_), ..) => complaint(4, "must be provided", "a string"),
+        (View::Array(options), None, None) => {
+            let message = "Calling stream_context_set_option() with 2 arguments is deprecated, use stream_context_set_options() instead";
+            vm.raise(Level::DEPRECATED, message)?;
+            stream_context_set_options(vm, context, options)
+        }
+        (_, Some(_), _) => complaint(3, "must be null", "an array"),
+        _ => complaint(4, "cannot be provided", "an array"),
+    }
+}
+
+#[php_function]
+fn stream_context_get_params(vm: &mut Vm, context: &Resource) -> Result<Array> {
+    let context = borrow(vm, context)?;
+    let notification =
+        Some(context.notification.get()).filter(Value::is_set).map(|callback| ("notification", callback));
+    Ok(Array::from_iter(
+        notification.into_iter().chain([("options", context.options.get().into_array().unwrap_or_default().into())]),
+    ))
+}
+
+#[php_function(returns = "true")]
+fn stream_context_set_params(vm: &mut Vm, context: &Resource, params: &Array) -> Result<bool> {
+    let mut context = borrow(vm, context)?;
+    if let Some(callback) = params.get("notification") {
+        context.notification.set(callback);
+    }
+    if let Some(options) = params.get("options") {
+        context.set_all(options.as_array().ok_or_else(|| Error::type_error("Invalid stream/context parameter"))?)?;
+    }
+    Ok(true)
+}
+
+php_exports! {
+    functions: stream_context_create, stream_context_get_default, stream_context_set_default, stream_context_get_options,
+        stream_context_set_options, stream_context_set_option, stream_context_get_params, stream_context_set_params;
+}

@@ -1,0 +1,295 @@
+//! Reading, writing and moving in an open stream.
+
+use std::cell::RefMut;
+use std::io::{self, SeekFrom};
+
+use hathi_ext_strings::csv::Dialect;
+use hathi_ext_strings::{Source as Values, format_values};
+use hathi_streams::{NEEDS_INPUT, Source, Stream};
+use hathi_vm::prelude::*;
+
+use crate::open::Open;
+use crate::system::describe;
+use crate::user::stream::UserStream;
+
+pub const SEEK_SET: i64 = 0;
+const SEEK_CUR: i64 = 1;
+pub const SEEK_END: i64 = 2;
+
+/// The stream in the first argument. No PHP code may run while it is borrowed.
+pub fn borrow(resource: &Resource) -> Result<RefMut<'_, Stream>> {
+    let open = resource.state_mut().ok_or_else(|| Error::argument_type(1, "must be an open stream resource"))?;
+    Ok(RefMut::map(open, |open: &mut Open| &mut open.stream))
+}
+
+fn failure(action: &str, size: usize, error: &io::Error) -> String {
+    format!("{action} of {size} bytes failed with errno={} {}", error.raw_os_error().unwrap_or(0), describe(error))
+}
+
+/// What `read` delivers, or `None` after a notice.
+pub fn read_with(
+    vm: &mut Vm,
+    resource: &Resource,
+    mut read: impl FnMut(&mut Stream) -> io::Result<&[u8]>,
+) -> Result<Option<Str>> {
+    loop {
+        let mut stream = borrow(resource)?;
+        // A prompt must be out before its answer is awaited.
+        if !stream.is_seekable() {
+            vm.flush_output()?;
+        }
+        let error = match read(&mut stream) {
+            Ok(bytes) => return Ok(Some(Str::concat(&[bytes])?)),
+            Err(error) => error,
+        };
+        drop(stream);
+        match UserStream::of(resource).filter(|_| error.kind() == NEEDS_INPUT) {
+            Some(user) if user.pull(vm)? => {}
+            Some(_) if borrow(resource)?.unread().is_empty() => return Ok(None),
+            Some(_) => borrow(resource)?.supply(b"", false),
+            None => return vm.notice(failure("Read", 8192, &error)).map(|()| None),
+        }
+    }
+}
+
+/// The rest of a stream, up to `limit`.
+pub fn read_all(vm: &mut Vm, resource: &Resource, limit: usize) -> Result<Option<Str>> {
+    if let Some(user) = UserStream::of(resource) {
+        user.announce_reading_all(vm)?;
+    }
+    read_with(vm, resource, |stream| stream.read_all(limit))
+}
+
+/// Writes, and returns how much unless it failed.
+pub fn write(vm: &mut Vm, resource: &Resource, bytes: &[u8]) -> Result<Option<usize>> {
+    let mut stream = borrow(resource)?;
+    let outcome = match stream.source() {
+        _ if bytes.is_empty() => Ok(0),
+        Source::Output | Source::Delegated => {
+            drop(stream);
+            return match UserStream::of(resource) {
+                Some(user) => user.write(vm, bytes),
+                None => vm.echo(bytes).map(|()| Some(bytes.len())),
+            };
+        }
+        Source::Memory(_) if !stream.mode().writes() => return Ok(None),
+        Source::Memory(_) => stream.write(bytes),
+        // The file may be where the program's output goes too.
+        Source::File(_) => vm.flush_output().map(|()| stream.write(bytes))?,
+    };
+    drop(stream);
+    outcome.map(Some).or_else(|error| vm.notice(failure("Write", bytes.len(), &error)).map(|()| None))
+}
+
+fn positive(position: usize, length: i64) -> Result<usize> {
+    if length > 0 { Ok(length as usize) } else { Err(Error::argument(position, "must be greater than 0")) }
+}
+
+pub fn not_negative(position: usize, length: i64) -> Result<usize> {
+    length.try_into().map_err(|_| Error::argument(position, "must be greater than or equal to 0"))
+}
+
+fn read_line(vm: &mut Vm, stream: &Resource, limit: usize) -> Result<Option<Str>> {
+    Ok(read_with(vm, stream, |stream| stream.read_line(limit))?.filter(|line| !line.is_empty()))
+}
+
+#[php_function]
+pub fn fclose(vm: &mut Vm, stream: &Resource) -> Result<bool> {
+    borrow(stream)?;
+    let closed = UserStream::of(stream).map_or(Ok(()), |user| user.close(vm));
+    stream.close();
+    closed.map(|()| true)
+}
+
+#[php_function(or_false)]
+fn fread(vm: &mut Vm, stream: &Resource, length: i64) -> Result<Option<Str>> {
+    let length = positive(2, length)?;
+    read_with(vm, stream, |stream| stream.read(length))
+}
+
+#[php_function(or_false)]
+fn fgetc(vm: &mut Vm, stream: &Resource) -> Result<Option<Str>> {
+    Ok(fread(vm, stream, 1)?.filter(|byte| !byte.is_empty()))
+}
+
+#[php_function(or_false)]
+fn fgets(vm: &mut Vm, stream: &Resource, #[default(null)] length: Option<i64>) -> Result<Option<Str>> {
+    read_line(vm, stream, length.map_or(Ok(usize::MAX), |length| positive(2, length))? - 1)
+}
+
+#[php_function(or_false)]
+fn stream_get_line(vm: &mut Vm, stream: &Resource, length: i64, #[default("")] ending: &[u8]) -> Result<Option<Str>> {
+    let limit = Some(not_negative(2, length)?).filter(|&limit| limit > 0).unwrap_or(8192);
+    let mut found = false;
+    let record = read_with(vm, stream, |stream| {
+        stream.read_record(ending, limit).map(|record| record.inspect(|_| found = true).unwrap_or_default())
+    })?;
+    Ok(record.filter(|_| found))
+}
+
+#[php_function(or_false)]
+fn stream_get_contents(
+    vm: &mut Vm,
+    stream: &Resource,
+    #[default(null)] length: Option<i64>,
+    #[default(-1)] offset: i64,
+) -> Result<Option<Str>> {
+    if length.is_some_and(|length| length < -1) {
+        return Err(Error::argument(2, "must be greater than or equal to -1"));
+    }
+    if offset >= 0 && offset as u64 != borrow(stream)?.position() && fseek(vm, stream, offset, SEEK_SET)? < 0 {
+        return vm.warning(format!("Failed to seek to position {offset} in the stream")).map(|()| None);
+    }
+    Ok(Some(read_all(vm, stream, length.unwrap_or(-1) as usize)?.unwrap_or_default()))
+}
+
+#[php_function(or_false)]
+pub fn stream_copy_to_stream(
+    vm: &mut Vm,
+    from: &Resource,
+    to: &Resource,
+    #[default(null)] length: Option<i64>,
+    #[default(0)] offset: i64,
+) -> Result<Option<usize>> {
+    const BLOCK: usize = 1 << 16;
+    if offset > 0 && fseek(vm, from, offset, SEEK_SET)? < 0 {
+        return vm.warning(format!("Failed to seek to position {offset} in the stream")).map(|()| None);
+    }
+    let (limit, mut copied) = (length.unwrap_or(-1) as usize, 0);
+    loop {
+        let Some(block) = read_with(vm, from, |stream| stream.read(BLOCK.min(limit - copied)))? else {
+            return Ok(None);
+        };
+        match write(vm, to, &block)? {
+            Some(0) => return Ok(Some(copied)),
+            Some(count) => copied += count,
+            None => return Ok(None),
+        }
+    }
+}
+
+#[php_function]
+fn fpassthru(vm: &mut Vm, stream: &Resource) -> Result<i64> {
+    let Some(rest) = read_all(vm, stream, usize::MAX)? else { return Ok(-1) };
+    vm.echo(&rest).map(|()| rest.len() as i64)
+}
+
+#[php_function(returns = "array|int|false|null")]
+fn fscanf(vm: &mut Vm, stream: &Resource, format: &[u8], #[by_ref] vars: &[Value]) -> Result<Value> {
+    read_line(vm, stream, usize::MAX)?
+        .map_or(Ok(Value::FALSE), |line| hathi_ext_strings::sscanf(vm, &line, format, vars))
+}
+
+#[php_function(or_false)]
+fn fgetcsv(
+    vm: &mut Vm,
+    call: &Call,
+    stream: &Resource,
+    #[default(null)] length: Option<i64>,
+    #[default(",")] separator: &[u8],
+    #[default("\"")] enclosure: &[u8],
+    #[default("\\")] escape: &[u8],
+) -> Result<Option<Array>> {
+    let dialect = Dialect::from_arguments(vm, call, 3, [separator, enclosure, escape])?;
+    let limit = match length {
+        None | Some(0) => usize::MAX,
+        Some(length) if (1..i64::MAX).contains(&length) => length as usize,
+        Some(_) => return Err(Error::argument(2, format!("must be between 0 and {}", i64::MAX - 1))),
+    };
+    let Some(line) = read_line(vm, stream, limit)? else { return Ok(None) };
+    dialect
+        .parse(&line, || Ok(read_line(vm, stream, usize::MAX)?.map_or_else(Vec::new, |line| line.to_vec())))
+        .map(Some)
+}
+
+#[php_function(or_false)]
+fn fwrite(vm: &mut Vm, stream: &Resource, data: &[u8], #[default(null)] length: Option<i64>) -> Result<Option<usize>> {
+    let length = length.map_or(data.len(), |length| length.clamp(0, data.len() as i64) as usize);
+    write(vm, stream, &data[..length])
+}
+
+#[php_function]
+fn fprintf(vm: &mut Vm, stream: &Resource, format: &[u8], values: &[Value]) -> Result<usize> {
+    let text = format_values(vm, format, values, Values::Arguments(2))?;
+    write(vm, stream, &text).map(|_| text.len())
+}
+
+#[php_function]
+fn vfprintf(vm: &mut Vm, stream: &Resource, format: &[u8], values: &Array) -> Result<usize> {
+    let text = hathi_ext_strings::vsprintf(vm, format, values)?;
+    write(vm, stream, &text).map(|_| text.len())
+}
+
+#[php_function(or_false)]
+fn fputcsv(
+    vm: &mut Vm,
+    call: &Call,
+    stream: &Resource,
+    fields: &Array,
+    #[default(",")] separator: &[u8],
+    #[default("\"")] enclosure: &[u8],
+    #[default("\\")] escape: &[u8],
+    #[default("\n")] eol: &[u8],
+) -> Result<Option<usize>> {
+    let mut line = Dialect::from_arguments(vm, call, 3, [separator, enclosure, escape])?.format(vm, fields)?;
+    line.extend(eol);
+    write(vm, stream, &line)
+}
+
+/// Only a wrapper can have writes left to flush.
+#[php_function]
+fn fflush(vm: &mut Vm, stream: &Resource) -> Result<bool> {
+    UserStream::of(stream).map_or_else(|| borrow(stream).map(|_| true), |user| user.flush(vm))
+}
+
+#[php_function]
+fn feof(vm: &mut Vm, stream: &Resource) -> Result<bool> {
+    let (at_end, has_more) = borrow(stream).map(|stream| (stream.is_at_end(), !stream.unread().is_empty()))?;
+    UserStream::of(stream).filter(|_| !at_end && !has_more).map_or(Ok(at_end), |user| user.is_at_end(vm))
+}
+
+#[php_function(or_false)]
+fn ftell(stream: &Resource) -> Result<Option<i64>> {
+    Ok(borrow(stream)?.position().try_into().ok())
+}
+
+#[php_function]
+pub fn fseek(vm: &mut Vm, stream: &Resource, offset: i64, #[default(SEEK_SET)] whence: i64) -> Result<i64> {
+    if let Some(user) = UserStream::of(stream) {
+        return Ok(if user.seek(vm, offset, whence)? { 0 } else { -1 });
+    }
+    if !borrow(stream)?.is_seekable() {
+        return vm.warning("Stream does not support seeking").map(|()| -1);
+    }
+    let target = match whence {
+        SEEK_SET if offset >= 0 => SeekFrom::Start(offset as u64),
+        SEEK_CUR => SeekFrom::Current(offset),
+        SEEK_END => SeekFrom::End(offset),
+        _ => return Ok(-1),
+    };
+    Ok(borrow(stream)?.seek(target).map_or(-1, |()| 0))
+}
+
+#[php_function]
+fn rewind(vm: &mut Vm, stream: &Resource) -> Result<bool> {
+    Ok(fseek(vm, stream, 0, SEEK_SET)? == 0)
+}
+
+#[php_function]
+fn ftruncate(vm: &mut Vm, stream: &Resource, size: i64) -> Result<bool> {
+    let size = not_negative(2, size)? as u64;
+    if let Some(user) = UserStream::of(stream) {
+        return user.perform(vm, "stream_truncate", [Value::int(size as i64)]);
+    }
+    if matches!(borrow(stream)?.source(), Source::Output) {
+        return vm.warning("Can't truncate this stream!").map(|()| false);
+    }
+    let mut stream = borrow(stream)?;
+    Ok(stream.mode().writes() && stream.truncate(size).is_ok())
+}
+
+php_exports! {
+    functions: fclose, fread, fgetc, fgets, stream_get_line, stream_get_contents, stream_copy_to_stream, fpassthru,
+        fscanf, fgetcsv, fwrite, fputs = fwrite, fprintf, vfprintf, fputcsv, fflush, feof, ftell, fseek, rewind, ftruncate;
+    constants: SEEK_SET, SEEK_CUR, SEEK_END;
+}

@@ -1,0 +1,40 @@
+//! The file, stream and directory functions of the `standard` extension.
+
+mod contents;
+mod context;
+mod directory;
+mod handle;
+mod ini;
+mod open;
+mod paths;
+mod shell;
+mod status;
+mod stream_options;
+mod system;
+mod tree;
+mod user;
+mod wildcards;
+
+pub use contents::{read_file, read_script};
+use hathi_vm::prelude::*;
+pub use ini::{SyntaxError, parse_ini};
+
+pub static EXTENSION: Extension = Extension {
+    name: "standard",
+    parts: &[
+        handle::EXPORTS,
+        contents::EXPORTS,
+        paths::EXPORTS,
+        status::EXPORTS,
+        open::EXPORTS,
+        tree::EXPORTS,
+        directory::EXPORTS,
+        stream_options::EXPORTS,
+        context::EXPORTS,
+        wildcards::EXPORTS,
+        ini::EXPORTS,
+        shell::EXPORTS,
+        user::registry::EXPORTS,
+        user::stream::EXPORTS,
+    ],
+};

@@ -1,0 +1,184 @@
+//! Opening streams: plain files, `php://` and `data:`.
+
+use std::fs::File;
+use std::io::{self, Seek, SeekFrom};
+use std::os::fd::AsFd;
+use std::path::{Path, PathBuf};
+
+use hathi_streams::{Mode, Origin, Source, Stream};
+use hathi_vm::prelude::*;
+
+use crate::context;
+use crate::system::{as_path, describe, path_argument, path_bytes, warn_about};
+use crate::user;
+use crate::user::registry::{is_enabled, wrapper_for};
+
+pub const STREAM: &str = "stream";
+
+/// The state of a stream resource.
+#[derive(Trace)]
+pub struct Open {
+    #[trace(skip)]
+    pub stream: Stream,
+    /// Set if a wrapper written in PHP does the work.
+    pub holder: Slot,
+}
+
+impl From<Stream> for Open {
+    fn from(stream: Stream) -> Self {
+        Self { stream, holder: Slot::default() }
+    }
+}
+
+pub const STREAM_USE_PATH: i64 = 1;
+
+/// `STDIN`, `STDOUT` and `STDERR`, which are made together so that they have the first three ids.
+#[derive(Default)]
+struct Standard(Vec<Value>);
+
+fn standard(vm: &mut Vm) -> &[Value] {
+    let streams = &mut vm.state::<Standard>().0;
+    if streams.is_empty() {
+        let open = |name: &[u8], mode| {
+            open_special(name, mode).ok().map(|stream| Resource::new(STREAM, Open::from(stream))).into()
+        };
+        *streams = vec![open(b"php://stdin", b"rb"), open(b"php://stdout", b"wb"), open(b"php://stderr", b"wb")];
+    }
+    streams
+}
+
+pub fn new_resource<T: Trace + 'static>(vm: &mut Vm, kind: &'static str, state: T) -> Resource {
+    standard(vm);
+    Resource::new(kind, state)
+}
+
+fn stream(source: Source, [wrapper, kind]: [&'static str; 2], mode: &[u8], uri: &[u8]) -> Result<Stream, String> {
+    Ok(Stream::new(source, parse_mode(mode)?, Origin { wrapper, kind, mode: mode.into(), uri: uri.into() }))
+}
+
+fn parse_mode(mode: &[u8]) -> Result<Mode, String> {
+    Mode::parse(mode).ok_or_else(|| format!("`{}' is not a valid mode for fopen", Shown(mode)))
+}
+
+fn open_special(name: &[u8], mode: &[u8]) -> Result<Stream, String> {
+    let memory_mode: &[u8] = match Mode::parse(mode) {
+        Some(mode) if mode.appends() => b"a+b",
+        Some(mode) if mode.writes() => b"w+b",
+        _ => b"rb",
+    };
+    let duplicate = |of: &dyn AsFd| {
+        let file = File::from(of.as_fd().try_clone_to_owned().map_err(|error| describe(&error))?);
+        stream(Source::File(file), ["PHP", "STDIO"], mode, name)
+    };
+    match &*name["php://".len()..].to_ascii_lowercase() {
+        b"memory" => stream(Source::memory(Vec::new()), ["PHP", "MEMORY"], memory_mode, name),
+        [b't', b'e', b'm', b'p', ..] => stream(Source::memory(Vec::new()), ["PHP", "TEMP"], memory_mode, name),
+        b"input" => stream(Source::memory(Vec::new()), ["PHP", "Input"], b"rb", name),
+        b"output" => stream(Source::Output, ["PHP", "Output"], b"wb", name),
+        b"stdin" | b"fd/0" => duplicate(&io::stdin()),
+        b"stdout" | b"fd/1" => duplicate(&io::stdout()),
+        b"stderr" | b"fd/2" => duplicate(&io::stderr()),
+        _ => Err("operation failed".into()),
+    }
+}
+
+/// An RFC 2397 URL.
+fn open_data(name: &[u8]) -> Result<Result<Stream, String>> {
+    let Some(comma) = name.iter().position(|&byte| byte == b',') else {
+        return Ok(Err("rfc2397: no comma in URL".into()));
+    };
+    let contents = match name[..comma].ends_with(b";base64") {
+        true => hathi_ext_strings::base64_decode(&name[comma + 1..], true),
+        false => Some(hathi_ext_strings::rawurldecode(&name[comma + 1..])?.to_vec()),
+    };
+    let contents = contents.ok_or_else(|| "rfc2397: unable to decode".into());
+    Ok(contents.and_then(|contents| stream(Source::memory(contents), ["RFC2397", "RFC2397"], b"r", name)))
+}
+
+fn open_plain(path: &Path, name: &[u8], mode_text: &[u8]) -> Result<Stream, String> {
+    let mode = parse_mode(mode_text)?;
+    let mut file = mode.open(path).map_err(|error| describe(&error))?;
+    if mode.appends() {
+        // A pipe has no end to move to.
+        file.seek(SeekFrom::End(0)).ok();
+    }
+    plain_stream(file, mode_text, name)
+}
+
+pub fn plain_stream(file: File, mode: &[u8], name: &[u8]) -> Result<Stream, String> {
+    stream(Source::File(file), ["plainfile", "STDIO"], mode, name)
+}
+
+/// The `http` of `http://host`.
+pub fn scheme(name: &[u8]) -> Option<&[u8]> {
+    let (scheme, rest) =
+        name.split_at(name.iter().take_while(|b| b.is_ascii_alphanumeric() || b"+-.".contains(b)).count());
+    (scheme.len() > 1 && (rest.starts_with(b"://") || name.starts_with(b"data:"))).then_some(scheme)
+}
+
+/// Opens a stream, given `STREAM_*` options, or says why it cannot.
+pub fn try_open(
+    vm: &mut Vm,
+    name: &[u8],
+    mode: &[u8],
+    options: i64,
+    context: Option<&Resource>,
+) -> Result<Result<Resource, String>> {
+    if let Some(wrapper) = wrapper_for(vm, name, context)? {
+        return user::stream::open(vm, wrapper, name, mode, options);
+    }
+    let scheme = scheme(name).unwrap_or(b"file").to_ascii_lowercase();
+    let opened = match (&*scheme, is_enabled(vm, &scheme)) {
+        (b"php", true) => open_special(name, mode),
+        (b"data", true) => open_data(name)?,
+        (b"file", false) => {
+            vm.warning("file:// wrapper is disabled in the server configuration")?;
+            Err("no suitable wrapper could be found".into())
+        }
+        (_, is_known) => {
+            if !is_known {
+                let advice = "did you forget to enable it when you configured PHP?";
+                vm.warning(format!("Unable to find the wrapper \"{}\" - {advice}", Shown(&scheme)))?;
+            }
+            let found = if options & STREAM_USE_PATH != 0 { search_include_path(vm, name) } else { None };
+            open_plain(found.as_deref().unwrap_or(as_path(name)), name, mode)
+        }
+    };
+    Ok(opened.map(|stream| new_resource(vm, STREAM, Open::from(stream))))
+}
+
+fn search_include_path(vm: &mut Vm, name: &[u8]) -> Option<PathBuf> {
+    vm.resolve_include(name).map(|path| as_path(&path).to_owned())
+}
+
+#[php_function(or_false)]
+pub fn fopen(
+    vm: &mut Vm,
+    filename: &[u8],
+    mode: &[u8],
+    #[default(false)] use_include_path: bool,
+    #[default(null)] context: Option<&Resource>,
+) -> Result<Option<Resource>> {
+    context::check(vm, context)?;
+    path_argument(1, filename)?;
+    if filename.is_empty() {
+        return Err(Error::value_error("Path must not be empty"));
+    }
+    let opened = try_open(vm, filename, mode, if use_include_path { STREAM_USE_PATH } else { 0 }, context)?;
+    opened
+        .map(Some)
+        .or_else(|reason| warn_about(vm, filename, format!("Failed to open stream: {reason}")).map(|()| None))
+}
+
+#[php_function(or_false)]
+fn stream_resolve_include_path(vm: &mut Vm, filename: &[u8]) -> Result<Option<Vec<u8>>> {
+    path_argument(1, filename)?;
+    Ok(search_include_path(vm, filename).map(path_bytes))
+}
+
+php_exports! {
+    functions: fopen, stream_resolve_include_path;
+    constants: STREAM_USE_PATH, STDIN = Literal::Computed(|vm| Ok(standard(vm)[0].clone())),
+        STDOUT = Literal::Computed(|vm| Ok(standard(vm)[1].clone())),
+        STDERR = Literal::Computed(|vm| Ok(standard(vm)[2].clone()));
+}

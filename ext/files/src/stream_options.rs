@@ -1,0 +1,114 @@
+//! Asking about an open stream, and setting how it behaves: locks, blocking and buffers.
+
+use std::fs::File;
+use std::io::{self, IsTerminal};
+
+use hathi_vm::prelude::*;
+use rustix::fs::{FlockOperation, OFlags, fcntl_getfl, fcntl_setfl};
+use rustix::io::Errno;
+
+use crate::handle::borrow;
+use crate::open::scheme;
+use crate::user::stream::UserStream;
+
+const LOCK_SH: i64 = 1;
+pub const LOCK_EX: i64 = 2;
+const LOCK_UN: i64 = 3;
+const LOCK_NB: i64 = 4;
+
+#[php_function]
+fn flock(vm: &mut Vm, stream: &Resource, operation: i64, #[default(null)] would_block: Option<&Ref>) -> Result<bool> {
+    if let Some(user) = UserStream::of(stream).filter(|_| operation & LOCK_UN != 0) {
+        return user.perform(vm, "stream_lock", [operation.into()]);
+    }
+    let operation = match (operation & LOCK_UN, operation & LOCK_NB != 0) {
+        (LOCK_SH, false) => FlockOperation::LockShared,
+        (LOCK_SH, true) => FlockOperation::NonBlockingLockShared,
+        (LOCK_EX, false) => FlockOperation::LockExclusive,
+        (LOCK_EX, true) => FlockOperation::NonBlockingLockExclusive,
+        (LOCK_UN, _) => FlockOperation::Unlock,
+        _ => return Err(Error::argument(2, "must be one of LOCK_SH, LOCK_EX, or LOCK_UN")),
+    };
+    let outcome = borrow(stream)?.file().map(|file| rustix::fs::flock(file, operation));
+    if let Some(would_block) = would_block {
+        vm.assign(would_block, i64::from(outcome == Some(Err(Errno::WOULDBLOCK))))?;
+    }
+    Ok(outcome == Some(Ok(())))
+}
+
+fn synchronize(vm: &mut Vm, stream: &Resource, sync: fn(&File) -> io::Result<()>) -> Result<bool> {
+    let outcome = borrow(stream)?.file().map(sync);
+    outcome.map_or_else(|| vm.warning("Can't fsync this stream!").map(|()| false), |outcome| Ok(outcome.is_ok()))
+}
+
+#[php_function]
+fn fsync(vm: &mut Vm, stream: &Resource) -> Result<bool> {
+    synchronize(vm, stream, File::sync_all)
+}
+
+#[php_function]
+fn fdatasync(vm: &mut Vm, stream: &Resource) -> Result<bool> {
+    synchronize(vm, stream, File::sync_data)
+}
+
+#[php_function]
+fn stream_supports_lock(stream: &Resource) -> Result<bool> {
+    Ok(borrow(stream)?.file().is_some())
+}
+
+#[php_function]
+fn stream_isatty(stream: &Resource) -> Result<bool> {
+    Ok(borrow(stream)?.file().is_some_and(File::is_terminal))
+}
+
+#[php_function]
+fn stream_is_local(vm: &mut Vm, #[ty("")] stream: &Value) -> Result<bool> {
+    let name = match stream.as_resource() {
+        Some(stream) => Str::new(&borrow(stream)?.origin.uri),
+        None => vm.to_str(stream)?,
+    };
+    Ok(!matches!(scheme(&name), Some(b"data" | b"http" | b"https" | b"ftp" | b"ftps")))
+}
+
+#[php_function]
+fn stream_set_blocking(stream: &Resource, enable: bool) -> Result<bool> {
+    let set = |file: &File| {
+        let mut flags = fcntl_getfl(file)?;
+        flags.set(OFlags::NONBLOCK, !enable);
+        fcntl_setfl(file, flags)
+    };
+    Ok(borrow(stream)?.file().is_none_or(|file| set(file).is_ok()))
+}
+
+#[php_function]
+fn stream_set_chunk_size(stream: &Resource, size: i64) -> Result<usize> {
+    match size {
+        ..=0 => Err(Error::argument(2, "must be greater than 0")),
+        0x8000_0000.. => Err(Error::argument(2, "is too large")),
+        _ => Ok(std::mem::replace(&mut borrow(stream)?.chunk_size, size as usize)),
+    }
+}
+
+#[php_function]
+fn stream_get_meta_data(stream: &Resource) -> Result<Array> {
+    let wrapper = UserStream::of(stream).map(|user| ("wrapper_data", user.wrapper.into()));
+    let stream = borrow(stream)?;
+    let is_blocking =
+        stream.file().is_none_or(|file| fcntl_getfl(file).is_ok_and(|flags| !flags.contains(OFlags::NONBLOCK)));
+    let origin = &stream.origin;
+    let state = [("timed_out", Value::FALSE), ("blocked", is_blocking.into()), ("eof", stream.is_at_end().into())];
+    Ok(Array::from_iter(state.into_iter().filter(|_| origin.kind != "TEMP").chain(wrapper).chain([
+        ("wrapper_type", origin.wrapper.into()),
+        ("stream_type", origin.kind.into()),
+        ("mode", origin.mode[..].into()),
+        ("unread_bytes", (stream.file().map_or(0, |_| stream.unread().len()) as i64).into()),
+        ("seekable", stream.is_seekable().into()),
+        ("uri", origin.uri[..].into()),
+    ])))
+}
+
+php_exports! {
+    functions: flock, fsync, fdatasync, stream_supports_lock, stream_isatty, stream_is_local, stream_set_blocking,
+        stream_set_chunk_size, stream_get_meta_data;
+    constants: LOCK_SH, LOCK_EX, LOCK_UN, LOCK_NB;
+}

@@ -1,0 +1,31 @@
+//! Stream wrappers written in PHP.
+
+pub mod registry;
+pub mod stream;
+
+use hathi_vm::prelude::*;
+
+/// Calls one of the optional methods of a wrapper; `None` if it has no such method.
+fn ask<const N: usize>(vm: &mut Vm, wrapper: &Object, method: &str, arguments: [Value; N]) -> Result<Option<Value>> {
+    let callback = Array::from_iter([Value::from(wrapper), method.into()]);
+    vm.callable(&callback.into())?.ok().map(|callback| vm.call(&callback, arguments)).transpose()
+}
+
+/// As [`ask`], with a warning that ends in `consequence` if there is no such method.
+fn require<const N: usize>(
+    vm: &mut Vm,
+    wrapper: &Object,
+    method: &str,
+    arguments: [Value; N],
+    consequence: &str,
+) -> Result<Option<Value>> {
+    let answer = ask(vm, wrapper, method, arguments)?;
+    if answer.is_none() {
+        vm.warning(format!("{}::{method} is not implemented!{consequence}", vm.class_of(wrapper)))?;
+    }
+    Ok(answer)
+}
+
+fn is_yes(answer: Option<Value>) -> bool {
+    answer.as_ref().is_some_and(hathi_ops::to_bool)
+}

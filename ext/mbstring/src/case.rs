@@ -1,0 +1,134 @@
+//! Upper, lower and title case, and folding.
+
+use hathi_vm::prelude::*;
+
+use crate::settings::{chosen, encoded};
+use crate::slice::part;
+use crate::utf8;
+
+const MB_CASE_UPPER: i64 = 0;
+const MB_CASE_LOWER: i64 = 1;
+const MB_CASE_TITLE: i64 = 2;
+const MB_CASE_FOLD: i64 = 3;
+/// Added to a mode, it keeps each character one character.
+const SIMPLE: i64 = 4;
+
+fn fold(character: char) -> char {
+    unicode_case_mapping::case_folded(character).and_then(|code| char::from_u32(code.get())).unwrap_or(character)
+}
+
+pub fn fold_simply(text: &[u8]) -> Vec<u8> {
+    convert(text, MB_CASE_FOLD + SIMPLE)
+}
+
+fn is_cased(character: char) -> bool {
+    character.is_lowercase() || character.is_uppercase()
+}
+
+/// Whether a word goes on past the character. The rule for a final sigma looks past just these.
+fn is_case_ignorable(character: char) -> bool {
+    match character {
+        '\'' | '.' | ':' | '^' | '`' => true,
+        ..='\x7f' => false,
+        _ => !is_cased(character) && format!("a{character}Σ").to_lowercase().ends_with('ς'),
+    }
+}
+
+/// Appends what `mode`, which is not a simple one, makes of a character.
+fn map(out: &mut String, character: char, mode: i64) {
+    match mode {
+        MB_CASE_UPPER => out.extend(character.to_uppercase()),
+        MB_CASE_LOWER => out.extend(character.to_lowercase()),
+        MB_CASE_FOLD if fold(character).to_uppercase().len() > 1 => {
+            out.extend(fold(character).to_uppercase().flat_map(char::to_lowercase));
+        }
+        MB_CASE_FOLD if character == 'İ' => out.extend(character.to_lowercase()),
+        MB_CASE_FOLD => out.push(fold(character)),
+        _ => match unicode_case_mapping::to_titlecase(character) {
+            [0, ..] => out.push(character),
+            codes => out.extend(codes.into_iter().filter(|&code| code != 0).filter_map(char::from_u32)),
+        },
+    }
+}
+
+fn convert_valid(text: &str, mode: i64) -> String {
+    if mode == MB_CASE_LOWER {
+        return text.to_lowercase();
+    }
+    let mut out = String::with_capacity(text.len());
+    let mut in_word = false;
+    for character in text.chars() {
+        let start = out.len();
+        map(&mut out, character, if in_word { MB_CASE_LOWER } else { mode % SIMPLE });
+        if mode >= SIMPLE && out[start..].chars().count() > 1 {
+            out.truncate(start);
+            out.push(if mode % SIMPLE == MB_CASE_FOLD { fold(character) } else { character });
+        }
+        if mode % SIMPLE == MB_CASE_TITLE && !is_case_ignorable(character) {
+            in_word = is_cased(character);
+        }
+    }
+    out
+}
+
+fn convert(text: &[u8], mode: i64) -> Vec<u8> {
+    match mode % SIMPLE {
+        MB_CASE_UPPER if text.is_ascii() => text.to_ascii_uppercase(),
+        MB_CASE_LOWER | MB_CASE_FOLD if text.is_ascii() => text.to_ascii_lowercase(),
+        _ => {
+            let mut out = Vec::with_capacity(text.len());
+            for chunk in text.utf8_chunks() {
+                out.extend_from_slice(convert_valid(chunk.valid(), mode).as_bytes());
+                out.extend_from_slice(chunk.invalid());
+            }
+            out
+        }
+    }
+}
+
+fn converted(vm: &mut Vm, string: &[u8], mode: i64, position: usize, encoding: Option<&[u8]>) -> Result<Str> {
+    let encoding = chosen(vm, position, encoding)?;
+    Ok(encoded(vm, encoding, &convert(&encoding.decode(string), mode)))
+}
+
+#[php_function]
+fn mb_convert_case(vm: &mut Vm, string: &[u8], mode: i64, #[default(null)] encoding: Option<&[u8]>) -> Result<Str> {
+    if !(0..2 * SIMPLE).contains(&mode) {
+        return Err(Error::argument(2, "must be one of the MB_CASE_* constants"));
+    }
+    converted(vm, string, mode, 3, encoding)
+}
+
+#[php_function]
+fn mb_strtoupper(vm: &mut Vm, string: &[u8], #[default(null)] encoding: Option<&[u8]>) -> Result<Str> {
+    converted(vm, string, MB_CASE_UPPER, 2, encoding)
+}
+
+#[php_function]
+fn mb_strtolower(vm: &mut Vm, string: &[u8], #[default(null)] encoding: Option<&[u8]>) -> Result<Str> {
+    converted(vm, string, MB_CASE_LOWER, 2, encoding)
+}
+
+fn first_converted(vm: &mut Vm, string: &Str, mode: i64, name: Option<&[u8]>) -> Result<Str> {
+    let encoding = chosen(vm, 2, name)?;
+    let first = part(vm, encoding, string, |text| 0..utf8::offset(text, 1));
+    let rest = part(vm, encoding, string, |text| utf8::range(text, 1, None));
+    Ok(Str::concat(&[&converted(vm, &first, mode, 2, name)?, &rest])?)
+}
+
+#[php_function]
+fn mb_ucfirst(vm: &mut Vm, string: &Str, #[default(null)] encoding: Option<&[u8]>) -> Result<Str> {
+    first_converted(vm, string, MB_CASE_TITLE, encoding)
+}
+
+#[php_function]
+fn mb_lcfirst(vm: &mut Vm, string: &Str, #[default(null)] encoding: Option<&[u8]>) -> Result<Str> {
+    first_converted(vm, string, MB_CASE_LOWER, encoding)
+}
+
+php_exports! {
+    functions: mb_convert_case, mb_strtoupper, mb_strtolower, mb_ucfirst, mb_lcfirst;
+    constants: MB_CASE_UPPER, MB_CASE_LOWER, MB_CASE_TITLE, MB_CASE_FOLD, MB_CASE_UPPER_SIMPLE = MB_CASE_UPPER + SIMPLE,
+        MB_CASE_LOWER_SIMPLE = MB_CASE_LOWER + SIMPLE, MB_CASE_TITLE_SIMPLE = MB_CASE_TITLE + SIMPLE,
+        MB_CASE_FOLD_SIMPLE = MB_CASE_FOLD + SIMPLE;
+}

@@ -1,0 +1,206 @@
+//! Converting, checking and detecting encodings, and code points as numbers.
+
+use hathi_vm::prelude::*;
+
+use crate::encoding::Encoding;
+use crate::settings::{Settings, chosen, chosen_list, encoded};
+use crate::utf8;
+
+/// The candidate in which `text` is likeliest: the one with the fewest errors, then the fewest odd characters.
+fn detect(text: &[u8], candidates: &[&'static Encoding], strict: bool) -> Option<&'static Encoding> {
+    let oddness = |character: Option<char>| match character {
+        None => 1000,
+        Some(' '..='~' | '\t' | '\n' | '\r') => 1,
+        Some(character) if character.is_alphanumeric() => 2,
+        Some(_) => 30,
+    };
+    let eligible = candidates.iter().copied().filter(|encoding| !strict || encoding.is_valid(text));
+    let valid = || candidates.iter().copied().find(|encoding| encoding.is_valid(text));
+    let likeliest = eligible.min_by_key(|encoding| utf8::decode(&encoding.decode(text)).map(oddness).sum::<u64>());
+    if candidates.len() == 1 { valid() } else { likeliest }
+}
+
+#[php_function(or_false)]
+fn mb_detect_encoding(
+    vm: &mut Vm,
+    string: &[u8],
+    #[ty("array|string|null")]
+    #[default(null)]
+    encodings: &Value,
+    #[default(false)] strict: bool,
+) -> Result<Option<&'static str>> {
+    let candidates =
+        if encodings.is_null() { vm.state::<Settings>().detect_order.clone() } else { chosen_list(vm, 2, encodings)? };
+    Ok(detect(string, &candidates, strict).map(|encoding| encoding.name))
+}
+
+/// Converts the strings in a value, keys included. `open` lists the arrays on the way to it.
+fn convert(
+    vm: &mut Vm,
+    value: &Value,
+    to: &Encoding,
+    from: &[&'static Encoding],
+    open: &mut Vec<usize>,
+) -> Result<Option<Value>> {
+    match value.view() {
+        View::Str(text) => {
+            let from = if let [only] = from { Some(*only) } else { detect(text, from, false) };
+            Ok(from.map(|from| encoded(vm, to, &from.decode(text)).into()))
+        }
+        View::Array(array) if open.contains(&array.identity()) => {
+            vm.warning("Cannot convert recursively referenced values").map(|()| Some(Array::new().into()))
+        }
+        View::Array(array) => vm.deeper(|vm| {
+            open.push(array.identity());
+            let mut converted = Array::new();
+            for (key, value) in array.iter() {
+                let key = convert(vm, &key.into(), to, from, open)?;
+                if let Some((key, value)) = key.zip(convert(vm, &value.deref_value(), to, from, open)?) {
+                    converted.add(vm.to_key(&key)?, value);
+                }
+            }
+            open.pop();
+            Ok(Some(converted.into()))
+        }),
+        View::Object(_) | View::Resource(_) => vm.warning("Object is not supported").map(|()| None),
+        _ => Ok(Some(value.clone())),
+    }
+}
+
+#[php_function(or_false, returns = "array|string|false")]
+fn mb_convert_encoding(
+    vm: &mut Vm,
+    #[ty("array|string")] string: &Value,
+    to_encoding: &[u8],
+    #[ty("array|string|null")]
+    #[default(null)]
+    from_encoding: &Value,
+) -> Result<Option<Value>> {
+    let to = chosen(vm, 2, Some(to_encoding))?;
+    let from = if from_encoding.is_null() { vec![chosen(vm, 3, None)?] } else { chosen_list(vm, 3, from_encoding)? };
+    convert(vm, string, to, &from, &mut Vec::new())
+}
+
+fn check(vm: &mut Vm, value: &Value, encoding: &Encoding, open: &mut Vec<usize>) -> Result<bool> {
+    match value.view() {
+        View::Str(text) => Ok(encoding.is_valid(text)),
+        View::Array(array) if open.contains(&array.identity()) => {
+            vm.warning("Cannot not check circular references").map(|()| false)
+        }
+        View::Array(array) => vm.deeper(|vm| {
+            open.push(array.identity());
+            for (key, value) in array.iter() {
+                if !check(vm, &key.into(), encoding, open)? || !check(vm, &value.deref_value(), encoding, open)? {
+                    return Ok(false);
+                }
+            }
+            open.pop();
+            Ok(true)
+        }),
+        other => Ok(!matches!(other, View::Object(_) | View::Resource(_))),
+    }
+}
+
+#[php_function]
+fn mb_check_encoding(
+    vm: &mut Vm,
+    #[ty("array|string|null")]
+    #[default(null)]
+    value: &Value,
+    #[default(null)] encoding: Option<&[u8]>,
+) -> Result<bool> {
+    let encoding = chosen(vm, 2, encoding)?;
+    if value.is_null() {
+        vm.deprecated("Calling mb_check_encoding() without argument is deprecated")?;
+    }
+    check(vm, value, encoding, &mut Vec::new())
+}
+
+#[php_function]
+fn mb_scrub(vm: &mut Vm, string: &[u8], #[default(null)] encoding: Option<&[u8]>) -> Result<Str> {
+    let encoding = chosen(vm, 2, encoding)?;
+    Ok(encoded(vm, encoding, &encoding.decode(string)))
+}
+
+#[php_function(or_false)]
+fn mb_ord(vm: &mut Vm, string: &[u8], #[default(null)] encoding: Option<&[u8]>) -> Result<Option<i64>> {
+    if string.is_empty() {
+        return Err(Error::argument(1, "must not be empty"));
+    }
+    let text = chosen(vm, 2, encoding)?.decode(&string[..string.len().min(8)]);
+    Ok(utf8::decode(&text).next().flatten().map(|character| u32::from(character).into()))
+}
+
+#[php_function(or_false)]
+fn mb_chr(vm: &mut Vm, codepoint: i64, #[default(null)] encoding: Option<&[u8]>) -> Result<Option<Vec<u8>>> {
+    let (encoding, mut out) = (chosen(vm, 2, encoding)?, Vec::new());
+    let character = u32::try_from(codepoint).ok().and_then(char::from_u32);
+    Ok(character.is_some_and(|character| encoding.write(&mut out, character)).then_some(out))
+}
+
+/// A conversion map's rows: the first and last code point, an offset and a mask.
+fn rows(vm: &mut Vm, map: &Array) -> Result<Vec<[u32; 4]>> {
+    let numbers = map.values().map(|number| vm.to_int(&number.deref_value()).map(|number| number as u32));
+    match numbers.collect::<Result<Vec<_>>>()?.as_chunks() {
+        (rows, []) => Ok(rows.to_vec()),
+        _ => Err(Error::argument(2, "must have a multiple of 4 elements")),
+    }
+}
+
+#[php_function]
+fn mb_encode_numericentity(
+    vm: &mut Vm,
+    string: &[u8],
+    map: &Array,
+    #[default(null)] encoding: Option<&[u8]>,
+    #[default(false)] hex: bool,
+) -> Result<Str> {
+    let (encoding, rows) = (chosen(vm, 3, encoding)?, rows(vm, map)?);
+    let mapped = |code: u32| {
+        rows.iter().find(|row| (row[0]..=row[1]).contains(&code)).map(|row| code.wrapping_add(row[2]) & row[3])
+    };
+    let mut out = Vec::with_capacity(string.len());
+    for character in utf8::decode(&encoding.decode(string)) {
+        match character.map(u32::from).and_then(mapped) {
+            Some(code) => out.extend(if hex { format!("&#x{code:X};") } else { format!("&#{code};") }.bytes()),
+            None => utf8::push(&mut out, character),
+        }
+    }
+    Ok(encoded(vm, encoding, &out))
+}
+
+#[php_function]
+fn mb_decode_numericentity(
+    vm: &mut Vm,
+    string: &[u8],
+    map: &Array,
+    #[default(null)] encoding: Option<&[u8]>,
+) -> Result<Str> {
+    let (encoding, rows) = (chosen(vm, 3, encoding)?, rows(vm, map)?);
+    let entity = |text: &[u8]| {
+        let (base, start) =
+            if text.starts_with(b"&#x") { (16, 3) } else { text.starts_with(b"&#").then_some((10, 2))? };
+        let end = start + text[start..].iter().take_while(|&&byte| char::from(byte).is_digit(base)).count();
+        let number = u32::from_str_radix(str::from_utf8(&text[start..end]).ok()?, base).ok()?;
+        let code = rows
+            .iter()
+            .find_map(|row| Some(number.wrapping_sub(row[2])).filter(|code| (row[0]..=row[1]).contains(code)))?;
+        Some((char::from_u32(code), end + usize::from(text.get(end) == Some(&b';'))))
+    };
+    let text = encoding.decode(string);
+    let (mut rest, mut out) = (&*text, Vec::with_capacity(text.len()));
+    while let Some(&byte) = rest.first() {
+        let found = entity(rest);
+        match found {
+            Some((character, _)) => utf8::push(&mut out, character),
+            None => out.push(byte),
+        }
+        rest = &rest[found.map_or(1, |(_, length)| length)..];
+    }
+    Ok(encoded(vm, encoding, &out))
+}
+
+php_exports! {
+    functions: mb_convert_encoding, mb_detect_encoding, mb_check_encoding, mb_scrub, mb_ord, mb_chr,
+        mb_encode_numericentity, mb_decode_numericentity;
+}

@@ -1,0 +1,130 @@
+//! Bytes as text: hexadecimal, Base64 and quoted-printable; and Latin-1 as UTF-8.
+
+use base64::Engine;
+use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
+use hathi_vm::prelude::*;
+
+const BASE64: GeneralPurpose = GeneralPurpose::new(
+    &base64::alphabet::STANDARD,
+    GeneralPurposeConfig::new()
+        .with_decode_allow_trailing_bits(true)
+        .with_decode_padding_mode(DecodePaddingMode::Indifferent),
+);
+
+pub(crate) fn hex_digits(byte: u8) -> [u8; 2] {
+    [byte >> 4, byte & 15].map(|nibble| b"0123456789abcdef"[usize::from(nibble)])
+}
+
+/// `marker` and the byte in upper-case hexadecimal, as in `%2F`.
+pub(crate) fn hex_escape(marker: u8, byte: u8) -> [u8; 3] {
+    let [high, low] = hex_digits(byte).map(|digit| digit.to_ascii_uppercase());
+    [marker, high, low]
+}
+
+/// The byte that the first two of `digits` spell.
+pub(crate) fn hex_byte(digits: &[u8]) -> Option<u8> {
+    let nibble = |index| char::from(*digits.get(index)?).to_digit(16);
+    Some((nibble(0)? << 4 | nibble(1)?) as u8)
+}
+
+#[php_function(pure)]
+pub fn bin2hex(string: &[u8]) -> Result<Str> {
+    let mut out = StrBuf::try_with_capacity(string.len() * 2)?;
+    out.pad(0, string.len() * 2)?;
+    out.chunks_exact_mut(2).zip(string).for_each(|(pair, &byte)| pair.copy_from_slice(&hex_digits(byte)));
+    Ok(out.finish())
+}
+
+#[php_function(or_false)]
+fn hex2bin(vm: &mut Vm, string: &[u8]) -> Result<Option<Vec<u8>>> {
+    let bytes: Option<Vec<u8>> = string.chunks(2).map(hex_byte).collect();
+    if string.len() % 2 == 1 {
+        vm.warning("Hexadecimal input string must have an even length")?;
+    } else if bytes.is_none() {
+        vm.warning("Input string must be hexadecimal string")?;
+    }
+    Ok(bytes)
+}
+
+#[php_function(pure)]
+fn base64_encode(string: &[u8]) -> String {
+    BASE64.encode(string)
+}
+
+#[php_function(pure, or_false)]
+pub fn base64_decode(string: &[u8], #[default(false)] strict: bool) -> Option<Vec<u8>> {
+    let is_kept = |byte: &u8| match strict {
+        true => !matches!(byte, b' ' | b'\t' | b'\r' | b'\n'),
+        false => byte.is_ascii_alphanumeric() || matches!(byte, b'+' | b'/'),
+    };
+    let mut symbols: Vec<u8> = string.iter().copied().filter(is_kept).collect();
+    if !strict && symbols.len() % 4 == 1 {
+        symbols.pop();
+    }
+    let is_half_padded = symbols.ends_with(b"=") && !symbols.len().is_multiple_of(4);
+    BASE64.decode(symbols).ok().filter(|_| !is_half_padded)
+}
+
+#[php_function(pure)]
+fn quoted_printable_encode(mut string: &[u8]) -> Result<Str> {
+    const LINE: usize = 75;
+    let mut out = StrBuf::try_with_capacity(string.len())?;
+    let mut column = 0;
+    while let Some((&byte, rest)) = string.split_first() {
+        string = rest;
+        if byte == b'\r' && rest.starts_with(b"\n") {
+            out.append(b"\r\n")?;
+            (string, column) = (&rest[1..], 0);
+            continue;
+        }
+        let is_plain = matches!(byte, b'!'..=b'<' | b'>'..=b'~') || (byte == b' ' && !rest.starts_with(b"\r"));
+        let text = if is_plain { &[byte][..] } else { &hex_escape(b'=', byte) };
+        // The rest of a UTF-8 sequence has to fit on the line too.
+        let following = match byte {
+            0x80..=0xdf => 3,
+            0xe0..=0xef => 6,
+            0xf0..=0xf4 => 9,
+            _ => 0,
+        };
+        if column + text.len() + following > LINE {
+            out.append(b"=\r\n")?;
+            column = 0;
+        }
+        out.append(text)?;
+        column += text.len();
+    }
+    Ok(out.finish())
+}
+
+#[php_function(pure)]
+fn quoted_printable_decode(mut string: &[u8]) -> Vec<u8> {
+    let mut out = Vec::with_capacity(string.len());
+    while let Some((&byte, rest)) = string.split_first() {
+        let decoded;
+        (decoded, string) = match (byte, hex_byte(rest)) {
+            (b'=', Some(decoded)) => (Some(decoded), &rest[2..]),
+            (b'=', None) => match &rest[rest.iter().take_while(|byte| matches!(byte, b' ' | b'\t')).count()..] {
+                [b'\r', b'\n', after @ ..] | [b'\r' | b'\n', after @ ..] | after @ [] => (None, after),
+                _ => (Some(byte), rest),
+            },
+            _ => (Some(byte), rest),
+        };
+        out.extend(decoded);
+    }
+    out
+}
+
+#[php_function(deprecated(since = "8.2", note = "visit the php.net documentation for various alternatives"))]
+fn utf8_encode(string: &[u8]) -> Vec<u8> {
+    string.iter().copied().map(char::from).collect::<String>().into_bytes()
+}
+
+#[php_function(deprecated(since = "8.2", note = "visit the php.net documentation for various alternatives"))]
+fn utf8_decode(string: &[u8]) -> Vec<u8> {
+    String::from_utf8_lossy(string).chars().map(|character| u8::try_from(character).unwrap_or(b'?')).collect()
+}
+
+php_exports! {
+    functions: base64_encode, base64_decode, bin2hex, hex2bin, utf8_encode, utf8_decode, quoted_printable_decode,
+        quoted_printable_encode;
+}

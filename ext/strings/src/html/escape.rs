@@ -1,0 +1,261 @@
+//! Writing characters as entities, and reading them back.
+
+use encoding_rs::Encoding;
+use hathi_vm::prelude::*;
+
+use super::entities::{Doctype, Names};
+
+const HTML_SPECIALCHARS: i64 = 0;
+const HTML_ENTITIES: i64 = 1;
+const SINGLE_QUOTES: i64 = 1;
+const ENT_COMPAT: i64 = 2;
+pub const ENT_QUOTES: i64 = 3;
+const ENT_IGNORE: i64 = 4;
+const ENT_SUBSTITUTE: i64 = 8;
+const ENT_DISALLOWED: i64 = 128;
+const ENT_HTML401: i64 = 0;
+const ENT_XML1: i64 = 16;
+const ENT_XHTML: i64 = 32;
+const ENT_HTML5: i64 = 48;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Charset {
+    Utf8,
+    Latin1,
+    /// In one that takes several bytes for a character, only ASCII is recognised.
+    Other(&'static Encoding),
+}
+
+impl Charset {
+    fn named(vm: &mut Vm, name: Option<&[u8]>) -> Result<Self> {
+        let Some(name) = name.filter(|name| !name.is_empty() && !name.eq_ignore_ascii_case(b"UTF-8")) else {
+            return Ok(Self::Utf8);
+        };
+        if name.eq_ignore_ascii_case(b"ISO-8859-1") || name.eq_ignore_ascii_case(b"ISO8859-1") {
+            return Ok(Self::Latin1);
+        }
+        match Encoding::for_label(name)
+            .filter(|encoding| encoding.is_ascii_compatible() && *encoding != encoding_rs::UTF_8)
+        {
+            Some(encoding) => Ok(Self::Other(encoding)),
+            None => {
+                vm.warning(format!("Charset \"{}\" is not supported, assuming UTF-8", Shown(name))).map(|()| Self::Utf8)
+            }
+        }
+    }
+
+    /// The length of the first character of `text`, and that character unless it is malformed.
+    fn first(self, text: &[u8]) -> (usize, Option<char>) {
+        match self {
+            Self::Utf8 if !text[0].is_ascii() => {
+                let head = &text[..text.len().min(4)];
+                let character = head.utf8_chunks().next().and_then(|chunk| chunk.valid().chars().next());
+                let promised = if (0xc2..=0xf4).contains(&text[0]) { text[0].leading_ones() as usize } else { 1 };
+                let strays = head.iter().take(promised).skip(1).take_while(|byte| matches!(byte, 0x80..=0xc1 | 0xf5..));
+                (character.map_or(1 + strays.count(), char::len_utf8), character)
+            }
+            Self::Other(encoding) => (1, encoding.decode_without_bom_handling(&text[..1]).0.chars().next()),
+            _ => (1, Some(text[0].into())),
+        }
+    }
+
+    fn encode(self, text: &str) -> Option<Vec<u8>> {
+        match self {
+            Self::Utf8 => Some(text.into()),
+            Self::Latin1 => text.chars().map(|character| character.try_into().ok()).collect(),
+            Self::Other(encoding) => {
+                Some(encoding.encode(text)).filter(|(.., lossy)| !lossy).map(|(bytes, ..)| bytes.into())
+            }
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Flags(i64);
+
+impl Flags {
+    fn has(self, flag: i64) -> bool {
+        self.0 & flag != 0
+    }
+
+    fn doctype(self) -> Doctype {
+        [Doctype::Html4, Doctype::Xml, Doctype::Xhtml, Doctype::Html5][(self.0 & ENT_HTML5) as usize >> 4]
+    }
+
+    /// Whether the text is a quote that these flags leave alone.
+    fn spares(self, text: &[u8]) -> bool {
+        (text == b"\"" && !self.has(ENT_COMPAT)) || (text == b"'" && !self.has(SINGLE_QUOTES))
+    }
+
+    fn special(self, byte: u8) -> Option<&'static str> {
+        match byte {
+            _ if self.spares(&[byte]) => None,
+            b'&' => Some("&amp;"),
+            b'<' => Some("&lt;"),
+            b'>' => Some("&gt;"),
+            b'"' => Some("&quot;"),
+            b'\'' if self.doctype() == Doctype::Html4 => Some("&#039;"),
+            b'\'' => Some("&apos;"),
+            _ => None,
+        }
+    }
+}
+
+enum Reference<'a> {
+    Named(&'a str),
+    Numeric(char),
+}
+
+/// The character reference that starts `text`, and its length.
+fn reference(text: &[u8]) -> Option<(Reference<'_>, usize)> {
+    let (start, base) = match text {
+        [b'&', b'#', b'x' | b'X', ..] => (3, Some(16)),
+        [b'&', b'#', ..] => (2, Some(10)),
+        _ => (1, None),
+    };
+    let end = start + text[start..].iter().take_while(|byte| byte.is_ascii_alphanumeric()).count();
+    let body = str::from_utf8(&text[start..end]).ok().filter(|_| text.get(end) == Some(&b';'))?;
+    let found = match base {
+        Some(base) => Reference::Numeric(char::from_u32(u32::from_str_radix(body, base).ok()?)?),
+        None => Reference::Named(body),
+    };
+    Some((found, end + 1))
+}
+
+fn encode(string: &Str, flags: Flags, charset: Charset, names: Option<&Names>, double_encode: bool) -> Result<Str> {
+    let doctype = flags.doctype();
+    let checks_all = flags.has(ENT_DISALLOWED) || (names.is_some() && doctype == Doctype::Html5);
+    let needs_look = |byte: &u8| checks_all || matches!(byte, b'&' | b'<' | b'>' | b'"' | b'\'' | 0x80..);
+    let replacement = if charset == Charset::Utf8 { "\u{fffd}" } else { "&#xFFFD;" };
+    let is_reference = |text| match reference(text)? {
+        (Reference::Named(name), length) => doctype.text_of(name).map(|_| length),
+        (Reference::Numeric(code), length) => (!flags.has(ENT_DISALLOWED) || doctype.allows(code)).then_some(length),
+    };
+    let mut out = StrBuf::new();
+    let (mut at, mut copied) = (0, 0);
+    while let Some(skipped) = string[at..].iter().position(needs_look) {
+        let start = at + skipped;
+        let rest = &string[start..];
+        let (length, character) = charset.first(rest);
+        at = start + length;
+        let written = match character {
+            None if flags.has(ENT_IGNORE) => [""; 3],
+            None if flags.has(ENT_SUBSTITUTE) => [replacement, "", ""],
+            None => return Ok(Str::empty()),
+            Some('&') if !double_encode && let Some(length) = is_reference(rest) => {
+                at = start + length;
+                continue;
+            }
+            Some(_) if flags.spares(&rest[..1]) => continue,
+            Some(_) if let Some(entity) = flags.special(rest[0]) => [entity, "", ""],
+            Some(character) => match names.and_then(|names| names.get(&*character.encode_utf8(&mut [0; 4]))) {
+                Some(name) => ["&", name, ";"],
+                None if flags.has(ENT_DISALLOWED) && !doctype.allows(character) => [replacement, "", ""],
+                None => continue,
+            },
+        };
+        if copied == 0 {
+            out = StrBuf::try_with_capacity(string.len() + 16)?;
+        }
+        out.append(&string[copied..start])?;
+        written.iter().filter(|part| !part.is_empty()).try_for_each(|part| out.append(part.as_bytes()))?;
+        copied = at;
+    }
+    if copied == 0 {
+        return Ok(string.clone());
+    }
+    out.append(&string[copied..])?;
+    Ok(out.finish())
+}
+
+/// Decodes the references whose text `accepts` passes.
+fn decode(string: &Str, flags: Flags, charset: Charset, accepts: fn(Doctype, &Reference) -> bool) -> Result<Str> {
+    let doctype = flags.doctype();
+    let decoded = |text| {
+        let (found, length) = reference(text).filter(|(found, _)| accepts(doctype, found))?;
+        let bytes = match found {
+            Reference::Named(name) => charset.encode(doctype.text_of(name)?),
+            Reference::Numeric('\r') if doctype == Doctype::Html5 => None,
+            Reference::Numeric(code) => charset.encode(code.encode_utf8(&mut [0; 4])).filter(|_| doctype.allows(code)),
+        };
+        Some((bytes.filter(|bytes| !flags.spares(bytes))?, length))
+    };
+    let mut out = StrBuf::new();
+    let mut copied = 0;
+    for at in memchr::memchr_iter(b'&', string) {
+        if let Some((bytes, length)) = decoded(&string[at..]) {
+            out.append(&string[copied..at])?;
+            out.append(&bytes)?;
+            copied = at + length;
+        }
+    }
+    if copied == 0 {
+        return Ok(string.clone());
+    }
+    out.append(&string[copied..])?;
+    Ok(out.finish())
+}
+
+#[php_function]
+fn htmlspecialchars(
+    vm: &mut Vm,
+    string: &Str,
+    #[default(ENT_QUOTES | ENT_SUBSTITUTE | ENT_HTML401)] flags: i64,
+    #[default(null)] encoding: Option<&[u8]>,
+    #[default(true)] double_encode: bool,
+) -> Result<Str> {
+    encode(string, Flags(flags), Charset::named(vm, encoding)?, None, double_encode)
+}
+
+#[php_function]
+pub fn htmlentities(
+    vm: &mut Vm,
+    string: &Str,
+    #[default(ENT_QUOTES | ENT_SUBSTITUTE | ENT_HTML401)] flags: i64,
+    #[default(null)] encoding: Option<&[u8]>,
+    #[default(true)] double_encode: bool,
+) -> Result<Str> {
+    encode(string, Flags(flags), Charset::named(vm, encoding)?, Flags(flags).doctype().names(), double_encode)
+}
+
+#[php_function(pure)]
+fn htmlspecialchars_decode(
+    string: &Str,
+    #[default(ENT_QUOTES | ENT_SUBSTITUTE | ENT_HTML401)] flags: i64,
+) -> Result<Str> {
+    decode(string, Flags(flags), Charset::Utf8, |doctype, found| match found {
+        Reference::Named(name) => doctype.special(name).is_some(),
+        Reference::Numeric(code) => "&<>\"'".contains(*code),
+    })
+}
+
+#[php_function]
+fn html_entity_decode(
+    vm: &mut Vm,
+    string: &Str,
+    #[default(ENT_QUOTES | ENT_SUBSTITUTE | ENT_HTML401)] flags: i64,
+    #[default(null)] encoding: Option<&[u8]>,
+) -> Result<Str> {
+    decode(string, Flags(flags), Charset::named(vm, encoding)?, |_, _| true)
+}
+
+#[php_function]
+fn get_html_translation_table(
+    vm: &mut Vm,
+    #[default(HTML_SPECIALCHARS)] table: i64,
+    #[default(ENT_QUOTES | ENT_SUBSTITUTE | ENT_HTML401)] flags: i64,
+    #[default("UTF-8")] encoding: &[u8],
+) -> Result<Array> {
+    let (flags, charset) = (Flags(flags), Charset::named(vm, Some(encoding))?);
+    let specials = b"\"&'<>".iter().filter_map(|&byte| Some((vec![byte], flags.special(byte)?.to_owned())));
+    let names = flags.doctype().names().filter(|_| table == HTML_ENTITIES).into_iter().flatten();
+    let named = names.filter_map(|(text, name)| Some((charset.encode(text)?, format!("&{name};"))));
+    let entries = specials.chain(named.filter(|(text, _)| !flags.spares(text)));
+    Ok(entries.map(|(text, entity)| (Key::Str(Str::new(&text)), Value::from(entity))).collect())
+}
+
+php_exports! {
+    functions: htmlspecialchars, htmlspecialchars_decode, html_entity_decode, htmlentities, get_html_translation_table;
+    constants: HTML_SPECIALCHARS, HTML_ENTITIES, ENT_COMPAT, ENT_QUOTES, ENT_NOQUOTES = 0, ENT_IGNORE, ENT_SUBSTITUTE,
+        ENT_DISALLOWED, ENT_HTML401, ENT_XML1, ENT_XHTML, ENT_HTML5;
+}

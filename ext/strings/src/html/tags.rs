@@ -1,0 +1,68 @@
+//! `strip_tags`.
+
+use hathi_ops::is_space;
+use hathi_vm::prelude::*;
+
+use crate::search::find;
+
+/// The length of the tag, comment or PHP block that starts `text`, if it ever closes.
+fn markup_length(text: &[u8]) -> Option<usize> {
+    if text.starts_with(b"<!--") {
+        return find(&text[2..], b"-->").map(|at| at + 5);
+    }
+    let is_code = text.starts_with(b"<?") && !text.get(2..5).is_some_and(|name| name.eq_ignore_ascii_case(b"xml"));
+    let (mut quote, mut depth) = (None, 0_usize);
+    for (at, &byte) in text.iter().enumerate().skip(1) {
+        let is_escaped = is_code && text[at - 1] == b'\\';
+        match byte {
+            b'"' | b'\'' if !is_escaped && quote.is_none_or(|open| open == byte) => quote = quote.xor(Some(byte)),
+            _ if quote.is_some() => {}
+            b'<' if !is_code && !text.get(at + 1).copied().is_some_and(is_space) => depth += 1,
+            b'>' if depth > 0 => depth -= 1,
+            b'>' if !is_code || text[at - 1] == b'?' => return Some(at + 1),
+            _ => {}
+        }
+    }
+    None
+}
+
+/// `<b>` for `</B class="x">`.
+fn bare_tag(tag: &[u8]) -> Vec<u8> {
+    let inside = tag[1..].strip_prefix(b"/").unwrap_or(&tag[1..]);
+    let name = &inside[..inside.iter().take_while(|&&byte| !is_space(byte) && byte != b'>').count()];
+    [b"<", name.strip_suffix(b"/").unwrap_or(name), b">"].concat().to_ascii_lowercase()
+}
+
+#[php_function]
+fn strip_tags(
+    vm: &mut Vm,
+    mut string: &[u8],
+    #[ty("array|string|null")]
+    #[default(null)]
+    allowed_tags: &Value,
+) -> Result<Vec<u8>> {
+    let mut allowed = allowed_tags.as_str().map_or_else(Vec::new, |tags| tags.to_vec());
+    for name in allowed_tags.as_array().into_iter().flat_map(Array::values) {
+        allowed.extend([b"<", &*vm.to_str(&name.deref_value())?, b">"].concat());
+    }
+    allowed.make_ascii_lowercase();
+    let mut out = Vec::with_capacity(string.len());
+    while let Some(at) = memchr::memchr(b'<', string) {
+        out.extend(&string[..at]);
+        string = &string[at..];
+        let is_text = string.get(1).copied().is_some_and(is_space);
+        let length = if is_text { Some(1) } else { markup_length(string) };
+        let (markup, rest) = length.map_or((&[][..], &[][..]), |length| string.split_at(length));
+        if is_text || (length.is_some() && find(&allowed, &bare_tag(markup)).is_some()) {
+            out.extend(markup);
+        }
+        string = rest;
+    }
+    out.extend(string);
+    out.retain(|&byte| byte != 0);
+    Ok(out)
+}
+
+php_exports! {
+    functions: strip_tags;
+}

@@ -1,0 +1,60 @@
+//! The string functions of the `standard` extension.
+
+mod byte_set;
+mod characters;
+mod compare;
+pub mod csv;
+mod digests;
+mod encodings;
+mod html;
+mod layout;
+mod locale;
+mod pack;
+mod printf;
+mod query;
+mod replace;
+mod scanf;
+mod search;
+mod slashes;
+mod slice;
+mod split;
+mod url;
+mod version;
+
+pub use compare::difference;
+pub use digests::{digest_text, md5, sha1};
+pub use encodings::{base64_decode, bin2hex};
+use hathi_vm::prelude::*;
+pub use html::escape::{ENT_QUOTES, htmlentities};
+pub use layout::left_share;
+pub use printf::{Source, format_values, vsprintf};
+pub use scanf::sscanf;
+pub use slashes::{addslashes, escape_bytes};
+pub use slice::clamp_range;
+pub use url::{Url, rawurldecode};
+
+pub static EXTENSION: Extension = Extension {
+    name: "standard",
+    parts: &[
+        search::EXPORTS,
+        slice::EXPORTS,
+        split::EXPORTS,
+        replace::EXPORTS,
+        characters::EXPORTS,
+        printf::EXPORTS,
+        layout::EXPORTS,
+        compare::EXPORTS,
+        slashes::EXPORTS,
+        encodings::EXPORTS,
+        digests::EXPORTS,
+        html::escape::EXPORTS,
+        html::tags::EXPORTS,
+        url::EXPORTS,
+        query::EXPORTS,
+        version::EXPORTS,
+        pack::EXPORTS,
+        scanf::EXPORTS,
+        csv::EXPORTS,
+        locale::EXPORTS,
+    ],
+};

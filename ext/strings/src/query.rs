@@ -1,0 +1,148 @@
+//! Query strings, with PHP's brackets for nested arrays.
+
+use hathi_ops::str_to_int;
+use hathi_vm::prelude::*;
+
+use crate::url::{cut, rawurlencode, urldecode, urlencode};
+
+const PHP_QUERY_RFC1738: i64 = 1;
+const PHP_QUERY_RFC3986: i64 = 2;
+
+struct Builder<'a> {
+    out: StrBuf,
+    separator: &'a [u8],
+    numeric_prefix: &'a [u8],
+    encode: fn(&Str) -> Result<Str>,
+    /// The objects and references being written, which are left out where they recur.
+    open: Vec<Value>,
+}
+
+impl Builder<'_> {
+    fn members(&mut self, vm: &mut Vm, parent: Option<&[u8]>, members: &Array) -> Result<()> {
+        for (key, value) in members.iter() {
+            let prefix = if matches!(key, Key::Int(_)) { self.numeric_prefix } else { b"" };
+            let key = (self.encode)(&vm.to_str(&key.into())?)?;
+            let name = parent.map_or_else(|| [prefix, &key].concat(), |parent| [parent, b"%5B", &key, b"%5D"].concat());
+            vm.deeper(|vm| self.member(vm, Some(&name), value.into()))?;
+        }
+        Ok(())
+    }
+
+    fn member(&mut self, vm: &mut Vm, name: Option<&[u8]>, value: Value) -> Result<()> {
+        let is_same = |open: &Value| match (open.view(), value.view()) {
+            (View::Object(a), View::Object(b)) => a == b,
+            (View::Ref(a), View::Ref(b)) => a == b,
+            _ => false,
+        };
+        if self.open.iter().any(is_same) {
+            return Ok(());
+        }
+        self.open.push(value.clone());
+        match value.view() {
+            View::Undef | View::Null | View::Resource(_) => {}
+            View::Ref(reference) => self.member(vm, name, reference.get())?,
+            View::Array(members) => self.members(vm, name, members)?,
+            View::Object(object) if is_instance(vm, &value, "UnitEnum") => {
+                let class = vm.type_name(&value);
+                match name {
+                    None => return Err(Error::argument_type(1, format!("must not be an enum, {class} given"))),
+                    Some(_) if is_instance(vm, &value, "BackedEnum") => self.member(vm, name, object.get(1))?,
+                    Some(_) => {
+                        return Err(Error::value_error(format!(
+                            "Unbacked enum {class} cannot be converted to a string"
+                        )));
+                    }
+                }
+            }
+            View::Object(object) => {
+                let members = vm.visible_properties(object)?;
+                self.members(vm, name, &members)?;
+            }
+            scalar => {
+                let text = if let View::Bool(false) = scalar { Str::byte(b'0') } else { vm.to_str(&value)? };
+                let separator = if self.out.is_empty() { b"" } else { self.separator };
+                self.out.append(&[separator, name.unwrap_or_default(), b"=", &(self.encode)(&text)?].concat())?;
+            }
+        }
+        self.open.pop();
+        Ok(())
+    }
+}
+
+#[php_function]
+fn http_build_query(
+    vm: &mut Vm,
+    #[ty("object|array")] data: &Value,
+    #[default("")] numeric_prefix: &[u8],
+    #[default(null)] arg_separator: Option<&Str>,
+    #[default(PHP_QUERY_RFC1738)] encoding_type: i64,
+) -> Result<Str> {
+    let separator =
+        arg_separator.cloned().or_else(|| vm.ini("arg_separator.output")).unwrap_or_else(|| Str::byte(b'&'));
+    let encode = if encoding_type == PHP_QUERY_RFC3986 { rawurlencode } else { urlencode };
+    let mut builder = Builder { out: StrBuf::new(), separator: &separator, numeric_prefix, encode, open: Vec::new() };
+    builder.member(vm, None, data.clone())?;
+    Ok(builder.out.finish())
+}
+
+/// The keys that a name such as `a[b][]` leads through; `None` appends.
+fn path(name: &[u8]) -> Vec<Option<Key>> {
+    let name = cut(&name[name.iter().take_while(|&&byte| byte == b' ').count()..], 0).0;
+    let (base, mut rest) = match cut(name, b'[') {
+        ([], _) => return Vec::new(),
+        (base, Some(rest)) if rest.contains(&b']') => (base, Some(rest)),
+        _ => (name, None),
+    };
+    let base: Vec<u8> = base.iter().map(|&byte| if b" .[".contains(&byte) { b'_' } else { byte }).collect();
+    let mut keys = vec![Some(Key::normalized(Str::new(&base)))];
+    while let Some((index, Some(after))) = rest.map(|rest| cut(rest, b']')) {
+        keys.push((!matches!(index, [] | [b' '])).then(|| Key::normalized(Str::new(index))));
+        rest = after.strip_prefix(b"[");
+    }
+    keys
+}
+
+fn insert(vm: &mut Vm, array: &mut Array, path: &[Option<Key>], mut value: Value) -> Result<()> {
+    let Some((key, deeper)) = path.split_first() else { return Ok(()) };
+    if !deeper.is_empty() {
+        let existing = key.as_ref().and_then(|key| array.get(key));
+        let mut inner = existing.and_then(|existing| existing.as_array().cloned()).unwrap_or_default();
+        vm.deeper(|vm| insert(vm, &mut inner, deeper, value))?;
+        value = inner.into();
+    }
+    match key {
+        Some(key) => array.set(key, value),
+        None => _ = array.push(value),
+    }
+    Ok(())
+}
+
+#[php_function]
+fn parse_str(vm: &mut Vm, string: &[u8], result: &Ref) -> Result<()> {
+    let separators = vm.ini("arg_separator.input").unwrap_or_else(|| Str::byte(b'&'));
+    let [most_pairs, deepest] = ["max_input_vars", "max_input_nesting_level"]
+        .map(|name| vm.ini(name).map_or(0, |text| str_to_int(&text) as usize));
+    let mut variables = Array::new();
+    let pairs = cut(string, 0).0.split(|byte| separators.contains(byte)).filter(|pair| !pair.is_empty());
+    for (count, pair) in pairs.enumerate() {
+        if count == most_pairs {
+            vm.warning(format!(
+                "Input variables exceeded {most_pairs}. To increase the limit change max_input_vars in php.ini."
+            ))?;
+            break;
+        }
+        let (name, value) = cut(pair, b'=');
+        let path = path(&urldecode(name)?);
+        if path.len().saturating_sub(1) <= deepest {
+            insert(vm, &mut variables, &path, urldecode(value.unwrap_or_default())?.into())?;
+        }
+    }
+    vm.assign(result, variables)
+}
+
+php_exports! {
+    functions: parse_str, http_build_query;
+    constants: PHP_QUERY_RFC1738, PHP_QUERY_RFC3986;
+    settings: "arg_separator.output" = "&", #[system] "arg_separator.input" = "&", #[system] "max_input_vars" = "1000",
+        #[system] "max_input_nesting_level" = "64";
+}

@@ -1,0 +1,159 @@
+//! Finding one string in another.
+
+use memchr::{memchr, memmem, memrchr};
+
+use hathi_vm::prelude::*;
+
+use crate::byte_set::ByteSet;
+use crate::slice::clamp_range;
+
+/// Where `needle` first occurs.
+#[inline]
+pub(crate) fn find(haystack: &[u8], needle: &[u8]) -> Option<usize> {
+    /// Up to here, preparing a searcher costs more than it saves.
+    const SHORT: usize = 256;
+    match needle {
+        [] => Some(0),
+        [byte] => memchr(*byte, haystack),
+        [first, rest @ ..] if haystack.len() <= SHORT => {
+            memchr::memchr_iter(*first, haystack).find(|&at| haystack[at + 1..].starts_with(rest))
+        }
+        _ => find(&haystack[..SHORT], needle).or_else(|| memmem::find(haystack, needle)),
+    }
+}
+
+/// Where a needle that is not empty occurs, without overlaps.
+pub(crate) fn occurrences<'a>(haystack: &'a [u8], needle: &'a [u8]) -> impl Iterator<Item = usize> {
+    let mut from = 0;
+    std::iter::from_fn(move || {
+        let at = from + find(&haystack[from..], needle)?;
+        from = at + needle.len();
+        Some(at)
+    })
+}
+
+fn find_ignoring_case(haystack: &[u8], needle: &[u8]) -> Option<usize> {
+    let Some(first) = needle.first() else { return Some(0) };
+    memchr::memchr2_iter(first.to_ascii_lowercase(), first.to_ascii_uppercase(), haystack)
+        .find(|&at| haystack[at..].get(..needle.len()).is_some_and(|part| part.eq_ignore_ascii_case(needle)))
+}
+
+#[cold]
+fn outside(argument: usize) -> Error {
+    Error::argument(argument, "must be contained in argument #1 ($haystack)")
+}
+
+/// An offset from the start, or from the end if negative.
+#[inline]
+fn position(length: usize, offset: i64, argument: usize) -> Result<usize> {
+    let position = if offset < 0 { offset + length as i64 } else { offset };
+    if (0..=length as i64).contains(&position) { Ok(position as usize) } else { Err(outside(argument)) }
+}
+
+#[php_function(pure, or_false)]
+fn strpos(haystack: &[u8], needle: &[u8], #[default(0)] offset: i64) -> Result<Option<usize>> {
+    let start = position(haystack.len(), offset, 3)?;
+    Ok(find(&haystack[start..], needle).map(|at| start + at))
+}
+
+#[php_function(pure, or_false)]
+fn stripos(haystack: &[u8], needle: &[u8], #[default(0)] offset: i64) -> Result<Option<usize>> {
+    let start = position(haystack.len(), offset, 3)?;
+    Ok(find_ignoring_case(&haystack[start..], needle).map(|at| start + at))
+}
+
+#[php_function(pure, or_false)]
+fn strrpos(haystack: &[u8], needle: &[u8], #[default(0)] offset: i64) -> Result<Option<usize>> {
+    let at = position(haystack.len(), offset, 3)?;
+    let (start, end) = if offset < 0 { (0, haystack.len().min(at + needle.len())) } else { (at, haystack.len()) };
+    let found = match needle {
+        [byte] => memrchr(*byte, &haystack[start..end]),
+        _ => memmem::rfind(&haystack[start..end], needle),
+    };
+    Ok(found.map(|at| start + at))
+}
+
+#[php_function(pure, or_false)]
+fn strripos(haystack: &[u8], needle: &[u8], #[default(0)] offset: i64) -> Result<Option<usize>> {
+    strrpos(&haystack.to_ascii_lowercase(), &needle.to_ascii_lowercase(), offset)
+}
+
+fn side(haystack: &Str, at: usize, before: bool) -> Str {
+    haystack.slice(if before { 0..at } else { at..haystack.len() })
+}
+
+#[php_function(pure, or_false)]
+fn strstr(haystack: &Str, needle: &[u8], #[default(false)] before_needle: bool) -> Option<Str> {
+    find(haystack, needle).map(|at| side(haystack, at, before_needle))
+}
+
+#[php_function(pure, or_false)]
+fn stristr(haystack: &Str, needle: &[u8], #[default(false)] before_needle: bool) -> Option<Str> {
+    find_ignoring_case(haystack, needle).map(|at| side(haystack, at, before_needle))
+}
+
+#[php_function(pure, or_false)]
+fn strrchr(haystack: &Str, needle: &[u8], #[default(false)] before_needle: bool) -> Option<Str> {
+    memrchr(needle.first().copied().unwrap_or(0), haystack).map(|at| side(haystack, at, before_needle))
+}
+
+#[php_function(pure, or_false)]
+fn strpbrk(string: &Str, characters: &[u8]) -> Result<Option<Str>> {
+    if characters.is_empty() {
+        return Err(Error::argument(2, "must be a non-empty string"));
+    }
+    let set = ByteSet::of(characters);
+    Ok(string.iter().position(|&byte| set.contains(byte)).map(|at| side(string, at, false)))
+}
+
+#[php_function(pure)]
+fn str_contains(haystack: &[u8], needle: &[u8]) -> bool {
+    find(haystack, needle).is_some()
+}
+
+#[php_function(pure)]
+fn str_starts_with(haystack: &[u8], needle: &[u8]) -> bool {
+    haystack.starts_with(needle)
+}
+
+#[php_function(pure)]
+fn str_ends_with(haystack: &[u8], needle: &[u8]) -> bool {
+    haystack.ends_with(needle)
+}
+
+#[php_function(pure)]
+fn substr_count(
+    haystack: &[u8],
+    needle: &[u8],
+    #[default(0)] offset: i64,
+    #[default(null)] length: Option<i64>,
+) -> Result<usize> {
+    if needle.is_empty() {
+        return Err(Error::argument(2, "must not be empty"));
+    }
+    let mut part = &haystack[position(haystack.len(), offset, 3)?..];
+    if let Some(length) = length {
+        part = &part[..position(part.len(), length, 4)?];
+    }
+    Ok(match needle {
+        [byte] => memchr::memchr_iter(*byte, part).count(),
+        _ => occurrences(part, needle).count(),
+    })
+}
+
+#[php_function(pure)]
+fn strspn(string: &[u8], characters: &[u8], #[default(0)] offset: i64, #[default(null)] length: Option<i64>) -> usize {
+    let set = ByteSet::of(characters);
+    string[clamp_range(string.len(), offset, length)].iter().take_while(|&&byte| set.contains(byte)).count()
+}
+
+#[php_function(pure)]
+fn strcspn(string: &[u8], characters: &[u8], #[default(0)] offset: i64, #[default(null)] length: Option<i64>) -> usize {
+    let set = ByteSet::of(characters);
+    string[clamp_range(string.len(), offset, length)].iter().take_while(|&&byte| !set.contains(byte)).count()
+}
+
+php_exports! {
+    functions: strspn, strcspn, stristr, strstr, strchr = strstr, strpos, stripos, strrpos, strripos, strrchr,
+        str_contains, str_starts_with, str_ends_with, substr_count, strpbrk;
+}

@@ -1,0 +1,107 @@
+//! Parts of strings.
+
+use std::ops::Range;
+
+use hathi_vm::prelude::*;
+
+use crate::byte_set::ByteSet;
+
+/// The part of `total` items that an offset and a length select, each counting from the end if negative.
+#[inline]
+pub fn clamp_range(total: usize, offset: i64, length: Option<i64>) -> Range<usize> {
+    let total = total as i64;
+    let start = if offset < 0 { (total + offset).max(0) } else { offset.min(total) };
+    let end = match length {
+        None => total,
+        Some(length @ ..0) => (total + length).max(start),
+        Some(length) => start + length.min(total - start),
+    };
+    start as usize..end as usize
+}
+
+#[php_function(pure)]
+fn substr(string: &Str, offset: i64, #[default(null)] length: Option<i64>) -> Str {
+    string.slice(clamp_range(string.len(), offset, length))
+}
+
+fn splice(string: &[u8], replacement: &[u8], offset: i64, length: Option<i64>) -> Result<Str> {
+    let range = clamp_range(string.len(), offset, length);
+    let mut out = StrBuf::try_with_capacity(string.len() - range.len() + replacement.len())?;
+    for part in [&string[..range.start], replacement, &string[range.end..]] {
+        out.append(part)?;
+    }
+    Ok(out.finish())
+}
+
+/// The values of an array, or any other value over and over.
+pub(crate) fn each_or_always(value: &Value) -> impl Iterator<Item = Value> {
+    let repeated = value.as_array().is_none().then(|| std::iter::repeat(value.clone()));
+    value
+        .as_array()
+        .into_iter()
+        .flat_map(Array::values)
+        .map(|value| value.deref_value())
+        .chain(repeated.into_iter().flatten())
+}
+
+#[php_function(returns = "array|string")]
+fn substr_replace(
+    vm: &mut Vm,
+    #[ty("array|string")] string: &Value,
+    #[ty("array|string")] replace: &Value,
+    #[ty("array|int")] offset: &Value,
+    #[ty("array|int|null")]
+    #[default(null)]
+    length: &Value,
+) -> Result<Value> {
+    let (mut replacements, mut offsets) = (each_or_always(replace), each_or_always(offset));
+    let mut lengths = each_or_always(length);
+    let mut next = |vm: &mut Vm, string: &Value| {
+        let string = vm.to_str(string)?;
+        let offset = vm.to_int(&offsets.next().unwrap_or(Value::NULL))?;
+        let length = lengths.next().filter(|_| !length.is_null()).map(|length| vm.to_int(&length)).transpose()?;
+        splice(&string, &vm.to_str(&replacements.next().unwrap_or(Value::NULL))?, offset, length)
+    };
+    let Some(strings) = string.as_array() else {
+        return match [offset, length].iter().position(|argument| argument.as_array().is_some()) {
+            Some(index) => Err(Error::argument_type(3 + index, "cannot be an array when working on a single string")),
+            None => Ok(next(vm, string)?.into()),
+        };
+    };
+    let mut results = Array::new();
+    for (key, string) in strings.iter() {
+        results.set(key, next(vm, &string.deref_value())?);
+    }
+    Ok(results.into())
+}
+
+const BLANKS: &str = " \n\r\t\x0b\0";
+
+#[inline]
+fn trimmed(vm: &mut Vm, string: &Str, characters: &[u8], [left, right]: [bool; 2]) -> Result<Str> {
+    const BLANK_SET: ByteSet = ByteSet::of(BLANKS.as_bytes());
+    let set = if characters == BLANKS.as_bytes() { BLANK_SET } else { ByteSet::with_ranges(vm, characters)? };
+    let in_set = |byte: &&u8| set.contains(**byte);
+    let start = if left { string.iter().take_while(in_set).count() } else { 0 };
+    let dropped = if right { string[start..].iter().rev().take_while(in_set).count() } else { 0 };
+    Ok(string.slice(start..string.len() - dropped))
+}
+
+#[php_function]
+fn trim(vm: &mut Vm, string: &Str, #[default(BLANKS, r#"" \n\r\t\v\x00""#)] characters: &[u8]) -> Result<Str> {
+    trimmed(vm, string, characters, [true, true])
+}
+
+#[php_function]
+fn ltrim(vm: &mut Vm, string: &Str, #[default(BLANKS, r#"" \n\r\t\v\x00""#)] characters: &[u8]) -> Result<Str> {
+    trimmed(vm, string, characters, [true, false])
+}
+
+#[php_function]
+fn rtrim(vm: &mut Vm, string: &Str, #[default(BLANKS, r#"" \n\r\t\v\x00""#)] characters: &[u8]) -> Result<Str> {
+    trimmed(vm, string, characters, [false, true])
+}
+
+php_exports! {
+    functions: trim, rtrim, chop = rtrim, ltrim, substr, substr_replace;
+}
