@@ -2,4 +2,5 @@
 
 use hathi_vm::prelude::Extension;
 
-pub static EXTENSIONS: &[&Extension] = &[&hathi_vm::EXTENSION, &hathi_ext_tokenizer::EXTENSION];
+pub static EXTENSIONS: &[&Extension] =
+    &[&hathi_vm::EXTENSION, &hathi_ext_var::EXTENSION, &hathi_ext_json::EXTENSION, &hathi_ext_tokenizer::EXTENSION];

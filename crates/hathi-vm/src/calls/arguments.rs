@@ -120,7 +120,10 @@ impl Vm {
         }
         match origin {
             Origin::Expression => {
-                return Err(Error::error(format!("{} could not be passed by reference", function.argument_name(index))));
+                return Err(Error::error(format!(
+                    "{} could not be passed by reference",
+                    function.argument_name(index)
+                )));
             }
             Origin::CallResult => self.raise(Level::NOTICE, "Only variables should be passed by reference")?,
             Origin::Native => self.raise(

@@ -82,6 +82,13 @@ pub(crate) struct Fibers {
     suspended_with: Value,
 }
 
+impl Vm {
+    /// The running fiber, unless that is the main one.
+    pub fn current_fiber(&self) -> Option<&Object> {
+        self.fibers.running.last().map(|resumer| &resumer.fiber)
+    }
+}
+
 impl Fibers {
     pub fn is_on_main(&self) -> bool {
         self.running.is_empty()
