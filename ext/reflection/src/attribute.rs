@@ -1,0 +1,156 @@
+//! `ReflectionAttribute`.
+
+use hathi_bytecode::{Attribute, AttributeTargets, ClassKind, Modifiers};
+use hathi_vm::prelude::*;
+
+use crate::reflector::{Reflected, Subject, create, read};
+use crate::text;
+
+const IS_INSTANCEOF: i64 = 2;
+const IS_REPEATABLE: i64 = 128;
+
+#[derive(Clone)]
+struct Applied {
+    attribute: Attribute,
+    target: AttributeTargets,
+    scope: Option<ClassRef>,
+    is_repeated: bool,
+}
+
+impl Reflected for Applied {}
+
+fn applied(reflector: &Object) -> Result<Applied> {
+    read(reflector, Applied::clone)
+}
+
+fn is_named(attribute: &Attribute, name: &[u8]) -> bool {
+    attribute.name.eq_ignore_ascii_case(name)
+}
+
+/// What every `getAttributes` does.
+pub(crate) fn list(
+    vm: &mut Vm,
+    attributes: &[Attribute],
+    target: AttributeTargets,
+    scope: Option<ClassRef>,
+    name: Option<&Str>,
+    flags: i64,
+) -> Result<Array> {
+    if flags & !IS_INSTANCEOF != 0 {
+        return Err(Error::argument(2, "must be a valid attribute filter flag"));
+    }
+    let base = name.filter(|_| flags == IS_INSTANCEOF).map(|name| vm.require_class(name)).transpose()?;
+    let mut found = Array::new();
+    for attribute in attributes {
+        let is_wanted = match base {
+            Some(base) => vm.load_class(&attribute.name)?.is_some_and(|class| class.is_a(base)),
+            None => name.is_none_or(|name| is_named(attribute, name.strip_prefix(b"\\").unwrap_or(name))),
+        };
+        if is_wanted {
+            let is_repeated = attributes.iter().filter(|other| is_named(other, &attribute.name)).count() > 1;
+            let subject = Applied { attribute: attribute.clone(), target, scope, is_repeated };
+            found.push(create(vm, "ReflectionAttribute", subject, &[&attribute.name])?);
+        }
+    }
+    Ok(found)
+}
+
+/// The flags that a class's own `#[Attribute]` gives it.
+fn declared_flags(vm: &mut Vm, class: ClassRef) -> Result<i64> {
+    let all = i64::from(AttributeTargets::all().bits());
+    let marker = class.decl.attributes.iter().find(|attribute| is_named(attribute, b"Attribute"));
+    let marker = marker
+        .ok_or_else(|| Error::error(format!("Attempting to use non-attribute class \"{class}\" as attribute")))?;
+    let Some((_, flags)) = marker.arguments.first() else { return Ok(all) };
+    let flags = vm.evaluate(flags, Some(class))?;
+    match flags.as_int() {
+        Some(flags) if flags & !(all | IS_REPEATABLE) == 0 => Ok(flags),
+        Some(_) => Err(Error::error("Invalid attribute flags specified")),
+        None => Err(Error::error(format!(
+            "Attribute::__construct(): Argument #1 ($flags) must be of type int, {} given",
+            vm.value_name(&flags)
+        ))),
+    }
+}
+
+/// The checks of a class's built-in attributes that `#[DelayedTargetValidation]` keeps from the compiler.
+fn check_delayed(attribute: ClassRef, class: ClassRef) -> Result<()> {
+    let is_class = class.kind() == ClassKind::Class;
+    let refused = match &*attribute.name {
+        b"Attribute" if is_class && class.decl.modifiers.contains(Modifiers::ABSTRACT) => "abstract class",
+        b"AllowDynamicProperties" if is_class && class.decl.modifiers.contains(Modifiers::READONLY) => "readonly class",
+        b"Attribute" | b"AllowDynamicProperties" if !is_class => class.kind_name(),
+        b"Deprecated" if class.kind() != ClassKind::Trait => class.kind_name(),
+        _ => return Ok(()),
+    };
+    Err(Error::error(format!("Cannot apply #[\\{attribute}] to {refused} {class}")))
+}
+
+struct ReflectionAttribute;
+
+#[php_class(state = Subject::<Applied>, implements = "Reflector", uncloneable, not_serializable)]
+#[property("name", ty = "string")]
+impl ReflectionAttribute {
+    const IS_INSTANCEOF: i64 = IS_INSTANCEOF;
+
+    fn get_name(this: &Object) -> Result<Str> {
+        Ok(applied(this)?.attribute.name)
+    }
+
+    fn get_target(this: &Object) -> Result<i64> {
+        Ok(applied(this)?.target.bits().into())
+    }
+
+    fn is_repeated(this: &Object) -> Result<bool> {
+        Ok(applied(this)?.is_repeated)
+    }
+
+    fn get_arguments(vm: &mut Vm, this: &Object) -> Result<Array> {
+        let Applied { attribute, scope, .. } = applied(this)?;
+        vm.attribute_arguments(&attribute, scope)
+    }
+
+    fn new_instance(vm: &mut Vm, this: &Object) -> Result<Object> {
+        let Applied { attribute, target, scope, is_repeated } = applied(this)?;
+        let name = &attribute.name;
+        let class =
+            vm.load_class(name)?.ok_or_else(|| Error::error(format!("Attribute class \"{name}\" not found")))?;
+        let flags = declared_flags(vm, class)?;
+        let allowed = AttributeTargets::from_bits_truncate(flags as u8);
+        if !allowed.contains(target) {
+            return Err(Error::error(format!(
+                "Attribute \"{name}\" cannot target {target} (allowed targets: {allowed})"
+            )));
+        }
+        if is_repeated && flags & IS_REPEATABLE == 0 {
+            return Err(Error::error(format!("Attribute \"{name}\" must not be repeated")));
+        }
+        if let Some(owner) = scope.filter(|_| target == AttributeTargets::CLASS) {
+            check_delayed(class, owner)?;
+        }
+        let arguments = vm.attribute_arguments(&attribute, scope)?;
+        match &class.magic.construct {
+            Some(constructor) if !constructor.modifiers.contains(Modifiers::PUBLIC) => {
+                Err(Error::error(format!("Attribute constructor of class {class} must be public")))
+            }
+            None if !arguments.is_empty() => {
+                Err(Error::error(format!("Attribute class {class} does not have a constructor, cannot pass arguments")))
+            }
+            _ => vm.construct_with(class, &arguments),
+        }
+    }
+
+    #[php(name = "__toString")]
+    fn to_string(this: &Object) -> Result<Str> {
+        Ok(text::finish(text::attribute(&applied(this)?.attribute)))
+    }
+
+    #[php(private)]
+    fn __construct(_this: &Object) -> Result<()> {
+        Err(crate::reflector::failure("Cannot directly instantiate ReflectionAttribute"))
+    }
+}
+
+php_exports! {
+    classes: ReflectionAttribute;
+}

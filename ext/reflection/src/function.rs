@@ -1,0 +1,266 @@
+//! `ReflectionFunction`, and what it shares with `ReflectionMethod`.
+
+use hathi_bytecode::{AttributeTargets, Source, Type};
+use hathi_vm::classes::{Closure, HeldCallable};
+use hathi_vm::prelude::*;
+
+use crate::reflector::{Reflected, Subject, create, failure, initialize, read, split_name};
+use crate::{attribute, class, extension, parameter, text, types};
+
+impl Reflected for HeldCallable {
+    fn trace_values(&self, tracer: &mut Tracer) {
+        self.trace(tracer);
+    }
+}
+
+/// For a method, `called` is the class that it was asked of.
+pub(crate) fn callable(reflector: &Object) -> Result<Callable> {
+    read(reflector, |held: &HeldCallable| held.get().expect("a reflector is given a whole callable"))
+}
+
+pub(crate) fn function(reflector: &Object) -> Result<FunctionRef> {
+    callable(reflector).map(|callable| callable.function)
+}
+
+/// Reads from where a function of the program stands.
+fn source<T>(reflector: &Object, read: impl FnOnce(&Source) -> Option<T>) -> Result<Option<T>> {
+    let function = function(reflector)?;
+    Ok(function.builtin.is_none().then(|| read(&function.decl.source)).flatten())
+}
+
+pub(crate) fn is_tentative(function: &FunctionRef) -> bool {
+    function.builtin.is_some_and(|builtin| builtin.tentative)
+}
+
+fn return_type(reflector: &Object, tentative: bool) -> Result<Option<Type>> {
+    let function = function(reflector)?;
+    Ok(function.decl.return_type.clone().filter(|_| is_tentative(&function) == tentative))
+}
+
+/// A `Closure`, or the function with a name.
+pub(crate) fn function_given(vm: &mut Vm, given: &Value) -> Result<Callable> {
+    if let Some(name) = given.as_str() {
+        let function = vm.find_function(name).ok_or_else(|| failure(format!("Function {name}() does not exist")))?;
+        return Ok(Callable::of_static(function, None));
+    }
+    let callable = vm.callable(given)?.map_err(failure)?;
+    Ok(Callable { closure: given.as_object().cloned(), ..callable })
+}
+
+fn name_of(callable: &Callable) -> &Str {
+    callable.magic_name.as_ref().unwrap_or(&callable.function.name)
+}
+
+pub(crate) fn reflect(vm: &mut Vm, callable: Callable) -> Result<Object> {
+    let name = name_of(&callable).clone();
+    create(vm, "ReflectionFunction", HeldCallable::from(callable), &[&name])
+}
+
+/// A variadic parameter's positional and named arguments together.
+pub(crate) fn spread(call: &Call, arguments: &[Value]) -> Array {
+    let mut all: Array = arguments.iter().cloned().collect();
+    call.named.into_iter().flatten().for_each(|(name, value)| all.set(name, value.to_value()));
+    all
+}
+
+struct ReflectionFunctionAbstract;
+
+#[php_class(abstract, state = Subject::<HeldCallable>, implements = "Reflector", uncloneable, not_serializable, tentative)]
+#[property("name", ty = "string")]
+impl ReflectionFunctionAbstract {
+    fn in_namespace(this: &Object) -> Result<bool> {
+        Ok(!Self::get_namespace_name(this)?.is_empty())
+    }
+
+    fn is_closure(this: &Object) -> Result<bool> {
+        Ok(callable(this)?.closure.is_some())
+    }
+
+    fn is_deprecated(this: &Object) -> Result<bool> {
+        Ok(function(this)?.is_deprecated())
+    }
+
+    fn is_internal(this: &Object) -> Result<bool> {
+        Ok(function(this)?.builtin.is_some())
+    }
+
+    fn is_user_defined(this: &Object) -> Result<bool> {
+        Ok(!Self::is_internal(this)?)
+    }
+
+    fn is_generator(this: &Object) -> Result<bool> {
+        Ok(function(this)?.decl.is_generator)
+    }
+
+    fn is_variadic(this: &Object) -> Result<bool> {
+        Ok(function(this)?.is_variadic())
+    }
+
+    fn is_static(this: &Object) -> Result<bool> {
+        Ok(function(this)?.is_static())
+    }
+
+    fn get_closure_this(this: &Object) -> Result<Option<Object>> {
+        callable(this).map(|callable| callable.closure.and(callable.this))
+    }
+
+    #[php(returns = "?ReflectionClass")]
+    fn get_closure_scope_class(vm: &mut Vm, this: &Object) -> Result<Option<Object>> {
+        let callable = callable(this)?;
+        callable.closure.and(callable.function.scope).map(|scope| class::reflect(vm, scope)).transpose()
+    }
+
+    #[php(returns = "?ReflectionClass")]
+    fn get_closure_called_class(vm: &mut Vm, this: &Object) -> Result<Option<Object>> {
+        let callable = callable(this)?;
+        let called = callable.this.map(|this| vm.class_of(&this)).or(callable.called).or(callable.function.scope);
+        callable.closure.and(called).map(|called| class::reflect(vm, called)).transpose()
+    }
+
+    #[php(firm)]
+    fn get_closure_used_variables(this: &Object) -> Result<Array> {
+        Ok(callable(this)?.closure.as_ref().map(Closure::used_variables).unwrap_or_default())
+    }
+
+    #[php(or_false)]
+    fn get_doc_comment(this: &Object) -> Result<Option<Str>> {
+        source(this, |source| source.doc_comment.clone())
+    }
+
+    #[php(or_false)]
+    fn get_end_line(this: &Object) -> Result<Option<i64>> {
+        source(this, |source| Some(source.last_line.into()))
+    }
+
+    #[php(returns = "?ReflectionExtension")]
+    fn get_extension(vm: &mut Vm, this: &Object) -> Result<Option<Object>> {
+        let name = extension::of_function(vm, &function(this)?);
+        extension::reflect(vm, name)
+    }
+
+    #[php(or_false)]
+    fn get_extension_name(vm: &mut Vm, this: &Object) -> Result<Option<&'static str>> {
+        Ok(extension::of_function(vm, &function(this)?))
+    }
+
+    #[php(or_false)]
+    fn get_file_name(this: &Object) -> Result<Option<Str>> {
+        source(this, |source| Some(source.file.clone()))
+    }
+
+    fn get_name(this: &Object) -> Result<Str> {
+        Ok(name_of(&callable(this)?).clone())
+    }
+
+    fn get_namespace_name(this: &Object) -> Result<Str> {
+        Ok(split_name(&Self::get_name(this)?).0)
+    }
+
+    fn get_number_of_parameters(this: &Object) -> Result<usize> {
+        Ok(function(this)?.decl.parameters.len())
+    }
+
+    fn get_number_of_required_parameters(this: &Object) -> Result<usize> {
+        Ok(function(this)?.required_parameters())
+    }
+
+    fn get_parameters(vm: &mut Vm, this: &Object) -> Result<Array> {
+        let callable = callable(this)?;
+        (0..callable.function.decl.parameters.len())
+            .map(|index| parameter::reflect(vm, &callable, index).map(Value::from))
+            .collect()
+    }
+
+    fn get_short_name(this: &Object) -> Result<Str> {
+        Ok(split_name(&Self::get_name(this)?).1)
+    }
+
+    #[php(or_false)]
+    fn get_start_line(this: &Object) -> Result<Option<i64>> {
+        source(this, |source| Some(source.first_line.into()))
+    }
+
+    fn get_static_variables(vm: &mut Vm, this: &Object) -> Result<Array> {
+        Ok(vm.static_variables(&callable(this)?))
+    }
+
+    fn returns_reference(this: &Object) -> Result<bool> {
+        Ok(function(this)?.decl.returns_reference)
+    }
+
+    fn has_return_type(this: &Object) -> Result<bool> {
+        Ok(return_type(this, false)?.is_some())
+    }
+
+    #[php(returns = "?ReflectionType")]
+    fn get_return_type(vm: &mut Vm, this: &Object) -> Result<Option<Object>> {
+        types::reflect(vm, return_type(this, false)?.as_ref())
+    }
+
+    #[php(firm)]
+    fn has_tentative_return_type(this: &Object) -> Result<bool> {
+        Ok(return_type(this, true)?.is_some())
+    }
+
+    #[php(firm, returns = "?ReflectionType")]
+    fn get_tentative_return_type(vm: &mut Vm, this: &Object) -> Result<Option<Object>> {
+        types::reflect(vm, return_type(this, true)?.as_ref())
+    }
+
+    #[php(firm)]
+    fn get_attributes(
+        vm: &mut Vm,
+        this: &Object,
+        #[default(null)] name: Option<&Str>,
+        #[default(0)] flags: i64,
+    ) -> Result<Array> {
+        let function = function(this)?;
+        let target = if function.scope.is_some() && !function.is_closure() {
+            AttributeTargets::METHOD
+        } else {
+            AttributeTargets::FUNCTION
+        };
+        attribute::list(vm, &function.decl.attributes, target, function.scope, name, flags)
+    }
+}
+
+struct ReflectionFunction;
+
+#[php_class(stateless, extends = "ReflectionFunctionAbstract", tentative)]
+impl ReflectionFunction {
+    const IS_DEPRECATED: i64 = 2048;
+
+    fn __construct(vm: &mut Vm, this: &Object, #[ty("Closure|string")] function: &Value) -> Result<()> {
+        let callable = function_given(vm, function)?;
+        initialize(this, HeldCallable::from(callable.clone()), &[name_of(&callable)]);
+        Ok(())
+    }
+
+    #[php(name = "__toString", firm)]
+    fn to_string(vm: &mut Vm, this: &Object) -> Result<Str> {
+        Ok(text::finish(text::function(vm, &function(this)?, None)))
+    }
+
+    #[php(firm)]
+    fn is_anonymous(this: &Object) -> Result<bool> {
+        Ok(function(this)?.is_closure())
+    }
+
+    #[php(named)]
+    fn invoke(vm: &mut Vm, call: &Call, this: &Object, args: &[Value]) -> Result<Value> {
+        Self::invoke_args(vm, this, &spread(call, args))
+    }
+
+    fn invoke_args(vm: &mut Vm, this: &Object, #[default([])] args: &Array) -> Result<Value> {
+        vm.call_with(&callable(this)?, args)
+    }
+
+    #[php(returns = "Closure")]
+    fn get_closure(vm: &mut Vm, this: &Object) -> Result<Object> {
+        vm.closure_of(callable(this)?)
+    }
+}
+
+php_exports! {
+    classes: ReflectionFunctionAbstract, ReflectionFunction;
+}
