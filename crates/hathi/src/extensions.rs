@@ -2,5 +2,23 @@
 
 use hathi_vm::prelude::Extension;
 
-pub static EXTENSIONS: &[&Extension] =
-    &[&hathi_vm::EXTENSION, &hathi_ext_var::EXTENSION, &hathi_ext_json::EXTENSION, &hathi_ext_tokenizer::EXTENSION];
+pub static EXTENSIONS: &[&Extension] = &[
+    &hathi_vm::EXTENSION,
+    &hathi_ext_var::EXTENSION,
+    &hathi_ext_json::EXTENSION,
+    &hathi_ext_tokenizer::EXTENSION,
+    &hathi_ext_core::EXTENSION,
+    &hathi_ext_core::STANDARD,
+    &hathi_ext_strings::EXTENSION,
+    &hathi_ext_math::EXTENSION,
+    &hathi_ext_files::EXTENSION,
+    &hathi_ext_date::STANDARD,
+    &hathi_ext_pcre::EXTENSION,
+    &hathi_ext_ctype::EXTENSION,
+    &hathi_ext_mbstring::EXTENSION,
+    &hathi_ext_date::EXTENSION,
+    &hathi_ext_hash::EXTENSION,
+    &hathi_ext_math::RANDOM,
+    &hathi_ext_filter::EXTENSION,
+    &hathi_ext_mbstring::ICONV,
+];

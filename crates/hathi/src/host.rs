@@ -1,8 +1,6 @@
 //! Gives the VM its compiler and its files.
 
 use std::cell::Cell;
-use std::ffi::OsStr;
-use std::os::unix::ffi::OsStrExt;
 
 use hathi_bytecode::Script;
 use hathi_compiler::{Environment, Options, Severity, Start};
@@ -67,9 +65,7 @@ impl hathi_vm::Host for Host {
         })
     }
 
-    fn read(&self, _: &mut Vm, path: &Str) -> Result<Result<Vec<u8>, String>> {
-        let reason =
-            |error: std::io::Error| error.to_string().split(" (os error").next().unwrap_or_default().to_owned();
-        Ok(std::fs::read(OsStr::from_bytes(path)).map_err(reason))
+    fn read(&self, vm: &mut Vm, path: &Str) -> Result<Result<Vec<u8>, String>> {
+        hathi_ext_files::read_script(vm, path)
     }
 }

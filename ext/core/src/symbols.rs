@@ -89,7 +89,7 @@ fn get_defined_constants(vm: &mut Vm, #[default(false)] categorize: bool) -> Res
         }),
         false => constants.set(name, value),
     };
-    for extension in vm.extensions.to_vec() {
+    for extension in vm.extensions {
         for def in extension.constants() {
             add(extension.name, def.name.as_bytes(), def.value.to_value(vm)?);
         }

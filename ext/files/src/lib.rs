@@ -18,6 +18,7 @@ mod wildcards;
 pub use contents::{read_file, read_script};
 use hathi_vm::prelude::*;
 pub use ini::{SyntaxError, parse_ini};
+pub use open::try_open;
 
 pub static EXTENSION: Extension = Extension {
     name: "standard",
