@@ -7,6 +7,8 @@ pub static EXTENSIONS: &[&Extension] = &[
     &hathi_ext_var::EXTENSION,
     &hathi_ext_json::EXTENSION,
     &hathi_ext_tokenizer::EXTENSION,
+    &hathi_ext_spl::EXTENSION,
+    &hathi_ext_reflection::EXTENSION,
     &hathi_ext_core::EXTENSION,
     &hathi_ext_core::STANDARD,
     &hathi_ext_strings::EXTENSION,

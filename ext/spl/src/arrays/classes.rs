@@ -1,0 +1,336 @@
+//! The methods of `ArrayObject`, `ArrayIterator` and `RecursiveArrayIterator`.
+
+use std::cmp::Ordering;
+
+use hathi_vm::prelude::*;
+
+use super::backing::{self, Backing, Elements, wrap};
+use crate::delegate::call_function;
+use crate::exceptions::out_of_bounds;
+use crate::structures::{debug_info, field, ill_typed_data, restore_members, serial};
+
+const STD_PROP_LIST: i64 = 1;
+const ARRAY_AS_PROPS: i64 = 2;
+const CHILD_ARRAYS_ONLY: i64 = 4;
+const PUBLIC_FLAGS: i64 = 0xffff;
+
+fn key_of(vm: &mut Vm, key: &Value, context: &str) -> Result<Key> {
+    match key.view() {
+        View::Array(_) | View::Object(_) => Err(Error::type_error(context.replace("{}", &vm.type_name(key)))),
+        _ => vm.to_key(key),
+    }
+}
+
+const TEST: &str = "Cannot access offset of type {} in isset or empty";
+const ACCESS: &str = "Cannot access offset of type {} on ArrayObject";
+
+fn sort_with(vm: &mut Vm, wrapper: &Object, function: &str, argument: Option<Value>) -> Result<bool> {
+    Elements::of(wrapper).sort(vm, |vm, array| call_function(vm, function, [array].into_iter().chain(argument)))
+}
+
+/// What `wrapper` was given: its array, or the object that it stands for.
+fn storage(wrapper: &Object) -> Value {
+    let backing = wrapper.state::<Backing>();
+    if backing.source.peek().is_null() { backing.array.clone().into() } else { backing.source.get() }
+}
+
+/// Wraps what a program has passed.
+fn wrap_argument(vm: &mut Vm, wrapper: &Object, class: &str, input: &Value) -> Result<()> {
+    if input.as_object().is_some() {
+        vm.deprecated(format!("Using an object as a backing array for {class} is deprecated, as it allows violating class constraints and invariants"))?;
+    }
+    wrap(vm, wrapper, input)
+}
+
+fn set_iterator_class(vm: &mut Vm, wrapper: &Object, name: &Str, position: usize) -> Result<()> {
+    let base = vm.builtin_class("ArrayIterator");
+    let class = vm.load_class(name)?.filter(|class| class.is_a(base));
+    let class = class.ok_or_else(|| {
+        Error::argument_type(position, format!("must be a class name derived from ArrayIterator, {name} given"))
+    })?;
+    wrapper.state_mut::<Backing>().iterator_class = (class != base).then(|| class.name.clone());
+    Ok(())
+}
+
+/// Declares a class with the methods that array objects and array iterators share.
+macro_rules! array_class {
+    ($name:ident, $implements:literal, { $($own:tt)* }) => {
+        struct $name;
+
+        #[php_class(state = Backing, implements = $implements, tentative)]
+        impl $name {
+            const STD_PROP_LIST: i64 = STD_PROP_LIST;
+            const ARRAY_AS_PROPS: i64 = ARRAY_AS_PROPS;
+
+            $($own)*
+
+            fn offset_exists(vm: &mut Vm, this: &Object, key: &Value) -> Result<bool> {
+                let key = key_of(vm, key, TEST)?;
+                Ok(Elements::of(this).get(vm, &key).is_some())
+            }
+
+            fn offset_get(vm: &mut Vm, this: &Object, key: &Value) -> Result<Value> {
+                let key = key_of(vm, key, ACCESS)?;
+                let value = Elements::of(this).get(vm, &key);
+                if value.is_none() {
+                    vm.warn_undefined_key(&key)?;
+                }
+                Ok(value.into())
+            }
+
+            fn offset_set(vm: &mut Vm, this: &Object, key: &Value, value: &Value) -> Result<()> {
+                if key.is_null() {
+                    let pushed = Elements::of(this).change(|array| array.push(value.clone()))?;
+                    let full = || Error::error("Cannot add element to the array as the next element is already occupied");
+                    return pushed.then_some(()).ok_or_else(full);
+                }
+                let key = key_of(vm, key, ACCESS)?;
+                Elements::of(this).set(vm, key, Some(value.clone()))
+            }
+
+            fn offset_unset(vm: &mut Vm, this: &Object, key: &Value) -> Result<()> {
+                let key = key_of(vm, key, "Cannot unset offset of type {} on ArrayObject")?;
+                Elements::of(this).set(vm, key, None)
+            }
+
+            fn append(vm: &mut Vm, this: &Object, value: &Value) -> Result<()> {
+                if Elements::of(this).is_object() {
+                    return Err(Error::error("Cannot append properties to objects, use ArrayObject::offsetSet() instead"));
+                }
+                vm.call_method(this, "offsetSet", [Value::NULL, value.clone()]).map(drop)
+            }
+
+            fn get_array_copy(vm: &mut Vm, this: &Object) -> Result<Array> {
+                Elements::of(this).all(vm)
+            }
+
+            fn count(vm: &mut Vm, this: &Object) -> Result<usize> {
+                Ok(Elements::of(this).visible(vm)?.len())
+            }
+
+            fn get_flags(this: &Object) -> i64 {
+                this.state::<Backing>().flags
+            }
+
+            fn set_flags(this: &Object, flags: i64) {
+                this.state_mut::<Backing>().flags = flags & PUBLIC_FLAGS;
+            }
+
+            #[php(returns = "true")]
+            fn asort(vm: &mut Vm, this: &Object, #[default(0, "SORT_REGULAR")] flags: i64) -> Result<bool> {
+                sort_with(vm, this, "asort", Some(flags.into()))
+            }
+
+            #[php(returns = "true")]
+            fn ksort(vm: &mut Vm, this: &Object, #[default(0, "SORT_REGULAR")] flags: i64) -> Result<bool> {
+                sort_with(vm, this, "ksort", Some(flags.into()))
+            }
+
+            #[php(returns = "true")]
+            fn uasort(vm: &mut Vm, this: &Object, #[ty("callable", unchecked)] callback: &Value) -> Result<bool> {
+                sort_with(vm, this, "uasort", Some(callback.clone()))
+            }
+
+            #[php(returns = "true")]
+            fn uksort(vm: &mut Vm, this: &Object, #[ty("callable", unchecked)] callback: &Value) -> Result<bool> {
+                sort_with(vm, this, "uksort", Some(callback.clone()))
+            }
+
+            #[php(returns = "true")]
+            fn natsort(vm: &mut Vm, this: &Object) -> Result<bool> {
+                sort_with(vm, this, "natsort", None)
+            }
+
+            #[php(returns = "true")]
+            fn natcasesort(vm: &mut Vm, this: &Object) -> Result<bool> {
+                sort_with(vm, this, "natcasesort", None)
+            }
+
+            fn unserialize(vm: &mut Vm, this: &Object, data: &Str) -> Result<()> {
+                Elements::of(this).change(|_| ())?;
+                serial::read(vm, data, |vm, reader| {
+                    Self::set_flags(this, reader.after(vm, "x:", |flags| flags.as_int())?);
+                    let storage = reader.after(vm, "", |value| (value.as_array().is_some() || value.as_object().is_some()).then_some(value))?;
+                    wrap_argument(vm, this, stringify!($name), &storage)?;
+                    let members = reader.after(vm, ";m:", Value::into_array)?;
+                    restore_members(vm, this, &members)
+                })
+            }
+
+            fn serialize(vm: &mut Vm, this: &Object) -> Result<Str> {
+                let members = vm.stored_properties(this).into();
+                serial::write(vm, [("x:", Self::get_flags(this).into()), ("", storage(this)), (";m:", members)])
+            }
+
+            fn __serialize(vm: &mut Vm, this: &Object) -> Result<Array> {
+                let iterator_class = this.state::<Backing>().iterator_class.clone();
+                Ok(Array::from_iter([Self::get_flags(this).into(), storage(this), vm.stored_properties(this).into(), iterator_class.into()]))
+            }
+
+            fn __unserialize(vm: &mut Vm, this: &Object, data: &Array) -> Result<()> {
+                let fields = (field(data, 0, |flags| flags.as_int()), field(data, 1, Some), field(data, 2, Value::into_array));
+                let (Some(flags), Some(storage), Some(members)) = fields else { return Err(ill_typed_data()) };
+                if storage.as_array().is_none() && storage.as_object().is_none() {
+                    return Err(Error::exception("InvalidArgumentException", "Passed variable is not an array or object"));
+                }
+                Self::set_flags(this, flags);
+                wrap_argument(vm, this, stringify!($name), &storage)?;
+                restore_members(vm, this, &members)?;
+                field(data, 3, Value::into_str).map_or(Ok(()), |class| set_iterator_class(vm, this, &class, 1))
+            }
+
+            #[php(name = "__debugInfo")]
+            fn debug_info(vm: &mut Vm, this: &Object) -> Result<Array> {
+                debug_info(vm, this, stringify!($name), [("storage", storage(this))])
+            }
+
+            #[php(hook)]
+            fn has_element(vm: &mut Vm, this: &Object, key: &Value) -> Result<bool> {
+                let key = key_of(vm, key, TEST)?;
+                Ok(Elements::of(this).get(vm, &key).is_some_and(|value| !value.is_null()))
+            }
+
+            #[php(hook)]
+            fn element(vm: &mut Vm, this: &Object, key: Option<&Value>) -> Result<Ref> {
+                let key = key.map(|key| key_of(vm, key, ACCESS)).transpose()?;
+                Elements::of(this).reference(vm, key)
+            }
+
+            #[php(hook)]
+            fn properties(vm: &mut Vm, this: &Object, purpose: Purpose, properties: Array) -> Result<Array> {
+                let shows_elements = Self::get_flags(this) & STD_PROP_LIST == 0 && !matches!(purpose, Purpose::Debug | Purpose::Serialize);
+                if shows_elements { Elements::of(this).all(vm) } else { Ok(properties) }
+            }
+
+            #[php(hook)]
+            fn clone(vm: &mut Vm, original: &Object, copy: &Object) -> Result<()> {
+                // An iterator's clone goes over the same elements.
+                let is_iterator = stringify!($name) == "ArrayIterator";
+                let input = if is_iterator { original.clone().into() } else { Elements::of(original).all(vm)?.into() };
+                wrap(vm, copy, &input)?;
+                let (original, mut copy) = (original.state::<Backing>(), copy.state_mut::<Backing>());
+                (copy.flags, copy.iterator_class) = (original.flags, original.iterator_class.clone());
+                Ok(())
+            }
+
+            #[php(hook)]
+            fn compare(vm: &mut Vm, left: &Object, right: &Object) -> Result<Option<Ordering>> {
+                if right.state_cell::<Backing>().is_none() {
+                    return Ok(None);
+                }
+                let (left, right) = (Elements::of(left).all(vm)?, Elements::of(right).all(vm)?);
+                Ok(Some(vm.deeper(|vm| vm.compare(&left.into(), &right.into()))?).filter(|order| order.is_ne()))
+            }
+        }
+    };
+}
+
+array_class!(ArrayObject, "IteratorAggregate, ArrayAccess, Serializable, Countable", {
+    fn __construct(
+        vm: &mut Vm,
+        this: &Object,
+        #[ty("object|array")]
+        #[default([])]
+        array: &Value,
+        #[default(0)] flags: i64,
+        #[default("ArrayIterator", "ArrayIterator::class")] iterator_class: &Str,
+    ) -> Result<()> {
+        set_iterator_class(vm, this, iterator_class, 3)?;
+        Self::set_flags(this, flags);
+        wrap_argument(vm, this, "ArrayObject", array)
+    }
+
+    #[php(returns = "Iterator")]
+    fn get_iterator(vm: &mut Vm, this: &Object) -> Result<Object> {
+        let class = vm.require_class(&Self::get_iterator_class(this))?;
+        let iterator = vm.instantiate(class)?;
+        Self::set_flags(&iterator, Self::get_flags(this));
+        wrap(vm, &iterator, &this.clone().into()).map(|()| iterator)
+    }
+
+    fn exchange_array(vm: &mut Vm, this: &Object, #[ty("object|array")] array: &Value) -> Result<Array> {
+        let elements = Elements::of(this);
+        elements.change(|_| ())?;
+        let old = elements.all(vm)?;
+        wrap_argument(vm, this, "ArrayObject", array).map(|()| old)
+    }
+
+    fn set_iterator_class(vm: &mut Vm, this: &Object, iterator_class: &Str) -> Result<()> {
+        set_iterator_class(vm, this, iterator_class, 1)
+    }
+
+    fn get_iterator_class(this: &Object) -> Str {
+        this.state::<Backing>().iterator_class.clone().unwrap_or_else(|| Str::intern(b"ArrayIterator"))
+    }
+});
+
+array_class!(ArrayIterator, "SeekableIterator, ArrayAccess, Serializable, Countable", {
+    fn __construct(
+        vm: &mut Vm,
+        this: &Object,
+        #[ty("object|array")]
+        #[default([])]
+        array: &Value,
+        #[default(0)] flags: i64,
+    ) -> Result<()> {
+        Self::set_flags(this, flags);
+        wrap_argument(vm, this, "ArrayIterator", array)
+    }
+
+    fn rewind(this: &Object) {
+        backing::rewind(this);
+    }
+
+    fn current(vm: &mut Vm, this: &Object) -> Result<Value> {
+        Ok(backing::entry(vm, this)?.map(|(_, value)| value).into())
+    }
+
+    #[php(returns = "string|int|null")]
+    fn key(vm: &mut Vm, this: &Object) -> Result<Value> {
+        Ok(backing::entry(vm, this)?.map(|(key, _)| key).into())
+    }
+
+    fn next(vm: &mut Vm, this: &Object) -> Result<()> {
+        backing::advance(vm, this)
+    }
+
+    fn valid(vm: &mut Vm, this: &Object) -> Result<bool> {
+        Ok(backing::entry(vm, this)?.is_some())
+    }
+
+    fn seek(vm: &mut Vm, this: &Object, offset: i64) -> Result<()> {
+        if !(0..Self::count(vm, this)? as i64).contains(&offset) {
+            return Err(out_of_bounds(format!("Seek position {offset} is out of range")));
+        }
+        backing::rewind(this);
+        (0..offset).try_for_each(|_| backing::advance(vm, this))
+    }
+});
+
+struct RecursiveArrayIterator;
+
+#[php_class(stateless, extends = "ArrayIterator", implements = "RecursiveIterator", tentative)]
+impl RecursiveArrayIterator {
+    const CHILD_ARRAYS_ONLY: i64 = CHILD_ARRAYS_ONLY;
+
+    fn has_children(vm: &mut Vm, this: &Object) -> Result<bool> {
+        let current = ArrayIterator::current(vm, this)?;
+        Ok(current.as_array().is_some()
+            || current.as_object().is_some() && ArrayIterator::get_flags(this) & CHILD_ARRAYS_ONLY == 0)
+    }
+
+    #[php(returns = "?RecursiveArrayIterator")]
+    fn get_children(vm: &mut Vm, this: &Object) -> Result<Option<Object>> {
+        let Some((_, current)) = backing::entry(vm, this)? else { return Ok(None) };
+        let (class, flags) = (vm.class_of(this), ArrayIterator::get_flags(this));
+        match current.as_object() {
+            Some(_) if flags & CHILD_ARRAYS_ONLY != 0 => Ok(None),
+            Some(child) if vm.class_of(child).is_a(class) => Ok(Some(child.clone())),
+            _ => vm.construct(class, [current, flags.into()]).map(Some),
+        }
+    }
+}
+
+php_exports! {
+    classes: ArrayObject, ArrayIterator, RecursiveArrayIterator;
+}

@@ -1,0 +1,4 @@
+//! `ArrayObject` and `ArrayIterator`.
+
+mod backing;
+pub(crate) mod classes;

@@ -1,0 +1,25 @@
+//! Calls from SPL's classes to methods that a program may override, and to other extensions' functions.
+
+use hathi_vm::prelude::*;
+
+/// Calls a method without arguments, and gives the truth of its result.
+pub(crate) fn ask(vm: &mut Vm, object: &Object, method: &str) -> Result<bool> {
+    Ok(hathi_ops::to_bool(&vm.call_method(object, method, [])?))
+}
+
+/// Calls a method without arguments, for its effect.
+pub(crate) fn tell(vm: &mut Vm, object: &Object, method: &str) -> Result<()> {
+    vm.call_method(object, method, []).map(drop)
+}
+
+/// Whether a program's class replaces a built-in method, given in lower case.
+pub(crate) fn overrides(class: ClassRef, method: &str) -> bool {
+    class.builtin.is_none() && class.methods.get(method.as_bytes()).is_some_and(|method| method.builtin.is_none())
+}
+
+pub(crate) fn call_function(vm: &mut Vm, name: &str, arguments: impl IntoIterator<Item = Value>) -> Result<Value> {
+    let function = vm
+        .find_function(name.as_bytes())
+        .ok_or_else(|| Error::error(format!("Call to undefined function {name}()")))?;
+    vm.call(&Callable::of_static(function, None), arguments)
+}

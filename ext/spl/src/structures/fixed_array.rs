@@ -1,0 +1,196 @@
+//! `SplFixedArray`.
+
+use hathi_vm::prelude::*;
+
+use super::restore_members;
+use crate::exceptions::out_of_bounds;
+
+#[derive(Default, Trace)]
+struct SplFixedArray {
+    items: Vec<Slot>,
+}
+
+fn index_of(vm: &mut Vm, offset: &Value) -> Result<i64> {
+    let number = match offset.view() {
+        View::Int(index) => return Ok(index),
+        View::Str(text) => hathi_ops::numeric(text).and_then(|number| Value::from(number).as_int()),
+        View::Float(_) | View::Bool(_) | View::Resource(_) => vm.to_key(offset)?.as_int(),
+        _ => None,
+    };
+    number.ok_or_else(|| {
+        Error::type_error(format!("Cannot access offset of type {} on SplFixedArray", vm.type_name(offset)))
+    })
+}
+
+fn with_item<T>(vm: &mut Vm, array: &Object, offset: &Value, access: impl FnOnce(&mut Slot) -> T) -> Result<T> {
+    let index = index_of(vm, offset)?;
+    let mut array = array.state_mut::<SplFixedArray>();
+    usize::try_from(index)
+        .ok()
+        .and_then(|index| array.items.get_mut(index))
+        .map(access)
+        .ok_or_else(|| out_of_bounds("Index invalid or out of range"))
+}
+
+fn resize(array: &Object, size: i64) -> Result<()> {
+    let size = usize::try_from(size).map_err(|_| Error::argument(1, "must be greater than or equal to 0"))?;
+    hathi_heap::memory::check(size.saturating_mul(size_of::<Slot>()))?;
+    let items = &mut array.state_mut::<SplFixedArray>().items;
+    items.try_reserve_exact(size.saturating_sub(items.len())).map_err(|_| Error::fatal("Out of memory"))?;
+    items.resize_with(size, Slot::default);
+    Ok(())
+}
+
+#[php_class(implements = "IteratorAggregate, ArrayAccess, Countable, JsonSerializable", tentative)]
+impl SplFixedArray {
+    fn __construct(this: &Object, #[default(0)] size: i64) -> Result<()> {
+        if size < 0 || Self::count(this) == 0 { resize(this, size) } else { Ok(()) }
+    }
+
+    #[php(firm)]
+    fn __serialize(vm: &mut Vm, this: &Object) -> Result<Array> {
+        let mut data = Self::to_array(this);
+        vm.stored_properties(this).iter().for_each(|(name, value)| data.set(name, value.copy_element()));
+        Ok(data)
+    }
+
+    #[php(firm)]
+    fn __unserialize(vm: &mut Vm, this: &Object, data: &Array) -> Result<()> {
+        if Self::count(this) > 0 {
+            return Ok(());
+        }
+        let items =
+            data.iter().filter(|(key, _)| key.as_int().is_some()).map(|(_, item)| Slot::new(item.deref_value()));
+        this.state_mut::<SplFixedArray>().items = items.collect();
+        restore_members(
+            vm,
+            this,
+            &data
+                .iter()
+                .filter(|(key, _)| key.as_str().is_some())
+                .map(|(key, value)| (key, value.to_value()))
+                .collect(),
+        )
+    }
+
+    #[php(pure, alias = "getSize")]
+    fn count(this: &Object) -> usize {
+        this.state::<SplFixedArray>().items.len()
+    }
+
+    fn to_array(this: &Object) -> Array {
+        this.state::<SplFixedArray>().items.iter().map(Slot::get).collect()
+    }
+
+    #[php(returns = "SplFixedArray")]
+    fn from_array(vm: &mut Vm, array: &Array, #[default(true)] preserve_keys: bool) -> Result<Object> {
+        let indices = array.keys().zip(0..).map(|(key, position)| {
+            if preserve_keys { key.as_int().filter(|&index| index >= 0) } else { Some(position) }
+        });
+        let invalid = |message| Error::exception("InvalidArgumentException", message);
+        let indices = indices
+            .collect::<Option<Vec<i64>>>()
+            .ok_or_else(|| invalid("array must contain only positive integer keys"))?;
+        let size = indices
+            .iter()
+            .max()
+            .map_or(Some(0), |last| last.checked_add(1))
+            .ok_or_else(|| invalid("integer overflow detected"))?;
+        let class = vm.builtin_class("SplFixedArray");
+        let fixed = vm.instantiate(class)?;
+        resize(&fixed, size)?;
+        for (index, value) in indices.into_iter().zip(array.values()) {
+            fixed.state_mut::<SplFixedArray>().items[index as usize].set(value.deref_value());
+        }
+        Ok(fixed)
+    }
+
+    #[php(returns = "true")]
+    fn set_size(this: &Object, size: i64) -> Result<bool> {
+        resize(this, size).map(|()| true)
+    }
+
+    fn offset_exists(vm: &mut Vm, this: &Object, #[ty("")] index: &Value) -> Result<bool> {
+        let index = usize::try_from(index_of(vm, index)?).unwrap_or(usize::MAX);
+        Ok(this.state::<SplFixedArray>().items.get(index).is_some_and(|item| !item.peek().is_null()))
+    }
+
+    fn offset_get(vm: &mut Vm, this: &Object, #[ty("")] index: &Value) -> Result<Value> {
+        with_item(vm, this, index, |item| item.get())
+    }
+
+    fn offset_set(vm: &mut Vm, this: &Object, #[ty("")] index: &Value, value: &Value) -> Result<()> {
+        if index.is_null() {
+            return Err(Error::error("[] operator not supported for SplFixedArray"));
+        }
+        with_item(vm, this, index, |item| item.set(value.clone()))
+    }
+
+    fn offset_unset(vm: &mut Vm, this: &Object, #[ty("")] index: &Value) -> Result<()> {
+        with_item(vm, this, index, |item| item.set(Value::NULL))
+    }
+
+    #[php(firm, returns = "Iterator")]
+    fn get_iterator(vm: &mut Vm, this: &Object) -> Result<Object> {
+        let class = vm.builtin_class("SplFixedArrayIterator");
+        let iterator = vm.instantiate(class)?;
+        iterator.state_mut::<SplFixedArrayIterator>().array.set(this.clone());
+        Ok(iterator)
+    }
+
+    #[php(firm)]
+    fn json_serialize(this: &Object) -> Array {
+        Self::to_array(this)
+    }
+
+    #[php(hook)]
+    fn properties(_: &mut Vm, this: &Object, _: Purpose, properties: Array) -> Result<Array> {
+        let mut shown = Self::to_array(this);
+        properties.iter().for_each(|(name, value)| shown.set(name, value.copy_element()));
+        Ok(shown)
+    }
+
+    #[php(hook)]
+    fn clone(_: &mut Vm, original: &Object, copy: &Object) -> Result<()> {
+        copy.state_mut::<SplFixedArray>().items =
+            original.state::<SplFixedArray>().items.iter().map(|item| Slot::new(item.get())).collect();
+        Ok(())
+    }
+}
+
+#[derive(Default, Trace)]
+struct SplFixedArrayIterator {
+    array: Slot,
+    index: usize,
+}
+
+#[php_class(final, implements = "Iterator", uncloneable, not_serializable)]
+impl SplFixedArrayIterator {
+    fn item(&self) -> Option<Value> {
+        self.array.peek().as_object()?.state::<SplFixedArray>().items.get(self.index).map(Slot::get)
+    }
+
+    fn current(this: &Object) -> Result<Value> {
+        this.state::<Self>().item().ok_or_else(|| out_of_bounds("Index invalid or out of range"))
+    }
+
+    fn key(this: &Object) -> usize {
+        this.state::<Self>().index
+    }
+
+    fn next(this: &Object) {
+        this.state_mut::<Self>().index += 1;
+    }
+
+    fn valid(this: &Object) -> bool {
+        this.state::<Self>().item().is_some()
+    }
+
+    fn rewind(this: &Object) {
+        this.state_mut::<Self>().index = 0;
+    }
+}
+
+php_exports! {
+    classes: SplFixedArray, SplFixedArrayIterator;
+}

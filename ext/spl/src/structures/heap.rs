@@ -1,0 +1,343 @@
+//! Binary heaps and the priority queue.
+
+use hathi_vm::prelude::*;
+
+use super::{debug_info, field, restore_members};
+use crate::delegate::overrides;
+use crate::exceptions::runtime;
+
+const DATA: i64 = 1;
+const PRIORITY: i64 = 2;
+const BOTH: i64 = 3;
+
+#[derive(Default, Trace)]
+struct Heap {
+    /// What is compared, in heap order.
+    keys: Vec<Slot>,
+    /// In a priority queue, the value of each key.
+    values: Vec<Slot>,
+    /// What a priority queue hands out, unless it is just the data.
+    extract_flags: Option<i64>,
+    is_corrupted: bool,
+    /// Set while `compare` may be running.
+    is_locked: bool,
+}
+
+#[derive(Clone, Copy)]
+enum Order {
+    Largest,
+    Smallest,
+    Overridden,
+}
+
+impl Heap {
+    fn check_intact(&self) -> Result<()> {
+        if self.is_corrupted {
+            Err(runtime("Heap is corrupted, heap properties are no longer ensured."))
+        } else {
+            Ok(())
+        }
+    }
+
+    fn check_writable(&self) -> Result<()> {
+        self.check_intact()?;
+        if self.is_locked { Err(runtime("Heap cannot be changed when it is already being modified.")) } else { Ok(()) }
+    }
+
+    fn swap(&mut self, first: usize, second: usize) {
+        self.keys.swap(first, second);
+        if !self.values.is_empty() {
+            self.values.swap(first, second);
+        }
+    }
+
+    fn entry(&self, index: usize, flags: i64) -> Option<Value> {
+        let key = self.keys.get(index)?;
+        Some(match (self.values.get(index), flags) {
+            (Some(value), DATA) => value.get(),
+            (Some(value), BOTH) => {
+                Array::from_iter([(Key::from("data"), value.get()), (Key::from("priority"), key.get())]).into()
+            }
+            _ => key.get(),
+        })
+    }
+
+    fn flags(&self) -> i64 {
+        self.extract_flags.unwrap_or(DATA)
+    }
+
+    fn first(&self) -> Option<Value> {
+        self.entry(0, self.flags())
+    }
+
+    fn entries(&self) -> Value {
+        (0..self.keys.len()).filter_map(|index| self.entry(index, BOTH)).collect::<Array>().into()
+    }
+}
+
+/// A heap while its order is being restored.
+struct Sifter<'a> {
+    vm: &'a mut Vm,
+    object: &'a Object,
+    order: Order,
+}
+
+impl Sifter<'_> {
+    /// The greater element belongs nearer the top.
+    fn compare(&mut self, first: usize, second: usize) -> Result<std::cmp::Ordering> {
+        let heap = self.object.state::<Heap>();
+        let (first, second) = (heap.keys[first].get(), heap.keys[second].get());
+        drop(heap);
+        match self.order {
+            Order::Largest => self.vm.compare(&first, &second),
+            Order::Smallest => self.vm.compare(&second, &first),
+            Order::Overridden => {
+                let result = self.vm.call_method(self.object, "compare", [first, second])?;
+                Ok(self.vm.to_int(&result)?.cmp(&0))
+            }
+        }
+    }
+
+    fn up(&mut self, length: usize) -> Result<()> {
+        let mut index = length - 1;
+        while index > 0 && self.compare((index - 1) / 2, index)?.is_lt() {
+            self.object.state_mut::<Heap>().swap((index - 1) / 2, index);
+            index = (index - 1) / 2;
+        }
+        Ok(())
+    }
+
+    fn down(&mut self, length: usize) -> Result<()> {
+        let mut index = 0;
+        while 2 * index + 1 < length {
+            let mut child = 2 * index + 1;
+            child += usize::from(child + 1 < length && self.compare(child + 1, child)?.is_gt());
+            if !self.compare(index, child)?.is_lt() {
+                break;
+            }
+            self.object.state_mut::<Heap>().swap(index, child);
+            index = child;
+        }
+        Ok(())
+    }
+}
+
+fn sift(vm: &mut Vm, object: &Object, direction: impl FnOnce(&mut Sifter, usize) -> Result<()>) -> Result<()> {
+    let class = vm.class_of(object);
+    let order = match class.lineage().find_map(|class| class.builtin) {
+        _ if overrides(class, "compare") => Order::Overridden,
+        Some(builtin) if builtin.name == "SplMinHeap" => Order::Smallest,
+        _ => Order::Largest,
+    };
+    object.state_mut::<Heap>().is_locked = true;
+    let length = object.state::<Heap>().keys.len();
+    let outcome = direction(&mut Sifter { vm, object, order }, length);
+    let mut heap = object.state_mut::<Heap>();
+    (heap.is_locked, heap.is_corrupted) = (false, outcome.is_err());
+    outcome
+}
+
+fn insert(vm: &mut Vm, object: &Object, key: &Value, value: Option<&Value>) -> Result<bool> {
+    let mut heap = object.state_mut::<Heap>();
+    heap.check_writable()?;
+    heap.keys.push(Slot::new(key.clone()));
+    heap.values.extend(value.cloned().map(Slot::new));
+    drop(heap);
+    sift(vm, object, |sifter, length| sifter.up(length)).map(|()| true)
+}
+
+fn remove_top(vm: &mut Vm, object: &Object) -> Result<Option<Value>> {
+    let mut heap = object.state_mut::<Heap>();
+    heap.check_writable()?;
+    let Some(top) = heap.first() else { return Ok(None) };
+    top.rescue();
+    heap.keys.swap_remove(0);
+    if !heap.values.is_empty() {
+        heap.values.swap_remove(0);
+    }
+    drop(heap);
+    sift(vm, object, |sifter, length| sifter.down(length)).map(|()| Some(top))
+}
+
+fn unserialize(vm: &mut Vm, object: &Object, data: &Array, is_queue: bool) -> Result<()> {
+    object.state::<Heap>().check_writable()?;
+    let class = vm.class_of(object);
+    let invalid = || Error::exception("Exception", format!("Invalid serialization data for {class} object"));
+    let (members, state) = field(data, 0, Value::into_array)
+        .zip(field(data, 1, Value::into_array))
+        .filter(|_| data.len() == 2)
+        .ok_or_else(invalid)?;
+    let flags = state
+        .get("flags")
+        .and_then(|flags| flags.as_int())
+        .filter(|flags| if is_queue { flags & BOTH != 0 } else { *flags == 0 });
+    let elements = state.get("heap_elements").and_then(|elements| elements.deref_value().into_array());
+    let (flags, elements) = flags.zip(elements).ok_or_else(invalid)?;
+    restore_members(vm, object, &members)?;
+    object.state_mut::<Heap>().extract_flags = is_queue.then_some(flags & BOTH);
+    for element in elements.values().map(|element| element.deref_value()) {
+        let part = |name| element.as_array()?.get(name).map(|part| part.deref_value());
+        match part("priority").zip(part("data")) {
+            _ if !is_queue => insert(vm, object, &element, None)?,
+            Some((priority, value)) => insert(vm, object, &priority, Some(&value))?,
+            None => return Err(invalid()),
+        };
+    }
+    Ok(())
+}
+
+/// Declares a class with the methods that heaps and priority queues share.
+macro_rules! heap_class {
+    ($name:ident, $is_queue:literal, [$($options:tt)*], { $($own:tt)* }) => {
+        struct $name;
+
+        #[php_class(state = Heap, implements = "Countable, Iterator", tentative, $($options)*)]
+        impl $name {
+            $($own)*
+
+            fn extract(vm: &mut Vm, this: &Object) -> Result<Value> {
+                remove_top(vm, this)?.ok_or_else(|| runtime("Can't extract from an empty heap"))
+            }
+
+            #[php(pure)]
+            fn top(this: &Object) -> Result<Value> {
+                let heap = this.state::<Heap>();
+                heap.check_intact()?;
+                heap.first().ok_or_else(|| runtime("Can't peek at an empty heap"))
+            }
+
+            #[php(pure)]
+            fn count(this: &Object) -> usize {
+                this.state::<Heap>().keys.len()
+            }
+
+            #[php(pure)]
+            fn is_empty(this: &Object) -> bool {
+                Self::count(this) == 0
+            }
+
+            /// Iterating takes elements out, so there is nothing to go back to.
+            fn rewind(_this: &Object) {
+            }
+
+            fn current(this: &Object) -> Value {
+                this.state::<Heap>().first().into()
+            }
+
+            fn key(this: &Object) -> i64 {
+                Self::count(this) as i64 - 1
+            }
+
+            fn next(vm: &mut Vm, this: &Object) -> Result<()> {
+                remove_top(vm, this).map(drop)
+            }
+
+            fn valid(this: &Object) -> bool {
+                Self::count(this) > 0
+            }
+
+            #[php(returns = "true")]
+            fn recover_from_corruption(this: &Object) -> bool {
+                this.state_mut::<Heap>().is_corrupted = false;
+                true
+            }
+
+            fn is_corrupted(this: &Object) -> bool {
+                this.state::<Heap>().is_corrupted
+            }
+
+            #[php(name = "__debugInfo")]
+            fn debug_info(vm: &mut Vm, this: &Object) -> Result<Array> {
+                let heap = this.state::<Heap>();
+                let flags = if $is_queue { heap.flags() } else { 0 };
+                let state = [("flags", flags.into()), ("isCorrupted", heap.is_corrupted.into()), ("heap", heap.entries())];
+                drop(heap);
+                debug_info(vm, this, stringify!($name), state)
+            }
+
+            fn __serialize(vm: &mut Vm, this: &Object) -> Result<Array> {
+                let members = vm.stored_properties(this);
+                let heap = this.state::<Heap>();
+                heap.check_intact()?;
+                if heap.is_locked {
+                    return Err(runtime("Cannot serialize heap while it is being modified."));
+                }
+                let flags = Value::from(if $is_queue { heap.flags() } else { 0 });
+                let state = Array::from_iter([(Key::from("flags"), flags), (Key::from("heap_elements"), heap.entries())]);
+                Ok(Array::from_iter([Value::from(members), state.into()]))
+            }
+
+            fn __unserialize(vm: &mut Vm, this: &Object, data: &Array) -> Result<()> {
+                unserialize(vm, this, data, $is_queue)
+            }
+
+            #[php(hook)]
+            fn clone(_: &mut Vm, original: &Object, copy: &Object) -> Result<()> {
+                let original = original.state::<Heap>();
+                let [keys, values] = [&original.keys, &original.values].map(|slots| slots.iter().map(|slot| Slot::new(slot.get())).collect());
+                *copy.state_mut::<Heap>() = Heap { keys, values, is_locked: false, ..*original };
+                Ok(())
+            }
+        }
+    };
+}
+
+heap_class!(SplHeap, false, [abstract], {
+    #[php(returns = "true")]
+    fn insert(vm: &mut Vm, this: &Object, value: &Value) -> Result<bool> {
+        insert(vm, this, value, None)
+    }
+
+    #[php(protected)]
+    fn compare(this: &Object, value1: &Value, value2: &Value) -> i64;
+});
+
+heap_class!(SplPriorityQueue, true, [], {
+    const EXTR_BOTH: i64 = BOTH;
+    const EXTR_PRIORITY: i64 = PRIORITY;
+    const EXTR_DATA: i64 = DATA;
+
+    fn compare(vm: &mut Vm, this: &Object, priority1: &Value, priority2: &Value) -> Result<i64> {
+        SplMaxHeap::compare(vm, this, priority1, priority2)
+    }
+
+    #[php(returns = "true")]
+    fn insert(vm: &mut Vm, this: &Object, value: &Value, priority: &Value) -> Result<bool> {
+        insert(vm, this, priority, Some(value))
+    }
+
+    fn set_extract_flags(this: &Object, flags: i64) -> Result<i64> {
+        if flags & BOTH == 0 {
+            return Err(runtime("Must specify at least one extract flag"));
+        }
+        Ok(*this.state_mut::<Heap>().extract_flags.insert(flags & BOTH))
+    }
+
+    fn get_extract_flags(this: &Object) -> i64 {
+        this.state::<Heap>().flags()
+    }
+});
+
+struct SplMinHeap;
+
+#[php_class(stateless, extends = "SplHeap", tentative)]
+impl SplMinHeap {
+    #[php(protected)]
+    fn compare(vm: &mut Vm, this: &Object, value1: &Value, value2: &Value) -> Result<i64> {
+        SplMaxHeap::compare(vm, this, value2, value1)
+    }
+}
+
+struct SplMaxHeap;
+
+#[php_class(stateless, extends = "SplHeap", tentative)]
+impl SplMaxHeap {
+    #[php(protected)]
+    fn compare(vm: &mut Vm, _this: &Object, value1: &Value, value2: &Value) -> Result<i64> {
+        Ok(vm.compare(value1, value2)? as i64)
+    }
+}
+
+php_exports! {
+    classes: SplHeap, SplMinHeap, SplMaxHeap, SplPriorityQueue;
+}
