@@ -28,6 +28,7 @@ mod operators;
 mod output;
 mod place;
 mod properties;
+mod safepoint;
 mod settings;
 mod stack;
 mod symbols;

@@ -1,14 +1,13 @@
-//! An object's life: preparing its class, making and cloning it, and running its destructor.
+//! Preparing a class for use, and making and cloning its objects.
 
 use std::cell::{Cell, OnceCell, RefCell};
 
 use hathi_bytecode::{ClassKind, Initializer, Modifiers};
-use hathi_heap::collector::{self, Scope};
-use hathi_heap::{Array, ClassId, Object, Template, Value, memory};
+use hathi_heap::{Array, ClassId, Object, Template, Value};
 
 use crate::calls::scope_name;
 use crate::class::{ClassFlags, Members, Storage};
-use crate::{ClassRef, Error, FunctionRef, Level, Property, Result, Vm};
+use crate::{ClassRef, Error, FunctionRef, Property, Result, Vm};
 
 /// What the VM learns about a class as the program runs.
 #[derive(Default)]
@@ -209,77 +208,5 @@ impl Vm {
             })?;
         }
         Ok(copy)
-    }
-
-    /// Does what the heap has asked for: destructors, the memory limit, and collection.
-    #[inline]
-    pub fn safepoint(&mut self) -> Result<()> {
-        if hathi_heap::attention() { self.attend() } else { Ok(()) }
-    }
-
-    #[cold]
-    fn attend(&mut self) -> Result<()> {
-        let (passed_limit, due) = (memory::take_limit_passed(), collector::take_due());
-        self.destruct_each(hathi_heap::take_paused().into_iter().flatten())?;
-        if let Some(scope) = if passed_limit && collector::is_enabled() { Some(Scope::Full) } else { due } {
-            self.stack.shrink();
-            self.collect_cycles(scope)?;
-        }
-        memory::over_limit().filter(|_| passed_limit).map_or(Ok(()), |failure| Err(failure.into()))
-    }
-
-    /// Collects garbage cycles, running their destructors, and gives the number of arrays and objects freed.
-    pub fn collect_cycles(&mut self, scope: Scope) -> Result<usize> {
-        let first = collector::collect(scope);
-        let (mut freed, has_finalizers) = (first.freed, !first.to_finalize.is_empty());
-        let held = first.to_finalize;
-        self.destruct_each(held.iter().cloned())?;
-        drop(held);
-        if has_finalizers {
-            let second = collector::collect(scope);
-            freed += second.freed;
-            self.destruct_each(second.to_finalize.into_iter())?;
-        }
-        self.destruct_each(hathi_heap::take_paused().into_iter().flatten())?;
-        Ok(freed)
-    }
-
-    /// Runs every destructor, even after one has thrown.
-    fn destruct_each(&mut self, objects: impl Iterator<Item = Object>) -> Result<()> {
-        let mut outcome = Ok(());
-        for object in objects {
-            if let Err(error) = self.destruct(&object) {
-                let error = self.materialize(error);
-                outcome = Err(if let Err(earlier) = outcome { self.chain(earlier, error) } else { error });
-            }
-        }
-        outcome
-    }
-
-    pub(crate) fn destruct(&mut self, object: &Object) -> Result<()> {
-        // Garbage of an earlier VM on this thread has no class here.
-        let Some(&Some(class)) =
-            self.symbols.by_id.get(object.class_id().index()).filter(|_| !self.lifecycle.has_aborted)
-        else {
-            return Ok(());
-        };
-        if let Some(hook) = class.hooks.destroy {
-            self.deeper(|vm| hook(vm, object))?;
-        }
-        let Some(destructor) = &class.magic.destruct else { return Ok(()) };
-        let scope = self.scope();
-        if destructor.is_visible_from(scope) {
-            return self.call_on(object, destructor, []).map(drop);
-        }
-        let message = format!(
-            "Call to {} {class}::__destruct() from {}",
-            destructor.modifiers.visibility_name(),
-            scope_name(scope)
-        );
-        if self.stack.is_empty() {
-            self.raise(Level::WARNING, format!("{message} during shutdown ignored"))
-        } else {
-            Err(Error::error(message))
-        }
     }
 }

@@ -42,11 +42,7 @@ impl Vm {
     }
 
     pub fn ini_flag(&self, name: &str) -> bool {
-        let is_on = |value: Str| {
-            [&b"on"[..], b"yes", b"true"].iter().any(|on| value.eq_ignore_ascii_case(on))
-                || hathi_ops::str_to_int(&value) != 0
-        };
-        self.ini(name).is_some_and(is_on)
+        self.ini(name).as_deref().is_some_and(is_on)
     }
 
     pub fn ini_int(&self, name: &str) -> i64 {
@@ -95,6 +91,7 @@ impl Vm {
             b"zend.exception_string_param_max_len" if !(0..=1_000_000).contains(&number) => return Ok(false),
             b"error_reporting" => self.errors.reporting = if value.is_some() { number } else { Level::ALL.bits() },
             b"include_path" if value.is_none_or(<[u8]>::is_empty) => return Ok(false),
+            b"zend.enable_gc" => hathi_heap::collector::set_enabled(value.is_some_and(is_on)),
             b"hathi.stress" => self.settings.moves_stack = value == Some(b"stack"),
             b"memory_limit" => {
                 let limit = usize::try_from(quantity(value.unwrap_or_default())).unwrap_or(usize::MAX);
@@ -111,6 +108,10 @@ impl Vm {
         self.settings.generation += 1;
         Ok(true)
     }
+}
+
+fn is_on(value: &[u8]) -> bool {
+    [&b"on"[..], b"yes", b"true"].iter().any(|on| value.eq_ignore_ascii_case(on)) || hathi_ops::str_to_int(value) != 0
 }
 
 /// A size such as `128M`.
@@ -131,5 +132,5 @@ php_exports! {
         "ignore_repeated_errors" = "0", "ignore_repeated_source" = "0", "error_prepend_string", "error_append_string",
         "fatal_error_backtraces" = "1", "zend.assertions" = "1", "zend.exception_ignore_args" = "0",
         "zend.exception_string_param_max_len" = "15", #[system] "short_open_tag" = "1",
-        #[system] "disable_functions" = "", #[system] "hathi.stress" = "";
+        "zend.enable_gc" = "1", #[system] "disable_functions" = "", #[system] "hathi.stress" = "";
 }

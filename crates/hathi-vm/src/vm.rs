@@ -15,6 +15,7 @@ use crate::include::IncludedFiles;
 use crate::lifecycle::Lifecycle;
 use crate::output::Output;
 use crate::properties::{Guard, Reinitializing};
+use crate::safepoint::Collecting;
 use crate::settings::Settings;
 use crate::stack::{FrameId, Stack};
 use crate::symbols::Symbols;
@@ -37,6 +38,7 @@ pub struct Vm {
     /// From `register_tick_function`, with their arguments.
     pub tick_functions: Vec<(Callable, Array)>,
     pub(crate) ticks: u32,
+    pub collecting: Collecting,
     pub errors: Errors,
     pub output: Output,
     pub settings: Settings,
@@ -64,6 +66,7 @@ impl Vm {
             markers_in_progress: Vec::new(),
             tick_functions: Vec::new(),
             ticks: 0,
+            collecting: Collecting::default(),
             errors: Errors::default(),
             output: Output::new(sink),
             settings: Settings::default(),

@@ -5,14 +5,17 @@ mod classes;
 mod environment;
 mod errors;
 mod extensions;
+mod gc;
 mod headers;
 mod ini;
+mod memory;
 mod output;
 mod resources;
 mod strings;
 mod symbols;
 mod variables;
 mod version;
+mod weak;
 
 use hathi_vm::prelude::*;
 
@@ -26,6 +29,8 @@ pub static EXTENSION: Extension = Extension {
         version::EXPORTS,
         resources::EXPORTS,
         extensions::EXPORTS,
+        gc::EXPORTS,
+        weak::EXPORTS,
     ],
 };
 
@@ -38,5 +43,6 @@ pub static STANDARD: Extension = Extension {
         ini::EXPORTS,
         environment::EXPORTS,
         headers::EXPORTS,
+        memory::EXPORTS,
     ],
 };

@@ -59,6 +59,8 @@ pub struct Statistics {
     pub runs: usize,
     pub freed: usize,
     pub time: Duration,
+    /// The part of `time` spent freeing garbage.
+    pub free_time: Duration,
 }
 
 #[derive(Clone, Copy)]
@@ -74,7 +76,7 @@ struct Pace {
 
 thread_local! {
     static PACE: Cell<Pace> = const { Cell::new(Pace { is_enabled: true, floor: 0, step: MIN_STEP, full_at: MIN_FULL_USAGE }) };
-    static STATISTICS: Cell<Statistics> = const { Cell::new(Statistics { runs: 0, freed: 0, time: Duration::ZERO }) };
+    static STATISTICS: Cell<Statistics> = const { Cell::new(Statistics { runs: 0, freed: 0, time: Duration::ZERO, free_time: Duration::ZERO }) };
 }
 
 /// Whether trials fall due by themselves.
@@ -84,6 +86,11 @@ pub fn is_enabled() -> bool {
 
 pub fn set_enabled(is_enabled: bool) {
     PACE.set(Pace { is_enabled, ..PACE.get() });
+}
+
+/// The growth of the heap, in bytes, at which the next trial falls due.
+pub fn threshold() -> usize {
+    PACE.get().step
 }
 
 pub fn statistics() -> Statistics {
@@ -110,12 +117,15 @@ pub fn take_due() -> Option<Scope> {
 /// Freeing garbage can pause releases.
 pub fn collect(scope: Scope) -> Collection {
     let (start, before) = (Instant::now(), memory::usage());
-    let collection = trial::run(scope);
+    let (garbage, to_finalize) = trial::run(scope);
+    let verdict = Instant::now();
+    let collection = Collection { freed: trial::free_garbage(&garbage), to_finalize };
     let (after, statistics) = (memory::usage(), statistics());
     STATISTICS.set(Statistics {
         runs: statistics.runs + 1,
         freed: statistics.freed + collection.freed,
         time: statistics.time + start.elapsed(),
+        free_time: statistics.free_time + verdict.elapsed(),
     });
     if collection.to_finalize.is_empty() {
         set_pace(scope, before.saturating_sub(after), after);

@@ -1,6 +1,6 @@
 //! One trial, from choosing its members to freeing its garbage.
 
-use super::{Collection, Scope};
+use super::Scope;
 use crate::alloc::{self, Pages};
 use crate::cell::state::{OLD, ON_TRIAL};
 use crate::cell::{CellPtr, Kind};
@@ -17,13 +17,14 @@ struct Trial {
     edges: Vec<CellPtr>,
 }
 
-pub(super) fn run(scope: Scope) -> Collection {
+/// Finds the garbage that can be freed now, and the objects whose destructors must run first.
+pub(super) fn run(scope: Scope) -> (Vec<CellPtr>, Vec<Object>) {
     let mut trial = Trial { scope, members: Vec::new(), overflow: new_table(), edges: Vec::new() };
     trial.choose_members();
     trial.tally();
     trial.acquit_the_held();
     let to_finalize = trial.spare_for_destructors();
-    Collection { freed: free_garbage(&trial.members), to_finalize }
+    (trial.members, to_finalize)
 }
 
 impl Trial {
@@ -157,7 +158,7 @@ fn trace_edges(cell: CellPtr, tracer: &mut Tracer<'_>) {
 }
 
 /// Frees the garbage, and returns how many arrays and objects were in it.
-fn free_garbage(garbage: &[CellPtr]) -> usize {
+pub(super) fn free_garbage(garbage: &[CellPtr]) -> usize {
     let counted = garbage.iter().filter(|cell| matches!(cell.kind, Kind::Array | Kind::Object)).count();
     for cell in garbage {
         cell.set_state(ON_TRIAL, false);

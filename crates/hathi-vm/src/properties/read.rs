@@ -28,6 +28,16 @@ impl Vm {
         self.read_property(object, name, Fetch::Read, self.scope())
     }
 
+    /// Whether the running scope sees a value under the name, null included, or `__isset` says there is one.
+    pub fn has_property(&mut self, object: &Object, name: &Str) -> Result<bool> {
+        let found = self.class_of(object).find_property(name, self.scope());
+        match self.stored(object, name, found)? {
+            Stored::Value(_) | Stored::Hooked(_) => Ok(true),
+            Stored::Uninitialized(_) => Ok(false),
+            Stored::Missing => Ok(hathi_ops::to_bool(&self.read_missing_quietly(object, name, Fetch::Isset)?)),
+        }
+    }
+
     /// `$object->name` in a scope; for [`Fetch::Isset`] and [`Fetch::Empty`], the result of that test.
     pub fn read_property(
         &mut self,

@@ -171,7 +171,10 @@ impl Serializer {
                 self.out.push_str("N;");
             }
             _ => {
-                return Err(Error::exception("Exception", format!("{class}::serialize() must return a string or NULL")));
+                return Err(Error::exception(
+                    "Exception",
+                    format!("{class}::serialize() must return a string or NULL"),
+                ));
             }
         }
         Ok(())

@@ -1,0 +1,140 @@
+//! Making arrays from keys and values.
+
+use hathi_vm::prelude::*;
+
+use crate::stack::next_element_occupied;
+
+const CASE_LOWER: i64 = 0;
+const CASE_UPPER: i64 = 1;
+
+/// The key for an integer or a string.
+#[inline]
+fn plain_key(value: &Value) -> Option<Key> {
+    match value.view() {
+        View::Int(int) => Some(Key::Int(int)),
+        View::Str(string) => Some(Key::normalized(string.clone())),
+        View::Ref(reference) => plain_key(&reference.get()),
+        _ => None,
+    }
+}
+
+/// The key for a value of any type, by way of its string.
+#[inline]
+fn stringified_key(vm: &mut Vm, value: &Value) -> Result<Key> {
+    plain_key(value).map_or_else(|| vm.to_str(value).map(Key::normalized), Ok)
+}
+
+/// An empty array for up to `len` entries whose keys come from data.
+fn keyed_by_data(len: usize) -> Array {
+    if len > 8 { Array::with_map_capacity(len) } else { Array::new() }
+}
+
+#[php_function(pure)]
+fn array_fill(start_index: i64, count: i64, value: &Value) -> Result<Array> {
+    let len = usize::try_from(count).map_err(|_| Error::argument(2, "must be greater than or equal to 0"))?;
+    if len >= Array::MAX_LEN {
+        return Err(Error::argument(2, "is too large"));
+    }
+    start_index.checked_add((count - 1).max(0)).ok_or_else(next_element_occupied)?;
+    if start_index == 0 {
+        return Ok(Array::try_list(len, |_| value.clone())?);
+    }
+    let mut filled = Array::try_with_map_capacity(len)?;
+    filled.extend((0..count).map(|offset| (start_index + offset, value)));
+    Ok(filled)
+}
+
+#[php_function]
+fn array_fill_keys(vm: &mut Vm, keys: &Array, value: &Value) -> Result<Array> {
+    let mut filled = keyed_by_data(keys.len());
+    for key in keys.values() {
+        filled.set(stringified_key(vm, &key)?, value);
+    }
+    Ok(filled)
+}
+
+#[php_function]
+fn array_combine(vm: &mut Vm, keys: &Array, values: &Array) -> Result<Array> {
+    if keys.len() != values.len() {
+        return Err(Error::argument(1, "and argument #2 ($values) must have the same number of elements"));
+    }
+    let mut combined = keyed_by_data(keys.len());
+    for (key, value) in keys.values().zip(values.values()) {
+        combined.set(stringified_key(vm, &key)?, value.copy_element());
+    }
+    Ok(combined)
+}
+
+#[php_function]
+fn array_flip(vm: &mut Vm, array: &Array) -> Result<Array> {
+    let mut flipped = keyed_by_data(array.len());
+    for (key, value) in array {
+        match plain_key(&value) {
+            Some(new_key) => flipped.set(new_key, key),
+            None => vm.warning("Can only flip string and integer values, entry skipped")?,
+        }
+    }
+    Ok(flipped)
+}
+
+#[php_function]
+fn array_count_values(vm: &mut Vm, array: &Array) -> Result<Array> {
+    let mut counts = Array::new();
+    for value in array.values() {
+        match plain_key(&value) {
+            Some(key) => counts.update(key, |count| *count = Value::int(count.as_int().unwrap_or(0) + 1)),
+            None => vm.warning("Can only count string and integer values, entry skipped")?,
+        }
+    }
+    Ok(counts)
+}
+
+#[php_function(pure)]
+fn array_change_key_case(array: &Array, #[default(CASE_LOWER)] case: i64) -> Array {
+    let convert = if case == CASE_LOWER { u8::to_ascii_lowercase } else { u8::to_ascii_uppercase };
+    let converted = |key: Key| key.as_str().map_or(key.clone(), |name| Key::Str(name.iter().map(convert).collect()));
+    array.iter().map(|(key, value)| (converted(key), value.copy_element())).collect()
+}
+
+#[php_function]
+fn array_column(
+    vm: &mut Vm,
+    array: &Array,
+    #[ty("string|int|null")] column_key: &Value,
+    #[ty("string|int|null")]
+    #[default(null)]
+    index_key: &Value,
+) -> Result<Array> {
+    let (column_key, index_key) = (plain_key(column_key), plain_key(index_key));
+    let mut column = Array::with_capacity(if index_key.is_none() { array.len() } else { 0 });
+    for row in array.values().map(|row| row.deref_value()) {
+        let value = match &column_key {
+            Some(key) => cell(vm, &row, key)?,
+            None => Some(row.clone()),
+        };
+        let Some(value) = value else { continue };
+        match index_key.as_ref().map(|key| cell(vm, &row, key)).transpose()?.flatten() {
+            Some(index) => column.set(vm.to_key(&index)?, value),
+            None => drop(column.push(value)),
+        }
+    }
+    Ok(column)
+}
+
+/// An element of an array, or a property of an object, if it is there.
+#[inline]
+fn cell(vm: &mut Vm, row: &Value, key: &Key) -> Result<Option<Value>> {
+    match row.view() {
+        View::Array(array) => Ok(array.get(key).map(|value| value.deref_value())),
+        View::Object(object) => {
+            let name = key.clone().into_str();
+            vm.has_property(object, &name)?.then(|| vm.get_property(object, &name)).transpose()
+        }
+        _ => Ok(None),
+    }
+}
+
+php_exports! {
+    functions: array_fill, array_fill_keys, array_combine, array_flip, array_count_values, array_change_key_case, array_column;
+    constants: CASE_LOWER, CASE_UPPER;
+}

@@ -1,0 +1,91 @@
+//! Mapping, filtering and searching with a callback.
+
+use hathi_vm::prelude::*;
+
+use crate::merge::each_array;
+
+const ARRAY_FILTER_USE_BOTH: i64 = 1;
+const ARRAY_FILTER_USE_KEY: i64 = 2;
+
+#[php_function]
+fn array_map(vm: &mut Vm, callback: Option<Callable>, array: &Array, #[ty("array")] arrays: &[Value]) -> Result<Array> {
+    match (&callback, arrays) {
+        (None, []) => return Ok(array.clone()),
+        (Some(callback), []) => return array.try_map(|value| vm.call(callback, [value.copy_element()])),
+        _ => {}
+    }
+    let mut columns: Vec<_> = [array].into_iter().chain(each_array(arrays)).map(Array::values).collect();
+    let len = columns.iter().map(ExactSizeIterator::len).max().unwrap_or(0);
+    let mut mapped = Array::with_capacity(len);
+    for _ in 0..len {
+        let row = columns.iter_mut().map(|column| column.next().map_or(Value::NULL, |value| value.copy_element()));
+        mapped.push(match &callback {
+            Some(callback) => vm.call(callback, row)?,
+            None => row.collect::<Array>().into(),
+        });
+    }
+    Ok(mapped)
+}
+
+#[php_function]
+fn array_filter(
+    vm: &mut Vm,
+    array: &Array,
+    #[default(null)] callback: Option<Callable>,
+    #[default(0)] mode: i64,
+) -> Result<Array> {
+    let mut kept = Array::new();
+    for (key, value) in array {
+        let verdict = match (&callback, mode) {
+            (None, _) => value.deref_value(),
+            (Some(callback), 0) => vm.call(callback, [value.copy_element()])?,
+            (Some(callback), ARRAY_FILTER_USE_KEY) => vm.call(callback, [key.clone().into()])?,
+            (Some(callback), _) => vm.call(callback, [value.copy_element(), key.clone().into()])?,
+        };
+        if vm.to_bool(&verdict)? {
+            kept.set(key, value.copy_element());
+        }
+    }
+    Ok(kept)
+}
+
+#[php_function]
+fn array_reduce(vm: &mut Vm, array: &Array, callback: Callable, #[default(null)] initial: &Value) -> Result<Value> {
+    array.values().try_fold(initial.clone(), |carry, value| vm.call(&callback, [carry, value.copy_element()]))
+}
+
+/// The first entry for which the callback's result is `wanted`.
+fn first_where(vm: &mut Vm, array: &Array, callback: &Callable, wanted: bool) -> Result<Option<(Key, Value)>> {
+    for (key, value) in array {
+        let verdict = vm.call(callback, [value.copy_element(), key.clone().into()])?;
+        if vm.to_bool(&verdict)? == wanted {
+            return Ok(Some((key, value.deref_value())));
+        }
+    }
+    Ok(None)
+}
+
+#[php_function]
+fn array_find(vm: &mut Vm, array: &Array, callback: Callable) -> Result<Option<Value>> {
+    Ok(first_where(vm, array, &callback, true)?.map(|(_, value)| value))
+}
+
+#[php_function]
+fn array_find_key(vm: &mut Vm, array: &Array, callback: Callable) -> Result<Option<Value>> {
+    Ok(first_where(vm, array, &callback, true)?.map(|(key, _)| key.into()))
+}
+
+#[php_function]
+fn array_any(vm: &mut Vm, array: &Array, callback: Callable) -> Result<bool> {
+    Ok(first_where(vm, array, &callback, true)?.is_some())
+}
+
+#[php_function]
+fn array_all(vm: &mut Vm, array: &Array, callback: Callable) -> Result<bool> {
+    Ok(first_where(vm, array, &callback, false)?.is_none())
+}
+
+php_exports! {
+    functions: array_map, array_filter, array_reduce, array_find, array_find_key, array_any, array_all;
+    constants: ARRAY_FILTER_USE_BOTH, ARRAY_FILTER_USE_KEY;
+}

@@ -1,0 +1,108 @@
+//! Copying parts of an array.
+
+use std::ops::Range;
+
+use hathi_heap::Peek;
+use hathi_vm::prelude::*;
+
+/// The two ways in which entries are copied to the end of another array.
+pub(crate) trait Renumbered {
+    /// Integer keys are renumbered, and string keys kept.
+    fn append_renumbered<'a>(&mut self, entries: impl Iterator<Item = (Key, Peek<'a>)>);
+    fn append_keyed<'a>(&mut self, entries: impl Iterator<Item = (Key, Peek<'a>)>);
+}
+
+impl Renumbered for Array {
+    #[inline]
+    fn append_renumbered<'a>(&mut self, entries: impl Iterator<Item = (Key, Peek<'a>)>) {
+        for (key, value) in entries {
+            match key {
+                Key::Int(_) => drop(self.push(value.copy_element())),
+                Key::Str(key) => self.set(key, value.copy_element()),
+            }
+        }
+    }
+
+    #[inline]
+    fn append_keyed<'a>(&mut self, entries: impl Iterator<Item = (Key, Peek<'a>)>) {
+        self.extend(entries.map(|(key, value)| (key, value.copy_element())));
+    }
+}
+
+/// The elements that an offset and a length select, either of which counts from the end if negative.
+pub(crate) fn span(len: usize, offset: i64, length: Option<i64>) -> Range<usize> {
+    let len = len as i64;
+    let start = if offset < 0 { (len + offset).max(0) } else { offset.min(len) };
+    let end = match length {
+        None => len,
+        Some(length @ ..0) => (len + length).max(start),
+        Some(length) => start.saturating_add(length).min(len),
+    };
+    start as usize..end as usize
+}
+
+fn copy<'a>(entries: impl ExactSizeIterator<Item = (Key, Peek<'a>)>, preserve_keys: bool) -> Array {
+    let mut copy = Array::with_capacity(if preserve_keys { 0 } else { entries.len() });
+    if preserve_keys {
+        copy.append_keyed(entries)
+    } else {
+        copy.append_renumbered(entries)
+    };
+    copy
+}
+
+#[php_function(pure)]
+fn array_slice(
+    array: &Array,
+    offset: i64,
+    #[default(null)] length: Option<i64>,
+    #[default(false)] preserve_keys: bool,
+) -> Array {
+    let range = span(array.len(), offset, length);
+    if array.has_list_layout() && !preserve_keys {
+        return array.values().skip(range.start).take(range.len()).map(|value| value.copy_element()).collect();
+    }
+    copy(array.iter().skip(range.start).take(range.len()), preserve_keys)
+}
+
+#[php_function(pure)]
+fn array_reverse(array: &Array, #[default(false)] preserve_keys: bool) -> Array {
+    copy(array.iter().rev(), preserve_keys)
+}
+
+#[php_function(pure)]
+fn array_chunk(array: &Array, length: i64, #[default(false)] preserve_keys: bool) -> Result<Array> {
+    if length < 1 {
+        return Err(Error::argument(2, "must be greater than 0"));
+    }
+    let mut entries = array.iter();
+    let chunks = (0..array.len().div_ceil(length as usize)).map(|_| {
+        let chunk = entries.by_ref().take(length as usize);
+        Value::from(if preserve_keys {
+            copy(chunk, true)
+        } else {
+            chunk.map(|(_, value)| value.copy_element()).collect()
+        })
+    });
+    Ok(chunks.collect())
+}
+
+#[php_function(pure)]
+fn array_pad(array: &Array, length: i64, value: &Value) -> Result<Array> {
+    let len = length.unsigned_abs() as usize;
+    if len > Array::MAX_LEN {
+        return Err(Error::argument(2, "must not exceed the maximum allowed array size"));
+    }
+    if len <= array.len() {
+        return Ok(array.clone());
+    }
+    let (mut padded, padding) = (Array::try_with_capacity(len)?, len - array.len());
+    padded.extend(std::iter::repeat_n(value.clone(), if length < 0 { padding } else { 0 }));
+    padded.append_renumbered(array.iter());
+    padded.extend(std::iter::repeat_n(value.clone(), if length < 0 { 0 } else { padding }));
+    Ok(padded)
+}
+
+php_exports! {
+    functions: array_slice, array_reverse, array_chunk, array_pad;
+}

@@ -1,0 +1,141 @@
+//! `WeakReference` and `WeakMap`.
+
+use hathi_heap::weak;
+use hathi_vm::prelude::*;
+
+struct WeakReference;
+
+#[php_class(final, stateless, uncloneable, not_serializable, strict_properties)]
+impl WeakReference {
+    #[php(name = "__construct", returns = "")]
+    fn construct(this: &Object) -> Result<()> {
+        this.mark_destructed();
+        Err(Error::error("Direct instantiation of WeakReference is not allowed, use WeakReference::create instead"))
+    }
+
+    #[php(returns = "WeakReference")]
+    fn create(vm: &mut Vm, class: ClassRef, object: &Object) -> Result<Object> {
+        weak::reference_to(object)
+            .map_or_else(|| vm.instantiate(class).inspect(|reference| weak::point(reference, object)), Ok)
+    }
+
+    fn get(this: &Object) -> Option<Object> {
+        weak::target(this)
+    }
+
+    #[php(hook)]
+    fn properties(_: &mut Vm, this: &Object, purpose: Purpose, _: Array) -> Result<Array> {
+        Ok((purpose == Purpose::Debug).then(|| ("object", weak::target(this))).into_iter().collect())
+    }
+}
+
+struct WeakMap;
+
+fn key_object(key: &Value) -> Result<&Object> {
+    key.as_object().ok_or_else(|| Error::type_error("WeakMap key must be an object"))
+}
+
+fn entries(map: &Object) -> impl Iterator<Item = (Object, Value)> {
+    let map = weak::WeakMap(map);
+    std::iter::successors(map.entry_from(0), move |(position, ..)| map.entry_from(position + 1))
+        .map(|(_, key, value)| (key, value))
+}
+
+#[php_class(
+    final,
+    stateless,
+    not_serializable,
+    strict_properties,
+    implements = "ArrayAccess, Countable, IteratorAggregate"
+)]
+impl WeakMap {
+    fn offset_get(vm: &mut Vm, this: &Object, #[ty("")] object: &Value) -> Result<Value> {
+        let key = key_object(object)?;
+        let missing = || Error::error(format!("Object {}#{} not contained in WeakMap", vm.class_of(key), key.id()));
+        weak::WeakMap(this).get(key).map(Value::unref).ok_or_else(missing)
+    }
+
+    fn offset_set(this: &Object, #[ty("")] object: &Value, value: &Value) -> Result<()> {
+        weak::WeakMap(this).set(key_object(object)?, value.clone());
+        Ok(())
+    }
+
+    fn offset_exists(this: &Object, #[ty("")] object: &Value) -> Result<bool> {
+        Ok(weak::WeakMap(this).get(key_object(object)?).is_some_and(|value| value.unref().is_set()))
+    }
+
+    fn offset_unset(this: &Object, #[ty("")] object: &Value) -> Result<()> {
+        weak::WeakMap(this).remove(key_object(object)?);
+        Ok(())
+    }
+
+    fn count(this: &Object) -> usize {
+        weak::WeakMap(this).len()
+    }
+
+    #[php(returns = "Iterator")]
+    fn get_iterator(vm: &mut Vm, this: &Object) -> Result<Object> {
+        let class = vm.builtin_class("InternalIterator");
+        vm.instantiate(class).inspect(|iterator| iterator.state_mut::<InternalIterator>().map.set(this))
+    }
+
+    #[php(hook)]
+    fn clone(_: &mut Vm, original: &Object, copy: &Object) -> Result<()> {
+        entries(original).for_each(|(key, value)| weak::WeakMap(copy).set(&key, value.unref()));
+        Ok(())
+    }
+
+    #[php(hook)]
+    fn properties(_: &mut Vm, this: &Object, purpose: Purpose, _: Array) -> Result<Array> {
+        let pair = |(key, value): (Object, Value)| {
+            Value::from(Array::from_iter([("key", key.into()), ("value", value.unref())]))
+        };
+        Ok(entries(this).filter(|_| purpose == Purpose::Debug).map(pair).collect())
+    }
+}
+
+/// What `WeakMap::getIterator` returns.
+#[derive(Default, Trace)]
+struct InternalIterator {
+    map: Slot,
+    position: u64,
+}
+
+impl InternalIterator {
+    fn entry(&self) -> Option<(u64, Object, Value)> {
+        weak::WeakMap(self.map.peek().as_object()?).entry_from(self.position)
+    }
+}
+
+#[php_class(final, uncloneable, not_serializable, strict_properties, implements = "Iterator")]
+impl InternalIterator {
+    #[php(name = "__construct", private, returns = "")]
+    fn construct(this: &Object) {
+        this.state_mut::<Self>().position = 0;
+    }
+
+    fn current(this: &Object) -> Option<Value> {
+        this.state::<Self>().entry().map(|(.., value)| value.unref())
+    }
+
+    fn key(this: &Object) -> Option<Value> {
+        this.state::<Self>().entry().map(|(_, key, _)| key.into())
+    }
+
+    fn next(this: &Object) {
+        let mut state = this.state_mut::<Self>();
+        state.position = state.entry().map_or(state.position, |(position, ..)| position + 1);
+    }
+
+    fn valid(this: &Object) -> bool {
+        this.state::<Self>().entry().is_some()
+    }
+
+    fn rewind(this: &Object) {
+        this.state_mut::<Self>().position = 0;
+    }
+}
+
+php_exports! {
+    classes: WeakReference, WeakMap, InternalIterator;
+}
