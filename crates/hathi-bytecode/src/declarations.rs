@@ -83,6 +83,7 @@ impl Initializer {
 pub struct Attribute {
     pub name: Str,
     pub arguments: Box<[(Option<Str>, Initializer)]>,
+    pub file: Str,
     pub line: u32,
     pub strict_types: bool,
 }
@@ -124,6 +125,27 @@ pub struct FunctionDecl {
     pub source: Source,
     /// Empty if the function is abstract.
     pub code: Code,
+}
+
+impl FunctionDecl {
+    /// Public code with no name and no signature.
+    pub fn plain(kind: FunctionKind, source: Source, code: Code) -> Self {
+        Self {
+            kind,
+            name: Str::empty(),
+            modifiers: Modifiers::PUBLIC,
+            parameters: Box::default(),
+            return_type: None,
+            returns_reference: false,
+            is_generator: false,
+            strict_types: false,
+            uses_this: false,
+            captures: Box::default(),
+            attributes: Box::default(),
+            source,
+            code,
+        }
+    }
 }
 
 #[derive(Clone, Debug)]

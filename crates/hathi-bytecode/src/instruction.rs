@@ -75,6 +75,9 @@ instructions! {
     /// `class::class`, and `__CLASS__` where it is known only at run time.
     GetClassName { dst: Dst, class: ClassExpr },
 
+    /// Throws if a constant expression may not use the peeked `src` in this role.
+    CheckConstant { src: Operand, role: ConstantRole },
+
     /// `dst = (place = value)`.
     Assign { dst: Dst, place: Box<Place>, value: Operand },
     AssignOp { op: BinaryOp, dst: Dst, place: Box<Place>, value: Operand },
@@ -244,6 +247,14 @@ pub enum Include {
     Eval,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ConstantRole {
+    /// What a property is read from: no object but an enum case.
+    Owner,
+    /// A pending callee that is to become a closure: not a magic method.
+    Callee,
+}
+
 /// Which parameter an argument is for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Position {
@@ -300,4 +311,4 @@ macro_rules! inert_fields {
 }
 
 inert_fields!(bool, u32, Local, Temp, ConstId, Scope, BinaryOp, Comparison, Cast, Fetch, Increment, Include);
-inert_fields!(Position, Arguments, Wants, HookKind, Attribute);
+inert_fields!(ConstantRole, Position, Arguments, Wants, HookKind, Attribute);

@@ -69,16 +69,7 @@ impl Vm {
         if let Some(value) = constant.value.get() {
             return Ok(value.clone());
         }
-        if constant.is_being_evaluated.replace(true) {
-            let class = if self.scope() == Some(constant.class) { "self".into() } else { constant.class.to_string() };
-            return Err(Error::error(format!(
-                "Cannot declare self-referencing constant {class}::{}",
-                constant.decl.name
-            )));
-        }
-        let value = self.compute_class_constant(constant);
-        constant.is_being_evaluated.set(false);
-        let value = value?;
+        let value = self.compute_class_constant(constant)?;
         Ok(constant.value.get_or_init(|| value).clone())
     }
 

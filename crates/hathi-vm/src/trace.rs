@@ -302,7 +302,11 @@ fn entry(
                 shows_file.then(|| (Array::from_iter([Value::from(&function.decl.source.file)]), None)),
             ))
         }
-        FunctionKind::Initializer => (location != location_of(frame)).then(|| pseudo("[constant expression]", None)),
+        FunctionKind::Initializer => {
+            let is_outermost = caller.is_some_and(|caller| caller.function().decl.kind != FunctionKind::Initializer);
+            (is_outermost && location.is_some() && location != location_of(frame))
+                .then(|| pseudo("[constant expression]", None))
+        }
         _ => Some(Entry {
             location,
             name: function.name.clone(),

@@ -1,6 +1,9 @@
 //! `ReflectionAttribute`.
 
-use hathi_bytecode::{Attribute, AttributeTargets, ClassKind, Modifiers};
+use hathi_bytecode::{
+    Arguments, Attribute, AttributeTargets, ClassExpr, ClassKind, Code, ConstId, Dst, FunctionDecl, FunctionKind,
+    Initializer, Modifiers, Op, Operand, Source, Temp, Wants,
+};
 use hathi_vm::prelude::*;
 
 use crate::reflector::{Reflected, Subject, create, read};
@@ -55,6 +58,11 @@ pub(crate) fn list(
     Ok(found)
 }
 
+fn is_on_hook(class: ClassRef, attribute: &Attribute) -> bool {
+    let hooks = class.decl.properties.iter().flat_map(|property| property.get.iter().chain(&property.set));
+    hooks.flat_map(|hook| &hook.attributes).any(|other| other.line == attribute.line && other.name == attribute.name)
+}
+
 /// The flags that a class's own `#[Attribute]` gives it.
 fn declared_flags(vm: &mut Vm, class: ClassRef) -> Result<i64> {
     let all = i64::from(AttributeTargets::all().bits());
@@ -86,6 +94,36 @@ fn check_delayed(attribute: ClassRef, class: ClassRef) -> Result<()> {
     Err(Error::error(format!("Cannot apply #[\\{attribute}] to {refused} {class}")))
 }
 
+/// Code for `new` on the attribute's line, so that errors, traces and strict types are as if it were written there.
+fn construction(attribute: &Attribute, arguments: Array) -> Initializer {
+    let (callee, collected) = (Temp(0), Temp(0).argument(0));
+    let ops = [
+        Op::InitNew { callee, class: ClassExpr::Named(ConstId(0)) },
+        Op::NewArray { dst: Dst::Temp(collected), items: Box::default() },
+        Op::SpreadArguments { callee, src: Operand::Const(ConstId(1)) },
+        Op::Call { dst: Dst::Temp(callee), callee, arguments: Arguments::Collected, wants: Wants::Value },
+        Op::Return { src: Operand::Temp(callee) },
+    ];
+    let code = Code {
+        lines: vec![attribute.line; ops.len()].into(),
+        ops: ops.into(),
+        constants: [attribute.name.clone().into(), arguments.into()].into(),
+        temps: collected.next().0,
+        ..Code::default()
+    };
+    let source = Source {
+        file: attribute.file.clone(),
+        first_line: attribute.line,
+        last_line: attribute.line,
+        doc_comment: None,
+    };
+    let function = FunctionDecl {
+        strict_types: attribute.strict_types,
+        ..FunctionDecl::plain(FunctionKind::Initializer, source, code)
+    };
+    Initializer::Code { function: function.into(), text: Str::empty() }
+}
+
 struct ReflectionAttribute;
 
 #[php_class(state = Subject::<Applied>, implements = "Reflector", uncloneable, not_serializable)]
@@ -110,9 +148,11 @@ impl ReflectionAttribute {
         vm.attribute_arguments(&attribute, scope)
     }
 
-    fn new_instance(vm: &mut Vm, this: &Object) -> Result<Object> {
+    #[php(returns = "object")]
+    fn new_instance(vm: &mut Vm, this: &Object) -> Result<Value> {
         let Applied { attribute, target, scope, is_repeated } = applied(this)?;
         let name = &attribute.name;
+        let is_on_hook = scope.is_some_and(|scope| is_on_hook(scope, &attribute));
         let class =
             vm.load_class(name)?.ok_or_else(|| Error::error(format!("Attribute class \"{name}\" not found")))?;
         let flags = declared_flags(vm, class)?;
@@ -128,6 +168,9 @@ impl ReflectionAttribute {
         if let Some(owner) = scope.filter(|_| target == AttributeTargets::CLASS) {
             check_delayed(class, owner)?;
         }
+        if is_on_hook && class.name == "NoDiscard" {
+            return Err(Error::error("#[\\NoDiscard] is not supported for property hooks"));
+        }
         let arguments = vm.attribute_arguments(&attribute, scope)?;
         match &class.magic.construct {
             Some(constructor) if !constructor.modifiers.contains(Modifiers::PUBLIC) => {
@@ -136,7 +179,7 @@ impl ReflectionAttribute {
             None if !arguments.is_empty() => {
                 Err(Error::error(format!("Attribute class {class} does not have a constructor, cannot pass arguments")))
             }
-            _ => vm.construct_with(class, &arguments),
+            _ => vm.evaluate(&construction(&attribute, arguments), None),
         }
     }
 

@@ -238,7 +238,12 @@ impl ReflectionFunction {
 
     #[php(name = "__toString", firm)]
     fn to_string(vm: &mut Vm, this: &Object) -> Result<Str> {
-        Ok(text::finish(text::function(vm, &function(this)?, None)))
+        let text = text::function(vm, &function(this)?, None);
+        Ok(text::finish(if callable(this)?.closure.is_some() {
+            text.replacen("Function [", "Closure [", 1)
+        } else {
+            text
+        }))
     }
 
     #[php(firm)]

@@ -241,7 +241,11 @@ fn class_heading(vm: &mut Vm, class: ClassRef, is_object: bool) -> String {
         if is_object { "Object of class".into() } else { kind[..1].to_uppercase() + &kind[1..] },
         class.builtin.map_or("user", |_| "internal"),
         around(":", extension::of_class(vm, class), ""),
-        when(class.kind() != ClassKind::Interface && class.is_a(vm.builtin_class("Traversable")), "<iterateable> "),
+        when(
+            class.kind() != ClassKind::Interface && class.is_a(vm.builtin_class("Traversable"))
+                || class.properties.values().any(|property| property.has_hooks()),
+            "<iterateable> "
+        ),
         modifier_names(modifiers)
             .filter(|_| class.kind() == ClassKind::Class)
             .flat_map(|word| [word, " "])
@@ -260,7 +264,7 @@ fn class_heading(vm: &mut Vm, class: ClassRef, is_object: bool) -> String {
 pub(crate) fn class(vm: &mut Vm, class: ClassRef, dynamic: Option<Vec<Str>>) -> Result<String> {
     let mut text = class_heading(vm, class, dynamic.is_some());
     let (cases, constants): (Vec<_>, Vec<_>) = class.constants.values().partition(|constant| constant.decl.is_case);
-    if class.kind() == ClassKind::Enum {
+    if !cases.is_empty() {
         text +=
             &section("Enum cases", &cases.into_iter().map(|case| enum_case(vm, case)).collect::<Result<Vec<_>>>()?, "");
     }

@@ -60,6 +60,12 @@ impl<'a> Compiler<'a> {
             }
         }
         let name = self.string(self.class_name(attribute.name)?);
-        Ok(Attribute { name, arguments: arguments.into(), line: attribute.line, strict_types: self.file.strict_types })
+        Ok(Attribute {
+            name,
+            arguments: arguments.into(),
+            file: self.options.file.clone(),
+            line: attribute.line,
+            strict_types: self.file.strict_types,
+        })
     }
 }

@@ -37,19 +37,15 @@ impl<'a> Compiler<'a> {
     /// A declaration without parameters, captures or attributes.
     pub fn finish_function(&self, function: &FunctionContext<'a>, code: Builder<'a>, source: Source) -> FunctionDecl {
         FunctionDecl {
-            kind: function.kind,
             name: if function.kind == FunctionKind::Initializer { Str::empty() } else { self.string(function.name) },
             modifiers: function.modifiers,
-            parameters: Box::default(),
+
             return_type: function.return_type.clone(),
             returns_reference: function.returns_reference,
             is_generator: function.is_generator,
             strict_types: self.file.strict_types,
             uses_this: function.uses_this,
-            captures: Box::default(),
-            attributes: Box::default(),
-            source,
-            code: code.finish(|name| self.string(name)),
+            ..FunctionDecl::plain(function.kind, source, code.finish(|name| self.string(name)))
         }
     }
 

@@ -7,7 +7,7 @@ use hathi_syntax::tree::{self, Arguments, Binary, Body, Cast, ExprKind, ExprRef,
 
 use crate::Result;
 use crate::compiler::{Compiler, FunctionContext};
-use crate::names::is_named;
+use crate::names::{is_named, relative_class};
 use crate::printer;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -38,7 +38,10 @@ impl<'a> Compiler<'a> {
         })?;
         let function = Rc::new(self.finish_function(&function, code, self.source(expr.line, expr.line, None)));
         self.line = line;
-        let text = printer::resolved(expr, self);
+        let text = match &*function.code.functions {
+            [closure] if matches!(expr.kind, ExprKind::Closure(_)) => [b"Closure(", &*closure.name, b")"].concat(),
+            _ => printer::resolved(expr, self),
+        };
         Ok(Initializer::Code { function, text: self.string(&text) })
     }
 
@@ -96,7 +99,14 @@ impl<'a> Compiler<'a> {
                 operands.push(name);
             }
             ExprKind::ClassName(class) => {
-                self.check_constant_class(class, "(expression)::class cannot be used in constant expressions")?;
+                match class.kind {
+                    ExprKind::Name(name) => {
+                        drop(relative_class(name.text).map(|class| self.relative_class_name(class)).transpose()?)
+                    }
+                    ExprKind::String(_) => {}
+                    ExprKind::Int(_) | ExprKind::Float(_) => fail!(self, "Illegal class name"),
+                    _ => fail!(self, "(expression)::class cannot be used in constant expressions"),
+                }
                 if is_static(class) {
                     fail!(self, "static::class cannot be used for compile-time class name resolution");
                 }

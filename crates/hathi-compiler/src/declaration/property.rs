@@ -27,7 +27,7 @@ impl<'a> Compiler<'a> {
 
         self.function.property = Some(property.name);
         let mut default = property.default.map(|value| self.initializer(value, Context::Member)).transpose()?;
-        self.function.property = None;
+
         if let (Some(Err(given)), Some(ty)) = (default.as_mut().map(|default| fit(default, ty.as_ref())), &ty) {
             if given == "null" && !matches!(group.ty, Some(tree::Type::Intersection(_))) {
                 let nullable = Type { mask: ty.mask | TypeMask::NULL, ..ty.clone() };
@@ -50,6 +50,7 @@ impl<'a> Compiler<'a> {
             doc_comment: property.doc_comment.map(Str::new),
             line: property.line,
         };
+        self.function.property = None;
         self.add_property(declaration, &name, group.ty, property.hooks)
     }
 

@@ -5,7 +5,7 @@ use hathi_heap::Shown;
 use hathi_syntax::Severity;
 use hathi_syntax::tree::{Argument, Arguments, Body, Expr, ExprKind, ExprRef, ImportKind, NameKind};
 
-use super::chain::is_nullsafe_chain;
+use super::chain::{is_nullsafe_chain, split_steps};
 use super::place::is_place;
 use crate::Result;
 use crate::compiler::Compiler;
@@ -43,6 +43,9 @@ impl<'a> Compiler<'a> {
         }
         let callee = self.code.top();
         let (arguments, passing) = self.init_call(call, callee)?;
+        if matches!(call.kind, ExprKind::Call { .. }) {
+            self.line = arguments.line.max(self.line);
+        }
         self.finish_call(callee, arguments, passing, dst, wants)
     }
 
@@ -156,6 +159,9 @@ impl<'a> Compiler<'a> {
         let line = self.line;
         self.code.set_top(callee.argument(0));
         if arguments.makes_closure {
+            if self.function.is_constant {
+                self.emit(Op::CheckConstant { src: Operand::Peek(callee), role: bytecode::ConstantRole::Callee });
+            }
             self.emit(Op::MakeCallable { dst, callee });
             return Ok(());
         }
@@ -190,7 +196,10 @@ impl<'a> Compiler<'a> {
             compiler.line = value.line;
             if passing == Passing::Unknown && is_call {
                 compiler.nested(|compiler| compiler.call(value, dst, wants))
-            } else if passing == Passing::Unknown && is_place(value) {
+            } else if passing == Passing::Unknown
+                && is_place(value)
+                && !compiler.is_computed_in_place(split_steps(value).0)
+            {
                 let place = compiler.nested(|compiler| compiler.place(value))?;
                 compiler.emit(Op::Argument { dst, callee, position, place });
                 Ok(())
@@ -248,7 +257,7 @@ impl<'a> Compiler<'a> {
         }
         let callee = self.code.top();
         let (_, passing) = self.init_call(call, callee)?;
-        self.finish_call(callee, &Arguments { list, makes_closure: false }, passing, dst, Wants::Value)?;
+        self.finish_call(callee, &Arguments { list, ..*arguments }, passing, dst, Wants::Value)?;
         if dst != Dst::Discard {
             self.emit(Op::Jump { target: end });
         }

@@ -3,7 +3,7 @@
 //! As in PHP, all the keys of `$a[f()][g()]` are computed before anything is fetched, and a `?->` on null skips the
 //! rest of its chain.
 
-use hathi_bytecode::{Dst, Fetch, Label, Op, Operand, Root, Step, Temp, Wants};
+use hathi_bytecode::{ConstantRole, Dst, Fetch, Label, Op, Operand, Root, Step, Temp, Wants};
 use hathi_heap::Value;
 use hathi_syntax::tree::{ExprKind, ExprRef};
 
@@ -158,6 +158,9 @@ impl<'a> Compiler<'a> {
         for (index, &(step, line)) in steps.iter().enumerate() {
             let (mode, dst) = if index + 1 == steps.len() { (mode, dst) } else { inner };
             self.line = line;
+            if self.function.is_constant && matches!(step, Step::Property(_)) {
+                self.emit(Op::CheckConstant { src: peek(base), role: ConstantRole::Owner });
+            }
             self.emit(match step {
                 Step::Dim(key) => Op::GetDim { mode, dst, base, key },
                 Step::Property(name) => Op::GetProperty { mode, dst, base, name },

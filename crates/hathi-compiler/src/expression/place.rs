@@ -1,11 +1,12 @@
 //! Variables as things to write to.
 
 use hathi_bytecode::{ClassExpr, Fetch, Local, Op, Operand, Place, Root, Scope, Step, Temp, Wants};
-use hathi_syntax::tree::{ExprKind, ExprRef};
+use hathi_syntax::tree::{Expr, ExprKind, ExprRef, ImportKind};
 
 use super::chain::{is_nullsafe_chain, split_steps};
 use crate::Result;
 use crate::compiler::Compiler;
+use crate::names::is_named;
 
 pub(crate) fn is_superglobal(name: &[u8]) -> bool {
     matches!(
@@ -108,6 +109,9 @@ impl<'a> Compiler<'a> {
             }
             _ if is_variable_named(base, "GLOBALS") => Root::Value(self.operand(base)?),
             _ if base.is_variable() => self.root(base, Fetch::Read)?,
+            _ if self.is_computed_in_place(base) => {
+                fail!(self, "Cannot use result of built-in function in write context")
+            }
             Some(ExprKind::Index { .. }) if base.is_call() => Root::Value(Operand::Temp(self.call_reference(base)?)),
             _ if !base.is_call() && !matches!(base.kind, ExprKind::New { .. }) => {
                 fail!(self, "Cannot use temporary expression in write context")
@@ -116,6 +120,19 @@ impl<'a> Compiler<'a> {
         };
         let steps = steps.into_iter().map(|step| self.step_of(step)).collect::<Result<_>>()?;
         Ok(Box::new(Place { root, steps }))
+    }
+
+    /// Whether PHP compiles a call to an instruction, whose result cannot be written to.
+    pub(super) fn is_computed_in_place(&self, call: ExprRef<'a>) -> bool {
+        const FUNCTIONS: [&str; 8] =
+            ["clone", "strlen", "count", "sizeof", "gettype", "get_class", "get_called_class", "func_get_args"];
+        let ExprKind::Call { callee: &Expr { kind: ExprKind::Name(name), .. }, arguments } = call.kind else {
+            return false;
+        };
+        let name = self.resolve(ImportKind::Function, name).name;
+        arguments.list.len() <= 1
+            && !arguments.makes_closure
+            && FUNCTIONS.iter().any(|function| is_named(name, function))
     }
 
     pub fn check_writable(&self, target: ExprRef<'a>) -> Result {

@@ -147,6 +147,12 @@ impl<'a> Printer<'_, 'a> {
             ExprKind::Index { base, key } => self.operand(base, POSTFIX).put("[").optional("", key).put("]"),
             ExprKind::Property { object, name, nullsafe } => self.expression(object).put(arrow(nullsafe)).member(name),
             ExprKind::StaticProperty { class, name } => self.expression(class).put("::$").member(name),
+            ExprKind::Call { callee, arguments }
+                if let (ExprKind::Name(name), Some(compiler)) = (callee.kind, &self.resolver) =>
+            {
+                let resolved = compiler.resolve(ImportKind::Function, name);
+                self.put_if(resolved.fallback.is_none(), "\\").put(resolved.name).arguments(arguments)
+            }
             ExprKind::Call { callee, arguments } => self.expression(callee).arguments(arguments),
             ExprKind::MethodCall { object, name, arguments, nullsafe } => {
                 self.expression(object).put(arrow(nullsafe)).member(name).arguments(arguments)

@@ -176,7 +176,9 @@ impl<'a> Compiler<'a> {
                 fail!(self, "Cannot redeclare constant '{}'", Shown(constant.name));
             }
             let name = self.declare_name(ImportKind::Constant, constant.name)?;
+            self.function.is_constant = true;
             let (name, value) = (self.name_constant(name), self.operand(constant.value)?);
+            self.function.is_constant = false;
             let attributes = self.attributes(attributes, Target::CONSTANT)?;
             self.line = constant.line;
             self.emit(Op::DeclareConstant { name, value, attributes });

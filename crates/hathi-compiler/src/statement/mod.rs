@@ -32,6 +32,8 @@ impl<'a> Compiler<'a> {
             StmtKind::Nothing => return Ok(()),
             StmtKind::Block(statements) => return self.block(statements),
             StmtKind::Label(name) => return self.goto_label(name),
+            // A variable on its own is not even read.
+            StmtKind::Expression(expr) if self.as_local(expr).is_some() => {}
             StmtKind::Expression(expr) => self.compute(expr, Dst::Discard)?,
             StmtKind::Echo(values) => values.iter().try_for_each(|value| self.echo(value))?,
             StmtKind::If { branches, otherwise } => self.if_statement(branches, otherwise)?,

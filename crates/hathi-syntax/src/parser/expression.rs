@@ -333,6 +333,6 @@ impl<'a> Parser<'a> {
             self.tighter_than(Precedence::Clone)?
         };
         let list = self.arena.alloc([Argument { name: None, value, spread: false }]);
-        Ok(ExprKind::Call { callee, arguments: self.arena.alloc(Arguments { list, makes_closure: false }) })
+        Ok(ExprKind::Call { callee, arguments: self.arena.alloc(Arguments { list, ..Arguments::NONE }) })
     }
 }

@@ -288,16 +288,17 @@ impl<'a> Parser<'a> {
     }
 
     pub(super) fn arguments(&mut self) -> Result<&'a Arguments<'a>> {
-        self.expect(Kind::OpenParen)?;
-        if self.eat(Kind::CloseParen) {
-            return Ok(&Arguments::NONE);
-        }
+        let line = self.expect(Kind::OpenParen)?.line;
         let makes_closure = self.peek(1) == Kind::CloseParen && self.eat(Kind::Ellipsis);
         let starts =
             |parser: &Self| parser.at_expression() || parser.at(Kind::Ellipsis) || parser.token.kind.is_member_name();
-        let list = if makes_closure { &[] } else { self.with_trailing_comma(starts, Self::argument)? };
+        let list = if makes_closure || self.at(Kind::CloseParen) {
+            &[]
+        } else {
+            self.with_trailing_comma(starts, Self::argument)?
+        };
         self.expect(Kind::CloseParen)?;
-        Ok(self.arena.alloc(Arguments { list, makes_closure }))
+        Ok(self.arena.alloc(Arguments { list, makes_closure, line }))
     }
 
     fn argument(&mut self) -> Result<Argument<'a>> {

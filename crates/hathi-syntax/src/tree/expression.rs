@@ -138,10 +138,12 @@ pub struct Arguments<'a> {
     pub list: &'a [Argument<'a>],
     /// `f(...)`
     pub makes_closure: bool,
+    /// The line of the opening parenthesis, or zero.
+    pub line: u32,
 }
 
 impl Arguments<'_> {
-    pub const NONE: Arguments<'static> = Arguments { list: &[], makes_closure: false };
+    pub const NONE: Arguments<'static> = Arguments { list: &[], makes_closure: false, line: 0 };
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -87,6 +87,12 @@ impl Vm {
     pub(crate) fn dynamic_callee(&mut self, target: &Value) -> Result<Callable> {
         let on_class = |vm: &mut Vm, class: &[u8], method: &Str| {
             let class = vm.require_class(class)?;
+            if class.method(method).is_none()
+                && class.magic.call.is_some()
+                && vm.this().is_some_and(|this| vm.instance_of(&this, class))
+            {
+                return Err(Error::error(format!("Non-static method {class}::{method}() cannot be called statically")));
+            }
             vm.checked_static_callee(class, method, None, class)
         };
         match target.view() {

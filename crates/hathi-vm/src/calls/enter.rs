@@ -18,7 +18,8 @@ impl Vm {
         if self.settings.moves_stack {
             self.stack.relocate_for_stress()?;
         }
-        if let Some(name) = header.extras().and_then(|extras| extras.magic_name.clone()) {
+        let magic_name = header.extras().and_then(|extras| extras.magic_name.clone());
+        if let Some(name) = magic_name.clone() {
             drop(header.take_extras());
             arguments = Arguments::of([name.into(), arguments.split_off(0).into()]);
         }
@@ -26,7 +27,9 @@ impl Vm {
         if Rc::ptr_eq(&function, &self.implicit.constructor) {
             return Ok(Some(header.into_result(Value::NULL)));
         }
-        self.report_deprecated_function(&function)?;
+        if function.is_marked() {
+            self.report_markers(&function, magic_name, header.flags)?;
+        }
         if function.builtin.is_some() {
             let flags = header.flags;
             let result = self.call_builtin(header, arguments);

@@ -1,8 +1,9 @@
 //! The attributes that make the engine speak up: `#[\Deprecated]` and `#[\NoDiscard]`.
 
-use hathi_bytecode::Attribute;
+use hathi_bytecode::{Attribute, Dst, Op};
 use hathi_heap::{Array, Key, Object, Str};
 
+use crate::frame::{Frame, FrameFlags};
 use crate::{ClassRef, Function, Level, Result, Vm};
 
 /// The first attribute of this class.
@@ -70,21 +71,37 @@ impl Vm {
         self.raise(Level::USER_DEPRECATED, format!("{} is deprecated{}", subject(), note?))
     }
 
-    #[inline]
-    pub(super) fn report_deprecated_function(&mut self, function: &Function) -> Result<()> {
-        let subject = || format!("{} {function}()", if function.is_method() { "Method" } else { "Function" });
+    /// Warns about a call that is deprecated, or that throws away a result which it should not.
+    #[cold]
+    pub(super) fn report_markers(
+        &mut self,
+        function: &Function,
+        magic_name: Option<Str>,
+        flags: FrameFlags,
+    ) -> Result<()> {
+        let name = magic_name
+            .zip(function.scope)
+            .map_or_else(|| function.to_string(), |(name, class)| format!("{class}::{name}"));
+        let subject = || format!("{} {name}()", if function.is_method() { "Method" } else { "Function" });
         match function.builtin.and_then(|def| def.deprecated) {
-            Some(note) => self.raise(Level::DEPRECATED, format!("{} is deprecated{note}", subject())),
-            None => self.report_deprecated(&function.decl.attributes, function.scope, subject),
+            Some(note) => self.raise(Level::DEPRECATED, format!("{} is deprecated{note}", subject()))?,
+            None => self.report_deprecated(&function.decl.attributes, function.scope, subject)?,
         }
-    }
-
-    /// Warns if the function's result is not to be thrown away.
-    pub(crate) fn report_discarded(&mut self, function: &Function) -> Result<()> {
-        let Some(attribute) = find_attribute(&function.decl.attributes, "NoDiscard") else { return Ok(()) };
-        let (kind, note) =
-            (if function.is_method() { "method" } else { "function" }, self.marker_note(attribute, function.scope)?);
+        let discards = |caller: &Frame| {
+            caller.is_user_code()
+                && matches!(
+                    caller.function().decl.code.ops[caller.label().0 as usize],
+                    Op::Call { dst: Dst::Discard, .. }
+                )
+        };
+        let attribute = find_attribute(&function.decl.attributes, "NoDiscard");
+        let Some(attribute) = attribute.filter(|_| !flags.contains(FrameFlags::ENTRY) && discards(self.stack.frame()))
+        else {
+            return Ok(());
+        };
+        let kind = if function.is_method() { "method" } else { "function" };
+        let note = self.marker_note(attribute, function.scope)?;
         let advice = "should either be used or intentionally ignored by casting it as (void)";
-        self.raise(Level::USER_WARNING, format!("The return value of {kind} {function}() {advice}{note}"))
+        self.raise(Level::USER_WARNING, format!("The return value of {kind} {name}() {advice}{note}"))
     }
 }

@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 use std::rc::Rc;
 
-use hathi_bytecode::{CaptureMode, Scope};
+use hathi_bytecode::{CaptureMode, Op, Operand, Scope};
 
 use super::HeldCallable;
 use crate::Function;
@@ -103,7 +103,7 @@ impl Vm {
     }
 
     /// The values of a function's `static` variables by name, after a closure's captured ones. One that has
-    /// not been initialised is null.
+    /// not been initialised has its initial value if that is a constant, and else null.
     pub fn static_variables(&self, callable: &Callable) -> Array {
         let closure = callable.closure.as_ref().filter(|_| callable.function.is_closure());
         let statics = closure.map_or_else(
@@ -111,8 +111,17 @@ impl Vm {
             |closure| closure.state::<Closure>().statics.clone(),
         );
         let mut variables = closure.map(Closure::used_variables).unwrap_or_default();
-        for (name, index) in callable.function.decl.code.statics.iter().zip(0i64..) {
-            variables.set(name, statics.get(index).map(|value| value.deref_value()));
+        let code = &callable.function.decl.code;
+        for (name, index) in code.statics.iter().zip(0i64..) {
+            let initial = || {
+                code.ops.iter().find_map(|op| match *op {
+                    Op::InitStatic { index: own, value: Operand::Const(id), .. } if i64::from(own) == index => {
+                        Some(code.constants[id.0 as usize].clone())
+                    }
+                    _ => None,
+                })
+            };
+            variables.set(name, statics.get(index).map(|value| value.deref_value()).or_else(initial));
         }
         variables
     }

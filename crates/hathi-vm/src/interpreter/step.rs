@@ -1,6 +1,6 @@
 //! The general executor: what each instruction means.
 
-use hathi_bytecode::{Arguments as Given, ClassExpr, Dst, Effect, Item, Label, Op, Operand, Place, Root, Scope, Temp};
+use hathi_bytecode::{Arguments as Given, ClassExpr, Effect, Item, Label, Op, Operand, Place, Root, Scope, Temp};
 use hathi_heap::{Array, Ref, Value};
 
 use super::Next;
@@ -130,9 +130,10 @@ impl Vm {
                 self.named_constant(name, fallback).and_then(|constant| self.use_constant(&constant))?
             }
             Op::GetClassConstant { class, name, .. } => {
-                let (class, name) = (self.class(class)?, self.read(name)?);
-                self.class_constant(class, &name)?
+                let (found, name) = (self.class(class)?, self.read(name)?);
+                self.class_constant(class, found, &name)?
             }
+            Op::CheckConstant { src, role } => self.check_constant_operand(src, role)?.into(),
             Op::GetClassName { class, .. } => self.class_name(class)?,
 
             Op::Assign { ref place, value, .. } => {
@@ -150,7 +151,13 @@ impl Vm {
             Op::BindRef { ref place, reference, .. } => {
                 let (path, value) = (self.written_path(place)?, self.read_keeping_reference(reference)?);
                 match value.as_reference() {
-                    Some(reference) => self.bind_path(&path, reference.clone()).map(|()| reference.get())?,
+                    Some(reference) => {
+                        self.bind_path(&path, reference.clone())?;
+                        // The result is what the reference holds once the old value's destructor has run.
+                        self.safepoint()?;
+                        reference.get()
+                    }
+
                     None => self
                         .raise(Level::NOTICE, "Only variables should be assigned by reference")
                         .and_then(|()| self.assign_path(&path, value))?,
@@ -227,7 +234,7 @@ impl Vm {
                 };
                 self.spread_arguments(callee, source, variable)?.into()
             }
-            Op::Call { dst, callee, arguments, .. } => return self.make_call(callee, arguments, dst),
+            Op::Call { callee, arguments, .. } => return self.make_call(callee, arguments),
             Op::MakeCallable { callee, .. } => {
                 let callable = self.stack.take_header(self.callee_at(callee)).to_callable();
                 self.closure_of(callable)?.into()
@@ -341,7 +348,7 @@ impl Vm {
         Ok(Next::Advance)
     }
 
-    fn make_call(&mut self, callee: Temp, given: Given, dst: Dst) -> Result<Next> {
+    fn make_call(&mut self, callee: Temp, given: Given) -> Result<Next> {
         let id = self.callee_at(callee);
         let header = self.stack.take_header(id);
         let function = header.function_ref();
@@ -368,9 +375,7 @@ impl Vm {
                 )?
             }
         };
-        if dst == Dst::Discard {
-            self.report_discarded(&function)?;
-        }
+
         self.safepoint()?;
         self.invoke(header, arguments).and_then(|result| self.entered(result))
     }

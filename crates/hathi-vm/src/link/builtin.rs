@@ -107,7 +107,7 @@ fn initializer(literal: Literal) -> Initializer {
 
 fn builtin_attribute(def: &builtin::AttributeDef) -> Attribute {
     let arguments = def.arguments.iter().map(|&argument| (None, initializer(argument))).collect();
-    Attribute { name: intern(def.name), arguments, line: 0, strict_types: false }
+    Attribute { name: intern(def.name), arguments, file: Str::empty(), line: 0, strict_types: false }
 }
 
 fn builtin_property(def: &PropertyDef, class: &ClassDef) -> PropertyDecl {
