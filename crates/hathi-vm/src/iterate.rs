@@ -9,7 +9,7 @@ use hathi_heap::{Object, Value};
 use crate::classes::Generator;
 use crate::objects::Iteration;
 use crate::place::{Anchor, Intent, Target};
-use crate::{Error, Property, Result, Vm};
+use crate::{Error, Found, Property, Result, Vm};
 
 /// What a loop wants of each step.
 #[derive(Clone, Copy)]
@@ -135,15 +135,23 @@ impl Vm {
                 return Ok(Some((Value::from(&property.name), value)));
             }
         }
-        let Some((after, name)) = Vm::next_dynamic_property(object, *position - declared.len()) else {
-            return Ok(None);
+        let name = loop {
+            let Some((after, name)) = Vm::next_dynamic_property(object, *position - declared.len()) else {
+                return Ok(None);
+            };
+            *position = declared.len() + after;
+            // A private property of the running class hides a dynamic one of its name.
+            if !matches!(class.find_property(&name, scope), Found::Declared(_)) {
+                break name;
+            }
         };
-        *position = declared.len() + after;
         let value = match wanted.reference {
             true => self.reference_at(&Target::at(Anchor::Dynamic(object.clone(), name.clone())))?.into(),
             false => object.get_dynamic(&name).map_or(Value::NULL, Value::unref),
         };
-        Ok(Some((name.into(), value)))
+        let start =
+            if name.starts_with(b"\0") { name.iter().rposition(|&byte| byte == 0).map_or(0, |at| at + 1) } else { 0 };
+        Ok(Some((name.slice(start..name.len()).into(), value)))
     }
 
     fn listed_reference(&mut self, object: &Object, property: &'static Property) -> Result<Option<Value>> {

@@ -144,7 +144,7 @@ impl Vm {
     /// What a property starts as.
     pub fn default_value(&mut self, property: &Property) -> Result<Value> {
         match &property.decl.default {
-            None if property.ty.is_some() || property.has_hooks() && property.decl.is_promoted => Ok(Value::UNINIT),
+            None if property.ty.is_some() => Ok(Value::UNINIT),
             None => Ok(Value::NULL),
             Some(Initializer::Value(value)) => Ok(value.clone()),
             Some(initializer) => {

@@ -74,7 +74,7 @@ fn variable_for(vm: &mut Vm, key: Key, mode: i64, prefix: &[u8]) -> Result<Optio
         _ => mode == EXTR_PREFIX_IF_EXISTS,
     };
     let name = if is_prefixed { Str::concat(&[prefix, b"_", &name])? } else { name };
-    Ok((is_identifier(&name) && name != "GLOBALS").then_some(name))
+    Ok(is_identifier(&name).then_some(name))
 }
 
 #[php_function]

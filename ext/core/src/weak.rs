@@ -35,6 +35,11 @@ fn key_object(key: &Value) -> Result<&Object> {
     key.as_object().ok_or_else(|| Error::type_error("WeakMap key must be an object"))
 }
 
+fn stored(vm: &Vm, map: &Object, key: &Object) -> Result<Value> {
+    let missing = || Error::error(format!("Object {}#{} not contained in WeakMap", vm.class_of(key), key.id()));
+    weak::WeakMap(map).get(key).ok_or_else(missing)
+}
+
 fn entries(map: &Object) -> impl Iterator<Item = (Object, Value)> {
     let map = weak::WeakMap(map);
     std::iter::successors(map.entry_from(0), move |(position, ..)| map.entry_from(position + 1))
@@ -50,9 +55,7 @@ fn entries(map: &Object) -> impl Iterator<Item = (Object, Value)> {
 )]
 impl WeakMap {
     fn offset_get(vm: &mut Vm, this: &Object, #[ty("")] object: &Value) -> Result<Value> {
-        let key = key_object(object)?;
-        let missing = || Error::error(format!("Object {}#{} not contained in WeakMap", vm.class_of(key), key.id()));
-        weak::WeakMap(this).get(key).map(Value::unref).ok_or_else(missing)
+        stored(vm, this, key_object(object)?).map(Value::unref)
     }
 
     fn offset_set(this: &Object, #[ty("")] object: &Value, value: &Value) -> Result<()> {
@@ -77,6 +80,15 @@ impl WeakMap {
     fn get_iterator(vm: &mut Vm, this: &Object) -> Result<Object> {
         let class = vm.builtin_class("InternalIterator");
         vm.instantiate(class).inspect(|iterator| iterator.state_mut::<InternalIterator>().map.set(this))
+    }
+
+    #[php(hook)]
+    fn element(vm: &mut Vm, this: &Object, key: Option<&Value>) -> Result<Ref> {
+        let key = key_object(key.ok_or_else(|| Error::error("Cannot append to WeakMap"))?)?;
+        let value = stored(vm, this, key)?;
+        let reference = value.as_reference().cloned().unwrap_or_else(|| Ref::new(value));
+        weak::WeakMap(this).set(key, (&reference).into());
+        Ok(reference)
     }
 
     #[php(hook)]

@@ -157,9 +157,22 @@ fn trace_edges(cell: CellPtr, tracer: &mut Tracer<'_>) {
     }
 }
 
+/// Whether a condemned cell adds to PHP's count, which takes an object and its dynamic properties as one.
+fn is_counted(cell: &CellPtr) -> bool {
+    match cell.kind {
+        Kind::Array => true,
+        Kind::Object => {
+            // SAFETY: the kind has just been tested.
+            let properties = unsafe { Object::lend(cell) }.dynamic_properties();
+            properties.is_none_or(|properties| !properties.cell().has_state(ON_TRIAL))
+        }
+        _ => false,
+    }
+}
+
 /// Frees the garbage, and returns how many arrays and objects were in it.
 pub(super) fn free_garbage(garbage: &[CellPtr]) -> usize {
-    let counted = garbage.iter().filter(|cell| matches!(cell.kind, Kind::Array | Kind::Object)).count();
+    let counted = garbage.iter().filter(|cell| is_counted(cell)).count();
     for cell in garbage {
         cell.set_state(ON_TRIAL, false);
         cell.count.set(cell.holders() as i32 + 1);

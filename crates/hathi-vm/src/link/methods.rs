@@ -16,7 +16,7 @@ pub(super) fn is_constructor(method: &Function) -> bool {
 /// The method whose signature binds an override of `method`, if any does.
 pub(super) fn binding_signature(method: &FunctionRef) -> Option<&FunctionRef> {
     if is_constructor(method) {
-        return Some(method.prototype.get().unwrap_or(method)).filter(|prototype| prototype.is_abstract());
+        return [Some(method), method.prototype.get()].into_iter().flatten().find(|method| method.is_abstract());
     }
     (method.is_abstract() || !method.modifiers.contains(Modifiers::PRIVATE)).then_some(method)
 }

@@ -59,8 +59,8 @@ impl Draft {
                 }
             } else if self.methods.get_str(&key).is_none() {
                 let method = import.instantiate(self.class);
-                let is_sealed = |modifiers: Modifiers| modifiers.contains(Modifiers::PRIVATE | Modifiers::FINAL);
-                if is_sealed(import.modifiers) && !is_sealed(import.method.modifiers) && !is_constructor(&method) {
+                let is_sealed = import.modifiers.contains(Modifiers::PRIVATE | Modifiers::FINAL);
+                if is_sealed && !import.method.modifiers.contains(Modifiers::FINAL) && !is_constructor(&method) {
                     let source = &self.class.decl.source;
                     let message = "Private methods cannot be final as they are never overridden by other classes";
                     vm.raise_at(Level::COMPILE_WARNING, message, &source.file, source.first_line)?;

@@ -81,6 +81,17 @@ impl Vm {
         target.keys.iter().try_fold(start, element).unwrap_or(Value::UNDEF)
     }
 
+    /// As [`Vm::look`], before a write. A reference in an array is taken only once that array is separated,
+    /// which makes it a plain value if nothing else holds it.
+    fn look_to_write(&mut self, target: &Target) -> Value {
+        let value = self.look(target);
+        if value.as_reference().is_none() || target.keys.is_empty() && !matches!(target.anchor, Anchor::Dynamic(..)) {
+            return value;
+        }
+        drop(value);
+        self.change(target, |place| place.peek().to_value()).unwrap_or(Value::UNDEF)
+    }
+
     /// Walks to the target, separating arrays and creating the last element. `None` if PHP code has meanwhile
     /// put something other than an array on the way. `change` runs no PHP code, and returns what it displaces.
     fn change<T>(&mut self, target: &Target, change: impl FnOnce(&mut Place) -> T) -> Option<T> {
@@ -124,7 +135,7 @@ impl Vm {
 
     /// Moves the target into the reference that is there, if one is, and gives the value.
     fn follow(&mut self, target: &mut Target) -> Value {
-        let value = self.look(target);
+        let value = self.look_to_write(target);
         if let Some(reference) = value.as_reference() {
             *target = Target::at(Anchor::Content(reference.clone()));
         }
@@ -137,7 +148,7 @@ impl Vm {
         if let Some(property) = target.property() {
             value = self.coerce_for_property(property, value, strict)?;
         }
-        match self.look(target).into_reference().or_else(|| target.reference().cloned()) {
+        match self.look_to_write(target).into_reference().or_else(|| target.reference().cloned()) {
             Some(reference) => {
                 value = self.coerce_for_reference(&reference, value, strict)?;
                 reference.set(&value);
@@ -150,7 +161,7 @@ impl Vm {
     /// Binds as `=&` does.
     pub(crate) fn bind(&mut self, target: &Target, reference: Ref) -> Result<()> {
         if let Some(property) = target.property() {
-            self.admit_reference(property, &reference)?;
+            self.admit_reference(property, &reference, self.assigns_strictly())?;
         }
         self.rebind(target, reference.into())
     }
@@ -179,7 +190,7 @@ impl Vm {
 
     /// The reference at the target, which is made one if need be.
     pub(crate) fn reference_at(&mut self, target: &Target) -> Result<Ref> {
-        let value = self.look(target);
+        let value = self.look_to_write(target);
         if let Some(reference) = value.as_reference().or(target.reference()) {
             return Ok(reference.clone());
         }

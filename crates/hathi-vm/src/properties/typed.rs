@@ -1,8 +1,9 @@
 //! The types of properties, which also bind the references that properties hold.
 
 use hathi_bytecode::TypeMask;
-use hathi_heap::{Ref, TypedProperty, Value};
+use hathi_heap::{Object, Ref, TypedProperty, Value};
 
+use crate::place::{Anchor, Target};
 use crate::{ClassRef, Error, Property, Result, TypeCheck, Vm};
 
 /// Marks a [`TypedProperty`]'s slot as a position among its class's properties.
@@ -88,10 +89,19 @@ impl Vm {
         Ok(())
     }
 
+    /// Puts a value or a reference into a property's slot, past hooks and visibility, checking its type strictly.
+    pub fn restore_property(&mut self, object: &Object, property: &'static Property, mut value: Value) -> Result<()> {
+        match value.as_reference() {
+            Some(reference) => self.admit_reference(property, reference, true)?,
+            None => value = self.coerce_for_property(property, value, true)?,
+        }
+        self.rebind(&Target::at(Anchor::Slot(object.clone(), property)), value)
+    }
+
     /// Checks, and if it may coerces, the content of a reference that a property is about to hold.
-    pub(crate) fn admit_reference(&mut self, property: &Property, reference: &Ref) -> Result<()> {
+    pub(crate) fn admit_reference(&mut self, property: &Property, reference: &Ref, strict: bool) -> Result<()> {
         let value = reference.get();
-        let coerced = self.coerce_for_property(property, value.clone(), self.assigns_strictly())?;
+        let coerced = self.coerce_for_property(property, value.clone(), strict)?;
         match self.holders(reference).first() {
             Some((holder, _)) if coerced.tag() != value.tag() => {
                 let (given, holder, property) = (self.type_name(&value), holder.with_type(), property.with_type());

@@ -147,6 +147,8 @@ impl Vm {
         match (self.magic(object, &class.magic.unset, name), found) {
             (Some(accessor), _) => self.call_accessor(accessor, None).map(drop),
             (None, Found::Hidden(property)) => Err(property.hidden_in(class)),
+            (None, Found::Declared(property)) => property.check_settable(scope, "unset"),
+            (None, _) if name.starts_with(b"\0") => self.find_property(class, name, None, false).map(drop),
             (None, _) => Ok(()),
         }
     }

@@ -24,6 +24,7 @@ fn columns<'a>(arguments: impl Iterator<Item = &'a Value>) -> Result<Vec<Column<
                 columns.push(Column { argument, array: array.clone(), values, order: None, direction: None });
                 false
             }
+            (View::Int(..=SORT_NATURAL), None) => true,
             (View::Int(flag), Some(column)) => match flag & !SORT_FLAG_CASE {
                 SORT_ASC => column.direction.replace(Direction::Ascending).is_some(),
                 SORT_DESC => column.direction.replace(Direction::Descending).is_some(),

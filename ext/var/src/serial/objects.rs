@@ -1,7 +1,7 @@
 //! `unserialize`: objects and enum cases.
 
 use hathi_bytecode::ClassKind;
-use hathi_heap::{Shown, TypedProperty};
+use hathi_heap::Shown;
 use hathi_vm::prelude::*;
 use hathi_vm::{ClassFlags, Property};
 
@@ -29,7 +29,7 @@ impl Awakening {
     }
 }
 
-fn is_class_name(name: &[u8]) -> bool {
+pub(super) fn is_class_name(name: &[u8]) -> bool {
     name.iter().all(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'\\' | 0x80..))
 }
 
@@ -52,7 +52,7 @@ impl Unserializer<'_> {
         if class.flags.contains(ClassFlags::NOT_SERIALIZABLE) {
             return Err(refusal(class));
         }
-        let len = self.length()?;
+        let len = self.length(is_custom)?;
         let is_serializable = !class.interfaces.is_empty() && class.is_a(vm.builtin_class("Serializable"));
         let restore = class.methods.get(b"__unserialize");
         if !is_custom && is_serializable && restore.is_none() {
@@ -78,13 +78,13 @@ impl Unserializer<'_> {
     }
 
     /// Reads the `3:{` that follows a class's name.
-    fn length(&mut self) -> Parsed<usize> {
+    fn length(&mut self, is_custom: bool) -> Parsed<usize> {
         let sign = self.rest().first().copied().filter(|sign| matches!(sign, b'+' | b'-'));
         self.offset += usize::from(sign.is_some());
         let digits = &self.rest()[..self.rest().iter().take_while(|byte| byte.is_ascii_digit()).count()];
         self.offset += digits.len();
         let len = saturating_decimal(digits);
-        if sign == Some(b'-') && len > 0 {
+        if sign == Some(b'-') && len > 0 || !is_custom && len > self.rest().len() {
             return Err(Stop::Malformed);
         }
         self.expect(b':').and_then(|()| self.expect(b'{')).map(|()| len)
@@ -141,35 +141,19 @@ impl Unserializer<'_> {
             let name = Shown(unmangle(&key).1);
             if class.flags.contains(ClassFlags::FORBIDS_DYNAMIC) {
                 return Err(Error::error(format!("Cannot create dynamic property {class}::${name}")).into());
-            } else if !class.flags.contains(ClassFlags::ALLOWS_DYNAMIC) {
+            } else if !class.flags.contains(ClassFlags::ALLOWS_DYNAMIC) && object.get_dynamic(&key).is_none() {
                 vm.raise(Level::DEPRECATED, format!("Creation of dynamic property {class}::${name} is deprecated"))?;
             }
             let value = self.value(vm)?;
             object.with_dynamic_properties(|properties| properties.set(key, value));
             return Ok(());
         };
-        let Some(slot) = property.slot() else {
-            vm.warning(format!(
-                "Cannot unserialize value for virtual property {}::${}",
-                property.class, property.name
-            ))?;
+        if property.slot().is_none() {
+            vm.warning(format!("Cannot unserialize value for virtual property {property}"))?;
             return Err(Stop::Malformed);
-        };
-        let (mut value, binding) = (self.value(vm)?, TypedProperty { class: class.id, slot });
-        if let Some(check) = &property.ty {
-            let content = value.deref_value();
-            let coerced = vm.coerce(&content, check, true, Some(class))?.ok_or_else(|| {
-                let (given, owner, name) = (vm.value_name(&content), property.class, &property.name);
-                Error::type_error(format!("Cannot assign {given} to property {owner}::${name} of type {}", check.ty))
-            })?;
-            match value.as_reference() {
-                Some(reference) if coerced.tag() == content.tag() => reference.add_typed_property(binding),
-                Some(reference) => vm.assign(reference, coerced).map(|()| reference.add_typed_property(binding))?,
-                None => value = coerced,
-            }
         }
-        object.replace(slot, value).as_reference().inspect(|old| old.remove_typed_property(binding));
-        Ok(())
+        let value = self.value(vm)?;
+        Ok(vm.restore_property(object, property, value)?)
     }
 
     pub(super) fn enum_case(&mut self, vm: &mut Vm) -> Parsed<Value> {

@@ -59,9 +59,7 @@ impl<'a> Unserializer<'a> {
         let is_nested = outer.is_some();
         let mut session =
             outer.unwrap_or_else(|| Session { max_depth: vm.ini_int("unserialize_max_depth"), ..Session::default() });
-        let digits_at = |start: usize| {
-            input[start..].iter().skip_while(|&&byte| byte == b'+').take_while(|byte| byte.is_ascii_digit())
-        };
+        let digits_at = |start: usize| input[start..].iter().take_while(|byte| byte.is_ascii_digit());
         session.bound.extend(memchr::memmem::find_iter(input, b"R:").map(|at| saturating_decimal(digits_at(at + 2))));
         let mut reader = Unserializer { input, offset: 0, session };
         let result = read(vm, &mut reader);
@@ -111,13 +109,12 @@ impl<'a> Unserializer<'a> {
     #[inline]
     pub(super) fn sized(&mut self, end: &[u8]) -> Parsed<usize> {
         let [_, b':', rest @ ..] = self.rest() else { return Err(Stop::Malformed) };
-        let sign = usize::from(rest.first() == Some(&b'+'));
-        let digits = rest[sign..].iter().take_while(|byte| byte.is_ascii_digit()).count();
-        if digits == 0 || !rest[sign + digits..].starts_with(end) {
+        let digits = rest.iter().take_while(|byte| byte.is_ascii_digit()).count();
+        if digits == 0 || !rest[digits..].starts_with(end) {
             return Err(Stop::Malformed);
         }
-        self.offset += 2 + sign + digits + end.len();
-        Ok(saturating_decimal(&rest[sign..sign + digits]))
+        self.offset += 2 + digits + end.len();
+        Ok(saturating_decimal(&rest[..digits]))
     }
 
     /// Reads a token such as `s:3:"abc"` and the byte that follows it.
@@ -298,7 +295,15 @@ fn option_type(vm: &Vm, option: &str, wanted: &str, given: &Value) -> Error {
 
 fn allowed_name(vm: &mut Vm, name: &Value) -> Result<Vec<u8>> {
     match name.view() {
-        View::Str(_) | View::Object(_) => Ok(vm.to_str(name)?.to_ascii_lowercase()),
+        View::Str(_) | View::Object(_) => match vm.to_str(name)? {
+            name if super::objects::is_class_name(&name) => Ok(name.to_ascii_lowercase()),
+            name => {
+                let shown = Shown(name.split(|&byte| byte == 0).next().unwrap_or_default());
+                Err(Error::value_error(format!(
+                    "unserialize(): Option \"allowed_classes\" must be an array of class names, \"{shown}\" given"
+                )))
+            }
+        },
         _ => Err(option_type(vm, "allowed_classes", "an array of class names", name)),
     }
 }

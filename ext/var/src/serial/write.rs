@@ -47,7 +47,7 @@ impl Serializer {
                     self.numbering.count -= 1;
                     self.value(vm, &content)
                 } else if self.repeat(identity, b"R:") {
-                    self.numbering.count -= 1;
+                    self.numbering.count -= i64::from(self.numbering.seen[&identity.payload()].0.is_some());
                     Ok(())
                 } else {
                     self.content(vm, &content)
