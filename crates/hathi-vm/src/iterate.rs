@@ -63,6 +63,9 @@ impl Vm {
                 {
                     return Err(Error::error("An iterator cannot be used with foreach by reference"));
                 }
+                Iteration::Iterator { is_builtin: true, .. } if class.hooks.step.is_some() && !by_reference => {
+                    return Ok(object);
+                }
                 Iteration::Iterator { rewind, .. } => return self.call_on(&object, rewind, []).map(|_| object),
                 Iteration::Aggregate(get_iterator) => {
                     let inner = Some(self.call_on(&object, get_iterator, [])?).filter(|inner| self.is_iterable(inner));
@@ -99,6 +102,11 @@ impl Vm {
                 }
                 self.drive(object)?;
                 Ok(Generator::element(object, wanted.reference))
+            }
+            Iteration::Iterator { is_builtin: true, .. }
+                if let Some(step) = class.hooks.step.filter(|_| !wanted.reference) =>
+            {
+                step(self, object, position)
             }
             Iteration::Iterator { valid, current, key, next, .. } => {
                 *position = 1;

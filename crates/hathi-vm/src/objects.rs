@@ -39,7 +39,14 @@ pub(crate) enum Iteration {
     Properties,
     Generator,
     Aggregate(FunctionRef),
-    Iterator { rewind: FunctionRef, valid: FunctionRef, current: FunctionRef, key: FunctionRef, next: FunctionRef },
+    Iterator {
+        rewind: FunctionRef,
+        valid: FunctionRef,
+        current: FunctionRef,
+        key: FunctionRef,
+        next: FunctionRef,
+        is_builtin: bool,
+    },
 }
 
 impl ClassState {
@@ -67,7 +74,10 @@ impl crate::Class {
                 Some(()) if self.name == "Generator" => Some(Iteration::Generator),
                 Some(()) => {
                     let (rewind, valid, current) = (method("rewind")?, method("valid")?, method("current")?);
-                    Some(Iteration::Iterator { rewind, valid, current, key: method("key")?, next: method("next")? })
+                    let (key, next) = (method("key")?, method("next")?);
+                    let is_builtin =
+                        [&rewind, &valid, &current, &key, &next].iter().all(|method| method.builtin.is_some());
+                    Some(Iteration::Iterator { rewind, valid, current, key, next, is_builtin })
                 }
                 None => has("IteratorAggregate").and(method("getIterator")).map(Iteration::Aggregate),
             };

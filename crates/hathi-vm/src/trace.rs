@@ -164,6 +164,25 @@ impl Vm {
             .collect()
     }
 
+    /// The trace of a fiber that has started and not ended.
+    pub fn fiber_trace(&mut self, fiber: &Object, options: TraceOptions) -> Option<Array> {
+        let entries: Vec<_> = self.with_fiber_stack(fiber, |stack| {
+            let caller = |id| stack.caller(id).map(|caller| stack.at(caller));
+            stack.ids().filter_map(|id| entry(stack, id, caller(id), false, options)).collect()
+        })?;
+        Some(entries.into_iter().map(|entry| Value::from(self.entry_array(entry, options))).collect())
+    }
+
+    /// The trace of a generator, from the one that it waits for.
+    pub fn generator_trace(&mut self, generator: &Object, options: TraceOptions) -> Array {
+        let (mut entries, mut outer) = (Vec::new(), None);
+        crate::classes::Generator::for_each_frame(generator, |stack, id| {
+            let location = std::mem::replace(&mut outer, location_of(stack.at(id)));
+            entries.extend(entry(stack, id, None, false, options).map(|entry| Entry { location, ..entry }));
+        });
+        entries.into_iter().rev().map(|entry| Value::from(self.entry_array(entry, options))).collect()
+    }
+
     fn entry_array(&mut self, entry: Entry, options: TraceOptions) -> Array {
         let mut array = Array::new();
         let mut add = |name: &str, value: Value| array.set(Str::intern(name.as_bytes()), value);

@@ -8,6 +8,7 @@ pub static EXTENSIONS: &[&Extension] = &[
     &hathi_ext_var::EXTENSION,
     &hathi_ext_json::EXTENSION,
     &hathi_ext_tokenizer::EXTENSION,
+    &hathi_ext_tokenizer::STANDARD,
     &hathi_ext_spl::EXTENSION,
     &hathi_ext_reflection::EXTENSION,
     &hathi_ext_core::EXTENSION,

@@ -173,9 +173,6 @@ impl ReflectionAttribute {
         }
         let arguments = vm.attribute_arguments(&attribute, scope)?;
         match &class.magic.construct {
-            Some(constructor) if !constructor.modifiers.contains(Modifiers::PUBLIC) => {
-                Err(Error::error(format!("Attribute constructor of class {class} must be public")))
-            }
             None if !arguments.is_empty() => {
                 Err(Error::error(format!("Attribute class {class} does not have a constructor, cannot pass arguments")))
             }

@@ -64,7 +64,13 @@ fn is_absent_or_public(method: &Option<FunctionRef>) -> bool {
 fn dynamic_names(reflector: &Object) -> Result<Vec<Str>> {
     let properties =
         read(reflector, |mirror: &Mirror| mirror.object.peek().as_object().and_then(Object::dynamic_properties))?;
-    Ok(properties.unwrap_or_default().keys().map(Key::into_str).collect())
+    let class = class(reflector)?;
+    Ok(properties
+        .unwrap_or_default()
+        .keys()
+        .map(Key::into_str)
+        .filter(|name| class.properties.get(name).is_none())
+        .collect())
 }
 
 fn source<T>(reflector: &Object, read: impl FnOnce(&Source) -> Option<T>) -> Result<Option<T>> {
@@ -159,7 +165,10 @@ impl ReflectionClass {
 
     #[php(returns = "ReflectionMethod")]
     fn get_method(vm: &mut Vm, this: &Object, name: &Str) -> Result<Object> {
-        let class = class(this)?;
+        let (class, object) = read(this, |mirror: &Mirror| (mirror.class, mirror.object.get()))?;
+        if !object.is_null() {
+            return method::reflect_given(vm, &object, name);
+        }
         method::reflect(
             vm,
             class,
@@ -351,6 +360,7 @@ impl ReflectionClass {
 
     fn get_static_properties(vm: &mut Vm, this: &Object) -> Result<Array> {
         let mut values = Array::new();
+        vm.initialize_class(class(this)?)?;
         for property in properties(class(this)?).filter(|property| property.is_static()) {
             if let Some(value) = property::static_value(vm, property)? {
                 values.set(&property.name, value);

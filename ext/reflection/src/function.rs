@@ -251,6 +251,14 @@ impl ReflectionFunction {
         Ok(function(this)?.is_closure())
     }
 
+    #[php(deprecated(
+        since = "8.0",
+        note = "as ReflectionFunction can no longer be constructed for disabled functions"
+    ))]
+    fn is_disabled(_this: &Object) -> bool {
+        false
+    }
+
     #[php(named)]
     fn invoke(vm: &mut Vm, call: &Call, this: &Object, args: &[Value]) -> Result<Value> {
         Self::invoke_args(vm, this, &spread(call, args))

@@ -3,6 +3,7 @@
 use hathi_vm::classes::Generator;
 use hathi_vm::prelude::*;
 
+use crate::fiber::{PROVIDE_OBJECT, trace_options};
 use crate::reflector::{Subject, failure, initialize, read};
 use crate::{function, method};
 
@@ -43,6 +44,14 @@ impl ReflectionGenerator {
 
     fn get_executing_file(this: &Object) -> Result<Str> {
         Ok(function_of(&unfinished(this)?)?.decl.source.file.clone())
+    }
+
+    fn get_trace(
+        vm: &mut Vm,
+        this: &Object,
+        #[default(PROVIDE_OBJECT, "DEBUG_BACKTRACE_PROVIDE_OBJECT")] options: i64,
+    ) -> Result<Array> {
+        Ok(vm.generator_trace(&unfinished(this)?, trace_options(options)))
     }
 
     #[php(returns = "ReflectionFunctionAbstract")]

@@ -5,6 +5,7 @@ mod class;
 mod constant;
 mod enums;
 mod extension;
+mod fiber;
 mod function;
 mod generator;
 mod method;
@@ -26,6 +27,7 @@ pub static EXTENSION: Extension = Extension {
         constant::EXPORTS,
         enums::EXPORTS,
         extension::EXPORTS,
+        fiber::EXPORTS,
         function::EXPORTS,
         generator::EXPORTS,
         method::EXPORTS,

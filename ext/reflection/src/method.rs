@@ -1,23 +1,44 @@
 //! `ReflectionMethod`.
 
-use hathi_bytecode::Modifiers;
-use hathi_vm::classes::HeldCallable;
+use hathi_bytecode::{Code, FunctionDecl, FunctionKind, Modifiers};
+use hathi_vm::Function;
+use hathi_vm::classes::{Closure, HeldCallable};
 use hathi_vm::prelude::*;
 
 use crate::function::{callable, function, function_given, spread};
 use crate::reflector::{class_given, class_named, create, failure, initialize};
 use crate::{class, text};
 
+pub(crate) fn reflect_given(vm: &mut Vm, owner: &Value, name: &[u8]) -> Result<Object> {
+    let class = vm.builtin_class("ReflectionMethod");
+    let reflector = vm.instantiate(class)?;
+    construct(vm, &reflector, owner, name).map(|()| reflector)
+}
+
 pub(crate) fn reflect(vm: &mut Vm, class: ClassRef, method: &FunctionRef) -> Result<Object> {
     let subject = HeldCallable::from(Callable::of_static(method.clone(), Some(class)));
     create(vm, "ReflectionMethod", subject, &[&method.name, &method.scope.unwrap_or(class).name])
 }
 
-/// A method of a class or an object. The `__invoke` of a closure is the closure's own function.
+/// A method of a class or an object. The `__invoke` of a closure has the closure's own signature.
 pub(crate) fn method_given(vm: &mut Vm, owner: &Value, name: &[u8]) -> Result<Callable> {
     let class = class_given(vm, owner)?;
     if class.name == "Closure" && owner.as_object().is_some() && name.eq_ignore_ascii_case(b"__invoke") {
-        return Ok(Callable { magic_name: Some(Str::intern(b"__invoke")), ..function_given(vm, owner)? });
+        let closure = function_given(vm, owner)?;
+        let own = &closure.function.decl;
+        let signature = FunctionDecl {
+            name: Str::intern(b"__invoke"),
+            parameters: own.parameters.clone(),
+            return_type: own.return_type.clone(),
+            returns_reference: own.returns_reference,
+            attributes: own.attributes.clone(),
+            ..FunctionDecl::plain(FunctionKind::Method, own.source.clone(), Code::default())
+        };
+        return Ok(Callable {
+            function: Function::new(signature.into(), Some(class)).into(),
+            called: Some(class),
+            ..closure
+        });
     }
     let method =
         class.method(name).ok_or_else(|| failure(format!("Method {class}::{}() does not exist", Shown(name))))?;
@@ -26,8 +47,8 @@ pub(crate) fn method_given(vm: &mut Vm, owner: &Value, name: &[u8]) -> Result<Ca
 
 fn construct(vm: &mut Vm, reflector: &Object, owner: &Value, name: &[u8]) -> Result<()> {
     let method = method_given(vm, owner, name)?;
-    let name = method.magic_name.clone().unwrap_or_else(|| method.function.name.clone());
-    let class = declaring_class(vm, &method);
+    let name = method.function.name.clone();
+    let class = declaring_class(&method);
     initialize(reflector, HeldCallable::from(method), &[&name, &class.name]);
     Ok(())
 }
@@ -41,8 +62,8 @@ fn construct_from_name(vm: &mut Vm, reflector: &Object, name: &[u8]) -> Result<(
     construct(vm, reflector, &class.name.clone().into(), &name[separator + 2..])
 }
 
-fn declaring_class(vm: &mut Vm, method: &Callable) -> ClassRef {
-    method.function.scope.filter(|_| method.closure.is_none()).unwrap_or_else(|| vm.builtin_class("Closure"))
+fn declaring_class(method: &Callable) -> ClassRef {
+    method.function.scope.expect("a method is in a class")
 }
 
 fn has(reflector: &Object, modifier: Modifiers) -> Result<bool> {
@@ -57,11 +78,16 @@ fn bound(
     missing: impl FnOnce(&FunctionRef) -> Error,
 ) -> Result<Callable> {
     let method = callable(reflector)?;
-    if method.function.is_static() || method.closure.is_some() {
-        return Ok(Callable { magic_name: None, ..method });
+    if let Some(closure) = &method.closure {
+        return Ok(Closure::callable(
+            object.filter(|other| other.state_cell::<Closure>().is_some()).unwrap_or(closure),
+        ));
+    }
+    if method.function.is_static() {
+        return Ok(method);
     }
     let object = object.ok_or_else(|| missing(&method.function))?;
-    if !vm.class_of(object).is_a(declaring_class(vm, &method)) {
+    if !vm.class_of(object).is_a(declaring_class(&method)) {
         return Err(failure("Given object is not an instance of the class this method was declared in"));
     }
     Ok(Callable::of_method(method.function, object.clone()))
@@ -174,14 +200,14 @@ impl ReflectionMethod {
 
     #[php(returns = "ReflectionClass")]
     fn get_declaring_class(vm: &mut Vm, this: &Object) -> Result<Object> {
-        let class = declaring_class(vm, &callable(this)?);
+        let class = declaring_class(&callable(this)?);
         class::reflect(vm, class)
     }
 
     #[php(returns = "ReflectionMethod")]
     fn get_prototype(vm: &mut Vm, this: &Object) -> Result<Object> {
         let method = callable(this)?;
-        let class = method.called.unwrap_or_else(|| declaring_class(vm, &method));
+        let class = method.called.unwrap_or_else(|| declaring_class(&method));
         let missing = || failure(format!("Method {class}::{} does not have a prototype", method.function.name));
         let prototype = method.function.prototype.get().ok_or_else(missing)?;
         reflect(vm, prototype.scope.unwrap_or(class), prototype)

@@ -2,7 +2,7 @@
 
 use hathi_bytecode::{AttributeTargets, Initializer, Parameter, TypeMask};
 use hathi_vm::builtin::{DefaultValue, Passing};
-use hathi_vm::classes::HeldCallable;
+use hathi_vm::classes::{Closure, HeldCallable};
 use hathi_vm::prelude::*;
 
 use crate::function::function_given;
@@ -63,7 +63,8 @@ pub(crate) fn reflect(vm: &mut Vm, owner: &Callable, index: usize) -> Result<Obj
 fn owner_given(vm: &mut Vm, given: &Value) -> Result<Callable> {
     match given.view() {
         View::Str(_) => function_given(vm, given),
-        View::Object(_) => method_given(vm, given, b"__invoke").map(|owner| Callable { magic_name: None, ..owner }),
+        View::Object(_) => method_given(vm, given, b"__invoke")
+            .map(|owner| owner.closure.as_ref().map_or(owner.clone(), Closure::callable)),
         View::Array(pair) => {
             let (owner, name) = pair
                 .get(0)
@@ -146,8 +147,15 @@ impl ReflectionParameter {
         };
         let scope = position(this)?.0.function.scope;
         let relative = match &*name.to_ascii_lowercase() {
-            b"self" => scope,
-            b"parent" => scope.and_then(|scope| scope.parent),
+            word @ (b"self" | b"parent") => {
+                let refusal = |reason| failure(format!("Parameter uses \"{}\" as type {reason}", Shown(word)));
+                let scope = scope.ok_or_else(|| refusal("but function is not a class member"))?;
+                Some(if word == b"self" {
+                    scope
+                } else {
+                    scope.parent.ok_or_else(|| refusal("although class does not have a parent"))?
+                })
+            }
             _ => None,
         };
         let class = relative.map_or_else(|| class_named(vm, &name), Ok)?;

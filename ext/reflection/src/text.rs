@@ -101,7 +101,7 @@ pub(crate) fn parameter(function: &FunctionRef, index: usize) -> String {
     let (parameter, is_optional) = (&function.decl.parameters[index], index >= function.required_parameters());
     let default = match default_of(function, index) {
         Some(Fallback::Declared(default)) => Some(initializer(default)),
-        Some(Fallback::Builtin(default)) => Some(default.source.into()),
+        Some(Fallback::Builtin(default)) => Some(default.source.trim_start_matches('\\').into()),
         None => (is_optional && !parameter.is_variadic).then(|| "<default>".into()),
     };
     format!(

@@ -36,12 +36,11 @@ fn spl_autoload_call(vm: &mut Vm, class: &Str) -> Result<()> {
     vm.run_autoloaders(class).map(drop)
 }
 
-#[php_function(returns = "")]
-fn spl_autoload_extensions(vm: &mut Vm, #[default(null)] file_extensions: Option<&Str>) -> Option<Str> {
+#[php_function]
+fn spl_autoload_extensions(vm: &mut Vm, #[default(null)] file_extensions: Option<&Str>) -> Str {
     let current = &mut vm.state::<FileExtensions>().0;
-    let Some(extensions) = file_extensions else { return Some(current.clone()) };
-    *current = extensions.clone();
-    None
+    *current = file_extensions.unwrap_or(current).clone();
+    current.clone()
 }
 
 #[php_function]
@@ -72,7 +71,7 @@ fn spl_autoload_register(
     let default = || vm.find_function(b"spl_autoload").map(|function| Callable::of_static(function, None));
     let Some(loader) = callback.or_else(default) else { return Ok(false) };
     if is_builtin(&loader, "spl_autoload_call") {
-        return Err(Error::argument(1, "must not be the spl_autoload_call function"));
+        return Err(Error::argument(1, "must not be the spl_autoload_call() function"));
     }
     let loaders = &mut vm.symbols.autoloaders;
     if !loaders.contains(&loader) {

@@ -59,14 +59,19 @@ impl PhpToken {
         fill(this, id, text.clone().into(), line, pos);
     }
 
-    fn is(this: &Object, #[ty("")] kind: &Value) -> Result<bool> {
+    fn is(vm: &mut Vm, this: &Object, #[ty("")] kind: &Value) -> Result<bool> {
         let Some(kinds) = kind.as_array() else {
-            return is_kind(this, kind)?.ok_or_else(|| Error::argument_type(1, "must be of type string|int|array"));
+            return is_kind(this, kind)?.ok_or_else(|| {
+                Error::argument_type(1, format!("must be of type string|int|array, {} given", vm.value_name(kind)))
+            });
         };
         for kind in kinds.values() {
-            if is_kind(this, &kind.deref_value())?
-                .ok_or_else(|| Error::argument_type(1, "must only have elements of type string or int"))?
-            {
+            if is_kind(this, &kind.deref_value())?.ok_or_else(|| {
+                Error::argument_type(
+                    1,
+                    format!("must only have elements of type string|int, {} given", vm.value_name(&kind)),
+                )
+            })? {
                 return Ok(true);
             }
         }

@@ -101,7 +101,7 @@ impl<'a> Compiler<'a> {
             ExprKind::ClassName(class) => {
                 match class.kind {
                     ExprKind::Name(name) => {
-                        drop(relative_class(name.text).map(|class| self.relative_class_name(class)).transpose()?)
+                        relative_class(name.text).map(|class| self.relative_class_name(class)).transpose()?;
                     }
                     ExprKind::String(_) => {}
                     ExprKind::Int(_) | ExprKind::Float(_) => fail!(self, "Illegal class name"),

@@ -43,7 +43,7 @@ impl<'a> Compiler<'a> {
         }
         let callee = self.code.top();
         let (arguments, passing) = self.init_call(call, callee)?;
-        if matches!(call.kind, ExprKind::Call { .. }) {
+        if matches!(call.kind, ExprKind::Call { callee, .. } if !matches!(callee.kind, ExprKind::Name(_))) {
             self.line = arguments.line.max(self.line);
         }
         self.finish_call(callee, arguments, passing, dst, wants)

@@ -86,6 +86,7 @@ type PropertiesHook = fn(&mut Vm, &Object, Purpose, Array) -> Result<Array>;
 type DestroyHook = fn(&mut Vm, &Object) -> Result<()>;
 type ElementHook = fn(&mut Vm, &Object, Option<&Value>) -> Result<Ref>;
 type HasElementHook = fn(&mut Vm, &Object, &Value) -> Result<bool>;
+type StepHook = fn(&mut Vm, &Object, &mut usize) -> Result<Option<(Value, Value)>>;
 type CompareHook = fn(&mut Vm, &Object, &Object) -> Result<Option<Ordering>>;
 
 /// Behaviour that methods cannot express. A subclass inherits each hook that it leaves out.
@@ -103,6 +104,13 @@ pub struct Hooks {
     pub element: Option<ElementHook>,
     /// `isset($object[$key])`, used unless `offsetExists` is overridden.
     pub has_element: Option<HasElementHook>,
+    /// One step of a `foreach`, used unless a method of `Iterator` is overridden: gives a key and a value. The
+    /// loop's own `position` starts at zero.
+    pub step: Option<StepHook>,
+    /// Whether a name that is no accessible property means an element.
+    pub elements_as_properties: Option<fn(&Object) -> bool>,
+    /// The object that gets calls to methods which this one lacks.
+    pub forward: Option<fn(&Object) -> Option<Object>>,
     /// The error that `new` throws.
     pub refuses_new: Option<fn() -> String>,
 }
@@ -115,6 +123,9 @@ impl Hooks {
         destroy: None,
         element: None,
         has_element: None,
+        step: None,
+        elements_as_properties: None,
+        forward: None,
         refuses_new: None,
     };
 
@@ -127,6 +138,9 @@ impl Hooks {
             destroy: self.destroy.or(parent.destroy),
             element: self.element.or(parent.element),
             has_element: self.has_element.or(parent.has_element),
+            step: self.step.or(parent.step),
+            elements_as_properties: self.elements_as_properties.or(parent.elements_as_properties),
+            forward: self.forward.or(parent.forward),
             refuses_new: self.refuses_new.or(parent.refuses_new),
         }
     }

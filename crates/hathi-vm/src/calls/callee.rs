@@ -9,6 +9,8 @@ use crate::callable::{NoMethod, split_method_name};
 use crate::frame::{Frame, FrameFlags};
 use crate::{Callable, ClassRef, Error, FunctionRef, Level, Result, Vm};
 
+const MAX_FORWARDS: usize = 1000;
+
 /// "global scope" or "scope Name".
 pub(crate) fn scope_name(scope: Option<ClassRef>) -> String {
     scope.map_or("global scope".into(), |scope| format!("scope {scope}"))
@@ -45,7 +47,15 @@ impl Vm {
             return Err(Error::error(format!("Call to a member function {name}() on {}", self.value_name(object))));
         };
         let scope = self.scope();
-        self.find_method(object, name, scope).map_err(|fault| call_fault(fault, self.class_of(object), name, scope))
+        self.find_method(object, name, scope).or_else(|fault| {
+            let inner = |outer: &Object| self.class_of(outer).hooks.forward?(outer);
+            // The chain is bounded, since objects may forward to each other.
+            let chain = std::iter::successors(inner(object), inner)
+                .take(MAX_FORWARDS)
+                .filter(|_| matches!(fault, NoMethod::Missing));
+            let forwarded = { chain }.find_map(|inner| self.find_method(&inner, name, scope).ok());
+            forwarded.ok_or_else(|| call_fault(fault, self.class_of(object), name, scope))
+        })
     }
 
     /// `class::name(…)`. With `forwards`, as for `self` and `parent`, `static` keeps its meaning.

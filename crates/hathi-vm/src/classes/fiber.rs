@@ -132,6 +132,19 @@ pub struct Fiber {
     is_force_closed: bool,
 }
 
+impl Vm {
+    /// Reads the stack of a fiber that has started and not ended.
+    pub(crate) fn with_fiber_stack<T>(&self, fiber: &Object, read: impl FnOnce(&Stack) -> T) -> Option<T> {
+        let running = &self.fibers.running;
+        match running.iter().position(|resumer| resumer.fiber == *fiber) {
+            Some(index) => Some(read(running.get(index + 1).map_or(&self.stack, |resumed| &resumed.stack))),
+            None => Some(fiber.state::<Fiber>())
+                .filter(|state| state.phase == Phase::Suspended)
+                .map(|state| read(&state.stack)),
+        }
+    }
+}
+
 fn fiber_error(message: impl Into<String>) -> Error {
     Error::exception("FiberError", message)
 }

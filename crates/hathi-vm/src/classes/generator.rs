@@ -135,6 +135,17 @@ impl Generator {
         }
     }
 
+    /// Visits the frame of a generator that is not running, and then those of the generators that it waits for.
+    pub(crate) fn for_each_frame(generator: &Object, mut visit: impl FnMut(&Stack, FrameId)) {
+        let delegate = |outer: &Object| {
+            outer.state::<Generator>().delegate.get().into_object().filter(|_| phase(outer) == Phase::Delegating)
+        };
+        for generator in std::iter::successors(Some(generator.clone()), delegate) {
+            let state = generator.state::<Generator>();
+            state.stack.ids().for_each(|id| visit(&state.stack, id));
+        }
+    }
+
     /// For Reflection: the function, and unless it is running or finished, its line and `$this`.
     pub fn inspect(generator: &Object) -> (Option<FunctionRef>, Option<(u32, Option<Object>)>) {
         let state = generator.state::<Generator>();

@@ -74,7 +74,7 @@ impl Vm {
         let scope = self.stack.frame().function().scope;
         let refuse = |keyword: &str, reason: &str| Err(Error::error(format!("Cannot use \"{keyword}\" {reason}")));
         let no_scope =
-            if self.stack.frame().is_script() { "in the global scope" } else { "when no class scope is active" };
+            if self.stack.ids().nth(1).is_none() { "in the global scope" } else { "when no class scope is active" };
         let class = match (class, scope) {
             (ClassExpr::Named(name), _) => return Ok(self.constant_name(name).into()),
             (ClassExpr::SelfClass, None) => return refuse("self", no_scope),

@@ -206,7 +206,7 @@ impl Vm {
     }
 
     /// What a nested write goes on with after `offsetGet`.
-    pub(super) fn overloaded_element(&mut self, object: &Object, key: Option<&Value>) -> Result<Value> {
+    pub(crate) fn overloaded_element(&mut self, object: &Object, key: Option<&Value>) -> Result<Value> {
         let (class, getter) = (self.class_of(object), &self.array_access(object)?.get);
         if let Some(hook) = class.hooks.element.filter(|_| getter.builtin.is_some()) {
             return hook(self, object, key).map(Value::from);

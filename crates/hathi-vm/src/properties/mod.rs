@@ -141,6 +141,18 @@ impl Vm {
         }
     }
 
+    /// Whether the name stands for `$object[name]`, as `ArrayObject::ARRAY_AS_PROPS` has it.
+    #[inline]
+    fn names_element(&self, object: &Object, name: &Str, scope: Option<ClassRef>) -> bool {
+        let class = self.class_of(object);
+        class.hooks.elements_as_properties.is_some_and(|is_on| is_on(object))
+            && match class.find_property(name, scope) {
+                Found::Declared(property) => property.slot().is_some_and(|slot| object.get(slot).is_undef()),
+                Found::Hidden(_) => true,
+                Found::Static | Found::Dynamic => object.get_dynamic(name).is_none(),
+            }
+    }
+
     /// Whether an access has to go through the property's hooks: it has some, and is not inside one.
     fn uses_hooks(&self, object: &Object, property: &Property) -> bool {
         let is_own_hook =

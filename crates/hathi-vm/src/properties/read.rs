@@ -84,6 +84,9 @@ impl Vm {
         mode: Fetch,
         scope: Option<ClassRef>,
     ) -> Result<Read> {
+        if self.names_element(object, name, scope) {
+            return self.read_dim(&object.as_value(), &name.into(), mode).map(Read::Value);
+        }
         let class = self.class_of(object);
         let found = self.find_property(class, name, scope, mode.is_quiet() || class.magic.get.is_some())?;
         let value = match self.stored(object, name, found)? {

@@ -31,6 +31,9 @@ impl Vm {
         value: Value,
         scope: Option<ClassRef>,
     ) -> Result<Value> {
+        if self.names_element(object, name, scope) {
+            return self.call_method(object, "offsetSet", [name.into(), value.clone()]).map(|_| value);
+        }
         let class = self.class_of(object);
         let found = self.find_property(class, name, scope, class.magic.set.is_some())?;
         let is_present = match found {
@@ -126,6 +129,9 @@ impl Vm {
 
     /// `unset($object->name)` in a scope.
     pub fn unset_property(&mut self, object: &Object, name: &Str, scope: Option<ClassRef>) -> Result<()> {
+        if self.names_element(object, name, scope) {
+            return self.call_method(object, "offsetUnset", [name.into()]).map(drop);
+        }
         let class = self.class_of(object);
         let found = self.find_property(class, name, scope, class.magic.unset.is_some())?;
         match found {
@@ -156,6 +162,9 @@ impl Vm {
     /// Where the property is stored, if it may be changed in place: not if it is readonly, closed to this
     /// scope, hooked, or left to `__get`.
     pub(crate) fn property_anchor(&mut self, object: &Object, name: &Str, intent: Intent) -> Result<Option<Anchor>> {
+        if self.names_element(object, name, self.scope()) {
+            return Ok(None);
+        }
         let (class, scope) = (self.class_of(object), self.scope());
         let has_getter = self.magic(object, &class.magic.get, name).is_some();
         match self.find_property(class, name, scope, has_getter)? {
@@ -199,6 +208,9 @@ impl Vm {
     /// What a nested write goes on with when the property cannot be changed in place: an object, or a reference
     /// from a getter. Anything else is an error or has no effect.
     pub(crate) fn overloaded_property(&mut self, object: &Object, name: &Str, intent: Intent) -> Result<Value> {
+        if self.names_element(object, name, self.scope()) {
+            return self.overloaded_element(object, Some(&name.into()));
+        }
         let (class, scope) = (self.class_of(object), self.scope());
         let found = class.find_property(name, scope);
         let is_usable = |value: &Value| value.as_reference().is_some() || value.as_object().is_some();

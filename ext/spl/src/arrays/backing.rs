@@ -151,6 +151,10 @@ pub(super) fn wrap(vm: &mut Vm, wrapper: &Object, input: &Value) -> Result<()> {
                 format!("Enums are not compatible with {}", vm.class_of(wrapper)),
             ));
         }
+        if class.hooks.properties.is_some() && object.state_cell::<Backing>().is_none() {
+            let message = format!("Overloaded object of type {class} is not compatible with {}", vm.class_of(wrapper));
+            return Err(Error::exception("InvalidArgumentException", message));
+        }
         // A wrapper of something that wraps it takes a copy, since following the chain would never end.
         if object.state_cell::<Backing>().is_some() && !object.ptr_eq(wrapper) && leads_to(object, wrapper) {
             (array, source) = (Elements::of(object).all(vm)?, None);

@@ -34,6 +34,13 @@ fn storage(wrapper: &Object) -> Value {
     if backing.source.peek().is_null() { backing.array.clone().into() } else { backing.source.get() }
 }
 
+/// Given nothing but another array object, a new one takes over its flags.
+fn initial_flags(call: &Call, given: i64) -> i64 {
+    let other =
+        call.args.first().filter(|_| call.args.len() == 1).and_then(|other| other.as_object()?.state_cell::<Backing>());
+    other.map_or(given, |other| other.borrow().flags)
+}
+
 /// Wraps what a program has passed.
 fn wrap_argument(vm: &mut Vm, wrapper: &Object, class: &str, input: &Value) -> Result<()> {
     if input.as_object().is_some() {
@@ -95,7 +102,7 @@ macro_rules! array_class {
 
             fn append(vm: &mut Vm, this: &Object, value: &Value) -> Result<()> {
                 if Elements::of(this).is_object() {
-                    return Err(Error::error("Cannot append properties to objects, use ArrayObject::offsetSet() instead"));
+                    return Err(Error::error(concat!("Cannot append properties to objects, use ", stringify!($name), "::offsetSet() instead")));
                 }
                 vm.call_method(this, "offsetSet", [Value::NULL, value.clone()]).map(drop)
             }
@@ -176,12 +183,28 @@ macro_rules! array_class {
                 Self::set_flags(this, flags);
                 wrap_argument(vm, this, stringify!($name), &storage)?;
                 restore_members(vm, this, &members)?;
-                field(data, 3, Value::into_str).map_or(Ok(()), |class| set_iterator_class(vm, this, &class, 1))
+                let Some(name) = field(data, 3, Some).filter(|name| !name.is_null()) else { return Ok(()) };
+                let name = name.into_str().ok_or_else(ill_typed_data)?;
+                let fault = match vm.load_class(&name)? {
+                    None => "no such class exists",
+                    Some(class) if !class.is_a(vm.builtin_class("Iterator")) => "this class does not implement the Iterator interface",
+                    Some(_) => return set_iterator_class(vm, this, &name, 1),
+                };
+                let message = format!("Cannot deserialize ArrayObject with iterator class '{name}'; {fault}");
+                Err(Error::exception("InvalidArgumentException", message))
             }
 
             #[php(name = "__debugInfo")]
             fn debug_info(vm: &mut Vm, this: &Object) -> Result<Array> {
-                debug_info(vm, this, stringify!($name), [("storage", storage(this))])
+                match storage(this) {
+                    storage if storage.as_object() == Some(this) => Ok(vm.stored_properties(this)),
+                    storage => debug_info(vm, this, stringify!($name), [("storage", storage)]),
+                }
+            }
+
+            #[php(hook)]
+            fn elements_as_properties(this: &Object) -> bool {
+                Self::get_flags(this) & ARRAY_AS_PROPS != 0
             }
 
             #[php(hook)]
@@ -228,6 +251,7 @@ macro_rules! array_class {
 array_class!(ArrayObject, "IteratorAggregate, ArrayAccess, Serializable, Countable", {
     fn __construct(
         vm: &mut Vm,
+        call: &Call,
         this: &Object,
         #[ty("object|array")]
         #[default([])]
@@ -236,7 +260,7 @@ array_class!(ArrayObject, "IteratorAggregate, ArrayAccess, Serializable, Countab
         #[default("ArrayIterator", "ArrayIterator::class")] iterator_class: &Str,
     ) -> Result<()> {
         set_iterator_class(vm, this, iterator_class, 3)?;
-        Self::set_flags(this, flags);
+        Self::set_flags(this, initial_flags(call, flags));
         wrap_argument(vm, this, "ArrayObject", array)
     }
 
@@ -267,14 +291,24 @@ array_class!(ArrayObject, "IteratorAggregate, ArrayAccess, Serializable, Countab
 array_class!(ArrayIterator, "SeekableIterator, ArrayAccess, Serializable, Countable", {
     fn __construct(
         vm: &mut Vm,
+        call: &Call,
         this: &Object,
         #[ty("object|array")]
         #[default([])]
         array: &Value,
         #[default(0)] flags: i64,
     ) -> Result<()> {
-        Self::set_flags(this, flags);
+        Self::set_flags(this, initial_flags(call, flags));
         wrap_argument(vm, this, "ArrayIterator", array)
+    }
+
+    #[php(hook)]
+    fn step(vm: &mut Vm, this: &Object, position: &mut usize) -> Result<Option<(Value, Value)>> {
+        match std::mem::replace(position, 1) {
+            0 => backing::rewind(this),
+            _ => backing::advance(vm, this)?,
+        }
+        Ok(backing::entry(vm, this)?.map(|(key, value)| (key.into(), value)))
     }
 
     fn rewind(this: &Object) {

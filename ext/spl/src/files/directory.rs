@@ -8,7 +8,7 @@ use hathi_vm::prelude::*;
 
 use super::info::{FileInfo, SplFileInfo, new_info, not_initialized};
 use super::{as_path, reason};
-use crate::delegate::{ask, tell};
+use crate::delegate::{ask, call_function, tell};
 use crate::exceptions::{out_of_bounds, unexpected_value};
 
 const CURRENT_AS_SELF: i64 = 16;
@@ -26,6 +26,8 @@ pub(super) struct Listing {
     names: Vec<Str>,
     index: usize,
     flags: i64,
+    /// Whether the names are the whole paths that a pattern matched.
+    is_glob: bool,
     /// The way here from where a recursive iteration began.
     sub_path: Str,
 }
@@ -46,13 +48,17 @@ fn read_names(directory: &[u8], flags: i64) -> io::Result<Vec<Str>> {
 
 fn move_to(iterator: &Object, index: usize) -> Result<()> {
     listing(iterator)?.index = index;
+    let matched = listing(iterator).map(|listing| listing.names.get(index).filter(|_| listing.is_glob).cloned())?;
+    if let Some(path) = matched {
+        return SplFileInfo::__construct(iterator, &path);
+    }
     let (directory, name) = (SplFileInfo::get_path(iterator), DirectoryIterator::get_filename(iterator)?);
     iterator.state_mut::<FileInfo>().pathname =
         Some(if name.is_empty() { name } else { Str::concat(&[&directory, b"/", &name])? });
     Ok(())
 }
 
-fn open(iterator: &Object, class: &str, directory: &Str, flags: i64) -> Result<()> {
+fn open(vm: &mut Vm, iterator: &Object, class: &str, directory: &Str, flags: i64) -> Result<()> {
     if directory.is_empty() || directory.contains(&0) {
         return Err(Error::argument(
             1,
@@ -65,10 +71,17 @@ fn open(iterator: &Object, class: &str, directory: &Str, flags: i64) -> Result<(
     let failure = |error| {
         unexpected_value(format!("{class}::__construct({directory}): Failed to open directory: {}", reason(&error)))
     };
-    let names = read_names(directory, flags).map_err(failure)?;
+    let pattern = directory.strip_prefix(b"glob://").or(Some(&**directory).filter(|_| class == "GlobIterator"));
+    let names = match pattern {
+        Some(pattern) => {
+            let paths = call_function(vm, "glob", [pattern.into()])?.into_array().unwrap_or_default();
+            paths.values().filter_map(|path| path.as_str().cloned()).collect()
+        }
+        None => read_names(directory, flags).map_err(failure)?,
+    };
     let mut info = iterator.state_mut::<FileInfo>();
     info.directory = Str::new(directory.strip_suffix(b"/").filter(|rest| !rest.is_empty()).unwrap_or(directory));
-    info.listing = Some(Box::new(Listing { names, flags, ..Listing::default() }));
+    info.listing = Some(Box::new(Listing { names, flags, is_glob: pattern.is_some(), ..Listing::default() }));
     drop(info);
     move_to(iterator, 0)
 }
@@ -77,12 +90,13 @@ struct DirectoryIterator;
 
 #[php_class(stateless, extends = "SplFileInfo", implements = "SeekableIterator", tentative)]
 impl DirectoryIterator {
-    fn __construct(this: &Object, directory: &Str) -> Result<()> {
-        open(this, "DirectoryIterator", directory, 0)
+    fn __construct(vm: &mut Vm, this: &Object, directory: &Str) -> Result<()> {
+        open(vm, this, "DirectoryIterator", directory, 0)
     }
 
     fn get_filename(this: &Object) -> Result<Str> {
-        listing(this).map(|listing| listing.names.get(listing.index).cloned().unwrap_or_default())
+        let path = listing(this).map(|listing| listing.names.get(listing.index).cloned().unwrap_or_default())?;
+        Ok(path.slice(path.iter().rposition(|&byte| byte == b'/').map_or(0, |slash| slash + 1)..path.len()))
     }
 
     fn is_dot(this: &Object) -> Result<bool> {
@@ -90,9 +104,10 @@ impl DirectoryIterator {
     }
 
     fn rewind(this: &Object) -> Result<()> {
-        let flags = listing(this)?.flags;
-        let names = read_names(&SplFileInfo::get_path(this), flags).unwrap_or_default();
-        listing(this)?.names = names;
+        let directory = SplFileInfo::get_path(this);
+        if let Some(mut listing) = Some(listing(this)?).filter(|listing| !listing.is_glob) {
+            listing.names = read_names(&directory, listing.flags).unwrap_or_default();
+        }
         move_to(this, 0)
     }
 
@@ -151,11 +166,12 @@ impl FilesystemIterator {
     const UNIX_PATHS: i64 = 8192;
 
     fn __construct(
+        vm: &mut Vm,
         this: &Object,
         directory: &Str,
         #[default(SKIP_DOTS, "FilesystemIterator::SKIP_DOTS")] flags: i64,
     ) -> Result<()> {
-        open(this, "FilesystemIterator", directory, flags)
+        open(vm, this, "FilesystemIterator", directory, flags)
     }
 
     fn key(this: &Object) -> Result<Str> {
@@ -189,11 +205,12 @@ struct RecursiveDirectoryIterator;
 #[php_class(stateless, extends = "FilesystemIterator", implements = "RecursiveIterator", tentative)]
 impl RecursiveDirectoryIterator {
     fn __construct(
+        vm: &mut Vm,
         this: &Object,
         directory: &Str,
         #[default(0, "FilesystemIterator::KEY_AS_PATHNAME | FilesystemIterator::CURRENT_AS_FILEINFO")] flags: i64,
     ) -> Result<()> {
-        open(this, "RecursiveDirectoryIterator", directory, flags)
+        open(vm, this, "RecursiveDirectoryIterator", directory, flags)
     }
 
     fn has_children(this: &Object, #[default(false)] allow_links: bool) -> Result<bool> {
@@ -221,6 +238,24 @@ impl RecursiveDirectoryIterator {
     }
 }
 
+struct GlobIterator;
+
+#[php_class(stateless, extends = "FilesystemIterator", implements = "Countable", uncloneable, tentative)]
+impl GlobIterator {
+    fn __construct(
+        vm: &mut Vm,
+        this: &Object,
+        pattern: &Str,
+        #[default(0, "FilesystemIterator::KEY_AS_PATHNAME | FilesystemIterator::CURRENT_AS_FILEINFO")] flags: i64,
+    ) -> Result<()> {
+        open(vm, this, "GlobIterator", pattern, flags)
+    }
+
+    fn count(this: &Object) -> Result<usize> {
+        listing(this).map(|listing| listing.names.len()).map_err(|_| Error::error("GlobIterator is not initialized"))
+    }
+}
+
 php_exports! {
-    classes: DirectoryIterator, FilesystemIterator, RecursiveDirectoryIterator;
+    classes: DirectoryIterator, FilesystemIterator, RecursiveDirectoryIterator, GlobIterator;
 }

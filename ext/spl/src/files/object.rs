@@ -70,8 +70,8 @@ fn csv_control(vm: &mut Vm, object: &Object, call: &Call, first: usize) -> Resul
         *character = call.argument(first + index).as_str().unwrap_or(character).clone();
         match (index, character.len()) {
             (_, 1) | (2, 0) => {}
-            (2, _) => return Err(Error::argument(first + 3, "must be empty or one character")),
-            _ => return Err(Error::argument(first + index + 1, "must be one character")),
+            (2, _) => return Err(Error::argument(first + 3, "must be empty or a single character")),
+            _ => return Err(Error::argument(first + index + 1, "must be a single character")),
         }
     }
     if call.argument(first + 2).is_undef() && !file(object)?.is_escape_given {

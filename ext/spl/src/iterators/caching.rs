@@ -146,7 +146,7 @@ impl CachingIterator {
 
     fn set_flags(this: &Object, flags: i64) -> Result<()> {
         let (mut cache, flags) = (cache(this)?, check_flags(flags, 1)?);
-        for (flag, name) in [(CALL_TOSTRING, "CALL_TO_STRING"), (USE_INNER, "USE_INNER")] {
+        for (flag, name) in [(CALL_TOSTRING, "CALL_TO_STRING"), (USE_INNER, "TOSTRING_USE_INNER")] {
             if cache.flags & flag > flags & flag {
                 return Err(Error::exception(
                     "InvalidArgumentException",

@@ -28,7 +28,7 @@ fn key_of(iterator: &Object) -> Key {
 fn gather(vm: &mut Vm, multiple: &Object, method: &str) -> Result<Array> {
     let (iterators, flags) = (iterators(multiple), MultipleIterator::get_flags(multiple));
     if iterators.is_empty() {
-        return Err(runtime(format!("Called {method}() on invalid iterator")));
+        return Err(runtime(format!("Called {method}() on an invalid iterator")));
     }
     let mut results = Array::new();
     for (iterator, info) in iterators {

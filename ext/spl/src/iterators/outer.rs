@@ -54,7 +54,9 @@ pub(super) fn construct(vm: &mut Vm, outer: &Object, inner: Option<&Object>, rol
     let mut state = outer.state_mut::<Outer>();
     if state.is_constructed {
         let base = vm.class_of(outer).lineage().find_map(|class| class.builtin).map_or("", |class| class.name);
-        return Err(Error::error(format!("{base}::getIterator() must be called exactly once per instance")));
+        return Err(crate::exceptions::bad_call(format!(
+            "{base}::getIterator() must be called exactly once per instance"
+        )));
     }
     *state = Outer { is_constructed: true, inner: Slot::new(inner.cloned()), role, ..Outer::default() };
     Ok(())
@@ -135,6 +137,11 @@ impl IteratorIterator {
     #[php(returns = "?Iterator")]
     fn get_inner_iterator(this: &Object) -> Result<Value> {
         Ok(state(this)?.inner.get())
+    }
+
+    #[php(hook)]
+    fn forward(this: &Object) -> Option<Object> {
+        inner(this).ok()
     }
 
     fn rewind(vm: &mut Vm, this: &Object) -> Result<()> {

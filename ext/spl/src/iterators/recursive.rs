@@ -174,10 +174,11 @@ impl RecursiveIteratorIterator {
                     set_stage(this, Stage::Inspect);
                 }
                 Stage::Inspect if !ask(vm, &iterator, "valid")? => {
-                    if !ascend(this) {
+                    if depth == 0 {
                         return Ok(());
                     }
                     tolerate(this, notify(vm, this, "endchildren"))?;
+                    ascend(this);
                 }
                 Stage::Inspect => {
                     set_stage(this, Stage::Advance);
@@ -218,6 +219,11 @@ impl RecursiveIteratorIterator {
     #[php(returns = "RecursiveIterator")]
     fn get_inner_iterator(this: &Object) -> Result<Object> {
         innermost(this)
+    }
+
+    #[php(hook)]
+    fn forward(this: &Object) -> Option<Object> {
+        innermost(this).ok()
     }
 
     fn begin_iteration(_this: &Object) {}

@@ -93,7 +93,7 @@ impl RegexIterator {
             _ => {
                 let function = if mode == ALL_MATCHES { "preg_match_all" } else { "preg_match" };
                 let count = call_function(vm, function, [pattern, subject, output.clone().into(), preg_flags.into()])?;
-                (hathi_ops::to_bool(&count) || mode == ALL_MATCHES, output.get())
+                (hathi_ops::to_bool(&count), output.get())
             }
         };
         if let Some((key, value)) = state(this)?.entry.as_mut().filter(|_| mode != MATCH) {

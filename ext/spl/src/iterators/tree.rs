@@ -46,12 +46,16 @@ impl RecursiveTreeIterator {
     fn __construct(
         vm: &mut Vm,
         this: &Object,
-        #[ty("RecursiveIterator|IteratorAggregate")] iterator: &Object,
+        #[ty("object")] iterator: &Object,
         #[default(BYPASS_KEY, "RecursiveTreeIterator::BYPASS_KEY")] flags: i64,
         #[default(CATCH_GET_CHILD, "CachingIterator::CATCH_GET_CHILD")] caching_iterator_flags: i64,
         #[default(SELF_FIRST, "RecursiveTreeIterator::SELF_FIRST")] mode: i64,
     ) -> Result<()> {
-        let (inner, class) = (iterator_of(vm, iterator)?, vm.builtin_class("RecursiveCachingIterator"));
+        let is_aggregate = super::is_a(vm, iterator, "IteratorAggregate");
+        let (inner, class) = (
+            if is_aggregate { iterator_of(vm, iterator)? } else { iterator.clone() },
+            vm.builtin_class("RecursiveCachingIterator"),
+        );
         let root = vm.construct(class, [inner.into(), caching_iterator_flags.into()])?;
         construct(vm, this, root, mode, flags)?;
         this.state_mut::<Walk>().drawing = DRAWING.map(|part| Str::new(part.as_bytes())).into();

@@ -13,7 +13,8 @@ struct SplFixedArray {
 fn index_of(vm: &mut Vm, offset: &Value) -> Result<i64> {
     let number = match offset.view() {
         View::Int(index) => return Ok(index),
-        View::Str(text) => hathi_ops::numeric(text).and_then(|number| Value::from(number).as_int()),
+        View::Str(text) => hathi_heap::integer_key(text),
+        View::Null => return Err(Error::error("[] operator not supported for SplFixedArray")),
         View::Float(_) | View::Bool(_) | View::Resource(_) => vm.to_key(offset)?.as_int(),
         _ => None,
     };
@@ -120,9 +121,6 @@ impl SplFixedArray {
     }
 
     fn offset_set(vm: &mut Vm, this: &Object, #[ty("")] index: &Value, value: &Value) -> Result<()> {
-        if index.is_null() {
-            return Err(Error::error("[] operator not supported for SplFixedArray"));
-        }
         with_item(vm, this, index, |item| item.set(value.clone()))
     }
 

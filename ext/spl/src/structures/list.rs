@@ -254,6 +254,23 @@ impl List {
         restore_members(vm, this, &members)
     }
 
+    /// Each loop has its own position: twice the steps taken, plus one if it goes backwards.
+    #[php(hook)]
+    fn step(vm: &mut Vm, this: &Object, position: &mut usize) -> Result<Option<(Value, Value)>> {
+        let (flags, steps) = (flags(vm, this), *position / 2);
+        let is_lifo = if steps == 0 { flags & LIFO != 0 } else { *position % 2 == 1 };
+        let mut list = this.state_mut::<List>();
+        let mut offset = steps;
+        if flags & DELETE != 0 {
+            let passed = if is_lifo { list.items.len().wrapping_sub(1) } else { 0 };
+            (steps > 0).then(|| list.remove(passed));
+            offset = 0;
+        }
+        *position = 2 * (steps + 1) + usize::from(is_lifo);
+        let index = if is_lifo { list.items.len().wrapping_sub(offset + 1) } else { offset };
+        Ok(list.items.get(index).map(|item| ((index as i64).into(), item.get())))
+    }
+
     #[php(hook)]
     fn clone(_: &mut Vm, original: &Object, copy: &Object) -> Result<()> {
         let original = original.state::<List>();

@@ -256,12 +256,6 @@ impl SplObjectStorage {
     }
 
     #[php(hook)]
-    fn has_element(vm: &mut Vm, this: &Object, key: &Value) -> Result<bool> {
-        let exists = hathi_ops::to_bool(&vm.call_method(this, "offsetExists", [key.clone()])?);
-        Ok(exists && key.as_object().map_or(Ok(Value::NULL), |object| Self::offset_get(vm, this, object))?.is_set())
-    }
-
-    #[php(hook)]
     fn clone(_: &mut Vm, original: &Object, copy: &Object) -> Result<()> {
         *copy.state_mut::<Storage>() = original.state::<Storage>().copy();
         Ok(())
