@@ -13,6 +13,11 @@ use crate::{FunctionRef, Table, TypeCheck};
 
 pub type ClassRef = &'static Class;
 
+/// The class of unserialised objects whose own is unknown or not allowed.
+pub const INCOMPLETE_CLASS: &str = "__PHP_Incomplete_Class";
+/// The dynamic property in which those keep the name of their own.
+pub const INCOMPLETE_NAME: &str = "__PHP_Incomplete_Class_Name";
+
 /// A class, interface, trait or enum.
 ///
 /// Members point back at their class, so it is made in two steps: first its place in the hierarchy,
@@ -57,6 +62,8 @@ bitflags::bitflags! {
         const FORBIDS_DYNAMIC = 1 << 1;
         const UNCLONEABLE = 1 << 2;
         const NOT_SERIALIZABLE = 1 << 3;
+        /// Only [`INCOMPLETE_CLASS`].
+        const INCOMPLETE = 1 << 4;
     }
 }
 

@@ -145,6 +145,7 @@ impl Vm {
         if class != self.class_of(right) || class.kind() == ClassKind::Enum {
             return Ok(Ordering::Greater);
         }
+        let (left, right) = (&self.realize(left)?, &self.realize(right)?);
         // Odd numbers are not the address of any array.
         let descent = descent.enter(left.id() as usize * 2 + 1)?;
         if left.dynamic_properties().is_some() || right.dynamic_properties().is_some() {

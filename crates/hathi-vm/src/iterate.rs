@@ -56,7 +56,7 @@ impl Vm {
         loop {
             let class = self.class_of(&object);
             match &class.protocols().iteration {
-                Iteration::Properties => return Ok(object),
+                Iteration::Properties => return self.realize(&object),
                 Iteration::Generator => return Generator::check_traversable(&object, by_reference).map(|()| object),
                 Iteration::Iterator { current, .. }
                     if by_reference && !(current.builtin.is_some() && class.hooks.element.is_some()) =>

@@ -21,6 +21,7 @@ mod function;
 mod include;
 mod interpreter;
 mod iterate;
+pub mod lazy;
 mod lifecycle;
 mod link;
 mod objects;
@@ -40,7 +41,9 @@ mod variables;
 mod vm;
 
 pub use callable::Callable;
-pub use class::{Class, ClassConstant, ClassFlags, ClassRef, Magic, Members, Property, Storage};
+pub use class::{
+    Class, ClassConstant, ClassFlags, ClassRef, INCOMPLETE_CLASS, INCOMPLETE_NAME, Magic, Members, Property, Storage,
+};
 pub use classes::EXTENSION;
 pub use diagnostics::{Diagnostic, Errors, Handler, Level};
 pub use error::{Error, Result};

@@ -200,6 +200,10 @@ impl Vm {
             let visibility = method.modifiers.visibility_name();
             return Err(Error::error(format!("Call to {visibility} method {method}() from {}", scope_name(scope))));
         }
+        self.realize(object)?;
+        if let Some(laziness) = crate::lazy::Laziness::of(object) {
+            return self.clone_proxy(object, &laziness, with);
+        }
         let copy = object.duplicate();
         if let Some(hook) = class.hooks.clone {
             hook(self, object, &copy)?;

@@ -6,6 +6,7 @@ use hathi_heap::collector::{self, Scope};
 use hathi_heap::{Object, memory};
 
 use crate::calls::scope_name;
+use crate::lazy::Laziness;
 use crate::{Error, Level, Result, Vm};
 
 /// The VM's side of collection.
@@ -95,7 +96,9 @@ impl Vm {
         if let Some(hook) = class.hooks.destroy {
             self.deeper(|vm| hook(vm, object))?;
         }
-        let Some(destructor) = &class.magic.destruct else { return Ok(()) };
+        let Some(destructor) = class.magic.destruct.as_ref().filter(|_| Laziness::of(object).is_none()) else {
+            return Ok(());
+        };
         let scope = self.scope();
         if destructor.is_visible_from(scope) {
             return self.call_on(object, destructor, []).map(drop);

@@ -35,7 +35,7 @@ struct Rule {
 
 /// One of the other arrays, prepared for searching.
 enum Haystack<'a> {
-    ByKey(&'a Array),
+    Keyed(&'a Array),
     /// Its values' strings, as keys.
     ByString(Array),
     /// Its keys and values, sorted by the leading callback unless there are few.
@@ -59,7 +59,7 @@ impl Rule {
     fn prepare<'a>(&self, vm: &mut Vm, array: &'a Array) -> Result<Haystack<'a>> {
         let Some((callback, half)) = self.leading() else {
             if self.keys == Compare::Plainly {
-                return Ok(Haystack::ByKey(array));
+                return Ok(Haystack::Keyed(array));
             }
             let mut strings = Array::with_map_capacity(array.len());
             for value in array.values() {
@@ -87,7 +87,7 @@ impl Rule {
     #[inline]
     fn finds(&self, vm: &mut Vm, haystack: &Haystack<'_>, key: &Key, value: &Value) -> Result<bool> {
         match haystack {
-            Haystack::ByKey(array) => array.get(key).map_or(Ok(false), |other| self.values_match(vm, value, &other)),
+            Haystack::Keyed(array) => array.get(key).map_or(Ok(false), |other| self.values_match(vm, value, &other)),
             Haystack::ByString(strings) => Ok(strings.contains_key(vm.to_str(value)?)),
             Haystack::ByCallback(entries) => self.search(vm, entries, [key.clone().into(), value.deref_value()]),
         }

@@ -38,7 +38,7 @@ impl Walk<'_> {
             let next = subject.with_array(|array| {
                 let position = cursor.advance(array)?;
                 let (key, value) = array.entry_from(position).map(|(key, value)| (key, value.to_value()))?;
-                if !takes_reference && !(is_recursive && value.deref_value().as_array().is_some()) {
+                if !(takes_reference || is_recursive && value.deref_value().as_array().is_some()) {
                     return Some((key, value));
                 }
                 drop(value);
@@ -55,6 +55,7 @@ impl Walk<'_> {
     }
 
     fn properties(&mut self, vm: &mut Vm, object: &Object) -> Result<()> {
+        let object = &vm.realize(object)?;
         let class = vm.class_of(object);
         for (slot, property) in (0..).zip(&class.slots) {
             let mut value = object.get(slot);

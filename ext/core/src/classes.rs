@@ -116,7 +116,7 @@ fn get_object_vars(vm: &mut Vm, object: &Object) -> Result<Array> {
 
 #[php_function]
 fn get_mangled_object_vars(vm: &mut Vm, object: &Object) -> Array {
-    vm.stored_properties(object)
+    vm.stored_properties(&hathi_vm::lazy::behind_proxies(object))
         .iter()
         .map(|(name, value)| (Key::normalized(name.into_str()), value.copy_element()))
         .collect()

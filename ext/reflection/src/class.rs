@@ -1,6 +1,7 @@
 //! `ReflectionClass` and `ReflectionObject`.
 
 use hathi_bytecode::{AttributeTargets, ClassKind, Modifiers, Source, TraitRule};
+use hathi_vm::lazy::{Laziness, Strategy, behind_proxies};
 use hathi_vm::prelude::*;
 use hathi_vm::{ClassFlags, Property};
 
@@ -8,7 +9,7 @@ use crate::function::spread;
 use crate::reflector::{
     READONLY_CLASS, Reflected, Subject, class_given, class_named, create, failure, initialize, passes, read, split_name,
 };
-use crate::{attribute, constant, extension, method, property, text};
+use crate::{attribute, constant, extension, lazy, method, property, text};
 
 pub(crate) struct Mirror {
     class: ClassRef,
@@ -94,6 +95,8 @@ impl ReflectionClass {
     const IS_EXPLICIT_ABSTRACT: i64 = Modifiers::ABSTRACT.bits() as i64;
     const IS_FINAL: i64 = Modifiers::FINAL.bits() as i64;
     const IS_READONLY: i64 = READONLY_CLASS;
+    const SKIP_INITIALIZATION_ON_SERIALIZE: i64 = lazy::SKIP_INITIALIZATION_ON_SERIALIZE;
+    const SKIP_DESTRUCTOR: i64 = lazy::SKIP_DESTRUCTOR;
 
     fn __construct(vm: &mut Vm, this: &Object, #[ty("object|string")] object_or_class: &Value) -> Result<()> {
         class_given(vm, object_or_class).map(|class| construct(this, class, None))
@@ -326,6 +329,76 @@ impl ReflectionClass {
             return Err(failure(format!("Class {class} {refusal}")));
         }
         vm.instantiate(class)
+    }
+
+    #[php(firm)]
+    fn new_lazy_ghost(
+        vm: &mut Vm,
+        call: &Call,
+        this: &Object,
+        _initializer: Callable,
+        #[default(0)] options: i64,
+    ) -> Result<Object> {
+        lazy::create(vm, call, class(this)?, Strategy::Ghost, options)
+    }
+
+    #[php(firm)]
+    fn new_lazy_proxy(
+        vm: &mut Vm,
+        call: &Call,
+        this: &Object,
+        _factory: Callable,
+        #[default(0)] options: i64,
+    ) -> Result<Object> {
+        lazy::create(vm, call, class(this)?, Strategy::Proxy, options)
+    }
+
+    #[php(firm)]
+    fn reset_as_lazy_ghost(
+        vm: &mut Vm,
+        call: &Call,
+        this: &Object,
+        object: &Object,
+        _initializer: Callable,
+        #[default(0)] options: i64,
+    ) -> Result<()> {
+        lazy::reset(vm, call, class(this)?, object, Strategy::Ghost, options)
+    }
+
+    #[php(firm)]
+    fn reset_as_lazy_proxy(
+        vm: &mut Vm,
+        call: &Call,
+        this: &Object,
+        object: &Object,
+        _factory: Callable,
+        #[default(0)] options: i64,
+    ) -> Result<()> {
+        lazy::reset(vm, call, class(this)?, object, Strategy::Proxy, options)
+    }
+
+    #[php(firm)]
+    fn initialize_lazy_object(vm: &mut Vm, this: &Object, object: &Object) -> Result<Object> {
+        lazy::check_instance(vm, class(this)?, object)?;
+        vm.realize(object)
+    }
+
+    #[php(firm)]
+    fn is_uninitialized_lazy_object(vm: &mut Vm, this: &Object, object: &Object) -> Result<bool> {
+        lazy::check_instance(vm, class(this)?, object)?;
+        Ok(Laziness::of(object).is_some_and(|laziness| laziness.instance.is_none()))
+    }
+
+    #[php(firm)]
+    fn mark_lazy_object_as_initialized(vm: &mut Vm, this: &Object, object: &Object) -> Result<Object> {
+        lazy::check_instance(vm, class(this)?, object)?;
+        vm.mark_initialized(object).map(|()| behind_proxies(object))
+    }
+
+    #[php(firm, returns = "?callable")]
+    fn get_lazy_initializer(vm: &mut Vm, this: &Object, object: &Object) -> Result<Value> {
+        lazy::check_instance(vm, class(this)?, object)?;
+        Ok(Laziness::of(object).map(|laziness| laziness.initializer).into())
     }
 
     #[php(returns = "?object")]

@@ -8,6 +8,7 @@ mod extension;
 mod fiber;
 mod function;
 mod generator;
+mod lazy;
 mod method;
 mod parameter;
 mod property;

@@ -2,10 +2,11 @@
 
 use hathi_bytecode::{AttributeTargets, Fetch, Modifiers, Type, TypeMask};
 use hathi_vm::Property;
+use hathi_vm::lazy::Laziness;
 use hathi_vm::prelude::*;
 
 use crate::reflector::{Reflected, Subject, class_given, create, failure, initialize, read};
-use crate::{attribute, class, method, text, types};
+use crate::{attribute, class, lazy, method, text, types};
 
 #[derive(Clone)]
 struct Named {
@@ -36,6 +37,20 @@ impl Named {
         Ok(object)
     }
 
+    /// Makes the property of a lazy object usable without initialising it. `method` words the errors.
+    fn exempt(&self, vm: &mut Vm, object: &Object, method: &str, value: Option<Value>) -> Result<()> {
+        lazy::check_instance(vm, self.class, object)?;
+        let kind = match self.declared.map(|property| (property, property.slot())) {
+            Some((_, Some(slot))) => {
+                return vm.exempt_from_laziness(object, vm.class_of(object).slots[slot as usize], value);
+            }
+            Some((property, None)) if property.is_static() => "static",
+            Some(_) => "virtual",
+            None => "dynamic",
+        };
+        Err(failure(format!("Can not use {method} on {kind} property {}::${}", self.class, self.name)))
+    }
+
     /// The property in an object's own class, if a hook stands between it and its value.
     fn hooked(&self, vm: &Vm, object: &Object, method: &str) -> Result<Option<&'static Property>> {
         if self.as_static().is_some() {
@@ -44,6 +59,15 @@ impl Named {
         let is_private = self.declared.is_some_and(|property| property.modifiers.contains(Modifiers::PRIVATE));
         Ok(if is_private { self.declared } else { find(vm.class_of(object), &self.name) }
             .filter(|property| property.has_hooks()))
+    }
+}
+
+/// The object whose slot has the property's value, initialised if that is lazy.
+fn holder(vm: &mut Vm, object: &Object, property: &Property) -> Result<Object> {
+    if Laziness::of(object).is_some_and(|laziness| laziness.covers(property)) {
+        vm.realize(object)
+    } else {
+        Ok(object.clone())
     }
 }
 
@@ -211,7 +235,7 @@ impl ReflectionProperty {
         let slot = property.slot().ok_or_else(|| {
             Error::error(format!("Must not read from virtual property {}::${}", property.class, property.name))
         })?;
-        Some(object.get(slot).unref())
+        Some(holder(vm, object, property)?.get(slot).unref())
             .filter(|value| !value.is_undef())
             .ok_or_else(|| uninitialized("property", property))
     }
@@ -219,9 +243,30 @@ impl ReflectionProperty {
     fn set_raw_value(vm: &mut Vm, this: &Object, object: &Object, value: &Value) -> Result<()> {
         let named = named(this)?;
         match named.hooked(vm, object, "setRawValue")? {
-            Some(property) => set_backing_value(vm, object, property, value),
+            Some(property) => {
+                holder(vm, object, property).and_then(|object| set_backing_value(vm, &object, property, value))
+            }
             None => vm.write_property(object, &named.name, value.clone(), Some(named.class)).map(drop),
         }
+    }
+
+    fn set_raw_value_without_lazy_initialization(
+        vm: &mut Vm,
+        this: &Object,
+        object: &Object,
+        value: &Value,
+    ) -> Result<()> {
+        named(this)?.exempt(vm, object, "setRawValueWithoutLazyInitialization", Some(value.clone()))
+    }
+
+    fn skip_lazy_initialization(vm: &mut Vm, this: &Object, object: &Object) -> Result<()> {
+        named(this)?.exempt(vm, object, "skipLazyInitialization", None)
+    }
+
+    fn is_lazy(vm: &mut Vm, this: &Object, object: &Object) -> Result<bool> {
+        let named = named(this)?;
+        lazy::check_instance(vm, named.class, object)?;
+        Ok(named.declared.zip(Laziness::pending(object)).is_some_and(|(property, laziness)| laziness.covers(property)))
     }
 
     #[php(tentative)]
@@ -232,8 +277,11 @@ impl ReflectionProperty {
         }
         let object = named.check_owner(vm, object)?;
         Ok(match named.declared {
-            Some(property) => property.slot().is_none_or(|slot| !object.get(slot).is_undef()),
-            None => object.get_dynamic(&named.name).is_some(),
+            Some(property) => {
+                let object = holder(vm, object, property)?;
+                property.slot().is_none_or(|slot| !object.get(slot).is_undef())
+            }
+            None => vm.realize(object)?.get_dynamic(&named.name).is_some(),
         })
     }
 

@@ -1,6 +1,6 @@
 //! Dynamic properties: one array, in a hidden slot or in a side table.
 //!
-//! The heap does not interpret its keys.
+//! The heap does not interpret its keys. The side table also has room for one more value, the *companion*.
 
 use super::{HAS_SIDE_PROPERTIES, Object};
 use crate::table::{Table, heap_local, new_table};
@@ -8,7 +8,7 @@ use crate::{Array, IntoKey, Slot, Value};
 
 heap_local! {
     /// By object id. Boxed, so that a [`crate::Place`] survives the table's growth.
-    static SIDE_PROPERTIES: Table<u32, Box<Slot>> = new_table();
+    static SIDE_PROPERTIES: Table<u32, Box<[Slot; 2]>> = new_table();
 }
 
 impl Object {
@@ -23,10 +23,11 @@ impl Object {
         self.0.has_flag(HAS_SIDE_PROPERTIES).then(|| self.make_side_slot())
     }
 
+    /// The first of the two slots in the side table.
     #[cold]
     fn make_side_slot(&self) -> *mut Slot {
         self.0.set_flag(HAS_SIDE_PROPERTIES, true);
-        SIDE_PROPERTIES.with(|table| &raw mut **table.borrow_mut().entry(self.id()).or_default())
+        SIDE_PROPERTIES.with(|table| table.borrow_mut().entry(self.id()).or_default().as_mut_ptr())
     }
 
     pub(super) fn remove_side_slot(&self) {
@@ -45,6 +46,17 @@ impl Object {
             }
         }
         slot
+    }
+
+    /// A value that the VM keeps with a few objects, such as lazy ones. It is null until set, and is not cloned.
+    pub fn companion(&self) -> Value {
+        // SAFETY: the slot is live, and the borrow ends here.
+        self.side_slot().map_or(Value::NULL, |slot| unsafe { (*slot.add(1)).get() })
+    }
+
+    pub fn set_companion(&self, value: Value) {
+        // SAFETY: the slot is live, and nothing borrows it.
+        unsafe { (*self.make_side_slot().add(1)).set(value) };
     }
 
     /// The dynamic properties, if the object has ever had any.

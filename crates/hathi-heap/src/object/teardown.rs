@@ -73,8 +73,8 @@ impl Object {
         // SAFETY: the object has these slots, and native state of this type at that offset.
         unsafe {
             (0..class.all_slots as u32).for_each(|slot| (*self.slot(slot)).trace(tracer));
-            if let Some(slot) = self.side_slot() {
-                (*slot).trace(tracer);
+            if let Some(slots) = self.side_slot() {
+                std::slice::from_raw_parts(slots, 2).trace(tracer);
             }
             if let Some(native) = &class.layout.native {
                 (native.trace)(self.0.at(class.native_offset), tracer);

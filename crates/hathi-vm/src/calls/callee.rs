@@ -46,6 +46,7 @@ impl Vm {
         let Some(object) = object.as_object() else {
             return Err(Error::error(format!("Call to a member function {name}() on {}", self.value_name(object))));
         };
+        self.refuse_incomplete(object, "call a method")?;
         let scope = self.scope();
         self.find_method(object, name, scope).or_else(|fault| {
             let inner = |outer: &Object| self.class_of(outer).hooks.forward?(outer);

@@ -177,6 +177,7 @@ fn flags_of(class: ClassRef) -> ClassFlags {
     let is_strict =
         class.decl.modifiers.contains(Modifiers::READONLY) || builtin.is_some_and(|def| def.strict_properties);
     add(ClassFlags::ALLOWS_DYNAMIC, find_attribute(&class.decl.attributes, "AllowDynamicProperties").is_some());
+    add(ClassFlags::INCOMPLETE, class.name == crate::INCOMPLETE_CLASS);
     add(ClassFlags::FORBIDS_DYNAMIC, is_enum || is_strict);
     add(ClassFlags::UNCLONEABLE, is_enum || builtin.is_some_and(|def| def.uncloneable));
     add(

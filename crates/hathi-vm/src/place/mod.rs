@@ -9,7 +9,7 @@
 mod operations;
 mod walk;
 
-use hathi_heap::{Array, Key, Object, Place, Ref, Str, Value};
+use hathi_heap::{Key, Object, Place, Ref, Str, Value};
 use smallvec::SmallVec;
 
 pub(crate) use walk::{Access, Intent, Path, Start};
@@ -101,11 +101,11 @@ impl Vm {
         let mut place: Place<'static> = unsafe {
             match &target.anchor {
                 &Anchor::Variable(Home::Register(scope, id, register)) => {
-                    Place::register(&mut *(&raw mut *self.stack_of_mut(scope).register_mut(id, register)))
+                    Place::register(&mut *std::ptr::from_mut(self.stack_of_mut(scope).register_mut(id, register)))
                 }
                 Anchor::Variable(Home::Table(owner, name)) => {
                     variables = std::mem::take(self.variable_table(*owner)).into();
-                    in_table(Place::register(&mut *(&raw mut variables)), name)?
+                    in_table(Place::register(&mut *std::ptr::from_mut(&mut variables)), name)?
                 }
                 Anchor::Static(Property { storage: Storage::Static(value), .. }) => {
                     Place::register(&mut *value.as_ptr())
@@ -128,7 +128,7 @@ impl Vm {
             });
         let result = is_there.then(|| change(&mut place));
         if let Anchor::Variable(Home::Table(owner, _)) = target.anchor {
-            *self.variable_table(owner) = variables.into_array().unwrap_or_else(Array::new);
+            *self.variable_table(owner) = variables.into_array().unwrap_or_default();
         }
         result
     }

@@ -62,7 +62,7 @@ impl Vm {
             Start::Value(value) => Anchor::temporary(value.clone()),
             Start::Static(class, name) => {
                 let scope = self.scope();
-                let property = self.static_property(*class, name, scope)?;
+                let property = self.static_property(class, name, scope)?;
                 let value = property.static_value().unref();
                 if value.is_undef() && intent == Intent::ReadWrite {
                     return Err(property.uninitialized());

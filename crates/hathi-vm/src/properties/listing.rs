@@ -5,6 +5,7 @@ use hathi_heap::{Array, Key, Object, Str, Value, integer_key};
 
 use super::Found;
 use crate::builtin::Purpose;
+use crate::lazy::{Laziness, behind_proxies};
 use crate::{ClassRef, Error, Level, Property, Result, Vm};
 
 /// The same entries under the keys of an array, where `"1"` is `1`.
@@ -79,6 +80,14 @@ impl Vm {
             }
             return shown.into_array().ok_or_else(|| Error::fatal("__debuginfo() must return an array"));
         }
+        let object = &match Laziness::of(object) {
+            Some(Laziness { instance: Some(instance), .. }) if purpose == Purpose::Debug => {
+                return Ok(Array::from_iter([("instance", instance)]));
+            }
+            Some(laziness) if purpose == Purpose::Serialize && laziness.skips_on_serialize => behind_proxies(object),
+            _ if matches!(purpose, Purpose::Debug | Purpose::Cast) => behind_proxies(object),
+            _ => self.realize(object)?,
+        };
         let calls_hooks = matches!(purpose, Purpose::Export | Purpose::Json)
             && class.listed_properties().iter().any(|property| property.get.is_some());
         let mut properties = self.stored_properties(object);
@@ -104,6 +113,7 @@ impl Vm {
 
     /// `get_object_vars`: the properties that the innermost PHP code may see, under array keys.
     pub fn visible_properties(&mut self, object: &Object) -> Result<Array> {
+        let object = &self.realize(object)?;
         let (class, scope) = (self.class_of(object), self.user_scope());
         let mut visible = Array::new();
         for &property in class.listed_properties().iter().filter(|property| property.is_meant_in(class, scope)) {

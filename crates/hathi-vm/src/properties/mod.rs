@@ -1,5 +1,6 @@
 //! Properties: who sees which, and reading, writing and listing them through hooks and magic methods.
 
+mod divert;
 mod listing;
 mod read;
 mod statics;
@@ -155,8 +156,10 @@ impl Vm {
 
     /// Whether an access has to go through the property's hooks: it has some, and is not inside one.
     fn uses_hooks(&self, object: &Object, property: &Property) -> bool {
-        let is_own_hook =
-            |frame: &Frame| frame.function().hooked_property() == Some(&property.name) && frame.this() == Some(object);
+        let is_own_hook = |frame: &Frame| {
+            frame.function().hooked_property() == Some(&property.name)
+                && frame.this().is_some_and(|this| this == object || crate::lazy::behind_proxies(this) == *object)
+        };
         property.has_hooks() && (self.stack.is_empty() || !is_own_hook(self.stack.frame()))
     }
 
@@ -175,7 +178,9 @@ impl Vm {
             accessor.method,
             accessor.name.map(Value::from).into_iter().chain(value),
         );
-        guard.inspect(|guard| drop(self.guards.remove(guard)));
+        if let Some(guard) = &guard {
+            self.guards.remove(guard);
+        }
         result
     }
 

@@ -3,6 +3,7 @@
 use hathi_bytecode::Fetch;
 use hathi_heap::{Object, Str, Tag, Value};
 
+use super::divert::{Access, Operation};
 use super::{Accessor, Found};
 use crate::{ClassRef, Error, Level, Property, Result, Vm};
 
@@ -30,7 +31,11 @@ impl Vm {
 
     /// Whether the running scope sees a value under the name, null included, or `__isset` says there is one.
     pub fn has_property(&mut self, object: &Object, name: &Str) -> Result<bool> {
-        let found = self.class_of(object).find_property(name, self.scope());
+        let access = Access { object, name, scope: self.scope(), operation: Operation::Test };
+        if let Some(answer) = self.divert(access, |vm, real| vm.has_property(real, name))? {
+            return Ok(answer);
+        }
+        let found = self.class_of(object).find_property(name, access.scope);
         match self.stored(object, name, found)? {
             Stored::Value(_) | Stored::Hooked(_) => Ok(true),
             Stored::Uninitialized(_) => Ok(false),
@@ -86,6 +91,19 @@ impl Vm {
     ) -> Result<Read> {
         if self.names_element(object, name, scope) {
             return self.read_dim(&object.as_value(), &name.into(), mode).map(Read::Value);
+        }
+        let operation = match mode {
+            Fetch::Quiet => Operation::ReadQuietly,
+            Fetch::Isset | Fetch::Empty => Operation::Test,
+            _ => Operation::Read,
+        };
+        if let Some(value) = self
+            .divert(Access { object, name, scope, operation }, |vm, real| vm.read_property(real, name, mode, scope))?
+        {
+            return Ok(Read::Value(value));
+        }
+        if let Some(complaint) = self.incomplete_complaint(object, "access a property") {
+            return self.warning(complaint).map(|()| Read::Value(crate::dims::as_fetched(Value::NULL, mode)));
         }
         let class = self.class_of(object);
         let found = self.find_property(class, name, scope, mode.is_quiet() || class.magic.get.is_some())?;
@@ -158,7 +176,9 @@ impl Vm {
         };
         self.guards.extend(guard.clone());
         let value = self.call_accessor(getter, None);
-        guard.inspect(|guard| drop(self.guards.remove(guard)));
+        if let Some(guard) = &guard {
+            self.guards.remove(guard);
+        }
         Ok(crate::dims::as_fetched(value?.unref(), mode))
     }
 }

@@ -2,6 +2,7 @@
 
 use hathi_heap::{Object, Str, Tag, Value};
 
+use super::divert::{Access, Operation};
 use super::{Accessor, Found};
 use crate::class::ClassFlags;
 use crate::place::{Anchor, Intent, Target};
@@ -34,6 +35,12 @@ impl Vm {
         if self.names_element(object, name, scope) {
             return self.call_method(object, "offsetSet", [name.into(), value.clone()]).map(|_| value);
         }
+
+        let access = Access { object, name, scope, operation: Operation::Write };
+        if let Some(stored) = self.divert(access, |vm, real| vm.write_property(real, name, value.clone(), scope))? {
+            return Ok(stored);
+        }
+        self.refuse_incomplete(object, "modify a property")?;
         let class = self.class_of(object);
         let found = self.find_property(class, name, scope, class.magic.set.is_some())?;
         let is_present = match found {
@@ -84,6 +91,19 @@ impl Vm {
         Ok(stored)
     }
 
+    /// Assigns what a property stores, past its hooks and whoever may see it.
+    pub(crate) fn write_backing_value(
+        &mut self,
+        object: &Object,
+        property: &'static Property,
+        value: Value,
+    ) -> Result<()> {
+        if let Some(slot) = property.slot() {
+            self.check_changeable(object, property, slot, Some(property.class), "modify")?;
+        }
+        self.store(&Target::at(Anchor::Slot(object.clone(), property)), value).map(drop)
+    }
+
     fn check_changeable(
         &self,
         object: &Object,
@@ -132,6 +152,12 @@ impl Vm {
         if self.names_element(object, name, scope) {
             return self.call_method(object, "offsetUnset", [name.into()]).map(drop);
         }
+
+        let access = Access { object, name, scope, operation: Operation::Unset };
+        if self.divert(access, |vm, real| vm.unset_property(real, name, scope))?.is_some() {
+            return Ok(());
+        }
+        self.refuse_incomplete(object, "delete property")?;
         let class = self.class_of(object);
         let found = self.find_property(class, name, scope, class.magic.unset.is_some())?;
         match found {
@@ -166,6 +192,11 @@ impl Vm {
             return Ok(None);
         }
         let (class, scope) = (self.class_of(object), self.scope());
+        let access = Access { object, name, scope, operation: Operation::Modify };
+        if let Some(anchor) = self.divert(access, |vm, real| vm.property_anchor(real, name, intent))? {
+            return Ok(anchor);
+        }
+        self.refuse_incomplete(object, "modify a property")?;
         let has_getter = self.magic(object, &class.magic.get, name).is_some();
         match self.find_property(class, name, scope, has_getter)? {
             Found::Declared(property) => {
@@ -212,6 +243,10 @@ impl Vm {
             return self.overloaded_element(object, Some(&name.into()));
         }
         let (class, scope) = (self.class_of(object), self.scope());
+        let access = Access { object, name, scope, operation: Operation::Modify };
+        if let Some(value) = self.divert(access, |vm, real| vm.overloaded_property(real, name, intent))? {
+            return Ok(value);
+        }
         let found = class.find_property(name, scope);
         let is_usable = |value: &Value| value.as_reference().is_some() || value.as_object().is_some();
         if let Found::Declared(property) = found {

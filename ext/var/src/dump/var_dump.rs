@@ -1,5 +1,6 @@
 //! `var_dump`, and `debug_zval_dump`, which adds counts to the same format.
 
+use hathi_vm::lazy::{Laziness, Strategy};
 use hathi_vm::prelude::*;
 
 use super::{Printer, case_name};
@@ -90,9 +91,18 @@ impl Dump {
         self.out.flush(vm)?;
         let properties = vm.properties(object, Purpose::Debug)?;
         let gap = if self.shows_counts { "" } else { " " };
-        self.out.show(format_args!("{mark}object({class})#{} ({}){count}{gap}{{\n", object.id(), properties.len()));
+        let laziness = Laziness::of(object);
+        let lazy = laziness
+            .as_ref()
+            .map_or("", |it| if it.strategy == Strategy::Ghost { "lazy ghost " } else { "lazy proxy " });
+        let shows_slots = class.magic.debug_info.is_none() && laziness.is_none_or(|it| it.instance.is_none());
+        self.out.show(format_args!(
+            "{mark}{lazy}object({class})#{} ({}){count}{gap}{{\n",
+            object.id(),
+            properties.len()
+        ));
         // Properties that were never assigned are not listed, so they are shown where their slots put them.
-        let declared = class.slots.iter().zip(0..).filter(|_| class.magic.debug_info.is_none());
+        let declared = class.slots.iter().zip(0..).filter(|_| shows_slots);
         let (mut entries, mut declared) = (properties.iter().peekable(), declared.peekable());
         while entries.peek().is_some() || declared.peek().is_some() {
             let slot = declared.next();

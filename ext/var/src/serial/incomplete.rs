@@ -2,9 +2,7 @@
 
 use hathi_vm::prelude::*;
 
-/// The dynamic property that holds the name of the real class.
-pub const NAME_PROPERTY: &str = "__PHP_Incomplete_Class_Name";
-pub const CLASS: &str = "__PHP_Incomplete_Class";
+pub use hathi_vm::{INCOMPLETE_CLASS as CLASS, INCOMPLETE_NAME as NAME_PROPERTY};
 
 #[php_class(name = "__PHP_Incomplete_Class", final, stateless)]
 #[attribute("AllowDynamicProperties")]
