@@ -83,8 +83,12 @@ fn constant(input: ParseStream) -> Result<TokenStream> {
 }
 
 fn setting(input: ParseStream) -> Result<TokenStream> {
-    let system = take_attribute(&mut Attribute::parse_outer(input)?, "system").is_some();
+    let mut attributes = Attribute::parse_outer(input)?;
+    let [system, deprecated, non_empty] =
+        ["system", "deprecated", "non_empty"].map(|name| take_attribute(&mut attributes, name).is_some());
     let name: LitStr = input.parse()?;
     let default = optional(assigned::<Expr>(input)?);
-    Ok(quote!(__php::SettingDef { name: #name, default: #default, system: #system }))
+    Ok(
+        quote!(__php::SettingDef { name: #name, default: #default, system: #system, deprecated: #deprecated, non_empty: #non_empty }),
+    )
 }

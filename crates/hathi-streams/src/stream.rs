@@ -22,6 +22,8 @@ pub struct Stream {
     pub origin: Origin,
     /// How much one read from the source asks for.
     pub chunk_size: usize,
+    /// If not, `read` asks the source for no more than it delivers.
+    pub reads_ahead: bool,
     source: Source,
     mode: Mode,
     /// Bytes read ahead; those from `consumed` on are still to be delivered.
@@ -43,6 +45,7 @@ impl Stream {
         Self {
             origin,
             chunk_size: 8192,
+            reads_ahead: true,
             source,
             mode,
             buffer: Vec::new(),
@@ -103,13 +106,13 @@ impl Stream {
     }
 
     /// Reads ahead once, and returns how many bytes that gave.
-    fn fill(&mut self) -> io::Result<usize> {
+    fn fill(&mut self, size: usize) -> io::Result<usize> {
         if let Source::Delegated = self.source {
             return if self.at_end || std::mem::take(&mut self.is_starved) { Ok(0) } else { Err(NEEDS_INPUT.into()) };
         }
         self.buffer.drain(..std::mem::take(&mut self.consumed));
         let start = self.buffer.len();
-        self.buffer.resize(start + self.chunk_size.min(1 << 20), 0);
+        self.buffer.resize(start + size.min(1 << 20), 0);
         let outcome = self.source.read(&mut self.buffer[start..]);
         self.buffer.truncate(start + outcome.as_ref().map_or(0, |count| *count));
         match outcome {
@@ -135,7 +138,12 @@ impl Stream {
 
     /// Up to `limit` bytes. From a pipe it takes what has arrived rather than waiting for more.
     pub fn read(&mut self, limit: usize) -> io::Result<&[u8]> {
-        while self.unread().len() < limit && (self.seekable || self.unread().is_empty()) && self.fill()? > 0 {}
+        while let Some(lacking @ 1..) = limit.checked_sub(self.unread().len()) {
+            let size = if self.reads_ahead { self.chunk_size } else { lacking };
+            if !(self.seekable || self.unread().is_empty()) || self.fill(size)? == 0 {
+                break;
+            }
+        }
         Ok(self.deliver(limit.min(self.unread().len()), 0))
     }
 
@@ -146,7 +154,7 @@ impl Stream {
             self.source.read_to_end(&mut self.buffer)?;
             self.at_end = true;
         } else {
-            while self.unread().len() < limit && self.fill()? > 0 {}
+            while self.unread().len() < limit && self.fill(self.chunk_size)? > 0 {}
         }
         Ok(self.deliver(limit.min(self.unread().len()), 0))
     }
@@ -165,7 +173,7 @@ impl Stream {
                 return Ok(Some(searched + at));
             }
             searched = window.len().saturating_sub(ending.len());
-            if window.len() == limit || self.fill()? == 0 {
+            if window.len() == limit || self.fill(self.chunk_size)? == 0 {
                 return Ok(None);
             }
         }

@@ -201,8 +201,15 @@ impl Vm {
     /// Writes a line to the `error_log` file, or else to standard error.
     pub fn log(&mut self, line: &[u8]) {
         use std::os::unix::ffi::OsStrExt;
+        use std::os::unix::fs::OpenOptionsExt;
+        let mode = self.ini("error_log_mode").and_then(|mode| u32::from_str_radix(&mode.to_string(), 8).ok());
         let open = |path: Str| {
-            std::fs::File::options().append(true).create(true).open(std::ffi::OsStr::from_bytes(&path)).ok()
+            std::fs::File::options()
+                .append(true)
+                .create(true)
+                .mode(mode.unwrap_or(0o644))
+                .open(std::ffi::OsStr::from_bytes(&path))
+                .ok()
         };
         // As in PHP, a log that cannot be written is not itself an error.
         let _ = match self.ini("error_log").and_then(open) {

@@ -18,6 +18,8 @@ pub struct Settings {
     pub serialize_precision: i32,
     /// `zend.assertions`
     pub assertions: i64,
+    /// `internal_encoding` or `default_charset` has been given a value.
+    has_own_charset: bool,
     /// `hathi.stress=stack`
     pub(crate) moves_stack: bool,
 }
@@ -45,6 +47,13 @@ impl Vm {
         self.ini(name).as_deref().is_some_and(is_on)
     }
 
+    /// The encoding that text has unless a function is told otherwise; `None` for UTF-8.
+    #[inline]
+    pub fn default_charset(&self) -> Option<Str> {
+        let names = ["internal_encoding", "default_charset"].into_iter().take_while(|_| self.settings.has_own_charset);
+        names.filter_map(|name| self.ini(name)).find(|name| !name.is_empty())
+    }
+
     pub fn ini_int(&self, name: &str) -> i64 {
         self.ini(name).map_or(0, |value| hathi_ops::str_to_int(&value))
     }
@@ -54,11 +63,22 @@ impl Vm {
         self.settings.configured.insert(Str::new(name), Str::new(value));
         // No program runs yet, so no handler can throw.
         let _ = self.apply_setting(name, Some(value));
+        if let Some(complaint) = self.setting_deprecation(name, value) {
+            let _ = self.raise(Level::DEPRECATED, format!("PHP Startup: {complaint}"));
+        }
+    }
+
+    /// What to say about giving a deprecated setting this value.
+    pub fn setting_deprecation(&self, name: &[u8], value: &[u8]) -> Option<String> {
+        let setting = self.setting(name).filter(|setting| setting.deprecated)?;
+        let is_default = setting.default.map_or(value.is_empty(), |default| is_on(default.as_bytes()) == is_on(value));
+        (!is_default).then(|| format!("{} INI setting is deprecated", setting.name))
     }
 
     /// Changes a setting as `ini_set` does, and returns whether the value was accepted.
     pub fn set_ini(&mut self, name: &[u8], value: Option<Str>) -> Result<bool> {
-        if self.setting(name).is_none_or(|setting| setting.system) {
+        let is_empty = value.as_deref().is_none_or(<[u8]>::is_empty);
+        if self.setting(name).is_none_or(|setting| setting.system || (setting.non_empty && is_empty)) {
             return Ok(false);
         }
         let wanted = value.as_deref().map_or(0, hathi_ops::str_to_int);
@@ -90,8 +110,11 @@ impl Vm {
             b"zend.assertions" => self.settings.assertions = number,
             b"zend.exception_string_param_max_len" if !(0..=1_000_000).contains(&number) => return Ok(false),
             b"error_reporting" => self.errors.reporting = if value.is_some() { number } else { Level::ALL.bits() },
-            b"include_path" if value.is_none_or(<[u8]>::is_empty) => return Ok(false),
+
             b"zend.enable_gc" => hathi_heap::collector::set_enabled(value.is_some_and(is_on)),
+            b"internal_encoding" | b"default_charset" => {
+                self.settings.has_own_charset |= value.is_some_and(|name| name != b"UTF-8")
+            }
             b"hathi.stress" => self.settings.moves_stack = value == Some(b"stack"),
             b"memory_limit" => {
                 let limit = usize::try_from(quantity(value.unwrap_or_default())).unwrap_or(usize::MAX);
@@ -127,7 +150,9 @@ fn quantity(text: &[u8]) -> i64 {
 
 php_exports! {
     settings:
-        "precision" = "14", "serialize_precision" = "-1", "memory_limit" = "128M", "include_path" = ".:/usr/share/php",
+        "precision" = "14", "serialize_precision" = "-1", "memory_limit" = "128M",
+        #[non_empty] "include_path" = ".:/usr/share/php", "error_log_mode" = "0644", "default_charset" = "UTF-8",
+        "input_encoding", "internal_encoding", "output_encoding",
         "error_reporting", "display_errors" = "1", "log_errors" = "0", "error_log", "html_errors" = "0",
         "ignore_repeated_errors" = "0", "ignore_repeated_source" = "0", "error_prepend_string", "error_append_string",
         "fatal_error_backtraces" = "1", "zend.assertions" = "1", "zend.exception_ignore_args" = "0",

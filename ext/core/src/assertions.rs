@@ -79,5 +79,6 @@ php_exports! {
         #[deprecated(since = "8.3", note = "as assert_options() is deprecated")] ASSERT_BAIL = 3,
         #[deprecated(since = "8.3", note = "as assert_options() is deprecated")] ASSERT_WARNING = 4,
         #[deprecated(since = "8.3", note = "as assert_options() is deprecated")] ASSERT_EXCEPTION = 5;
-    settings: "assert.active" = "1", "assert.callback", "assert.bail" = "0", "assert.warning" = "1", "assert.exception" = "1";
+    settings: #[deprecated] "assert.active" = "1", #[deprecated] "assert.callback", #[deprecated] "assert.bail" = "0",
+        #[deprecated] "assert.warning" = "1", #[deprecated] "assert.exception" = "1";
 }

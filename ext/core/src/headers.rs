@@ -5,17 +5,17 @@ use hathi_vm::prelude::*;
 #[derive(Default)]
 struct Status(i64);
 
-/// Whether no output has gone out yet. If it has, warns that it is too late to `action`.
-fn is_in_time(vm: &mut Vm, action: &str) -> Result<bool> {
+/// Whether no output has gone out yet. If it has, warns with `complaint`.
+fn is_in_time(vm: &mut Vm, complaint: &str) -> Result<bool> {
     let Some((file, line)) = vm.output.started_at.clone() else { return Ok(true) };
-    let message = format!("{action} - headers already sent by (output started at {file}:{line})");
+    let message = format!("{complaint} (output started at {file}:{line})");
     vm.raise(Level::WARNING, message).map(|()| false)
 }
 
 #[php_function]
 fn header(vm: &mut Vm, header: &[u8], #[default(true)] _replace: bool, #[default(0)] response_code: i64) -> Result<()> {
     let header = header.trim_ascii_end();
-    if !is_in_time(vm, "Cannot modify header information")? {
+    if !is_in_time(vm, "Cannot modify header information - headers already sent by")? {
         return Ok(());
     } else if header.contains(&b'\n') || header.contains(&b'\r') {
         return vm.raise(Level::WARNING, "Header may not contain more than a single header, new line detected");
@@ -39,7 +39,7 @@ fn header(vm: &mut Vm, header: &[u8], #[default(true)] _replace: bool, #[default
 fn http_response_code(vm: &mut Vm, #[default(0)] response_code: i64) -> Result<Value> {
     let previous = vm.state::<Status>().0;
     if response_code != 0 {
-        if !is_in_time(vm, "http_response_code(): Cannot set response code")? {
+        if !is_in_time(vm, "http_response_code(): Cannot set response code - headers already sent")? {
             return Ok(Value::FALSE);
         }
         vm.state::<Status>().0 = response_code;

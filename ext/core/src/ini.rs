@@ -15,6 +15,9 @@ fn ini_get(vm: &mut Vm, option: &[u8]) -> Option<Str> {
 #[php_function(or_false)]
 fn ini_set(vm: &mut Vm, option: &[u8], #[ty("string|int|float|bool|null")] value: &Value) -> Result<Option<Str>> {
     let (previous, value) = (ini_get(vm, option), vm.to_str(value)?);
+    if let Some(complaint) = vm.setting_deprecation(option, &value) {
+        vm.deprecated(complaint)?;
+    }
     Ok(if vm.set_ini(option, Some(value))? { previous } else { None })
 }
 
@@ -122,5 +125,5 @@ php_exports! {
     functions: ini_get, ini_get_all, ini_set, ini_alter = ini_set, ini_restore, ini_parse_quantity, get_cfg_var,
         set_include_path, get_include_path;
     constants: INI_USER = 1, INI_PERDIR = 2, INI_SYSTEM, INI_ALL;
-    settings: "default_charset" = "UTF-8";
+
 }

@@ -75,7 +75,7 @@ fn write(out: &mut Vec<u8>, pattern: &[u8], moment: &Moment, civil: Civil) {
             }
             b'a' => out.extend(if civil.hour < 12 { b"am" } else { b"pm" }),
             b'A' => out.extend(if civil.hour < 12 { b"AM" } else { b"PM" }),
-            b'p' if matches!(&*moment.zone.abbreviation_at(moment.timestamp), "UTC" | "Z" | "+00:00") => out.push(b'Z'),
+            b'p' if matches!(&*moment.zone.name(), "UTC" | "Etc/UTC" | "Z" | "+00:00") => out.push(b'Z'),
             b'O' | b'P' | b'p' => {
                 let offset = moment.offset();
                 out.push(if offset < 0 { b'-' } else { b'+' });

@@ -29,7 +29,7 @@ pub fn default_zone(vm: &mut Vm) -> Zone {
     }
 }
 
-fn at(timestamp: Option<i64>, zone: Zone) -> Moment {
+pub fn at(timestamp: Option<i64>, zone: Zone) -> Moment {
     Moment::at(timestamp.unwrap_or_else(time), zone)
 }
 
@@ -213,8 +213,12 @@ fn date_parse(datetime: &[u8]) -> Array {
 }
 
 #[php_function(pure)]
-fn date_parse_from_format(format: &[u8], datetime: &[u8]) -> Array {
-    describe(&parse_by_format(format, datetime))
+fn date_parse_from_format(format: &[u8], datetime: &[u8]) -> Result<Array> {
+    Ok(describe(&parse_by_format(format, without_nul(2, datetime)?)))
+}
+
+pub fn without_nul(position: usize, text: &[u8]) -> Result<&[u8]> {
+    if text.contains(&0) { Err(Error::argument(position, "must not contain any null bytes")) } else { Ok(text) }
 }
 
 php_exports! {

@@ -8,6 +8,7 @@ mod functions;
 mod moment;
 mod parse;
 mod relative;
+mod strftime;
 mod zone;
 
 use hathi_vm::prelude::*;
@@ -22,6 +23,7 @@ pub static EXTENSION: Extension = Extension {
         classes::period::EXPORTS,
         classes::procedural::EXPORTS,
         classes::errors::EXPORTS,
+        strftime::EXPORTS,
     ],
 };
 

@@ -27,6 +27,7 @@ pub enum Search {
     FromToday,
     /// From Monday to Sunday around the date.
     InWeek,
+    BackFromToday,
 }
 
 /// A place in the month.
@@ -51,7 +52,7 @@ impl Relative {
         for amount in self.amounts() {
             *amount = amount.wrapping_neg();
         }
-        Self { business_days: self.business_days.map(i64::wrapping_neg), ..self }
+        Self { business_days: self.business_days.map(i64::wrapping_neg), search: Search::BackFromToday, ..self }
     }
 
     /// Applies the parts that are a day or longer.
@@ -90,6 +91,7 @@ impl Relative {
         let ahead = (weekday - today).rem_euclid(7);
         match self.search {
             Search::InWeek => (weekday + 6) % 7 - (today + 6) % 7,
+            Search::BackFromToday => -(today - weekday).rem_euclid(7),
             Search::AfterToday if ahead == 0 && self.days >= 0 => 7,
             _ => ahead,
         }

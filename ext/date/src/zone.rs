@@ -31,7 +31,7 @@ macro_rules! abbreviations {
 }
 
 pub static ABBREVIATIONS: &[Abbreviation] = abbreviations! {
-    GMT 0 false "UTC", UCT 0 false "Etc/UTC", Z 0 false "",
+    GMT 0 false "Etc/GMT", UCT 0 false "Etc/UTC", Z 0 false "",
     EST -300 false "America/New_York", EDT -240 true "America/New_York",
     CST -360 false "America/Chicago", CDT -300 true "America/Chicago",
     MST -420 false "America/Denver", MDT -360 true "America/Denver",
@@ -59,8 +59,13 @@ pub static ABBREVIATIONS: &[Abbreviation] = abbreviations! {
 };
 
 impl Zone {
+    /// The zone of `gmdate`: UTC, but abbreviated as GMT.
     pub fn gmt() -> Self {
-        Self::Abbreviation(&ABBREVIATIONS[0])
+        Self::Abbreviation(&Abbreviation { name: "GMT", offset: 0, is_dst: false, region: "UTC" })
+    }
+
+    fn is_gmt(&self) -> bool {
+        matches!(self, Self::Abbreviation(Abbreviation { region: "UTC", .. }))
     }
 
     /// A zone by its identifier, such as `Europe/Oslo`.
@@ -112,6 +117,8 @@ impl Zone {
         match self {
             Self::Region(zone) => zone.iana_name().unwrap_or("UTC").to_owned(),
             Self::Offset(offset) if offset % 60 != 0 => format!("{}:{:02}", offset_text(*offset), offset.abs() % 60),
+            Self::Offset(offset) => offset_text(*offset),
+            _ if self.is_gmt() => "UTC".to_owned(),
             _ => self.abbreviation_at(0),
         }
     }
@@ -137,19 +144,20 @@ impl Zone {
     pub fn abbreviation_at(&self, timestamp: i64) -> String {
         match self {
             Self::Utc => "UTC".to_owned(),
-            Self::Offset(offset) => offset_text(*offset),
+            Self::Offset(offset) => format!("GMT{}", offset_text(*offset).replace(':', "")),
             Self::Abbreviation(abbreviation) => abbreviation.name.to_owned(),
             Self::Region(zone) => zone.to_offset_info(instant(timestamp)).abbreviation().to_owned(),
         }
     }
 
-    /// When the zone's clocks show `wall`. Around a change of offset the earlier offset counts.
+    /// When the zone's clocks show `wall`. In a gap the earlier offset counts, and in an hour that
+    /// repeats, the one in force when UTC shows that time.
     pub fn timestamp_of(&self, wall: i64) -> i64 {
         let Self::Region(zone) = self else { return wall.wrapping_sub(self.offset_at(0)) };
-        let (AmbiguousOffset::Unambiguous { offset }
-        | AmbiguousOffset::Gap { before: offset, .. }
-        | AmbiguousOffset::Fold { before: offset, .. }) =
-            zone.to_ambiguous_timestamp(Offset::UTC.to_datetime(instant(wall))).offset();
+        let offset = match zone.to_ambiguous_timestamp(Offset::UTC.to_datetime(instant(wall))).offset() {
+            AmbiguousOffset::Unambiguous { offset } | AmbiguousOffset::Gap { before: offset, .. } => offset,
+            AmbiguousOffset::Fold { .. } => zone.to_offset(instant(wall)),
+        };
         wall.wrapping_sub(offset.seconds().into())
     }
 

@@ -6,7 +6,7 @@ use hathi_vm::prelude::*;
 
 use crate::handle::{SEEK_END, SEEK_SET, borrow, fclose, fseek, not_negative, read_all, stream_copy_to_stream, write};
 use crate::open::{fopen, try_open};
-use crate::stream_options::LOCK_EX;
+use crate::stream_options::{LOCK_EX, stream_set_read_buffer};
 use crate::system::path_argument;
 
 const FILE_USE_INCLUDE_PATH: i64 = 1;
@@ -19,7 +19,13 @@ const FILE_NO_DEFAULT_CONTEXT: i64 = 16;
 pub fn read_script(vm: &mut Vm, path: &[u8]) -> Result<Result<Vec<u8>, String>> {
     const FOR_INCLUDE: i64 = 128;
     match try_open(vm, path, b"rb", FOR_INCLUDE, None)? {
+        Ok(stream)
+            if borrow(&stream)?.file().is_some_and(|file| file.metadata().is_ok_and(|status| status.is_dir())) =>
+        {
+            Ok(Err("Is a directory".into()))
+        }
         Ok(stream) => {
+            stream_set_read_buffer(vm, &stream, 0)?;
             let source = read_all(vm, &stream, usize::MAX)?;
             fclose(vm, &stream)?;
             Ok(source.map(|source| source.to_vec()).ok_or_else(|| "operation failed".into()))
@@ -28,8 +34,9 @@ pub fn read_script(vm: &mut Vm, path: &[u8]) -> Result<Result<Vec<u8>, String>> 
     }
 }
 
-/// The contents of a file, or `None` after a warning.
-pub fn read_file(vm: &mut Vm, filename: &[u8]) -> Result<Option<Str>> {
+/// The contents of the file that argument number `position` names, or `None` after a warning.
+pub fn read_file(vm: &mut Vm, position: usize, filename: &[u8]) -> Result<Option<Str>> {
+    path_argument(position, filename)?;
     file_get_contents(vm, filename, false, None, 0, None)
 }
 
@@ -149,12 +156,12 @@ pub fn copy(vm: &mut Vm, from: &[u8], to: &[u8], #[default(null)] context: Optio
 
 #[php_function(or_false)]
 fn md5_file(vm: &mut Vm, filename: &[u8], #[default(false)] binary: bool) -> Result<Option<Str>> {
-    read_file(vm, filename)?.map(|contents| hathi_ext_strings::md5(&contents, binary)).transpose()
+    read_file(vm, 1, filename)?.map(|contents| hathi_ext_strings::md5(&contents, binary)).transpose()
 }
 
 #[php_function(or_false)]
 fn sha1_file(vm: &mut Vm, filename: &[u8], #[default(false)] binary: bool) -> Result<Option<Str>> {
-    read_file(vm, filename)?.map(|contents| hathi_ext_strings::sha1(&contents, binary)).transpose()
+    read_file(vm, 1, filename)?.map(|contents| hathi_ext_strings::sha1(&contents, binary)).transpose()
 }
 
 php_exports! {

@@ -1,10 +1,8 @@
 //! Stream contexts. They hold options for wrappers; those that Hathi has take none.
 
-use std::cell::RefMut;
-
 use hathi_vm::prelude::*;
 
-use crate::open::new_resource;
+use crate::open::{Open, new_resource};
 
 const CONTEXT: &str = "stream-context";
 
@@ -18,17 +16,34 @@ struct Context {
 #[derive(Default)]
 struct DefaultContext(Option<Resource>);
 
-fn borrow<'a>(vm: &mut Vm, resource: &'a Resource) -> Result<RefMut<'a, Context>> {
-    let invalid = || format!("{}(): supplied resource is not a valid Stream-Context resource", vm.running_name());
-    resource.state_mut().ok_or_else(|| Error::type_error(invalid()))
+/// Works on a context, or on the one that a stream has.
+fn with_context<T>(vm: &mut Vm, resource: &Resource, action: impl FnOnce(&mut Context) -> T) -> Result<T> {
+    let context = match resource.state::<Open>().map(|open| open.context.get().into_resource()) {
+        None => resource.clone(),
+        Some(Some(context)) => context,
+        Some(None) => {
+            let context = new_resource(vm, CONTEXT, Context::default());
+            resource.state_mut::<Open>().iter_mut().for_each(|open| open.context.set(&context));
+            context
+        }
+    };
+    context.state_mut().map(|mut context| action(&mut context)).ok_or_else(|| invalid(vm))
+}
+
+fn invalid(vm: &Vm) -> Error {
+    Error::type_error(format!("{}(): supplied resource is not a valid Stream-Context resource", vm.running_name()))
 }
 
 /// Refuses a `$context` argument that is some other resource.
 pub fn check(vm: &mut Vm, context: Option<&Resource>) -> Result<()> {
-    context.map_or(Ok(()), |context| borrow(vm, context).map(drop))
+    if context.is_none_or(|context| context.state::<Context>().is_some()) { Ok(()) } else { Err(invalid(vm)) }
 }
 
 impl Context {
+    fn options(&self) -> Array {
+        self.options.get().into_array().unwrap_or_default()
+    }
+
     fn set(&mut self, wrapper: Key, name: Key, value: Value) {
         let mut all = self.options.take().into_array().unwrap_or_default();
         let mut options = all.get(&wrapper).and_then(|options| options.as_array().cloned()).unwrap_or_default();
@@ -64,7 +79,7 @@ fn stream_context_create(
 }
 
 #[php_function]
-fn stream_context_get_default(vm: &mut Vm, #[default(null)] options: Option<&Array>) -> Result<Resource> {
+pub fn stream_context_get_default(vm: &mut Vm, #[default(null)] options: Option<&Array>) -> Result<Resource> {
     let known = vm.state::<DefaultContext>().0.clone();
     let context = known.unwrap_or_else(|| new_resource(vm, CONTEXT, Context::default()));
     vm.state::<DefaultContext>().0 = Some(context.clone());
@@ -79,12 +94,12 @@ fn stream_context_set_default(vm: &mut Vm, options: &Array) -> Result<Resource> 
 
 #[php_function]
 fn stream_context_get_options(vm: &mut Vm, stream_or_context: &Resource) -> Result<Array> {
-    Ok(borrow(vm, stream_or_context)?.options.get().into_array().unwrap_or_default())
+    with_context(vm, stream_or_context, |context| context.options())
 }
 
 #[php_function(returns = "true")]
 fn stream_context_set_options(vm: &mut Vm, context: &Resource, options: &Array) -> Result<bool> {
-    borrow(vm, context)?.set_all(options).map(|()| true)
+    with_context(vm, context, |context| context.set_all(options))?.map(|()| true)
 }
 
 #[php_function(returns = "true")]
@@ -99,10 +114,10 @@ fn stream_context_set_option(
         Err(Error::argument(position, format!("{text} when argument #2 ($wrapper_or_options) is {kind}")))
     };
     match (wrapper_or_options.view(), option_name, value) {
-        (View::Str(wrapper), Some(name), Some(value)) => {
-            borrow(vm, context)?.set(Key::Str(wrapper.clone()), Key::Str(name.clone()), value.clone());
-            Ok(true)
-        }
+        (View::Str(wrapper), Some(name), Some(value)) => with_context(vm, context, |context| {
+            context.set(Key::Str(wrapper.clone()), Key::Str(name.clone()), value.clone())
+        })
+        .map(|()| true),
         (View::Str(_), None, _) => complaint(3, "cannot be null", "a string"),
         (View::Str(_), ..) => complaint(4, "must be provided", "a string"),
         (View::Array(options), None, None) => {
@@ -117,24 +132,27 @@ fn stream_context_set_option(
 
 #[php_function]
 fn stream_context_get_params(vm: &mut Vm, context: &Resource) -> Result<Array> {
-    let context = borrow(vm, context)?;
-    let notification =
-        Some(context.notification.get()).filter(Value::is_set).map(|callback| ("notification", callback));
-    Ok(Array::from_iter(
-        notification.into_iter().chain([("options", context.options.get().into_array().unwrap_or_default().into())]),
-    ))
+    with_context(vm, context, |context| {
+        let notification =
+            Some(context.notification.get()).filter(Value::is_set).map(|callback| ("notification", callback));
+        notification.into_iter().chain([("options", context.options().into())]).collect()
+    })
 }
 
 #[php_function(returns = "true")]
 fn stream_context_set_params(vm: &mut Vm, context: &Resource, params: &Array) -> Result<bool> {
-    let mut context = borrow(vm, context)?;
-    if let Some(callback) = params.get("notification") {
-        context.notification.set(callback);
+    if let Some(callback) = params.get("notification").map(|callback| callback.deref_value()) {
+        vm.callable(&callback)?.map_err(|reason| {
+            Error::argument_type(1, format!("must be an array with valid callbacks as values, {reason}"))
+        })?;
+        with_context(vm, context, |context| context.notification.set(callback))?;
     }
-    if let Some(options) = params.get("options") {
-        context.set_all(options.as_array().ok_or_else(|| Error::type_error("Invalid stream/context parameter"))?)?;
-    }
-    Ok(true)
+    let options = params.get("options").map_or(Some(Array::new()), |options| options.deref_value().into_array());
+    stream_context_set_options(
+        vm,
+        context,
+        &options.ok_or_else(|| Error::type_error("Invalid stream/context parameter"))?,
+    )
 }
 
 php_exports! {

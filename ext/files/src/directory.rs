@@ -9,8 +9,10 @@ use hathi_vm::prelude::*;
 
 use crate::context;
 use crate::open::{STREAM, new_resource};
+use crate::paths::basename;
 use crate::system::{describe, path_argument, path_bytes, warn_about};
 use crate::user::registry::{self, wrapper_for};
+use crate::wildcards::glob;
 
 const SCANDIR_SORT_ASCENDING: i64 = 0;
 const SCANDIR_SORT_NONE: i64 = 2;
@@ -37,6 +39,10 @@ fn list(vm: &mut Vm, directory: &[u8], context: Option<&Resource>) -> Result<io:
     let names = match wrapper_for(vm, directory, context)? {
         Some(wrapper) => registry::list(vm, &wrapper, directory)?
             .ok_or_else(|| io::Error::other(format!("\"{}::dir_opendir\" call failed", vm.class_of(&wrapper)))),
+        None if let Some(pattern) = directory.strip_prefix(b"glob://") => {
+            let paths = glob(vm, pattern, 0)?.unwrap_or_default();
+            Ok(paths.values().filter_map(|path| Some(basename(path.as_str()?, b"").to_vec())).collect())
+        }
         None => names_in(path),
     };
     if let Err(error) = &names {
@@ -53,7 +59,12 @@ fn given_or_last(vm: &mut Vm, handle: Option<&Resource>) -> Result<Resource> {
 }
 
 fn borrow(handle: &Resource) -> Result<RefMut<'_, Listing>> {
-    handle.state_mut().ok_or_else(|| Error::argument_type(1, "must be a valid Directory resource"))
+    handle.state_mut().ok_or_else(|| {
+        Error::argument_type(
+            1,
+            if handle.is_closed() { "must be an open stream resource" } else { "must be a valid Directory resource" },
+        )
+    })
 }
 
 #[php_function(or_false)]
@@ -119,22 +130,27 @@ struct Directory;
 #[property("handle", readonly, ty = "mixed")]
 impl Directory {
     #[php(skip)]
-    fn handle(this: &Object) -> Result<Resource> {
-        let handle = this.get(1).as_resource().cloned();
-        handle.ok_or_else(|| Error::error("Internal directory stream has been altered"))
+    fn handle(vm: &Vm, this: &Object) -> Result<Resource> {
+        match this.get(1).into_resource() {
+            Some(handle) if handle.is_closed() => Err(Error::type_error(format!(
+                "{}(): cannot use Directory resource after it has been closed",
+                vm.running_name()
+            ))),
+            handle => handle.ok_or_else(|| Error::error("Internal directory stream has been altered")),
+        }
     }
 
     fn close(vm: &mut Vm, this: &Object) -> Result<()> {
-        closedir(vm, Some(&Self::handle(this)?))
+        closedir(vm, Some(&Self::handle(vm, this)?))
     }
 
     fn rewind(vm: &mut Vm, this: &Object) -> Result<()> {
-        rewinddir(vm, Some(&Self::handle(this)?))
+        rewinddir(vm, Some(&Self::handle(vm, this)?))
     }
 
     #[php(or_false)]
     fn read(vm: &mut Vm, this: &Object) -> Result<Option<Vec<u8>>> {
-        readdir(vm, Some(&Self::handle(this)?))
+        readdir(vm, Some(&Self::handle(vm, this)?))
     }
 }
 

@@ -17,10 +17,18 @@ pub struct SyntaxError {
     pub line: usize,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+enum Names {
+    AreConstants,
+    AreText,
+}
+
 struct Reader<'a> {
     vm: &'a mut Vm,
     rest: &'a [u8],
     mode: i64,
+    /// What would close the construct that is open, as a syntax error says it.
+    expected: &'static str,
 }
 
 /// The entries of an ini text, with its sections merged.
@@ -30,11 +38,11 @@ pub fn parse_ini(vm: &mut Vm, text: &[u8]) -> Result<Array, SyntaxError> {
 
 fn parse(vm: &mut Vm, text: &[u8], by_section: bool, mode: i64) -> Result<Array, SyntaxError> {
     let text = text.strip_prefix(b"\xef\xbb\xbf").unwrap_or(text);
-    let mut reader = Reader { vm, rest: text, mode };
+    let mut reader = Reader { vm, rest: text, mode, expected: "" };
     reader.entries(by_section).ok_or_else(|| SyntaxError {
         line: 1 + text[..text.len() - reader.rest.len()].iter().filter(|&&byte| byte == b'\n').count(),
         unexpected: match reader.rest {
-            [] => "end of file".into(),
+            [] => format!("end of file{}", reader.expected),
             [b'\n' | b'\r' | b';', ..] => "END_OF_LINE".into(),
             [byte, ..] => format!("'{}'", Shown(&[*byte])),
         },
@@ -89,11 +97,11 @@ impl<'a> Reader<'a> {
             } else if self.eat(b';').is_some() {
                 self.until(b"\r\n");
             } else if self.eat(b'[').is_some() {
-                let name = Key::normalized(self.bracketed()?);
+                let name = Key::normalized(self.bracketed(Names::AreText)?);
                 section = by_section.then(|| all.set(&name, Array::new())).map(|()| name);
             } else {
                 let name = Some(self.until(b"=\r\n\t;&|^$~(){}!\"[").trim_ascii()).filter(|name| !name.is_empty())?;
-                let index = if self.eat(b'[').is_some() { Some(self.bracketed()?) } else { None };
+                let index = if self.eat(b'[').is_some() { Some(self.bracketed(Names::AreConstants)?) } else { None };
                 self.blanks();
                 if self.eat(b'=').is_none() {
                     continue;
@@ -112,8 +120,8 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn bracketed(&mut self) -> Option<Str> {
-        let text = self.text(b"]\r\n;")?;
+    fn bracketed(&mut self, names: Names) -> Option<Str> {
+        let text = self.text(b"]\r\n;", names)?;
         self.eat(b']').map(|()| text)
     }
 
@@ -125,7 +133,12 @@ impl<'a> Reader<'a> {
         if self.mode == INI_SCANNER_RAW {
             let quoted =
                 line.strip_prefix(b"\"").and_then(|rest| Some(&rest[..rest.iter().rposition(|&byte| byte == b'"')?]));
-            return Some(quoted.unwrap_or(bare).into());
+            return Some(
+                quoted
+                    .filter(|quoted| matches!(line[quoted.len() + 2..].trim_ascii(), [] | [b';', ..]))
+                    .unwrap_or(bare)
+                    .into(),
+            );
         }
         let is_plain_number = !matches!(bare, [b'+', ..] | [b'0', _, ..]) && !bare.iter().any(u8::is_ascii_alphabetic);
         let number =
@@ -136,7 +149,10 @@ impl<'a> Reader<'a> {
             (_, Some(number)) if self.mode == INI_SCANNER_TYPED => Some(number.into()),
             _ => {
                 self.rest = start;
-                self.expression(0).filter(|_| self.at_line_end()).map(Value::from)
+                let text = self.expression(0).filter(|_| self.at_line_end())?;
+                let is_computed =
+                    bare.iter().any(|byte| b"|&^~!".contains(byte)) && !bare.iter().any(|byte| b"\"'".contains(byte));
+                Some(if is_computed && self.mode == INI_SCANNER_TYPED { str_to_int(&text).into() } else { text.into() })
             }
         }
     }
@@ -161,7 +177,9 @@ impl<'a> Reader<'a> {
 
     fn operand(&mut self, depth: u32) -> Option<Str> {
         self.blanks();
-        let [prefix @ (b'~' | b'!' | b'('), rest @ ..] = self.rest else { return self.text(b"=\r\n;&|^~()!") };
+        let [prefix @ (b'~' | b'!' | b'('), rest @ ..] = self.rest else {
+            return self.text(b"=\r\n;&|^~()!", Names::AreConstants);
+        };
         self.rest = (depth < DEEPEST).then_some(rest)?;
         if *prefix == b'(' {
             let value = self.expression(depth + 1)?;
@@ -174,7 +192,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Words, constants, quotations and `${variables}` run together, up to one of `stops`.
-    fn text(&mut self, stops: &[u8]) -> Option<Str> {
+    fn text(&mut self, stops: &[u8], names: Names) -> Option<Str> {
         let mut out = StrBuf::new();
         self.blanks();
         loop {
@@ -198,7 +216,8 @@ impl<'a> Reader<'a> {
                 let word = self.until(&[stops, b" \t\"'$"].concat());
                 let is_name =
                     word.iter().all(|&byte| byte.is_ascii_alphanumeric() || byte == b'_') && keyword(word).is_none();
-                let constant = if is_name { self.vm.find_constant(word).ok()? } else { None };
+                let constant =
+                    if is_name && names == Names::AreConstants { self.vm.find_constant(word).ok()? } else { None };
                 out.extend_from_slice(
                     &constant.map_or(Ok(word.into()), |constant| self.vm.to_str(&constant.value)).ok()?,
                 );
@@ -216,7 +235,10 @@ impl<'a> Reader<'a> {
                     out.push(*byte);
                     self.rest = rest;
                 }
-                [] => return None,
+                [] => {
+                    self.expected = ", expecting TC_DOLLAR_CURLY or TC_QUOTED_STRING or '\"'";
+                    return None;
+                }
             }
         }
         Some(())
@@ -231,7 +253,11 @@ impl<'a> Reader<'a> {
             || std::env::var_os(std::ffi::OsStr::from_bytes(name)).map(|value| Str::new(value.as_bytes()));
         let value = self.vm.settings.configured.get(name).cloned().or_else(environment);
         out.extend_from_slice(value.as_deref().unwrap_or(fallback));
-        self.eat(b'}')
+        let closed = self.eat(b'}');
+        if closed.is_none() {
+            self.expected = ", expecting TC_FALLBACK or '}'";
+        }
+        closed
     }
 }
 

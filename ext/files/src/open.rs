@@ -22,11 +22,12 @@ pub struct Open {
     pub stream: Stream,
     /// Set if a wrapper written in PHP does the work.
     pub holder: Slot,
+    pub context: Slot,
 }
 
 impl From<Stream> for Open {
     fn from(stream: Stream) -> Self {
-        Self { stream, holder: Slot::default() }
+        Self { stream, holder: Slot::default(), context: Slot::default() }
     }
 }
 
@@ -78,6 +79,10 @@ fn open_special(name: &[u8], mode: &[u8]) -> Result<Stream, String> {
         b"stdin" | b"fd/0" => duplicate(&io::stdin()),
         b"stdout" | b"fd/1" => duplicate(&io::stdout()),
         b"stderr" | b"fd/2" => duplicate(&io::stderr()),
+        [b'f', b'd', b'/', number @ ..] if !number.is_empty() && number.iter().all(u8::is_ascii_digit) => {
+            let file = parse_mode(mode)?.open(as_path(&[b"/dev/fd/", number].concat()));
+            stream(Source::File(file.map_err(|error| describe(&error))?), ["PHP", "STDIO"], mode, name)
+        }
         _ => Err("operation failed".into()),
     }
 }
@@ -131,6 +136,10 @@ pub fn try_open(
     let opened = match (&*scheme, is_enabled(vm, &scheme)) {
         (b"php", true) => open_special(name, mode),
         (b"data", true) => open_data(name)?,
+        (b"file", true) if name.len() > as_path(name).as_os_str().len() && as_path(name).is_relative() => {
+            vm.warning(format!("Remote host file access not supported, {}", Shown(name)))?;
+            Err("no suitable wrapper could be found".into())
+        }
         (b"file", false) => {
             vm.warning("file:// wrapper is disabled in the server configuration")?;
             Err("no suitable wrapper could be found".into())
@@ -164,7 +173,12 @@ pub fn fopen(
     if filename.is_empty() {
         return Err(Error::value_error("Path must not be empty"));
     }
-    let opened = try_open(vm, filename, mode, if use_include_path { STREAM_USE_PATH } else { 0 }, context)?;
+    let default = context::stream_context_get_default(vm, None)?;
+    let options = if use_include_path { STREAM_USE_PATH } else { 0 };
+    let opened = try_open(vm, filename, mode, options, context.or(Some(&default)))?;
+    if let Some(mut open) = opened.iter().find_map(Resource::state_mut::<Open>) {
+        open.context.set(context);
+    }
     opened
         .map(Some)
         .or_else(|reason| warn_about(vm, filename, format!("Failed to open stream: {reason}")).map(|()| None))

@@ -15,6 +15,12 @@ const LOCK_SH: i64 = 1;
 pub const LOCK_EX: i64 = 2;
 const LOCK_UN: i64 = 3;
 const LOCK_NB: i64 = 4;
+const STREAM_OPTION_BLOCKING: i64 = 1;
+const STREAM_OPTION_READ_BUFFER: i64 = 2;
+const STREAM_OPTION_WRITE_BUFFER: i64 = 3;
+const STREAM_OPTION_READ_TIMEOUT: i64 = 4;
+const STREAM_BUFFER_NONE: i64 = 0;
+const STREAM_BUFFER_FULL: i64 = 2;
 
 #[php_function]
 fn flock(vm: &mut Vm, stream: &Resource, operation: i64, #[default(null)] would_block: Option<&Ref>) -> Result<bool> {
@@ -71,13 +77,48 @@ fn stream_is_local(vm: &mut Vm, #[ty("")] stream: &Value) -> Result<bool> {
 }
 
 #[php_function]
-fn stream_set_blocking(stream: &Resource, enable: bool) -> Result<bool> {
+fn stream_set_blocking(vm: &mut Vm, stream: &Resource, enable: bool) -> Result<bool> {
+    if let Some(user) = UserStream::of(stream) {
+        return user.set_option(vm, STREAM_OPTION_BLOCKING, [i64::from(enable).into(), Value::NULL]);
+    }
     let set = |file: &File| {
         let mut flags = fcntl_getfl(file)?;
         flags.set(OFlags::NONBLOCK, !enable);
         fcntl_setfl(file, flags)
     };
     Ok(borrow(stream)?.file().is_none_or(|file| set(file).is_ok()))
+}
+
+/// Asks a wrapper for a buffer of `size` bytes, or for none. Returns 0 if it agrees, and -1 for any other stream.
+fn ask_for_buffer(vm: &mut Vm, stream: &Resource, option: i64, size: i64) -> Result<i64> {
+    borrow(stream)?;
+    let arguments = if size == 0 { [STREAM_BUFFER_NONE, 8192] } else { [STREAM_BUFFER_FULL, size] }.map(Value::int);
+    Ok(i64::from(UserStream::of(stream).map_or(Ok(false), |user| user.set_option(vm, option, arguments))?) - 1)
+}
+
+#[php_function]
+fn stream_set_write_buffer(vm: &mut Vm, stream: &Resource, size: i64) -> Result<i64> {
+    ask_for_buffer(vm, stream, STREAM_OPTION_WRITE_BUFFER, size)
+}
+
+#[php_function]
+pub fn stream_set_read_buffer(vm: &mut Vm, stream: &Resource, size: i64) -> Result<i64> {
+    let answer = ask_for_buffer(vm, stream, STREAM_OPTION_READ_BUFFER, size)?;
+    let mut stream = borrow(stream)?;
+    if stream.file().is_none() {
+        return Ok(answer);
+    }
+    stream.reads_ahead = size != 0;
+    Ok(0)
+}
+
+/// Only a wrapper can time out.
+#[php_function]
+fn stream_set_timeout(vm: &mut Vm, stream: &Resource, seconds: i64, #[default(0)] microseconds: i64) -> Result<bool> {
+    borrow(stream)?;
+    UserStream::of(stream).map_or(Ok(false), |user| {
+        user.set_option(vm, STREAM_OPTION_READ_TIMEOUT, [seconds.into(), microseconds.into()])
+    })
 }
 
 #[php_function]
@@ -109,6 +150,9 @@ fn stream_get_meta_data(stream: &Resource) -> Result<Array> {
 
 php_exports! {
     functions: flock, fsync, fdatasync, stream_supports_lock, stream_isatty, stream_is_local, stream_set_blocking,
-        stream_set_chunk_size, stream_get_meta_data;
-    constants: LOCK_SH, LOCK_EX, LOCK_UN, LOCK_NB;
+        stream_set_write_buffer, set_file_buffer = stream_set_write_buffer, stream_set_read_buffer,
+        stream_set_timeout, stream_set_chunk_size, stream_get_meta_data;
+    constants: LOCK_SH, LOCK_EX, LOCK_UN, LOCK_NB, STREAM_OPTION_BLOCKING, STREAM_OPTION_READ_BUFFER,
+        STREAM_OPTION_WRITE_BUFFER, STREAM_OPTION_READ_TIMEOUT, STREAM_BUFFER_NONE, STREAM_BUFFER_LINE = 1,
+        STREAM_BUFFER_FULL;
 }

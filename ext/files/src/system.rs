@@ -8,7 +8,11 @@ use std::path::{Path, PathBuf};
 use hathi_vm::prelude::*;
 
 pub fn as_path(name: &[u8]) -> &Path {
-    Path::new(OsStr::from_bytes(name.strip_prefix(b"file://").unwrap_or(name)))
+    Path::new(OsStr::from_bytes(
+        name.split_at_checked(7)
+            .filter(|(scheme, _)| scheme.eq_ignore_ascii_case(b"file://"))
+            .map_or(name, |(_, path)| path),
+    ))
 }
 
 /// The path that argument number `position` names.

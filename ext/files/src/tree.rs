@@ -3,7 +3,7 @@
 use std::fs::{self, DirBuilder, File, Permissions};
 use std::io::ErrorKind;
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
 
 use hathi_vm::prelude::*;
 use rustix::fs::{AtFlags, CWD, Mode, Timespec, Timestamps, UTIME_NOW};
@@ -96,6 +96,11 @@ fn chmod(vm: &mut Vm, filename: &[u8], permissions: i64) -> Result<bool> {
         .is_some())
 }
 
+#[php_function(returns = "int|false")]
+fn linkinfo(vm: &mut Vm, path: &[u8]) -> Result<i64> {
+    Ok(or_warn(vm, b"", path_argument(1, path)?.symlink_metadata())?.map_or(-1, |status| status.dev() as i64))
+}
+
 #[php_function]
 fn umask(#[default(null)] mask: Option<i64>) -> i64 {
     // The only way to read the mask is to set it.
@@ -174,6 +179,6 @@ fn tmpfile(vm: &mut Vm) -> Option<Resource> {
 }
 
 php_exports! {
-    functions: mkdir, rmdir, unlink, rename, symlink, link, readlink, chmod, umask, touch, sys_get_temp_dir, tempnam, tmpfile;
+    functions: mkdir, rmdir, unlink, rename, symlink, link, readlink, linkinfo, chmod, umask, touch, sys_get_temp_dir, tempnam, tmpfile;
     settings: #[system] "sys_temp_dir";
 }

@@ -31,7 +31,7 @@ fn c_string(vm: &mut Vm, position: usize, what: &str, text: &[u8]) -> Result<Opt
 }
 
 #[php_function(or_false)]
-fn glob(vm: &mut Vm, pattern: &[u8], #[default(0)] flags: i64) -> Result<Option<Array>> {
+pub fn glob(vm: &mut Vm, pattern: &[u8], #[default(0)] flags: i64) -> Result<Option<Array>> {
     let Some(pattern) = c_string(vm, 1, "Pattern", pattern)? else { return Ok(None) };
     if flags & !GLOB_AVAILABLE_FLAGS != 0 {
         return vm
@@ -61,8 +61,8 @@ fn glob(vm: &mut Vm, pattern: &[u8], #[default(0)] flags: i64) -> Result<Option<
 
 #[php_function]
 fn fnmatch(vm: &mut Vm, pattern: &[u8], filename: &[u8], #[default(0)] flags: i64) -> Result<bool> {
-    let Some(filename) = c_string(vm, 2, "Filename", filename)? else { return Ok(false) };
     let Some(pattern) = c_string(vm, 1, "Pattern", pattern)? else { return Ok(false) };
+    let Some(filename) = c_string(vm, 2, "Filename", filename)? else { return Ok(false) };
     // SAFETY: both are C strings that outlive the call.
     Ok(unsafe { libc::fnmatch(pattern.as_ptr(), filename.as_ptr(), flags as i32) } == 0)
 }

@@ -21,7 +21,6 @@ fn unchanged_if(text: &Str, is_valid: bool) -> Result<Option<Value>> {
 const FILTERS: &[(&str, i64, Filter)] = &[
     ("int", FILTER_VALIDATE_INT, numbers::int),
     ("boolean", FILTER_VALIDATE_BOOL, numbers::bool),
-    ("bool", FILTER_VALIDATE_BOOL, numbers::bool),
     ("float", FILTER_VALIDATE_FLOAT, numbers::float),
     ("validate_regexp", FILTER_VALIDATE_REGEXP, regexp),
     ("validate_domain", FILTER_VALIDATE_DOMAIN, |_, text, options| {
@@ -94,7 +93,8 @@ impl Options {
     }
 
     fn apply(&self, vm: &mut Vm, value: &Value) -> Result<Value> {
-        let takes_arrays = self.has(FILTER_REQUIRE_ARRAY | FILTER_FORCE_ARRAY) || self.filter == FILTER_CALLBACK;
+        let takes_arrays = self.has(FILTER_REQUIRE_ARRAY | FILTER_FORCE_ARRAY)
+            || (self.filter == FILTER_CALLBACK && !self.has(FILTER_REQUIRE_SCALAR));
         match value.as_array() {
             Some(_) if !takes_arrays => self.failure(|| "not a scalar value (got an array)".into()),
             None if self.has(FILTER_REQUIRE_ARRAY) => {

@@ -95,6 +95,8 @@ fn stir(sum: u32, factor: u32, shift: u32) -> u32 {
 }
 
 pub static ALGORITHMS: &[Algorithm] = &[
+    cryptographic::<md2::Md2>("md2", 16),
+    cryptographic::<md4::Md4>("md4", 64),
     cryptographic::<md5::Md5>("md5", 64),
     cryptographic::<sha1::Sha1>("sha1", 64),
     cryptographic::<sha2::Sha224>("sha224", 64),
@@ -107,6 +109,11 @@ pub static ALGORITHMS: &[Algorithm] = &[
     cryptographic::<sha3::Sha3_256>("sha3-256", 136),
     cryptographic::<sha3::Sha3_384>("sha3-384", 104),
     cryptographic::<sha3::Sha3_512>("sha3-512", 72),
+    cryptographic::<ripemd::Ripemd128>("ripemd128", 64),
+    cryptographic::<ripemd::Ripemd160>("ripemd160", 64),
+    cryptographic::<ripemd::Ripemd256>("ripemd256", 64),
+    cryptographic::<ripemd::Ripemd320>("ripemd320", 64),
+    cryptographic::<whirlpool::Whirlpool>("whirlpool", 64),
     folding!("adler32", 1_u32, |sum, byte| adler_step(sum, byte), sum),
     crc!("crc32", CRC_32_BZIP2, to_le_bytes),
     crc!("crc32b", CRC_32_ISO_HDLC, to_be_bytes),

@@ -36,7 +36,7 @@ fn hash_file(
     #[default([])] options: &Array,
 ) -> Result<Option<Str>> {
     let hasher = start(algo, options)?;
-    read_file(vm, filename)?.map(|data| finish_with(hasher, &data, binary)).transpose()
+    read_file(vm, 2, filename)?.map(|data| finish_with(hasher, &data, binary)).transpose()
 }
 
 #[php_function(or_false)]
@@ -48,7 +48,7 @@ fn hash_hmac_file(
     #[default(false)] binary: bool,
 ) -> Result<Option<Str>> {
     let hasher = hmac(algo, key)?;
-    read_file(vm, filename)?.map(|data| finish_with(hasher, &data, binary)).transpose()
+    read_file(vm, 2, filename)?.map(|data| finish_with(hasher, &data, binary)).transpose()
 }
 
 #[php_function(pure)]
@@ -112,6 +112,11 @@ fn hash_update(#[ty("HashContext")] context: &Object, data: &[u8]) -> Result<boo
 }
 
 #[php_function]
+fn hash_update_file(vm: &mut Vm, #[ty("HashContext")] context: &Object, filename: &[u8]) -> Result<bool> {
+    read_file(vm, 2, filename)?.map_or(Ok(false), |data| hash_update(context, &data))
+}
+
+#[php_function]
 fn hash_final(#[ty("HashContext")] context: &Object, #[default(false)] binary: bool) -> Result<Str> {
     finish_with(context.state_mut::<HashContext>().0.take().ok_or_else(finished)?, b"", binary)
 }
@@ -123,7 +128,8 @@ fn hash_copy(vm: &mut Vm, #[ty("HashContext")] context: &Object) -> Result<Objec
 }
 
 php_exports! {
-    functions: hash, hash_file, hash_hmac_file, hash_algos, hash_init, hash_update, hash_final, hash_copy;
+    functions: hash, hash_file, hash_hmac_file, hash_algos, hash_init, hash_update, hash_update_file,
+        hash_final, hash_copy;
     classes: HashContext;
     constants: HASH_HMAC;
 }

@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use hathi_ops::{format_fixed, str_to_float};
+use hathi_ops::{float_fits_int, format_fixed, str_to_float};
 use hathi_vm::prelude::*;
 
 #[php_class(
@@ -126,6 +126,8 @@ fn number_format(
     #[default(",")] thousands_separator: Option<&[u8]>,
 ) -> Result<Str> {
     let places = usize::try_from(decimals).unwrap_or(0);
+    let is_whole = |float: f64| float.abs() >= 2_f64.powi(f64::MANTISSA_DIGITS as i32 - 1) && float_fits_int(float);
+    let num = if is_whole(num.to_float()) { Number::Int(num.to_int()) } else { num };
     let (is_negative, digits) = match num {
         Number::Int(int) => {
             let step = 10_u128.pow(decimals.clamp(-20, 0).unsigned_abs() as u32);

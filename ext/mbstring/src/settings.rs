@@ -13,21 +13,24 @@ enum Substitute {
 }
 
 pub struct Settings {
-    internal: &'static Encoding,
+    /// `None` follows the `default_charset` setting.
+    internal: Option<&'static Encoding>,
     pub detect_order: Vec<&'static Encoding>,
     substitute: Substitute,
 }
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { internal: UTF8, detect_order: vec![ASCII, UTF8], substitute: Substitute::Character('?') }
+        Self { internal: None, detect_order: vec![ASCII, UTF8], substitute: Substitute::Character('?') }
     }
 }
 
 /// The encoding that argument number `position` names, or the internal one.
 #[inline]
 pub fn chosen(vm: &mut Vm, position: usize, name: Option<&[u8]>) -> Result<&'static Encoding> {
-    let Some(name) = name else { return Ok(vm.state::<Settings>().internal) };
+    let Some(name) = name else {
+        return Ok(vm.state::<Settings>().internal.or_else(|| Encoding::named(&vm.default_charset()?)).unwrap_or(UTF8));
+    };
     Encoding::named(name)
         .ok_or_else(|| Error::argument(position, format!("must be a valid encoding, \"{}\" given", Shown(name))))
 }
@@ -73,8 +76,11 @@ fn names<'a>(encodings: impl IntoIterator<Item = &'a Encoding>) -> Array {
 #[php_function(returns = "string|bool")]
 fn mb_internal_encoding(vm: &mut Vm, #[default(null)] encoding: Option<&[u8]>) -> Result<Value> {
     let internal = chosen(vm, 1, encoding)?;
-    vm.state::<Settings>().internal = internal;
-    Ok(if encoding.is_some() { Value::TRUE } else { internal.name.into() })
+    if encoding.is_none() {
+        return Ok(internal.name.into());
+    }
+    vm.state::<Settings>().internal = Some(internal);
+    Ok(Value::TRUE)
 }
 
 #[php_function(returns = "array|bool")]

@@ -30,14 +30,15 @@ fn capture(subject: &Str, range: Option<Range<usize>>, flags: i64) -> Value {
 
 impl Pattern {
     /// Lists a value for each group, under its name too if it has one.
-    fn by_group(&self, values: impl ExactSizeIterator<Item = Value>) -> Result<Array> {
+    fn by_group(&self, values: impl ExactSizeIterator<Item = Value>, is_set: impl Fn(usize) -> bool) -> Result<Array> {
         if !self.has_names {
             return Ok(values.collect());
         }
         let mut array = Array::new();
         for (group, (value, name)) in values.zip(&self.names).enumerate() {
-            if let Some(name) = name {
-                array.set(Key::Str(name.clone()), value.clone());
+            // Of several groups with one name, one that took no part does not hide another.
+            if let Some(name) = name.as_ref().filter(|name| is_set(group) || !array.contains_key(name)) {
+                array.set(name, value.clone());
             }
             array.set(group as i64, value);
         }
@@ -51,7 +52,9 @@ impl Pattern {
     /// The array of one match, which must be this pattern's latest.
     pub fn match_array(&self, subject: &Str, groups: &Groups, flags: i64) -> Result<Array> {
         let count = if flags & PREG_UNMATCHED_AS_NULL != 0 { self.names.len() } else { groups.count() };
-        let mut array = self.by_group((0..count).map(|group| capture(subject, groups.get(group), flags)))?;
+        let mut array = self.by_group((0..count).map(|group| capture(subject, groups.get(group), flags)), |group| {
+            groups.get(group).is_some()
+        })?;
         if let Some(mark) = self.mark() {
             array.set("MARK", mark);
         }
@@ -125,7 +128,7 @@ fn preg_match_all(
     }
     if let Some(matches) = matches {
         if !by_match {
-            all = pattern.by_group(columns.into_iter().map(Value::from))?;
+            all = pattern.by_group(columns.into_iter().map(Value::from), |_| true)?;
         }
         if !marks.is_empty() {
             all.set("MARK", marks);

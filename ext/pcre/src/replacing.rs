@@ -196,7 +196,7 @@ fn preg_replace_callback_array(
     let mut result = subject.clone();
     for (pattern, callback) in pattern.iter() {
         let Key::Str(pattern) = pattern else {
-            return Err(Error::argument(1, "must contain only string patterns as keys"));
+            return Err(Error::argument_type(1, "must contain only string patterns as keys"));
         };
         let callback = vm
             .callable(&callback.deref_value())?

@@ -139,7 +139,7 @@ fn count_chars(string: &[u8], #[default(0)] mode: i64) -> Result<Value> {
             Ok(selected.map(|(byte, count)| (Key::Int(byte.into()), Value::from(count))).collect::<Array>().into())
         }
         3 | 4 => Ok(selected.map(|(byte, _)| byte).collect::<Vec<u8>>().into()),
-        _ => Err(Error::argument(2, "must be between 1 and 4 (inclusive)")),
+        _ => Err(Error::argument(2, "must be between 0 and 4 (inclusive)")),
     }
 }
 

@@ -27,7 +27,7 @@ impl Dialect {
     ) -> Result<Self> {
         let one_byte = |text: &[u8], position| match text {
             &[byte] => Ok(byte),
-            _ => Err(Error::argument(position, "must be one character")),
+            _ => Err(Error::argument(position, "must be a single character")),
         };
         let (separator, enclosure) = (one_byte(separator, position)?, one_byte(enclosure, position + 1)?);
         if escape.len() > 1 {

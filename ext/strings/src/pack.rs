@@ -183,7 +183,7 @@ fn unpack(vm: &mut Vm, mut format: &[u8], string: &[u8], #[default(0)] offset: i
                 if count.is_none() {
                     vm.warning(about("'*' ignored"))?;
                 }
-                let count = count.unwrap_or(1);
+                let count = count.unwrap_or(usize::from(code == b'@'));
                 let target =
                     if code == b'X' { at.checked_sub(count) } else { Some(count).filter(|&to| to <= data.len()) };
                 if target.is_none() {
@@ -201,7 +201,9 @@ fn unpack(vm: &mut Vm, mut format: &[u8], string: &[u8], #[default(0)] offset: i
         for index in 1..=repeats {
             let Some(bytes) = data[at..].get(..size) else {
                 let (left, verb) = (data.len() - at, if data.len() - at == 1 { "was" } else { "were" });
-                vm.warning(about(&format!("not enough input, need {size} values but only {left} {verb} provided")))?;
+                vm.warning(about(&format!(
+                    "not enough input values, need {size} values but only {left} {verb} provided"
+                )))?;
                 return Ok(None);
             };
             at += size;

@@ -81,7 +81,7 @@ impl<'a> Formatter<'a> {
     fn position(&mut self) -> Result<Option<usize>> {
         let start = self.format;
         let number = self.number();
-        if self.format.len() == start.len() || !self.eat(b'$') {
+        if !self.eat(b'$') {
             self.format = start;
             return Ok(None);
         }
@@ -146,7 +146,7 @@ impl<'a> Formatter<'a> {
         let Some(value) = self.value(position) else { return Ok(()) };
         let letter = self.next_byte().ok_or_else(|| Error::value_error("Missing format specifier at end of string"))?;
         if specifier.precision == Some(-1) && !b"gGhH".contains(&letter) {
-            return Err(Error::value_error(r#"Precision -1 is only supported for "g", "G", "h" and "H" specifiers"#));
+            return Err(Error::value_error("Precision -1 is only supported for %g, %G, %h and %H"));
         }
         match letter {
             b's' => {

@@ -143,6 +143,6 @@ fn parse_str(vm: &mut Vm, string: &[u8], result: &Ref) -> Result<()> {
 php_exports! {
     functions: parse_str, http_build_query;
     constants: PHP_QUERY_RFC1738, PHP_QUERY_RFC3986;
-    settings: "arg_separator.output" = "&", #[system] "arg_separator.input" = "&", #[system] "max_input_vars" = "1000",
+    settings: #[non_empty] "arg_separator.output" = "&", #[system] "arg_separator.input" = "&", #[system] "max_input_vars" = "1000",
         #[system] "max_input_nesting_level" = "64";
 }

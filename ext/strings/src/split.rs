@@ -37,9 +37,8 @@ fn implode(
         (View::Array(pieces), None) => (b"", pieces),
         (_, Some(_)) => return Err(Error::argument_type(1, "must be of type string, array given")),
         (_, None) => {
-            return Err(Error::type_error(
-                "implode(): If argument #1 ($separator) is of type string, argument #2 ($array) must be of type array, null given",
-            ));
+            let rule = "If argument #1 ($separator) is of type string, argument #2 ($array) must be of type array";
+            return Err(Error::type_error(format!("{}(): {rule}, null given", vm.running_name())));
         }
     };
     if pieces.len() <= 1 {
@@ -100,8 +99,12 @@ fn strtok(vm: &mut Vm, string: &Str, #[default(null)] token: Option<&[u8]>) -> R
     let separators = ByteSet::of(token.unwrap_or(string));
     let start = *position + text[*position..].iter().take_while(|&&byte| separators.contains(byte)).count();
     let end = start + text[start..].iter().take_while(|&&byte| !separators.contains(byte)).count();
+    let (token, had_more) = ((start < end).then(|| text.slice(start..end)), *position < text.len());
     *position = text.len().min(end + 1);
-    Ok((start < end).then(|| text.slice(start..end)))
+    if token.is_none() && had_more {
+        vm.state::<Tokenizing>().0 = None;
+    }
+    Ok(token)
 }
 
 #[php_function(returns = "array|int")]

@@ -43,6 +43,9 @@ pub struct SettingDef {
     pub default: Option<&'static str>,
     /// Only the command line and ini files can set it.
     pub system: bool,
+    /// Any value but the default is deprecated.
+    pub deprecated: bool,
+    pub non_empty: bool,
 }
 
 /// FNV-1a of the lower-cased name. A lookup scans a table for it before comparing any text.

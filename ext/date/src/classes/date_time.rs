@@ -8,7 +8,7 @@ use hathi_vm::prelude::*;
 use super::{interval, invalid_serialization, restore_properties, serialized, time_zone, uninitialized};
 use crate::calendar::{Civil, iso_day_of_january};
 use crate::format::format;
-use crate::functions::{default_zone, problems};
+use crate::functions::{default_zone, problems, without_nul};
 use crate::moment::{MICROS_PER_SECOND, Moment};
 use crate::parse::{Parsed, Problem, parse, parse_by_format};
 use crate::zone::Zone;
@@ -74,8 +74,7 @@ fn from_timestamp(timestamp: Number) -> Result<Moment> {
     let mut moment = Moment::at(timestamp.to_int(), Zone::Offset(0));
     if let Number::Float(float) = timestamp {
         if !float_fits_int(float) {
-            let given =
-                format_float(float, 6).to_string().replace('E', "e").replace("NAN", "nan").replace("INF", "inf");
+            let given = format_float(float, 6).to_string().replace('E', "e");
             let range = format!("must be a finite number between {} and {}.999999, {given} given", i64::MIN, i64::MAX);
             return Err(Error::exception("DateRangeError", range).about_argument(1));
         }
@@ -225,9 +224,7 @@ macro_rules! date_class {
                 #[default(null)]
                 timezone: Option<&Object>,
             ) -> Result<Option<Object>> {
-                if datetime.contains(&0) {
-                    return Err(Error::argument(2, "must not contain any null bytes"));
-                }
+                let datetime = without_nul(2, datetime)?;
                 let moment = read(vm, &parse_by_format(format, datetime), timezone)?;
                 moment.ok().map(|moment| create(vm, class, moment)).transpose()
             }

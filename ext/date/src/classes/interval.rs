@@ -70,16 +70,16 @@ fn read_words(object: &Object, text: &Str) -> Result<(), String> {
     if let Some(&problem) = parsed.errors.first() {
         return Err(format!("Unknown or bad format {}", complaint(text, problem)));
     }
-    if parsed.fields.has_date() || parsed.fields.hour > Some(0) || parsed.zone.is_some() {
-        return Err(format!("String '{text}' contains non-relative elements"));
-    }
     initialize(object, parsed.relative.unwrap_or_default(), false, None);
     object.state_mut::<DateInterval>().source = Some(text.clone());
     Ok(())
 }
 
 pub fn from_words(vm: &mut Vm, text: &Str) -> Result<Result<Object, String>> {
-    let object = blank(vm)?;
+    let (object, parsed) = (blank(vm)?, parse(text));
+    if parsed.errors.is_empty() && (parsed.fields.has_date() || parsed.fields.hour > Some(0) || parsed.zone.is_some()) {
+        return Ok(Err(format!("String '{text}' contains non-relative elements")));
+    }
     Ok(read_words(&object, text).map(|()| object))
 }
 

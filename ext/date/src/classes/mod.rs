@@ -37,6 +37,7 @@ fn restore_properties(vm: &mut Vm, object: &Object, data: &Array, own: &[&str]) 
         match slot {
             _ if own.iter().any(|own| name == *own) => {}
             Some(slot) if name.starts_with(b"\0") => object.set(slot as u32, value.deref_value()),
+            None if name.starts_with(b"\0") => {}
             _ => vm.set_property(object, &name, value.deref_value())?,
         }
     }

@@ -84,7 +84,7 @@ fn initialize_from_text(vm: &mut Vm, period: &Object, text: &Str, class: &'stati
                 dates.push(date_time::create(
                     vm,
                     class,
-                    Moment::at(parsed.resolve(Moment::at(0, Zone::Utc)).timestamp, Zone::Utc),
+                    Moment::at(parsed.resolve(Moment::at(0, Zone::Utc)).timestamp, Zone::Offset(0)),
                 )?);
             }
             _ => {

@@ -5,6 +5,7 @@ use hathi_vm::prelude::*;
 use super::date_time::{self, DateTime, DateTimeImmutable};
 use super::interval::{self, DateInterval};
 use super::time_zone::{self, DateTimeZone};
+use crate::functions::without_nul;
 use crate::parse::parse;
 
 fn create(vm: &mut Vm, class: &'static str, datetime: &[u8], timezone: Option<&Object>) -> Result<Option<Object>> {
@@ -61,7 +62,7 @@ fn date_modify(vm: &mut Vm, #[ty("DateTime")] object: &Object, modifier: &[u8]) 
 
 #[php_function(or_false, returns = "DateTimeZone|false")]
 fn timezone_open(vm: &mut Vm, timezone: &[u8]) -> Result<Option<Object>> {
-    or_warn(vm, time_zone::named(timezone))?.map(|zone| time_zone::create(vm, zone)).transpose()
+    or_warn(vm, time_zone::named(without_nul(1, timezone)?))?.map(|zone| time_zone::create(vm, zone)).transpose()
 }
 
 #[php_function(or_false, returns = "DateInterval|false")]
@@ -82,6 +83,18 @@ fn date_diff(
     #[default(false)] absolute: bool,
 ) -> Result<Object> {
     DateTime::diff(vm, base, target, absolute)
+}
+
+#[php_function]
+fn timezone_identifiers_list(
+    #[name("timezoneGroup")]
+    #[default(2047, "DateTimeZone::ALL")]
+    group: i64,
+    #[name("countryCode")]
+    #[default(null)]
+    country: Option<&[u8]>,
+) -> Result<Array> {
+    DateTimeZone::list_identifiers(group, country)
 }
 
 /// Declares functions that call a method on their first argument.
@@ -117,6 +130,6 @@ php_exports! {
     functions: date_create, date_create_immutable, date_create_from_format, date_create_immutable_from_format,
         date_get_last_errors, date_format, date_modify, date_add, date_sub, date_timezone_get, date_timezone_set,
         date_offset_get, date_diff, date_time_set, date_date_set, date_isodate_set, date_timestamp_set,
-        date_timestamp_get, timezone_open, timezone_name_get, timezone_offset_get,
+        date_timestamp_get, timezone_open, timezone_name_get, timezone_offset_get, timezone_identifiers_list,
         date_interval_create_from_date_string, date_interval_format;
 }

@@ -7,6 +7,7 @@ use hathi_vm::prelude::*;
 use super::date_time::moment_of;
 use super::{invalid_serialization, restore_properties, serialized, uninitialized};
 use crate::format::format;
+use crate::functions::without_nul;
 use crate::moment::Moment;
 use crate::zone::{ABBREVIATIONS, Zone};
 
@@ -67,9 +68,7 @@ impl DateTimeZone {
     const PER_COUNTRY: i64 = 4096;
 
     fn __construct(this: &Object, timezone: &[u8]) -> Result<()> {
-        if timezone.contains(&0) {
-            return Err(Error::argument(1, "must not contain any null bytes"));
-        }
+        let timezone = without_nul(1, timezone)?;
         let refusal = |complaint| {
             Error::exception("DateInvalidTimeZoneException", format!("DateTimeZone::__construct(): {complaint}"))
         };
@@ -166,14 +165,17 @@ impl DateTimeZone {
     }
 
     #[php(hook)]
-    fn compare(vm: &mut Vm, left: &Object, right: &Object) -> Result<Option<Ordering>> {
+    fn compare(_: &mut Vm, left: &Object, right: &Object) -> Result<Option<Ordering>> {
         let Some(right) = right.state_cell::<Self>().map(|state| state.borrow().0.clone()) else { return Ok(None) };
         let both = left.state::<Self>().0.clone().zip(right);
         let (left, right) = both.ok_or_else(|| {
             Error::exception("DateObjectError", "Trying to compare uninitialized DateTimeZone objects")
         })?;
         if left.kind() != right.kind() {
-            vm.raise(Level::WARNING, "Trying to compare different kinds of DateTimeZone objects")?;
+            return Err(Error::exception(
+                "DateException",
+                "Cannot compare two different kinds of DateTimeZone objects",
+            ));
         }
         Ok(Some(if left == right { Ordering::Equal } else { Ordering::Greater }))
     }
@@ -192,7 +194,11 @@ fn timezone_name_from_abbr(
     let known = || ABBREVIATIONS.iter().filter(|known| !known.region.is_empty());
     let by_name = known().find(|known| known.name.as_bytes().eq_ignore_ascii_case(abbr));
     let found = by_name.or_else(|| known().find(|known| known.offset == offset && i64::from(known.is_dst) == is_dst));
-    if abbr.eq_ignore_ascii_case(b"UTC") { Some("UTC") } else { found.map(|known| known.region) }
+    if abbr.eq_ignore_ascii_case(b"UTC") || abbr.eq_ignore_ascii_case(b"GMT") {
+        Some("UTC")
+    } else {
+        found.map(|known| known.region.strip_prefix("Etc/").map_or(known.region, |_| "UTC"))
+    }
 }
 
 php_exports! {

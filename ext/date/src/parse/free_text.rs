@@ -41,7 +41,7 @@ enum Phrase {
         unit: Unit,
         in_words: bool,
     },
-    /// `next week`, which moves a named weekday along.
+    /// `next week`, which is its Monday unless a weekday is named.
     Week(i64),
     /// `second friday of`.
     WeekdayOf {
@@ -129,11 +129,6 @@ impl Reader {
         self.has_time = false;
     }
 
-    /// Makes the time midnight unless one was given.
-    fn default_to_midnight(&mut self) {
-        self.parsed.fields = self.parsed.fields.or(Fields::MIDNIGHT);
-    }
-
     fn set_time(&mut self, hour: i64, minute: i64) {
         self.clear_time();
         (self.parsed.fields.hour, self.parsed.fields.minute, self.has_time) = (Some(hour), Some(minute), true);
@@ -145,7 +140,7 @@ impl Reader {
             Phrase::Day { hour: Some(hour), .. } => self.set_time(hour, 0),
             Phrase::Day { offset: 0, .. } => self.clear_time(),
             Phrase::Day { offset, .. } => {
-                self.default_to_midnight();
+                self.clear_time();
                 self.parsed.relative().days = offset;
             }
             Phrase::Quarter { hour, minute } => self.set_time(hour, minute),
@@ -158,7 +153,7 @@ impl Reader {
             }
             Phrase::Anchor(anchor) => self.parsed.relative().anchor = Some(anchor),
             Phrase::Weekday(weekday) => {
-                self.default_to_midnight();
+                self.clear_time();
                 let relative = self.parsed.relative();
                 relative.weekday = Some(weekday);
                 if relative.search != Search::InWeek {
@@ -168,9 +163,10 @@ impl Reader {
             Phrase::Week(weeks) => {
                 let relative = self.parsed.relative();
                 (relative.days, relative.search) = (relative.days.wrapping_add(7 * weeks), Search::InWeek);
+                relative.weekday.get_or_insert(1);
             }
             Phrase::WeekdayOf { nth, weekday } => {
-                self.default_to_midnight();
+                self.clear_time();
                 self.count_weekdays(nth, weekday, Search::FromToday);
                 let anchor = if nth > 0 { Anchor::CountFromStart } else { Anchor::CountFromEnd };
                 self.parsed.relative().anchor = Some(anchor);
@@ -181,13 +177,13 @@ impl Reader {
             }
             Phrase::Amount { amount, unit: Unit::BusinessDay, in_words } => {
                 if in_words {
-                    self.default_to_midnight();
+                    self.clear_time();
                 }
                 self.parsed.relative().business_days = Some(amount);
             }
             Phrase::Amount { amount, unit: Unit::Weekday(weekday), in_words } => {
                 if in_words {
-                    self.default_to_midnight();
+                    self.clear_time();
                 }
                 let search = if in_words && amount != 0 { Search::AfterToday } else { Search::FromToday };
                 self.count_weekdays(amount, weekday, search);

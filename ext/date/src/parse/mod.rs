@@ -8,7 +8,7 @@ mod words;
 pub use by_format::parse_by_format;
 pub use free_text::parse;
 
-use crate::calendar::Civil;
+use crate::calendar::{Civil, clock_seconds};
 use crate::moment::Moment;
 use crate::relative::Relative;
 use crate::zone::Zone;
@@ -98,7 +98,12 @@ impl Parsed {
             second: fields.second.unwrap_or(now.second),
         };
         moment.micros = fields.micros.unwrap_or(moment.micros);
-        moment.set_shifted(civil, &self.relative.unwrap_or_default());
+        // Unlike an interval's, these hours are counted on the wall clock.
+        let relative = self.relative.unwrap_or_default();
+        let date = relative.shift_date(civil);
+        let second = date.second.wrapping_add(clock_seconds(relative.hours, relative.minutes, relative.seconds));
+        moment.set_civil(Civil { second, ..date });
+        moment.add_micros(relative.micros);
     }
 
     /// The moment that the text means when read at `now`.

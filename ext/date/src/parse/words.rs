@@ -6,7 +6,7 @@ use crate::relative::Relative;
 
 /// The letters at the start of `text`.
 pub fn word(text: &[u8]) -> &[u8] {
-    &text[..run(text, u8::is_ascii_alphabetic)]
+    &text[..run(text, |byte| byte.is_ascii_alphabetic() || "µ".as_bytes().contains(byte))]
 }
 
 fn position(word: &[u8], names: &[&str]) -> Option<i64> {
@@ -65,7 +65,7 @@ pub fn unit(word: &[u8]) -> Option<Unit> {
     lower.copy_from_slice(singular(word));
     lower.make_ascii_lowercase();
     Some(match &*lower {
-        b"usec" | b"microsecond" => Unit::Span(|span| &mut span.micros, 1),
+        b"usec" | b"\xc2\xb5" | b"\xc2\xb5sec" | b"microsecond" => Unit::Span(|span| &mut span.micros, 1),
         b"ms" | b"msec" | b"millisecond" => Unit::Span(|span| &mut span.micros, 1000),
         b"sec" | b"second" => Unit::Span(|span| &mut span.seconds, 1),
         b"min" | b"minute" => Unit::Span(|span| &mut span.minutes, 1),

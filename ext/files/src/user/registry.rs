@@ -43,7 +43,9 @@ pub fn wrapper_for(vm: &mut Vm, path: &[u8], context: Option<&Resource>) -> Resu
     let Some(&Some(class)) = registered.get(scheme).or(registered.get_folded(scheme)) else { return Ok(None) };
     let wrapper = vm.instantiate(class)?;
     vm.set_property(&wrapper, &Str::intern(b"context"), context.into())?;
-    ask(vm, &wrapper, "__construct", [])?;
+    if let Some(constructor) = &class.magic.construct {
+        vm.call_on(&wrapper, constructor, [])?;
+    }
     Ok(Some(wrapper))
 }
 
@@ -126,8 +128,7 @@ php_exports! {
         stream_wrapper_restore, stream_get_wrappers;
     constants: STREAM_IGNORE_URL = 2, STREAM_REPORT_ERRORS, STREAM_MUST_SEEK = 16,
         STREAM_URL_STAT_LINK, STREAM_URL_STAT_QUIET, STREAM_MKDIR_RECURSIVE = 1, STREAM_IS_URL = 1,
-        STREAM_OPTION_BLOCKING = 1, STREAM_OPTION_READ_BUFFER = 2, STREAM_OPTION_WRITE_BUFFER = 3,
-        STREAM_OPTION_READ_TIMEOUT = 4, STREAM_BUFFER_NONE = 0, STREAM_BUFFER_LINE = 1, STREAM_BUFFER_FULL = 2,
+
         STREAM_CAST_AS_STREAM = 0, STREAM_CAST_FOR_SELECT = 3, STREAM_META_TOUCH, STREAM_META_OWNER_NAME = 2,
         STREAM_META_OWNER = 3, STREAM_META_GROUP_NAME = 4, STREAM_META_GROUP = 5, STREAM_META_ACCESS;
 }

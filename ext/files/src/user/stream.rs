@@ -53,7 +53,7 @@ pub fn open(vm: &mut Vm, wrapper: Object, path: &[u8], mode: &[u8], options: i64
     holder.state_mut::<Holder>().wrapper.set(wrapper);
     let origin = Origin { wrapper: "user-space", kind: "user-space", mode: mode.into(), uri: path.into() };
     let stream = Stream::new(Source::Delegated, Mode::parse(mode).unwrap_or(Mode::READ), origin);
-    Ok(Ok(new_resource(vm, STREAM, Open { stream, holder: Slot::new(holder) })))
+    Ok(Ok(new_resource(vm, STREAM, Open { holder: Slot::new(holder), ..stream.into() })))
 }
 
 impl<'a> UserStream<'a> {
@@ -139,6 +139,12 @@ impl<'a> UserStream<'a> {
     /// Asks for the status, as reading a whole stream does, if the wrapper has one to give.
     pub fn announce_reading_all(&self, vm: &mut Vm) -> Result<()> {
         ask(vm, &self.wrapper, "stream_stat", []).map(drop)
+    }
+
+    /// Offers an option that the wrapper need not know.
+    pub fn set_option(&self, vm: &mut Vm, option: i64, arguments: [Value; 2]) -> Result<bool> {
+        let [first, second] = arguments;
+        ask(vm, &self.wrapper, "stream_set_option", [option.into(), first, second]).map(is_yes)
     }
 
     pub fn close(self, vm: &mut Vm) -> Result<()> {

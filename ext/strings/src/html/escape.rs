@@ -22,19 +22,32 @@ const ENT_HTML5: i64 = 48;
 enum Charset {
     Utf8,
     Latin1,
-    /// In one that takes several bytes for a character, only ASCII is recognised.
+
     Other(&'static Encoding),
 }
 
 impl Charset {
     fn named(vm: &mut Vm, name: Option<&[u8]>) -> Result<Self> {
-        let Some(name) = name.filter(|name| !name.is_empty() && !name.eq_ignore_ascii_case(b"UTF-8")) else {
+        let given = name.filter(|name| !name.is_empty());
+        let configured = if given.is_none() { vm.default_charset() } else { None };
+        let Some(name) = given.or(configured.as_deref()).filter(|name| !name.eq_ignore_ascii_case(b"UTF-8")) else {
             return Ok(Self::Utf8);
         };
         if name.eq_ignore_ascii_case(b"ISO-8859-1") || name.eq_ignore_ascii_case(b"ISO8859-1") {
             return Ok(Self::Latin1);
         }
-        match Encoding::for_label(name)
+        let label: &[u8] = match &*name.to_ascii_lowercase() {
+            b"1251" | b"win-1251" => b"cp1251",
+            b"1252" => b"cp1252",
+            b"932" | b"cp932" | b"sjis-win" => b"sjis",
+            b"936" => b"gbk",
+            b"950" => b"big5",
+            b"eucjp" | b"eucjp-win" => b"euc-jp",
+            b"macroman" => b"macintosh",
+            b"koi8-ru" | b"koi8r" => b"koi8-r",
+            _ => name,
+        };
+        match Encoding::for_label(label)
             .filter(|encoding| encoding.is_ascii_compatible() && *encoding != encoding_rs::UTF_8)
         {
             Some(encoding) => Ok(Self::Other(encoding)),
@@ -42,6 +55,10 @@ impl Charset {
                 vm.warning(format!("Charset \"{}\" is not supported, assuming UTF-8", Shown(name))).map(|()| Self::Utf8)
             }
         }
+    }
+
+    fn is_multibyte(self) -> bool {
+        matches!(self, Self::Other(encoding) if !encoding.is_single_byte())
     }
 
     /// The length of the first character of `text`, and that character unless it is malformed.
@@ -54,7 +71,12 @@ impl Charset {
                 let strays = head.iter().take(promised).skip(1).take_while(|byte| matches!(byte, 0x80..=0xc1 | 0xf5..));
                 (character.map_or(1 + strays.count(), char::len_utf8), character)
             }
-            Self::Other(encoding) => (1, encoding.decode_without_bom_handling(&text[..1]).0.chars().next()),
+            Self::Other(encoding) => {
+                let decoded = |length| {
+                    encoding.decode_without_bom_handling_and_without_replacement(text.get(..length)?)?.chars().next()
+                };
+                (1..=3).find_map(|length| Some((length, Some(decoded(length)?)))).unwrap_or((1, None))
+            }
             _ => (1, Some(text[0].into())),
         }
     }
@@ -215,7 +237,17 @@ pub fn htmlentities(
     #[default(null)] encoding: Option<&[u8]>,
     #[default(true)] double_encode: bool,
 ) -> Result<Str> {
-    encode(string, Flags(flags), Charset::named(vm, encoding)?, Flags(flags).doctype().names(), double_encode)
+    let charset = Charset::named(vm, encoding)?;
+    if charset.is_multibyte() {
+        vm.notice("Only basic entities substitution is supported for multi-byte encodings other than UTF-8")?;
+    }
+    encode(
+        string,
+        Flags(flags),
+        charset,
+        Flags(flags).doctype().names().filter(|_| !charset.is_multibyte()),
+        double_encode,
+    )
 }
 
 #[php_function(pure)]
@@ -248,7 +280,8 @@ fn get_html_translation_table(
 ) -> Result<Array> {
     let (flags, charset) = (Flags(flags), Charset::named(vm, Some(encoding))?);
     let specials = b"\"&'<>".iter().filter_map(|&byte| Some((vec![byte], flags.special(byte)?.to_owned())));
-    let names = flags.doctype().names().filter(|_| table == HTML_ENTITIES).into_iter().flatten();
+    let names =
+        flags.doctype().names().filter(|_| table == HTML_ENTITIES && !charset.is_multibyte()).into_iter().flatten();
     let named = names.filter_map(|(text, name)| Some((charset.encode(text)?, format!("&{name};"))));
     let entries = specials.chain(named.filter(|(text, _)| !flags.spares(text)));
     Ok(entries.map(|(text, entity)| (Key::Str(Str::new(&text)), Value::from(entity))).collect())

@@ -10,7 +10,7 @@ fn markup_length(text: &[u8]) -> Option<usize> {
     if text.starts_with(b"<!--") {
         return find(&text[2..], b"-->").map(|at| at + 5);
     }
-    let is_code = text.starts_with(b"<?") && !text.get(2..5).is_some_and(|name| name.eq_ignore_ascii_case(b"xml"));
+    let is_code = text.starts_with(b"<?");
     let (mut quote, mut depth) = (None, 0_usize);
     for (at, &byte) in text.iter().enumerate().skip(1) {
         let is_escaped = is_code && text[at - 1] == b'\\';
