@@ -52,7 +52,7 @@ fn highlight_string(vm: &mut Vm, string: &Str, #[default(false)] r#return: bool)
 
 #[php_function(returns = "string|bool")]
 fn highlight_file(vm: &mut Vm, filename: &Str, #[default(false)] r#return: bool) -> Result<Value> {
-    match hathi_ext_files::read_file(vm, filename)? {
+    match hathi_ext_files::read_file(vm, 1, filename)? {
         Some(code) => highlight(vm, &code, r#return),
         None => vm.warning(format!("Failed opening '{filename}' for highlighting")).map(|()| Value::FALSE),
     }
@@ -60,7 +60,7 @@ fn highlight_file(vm: &mut Vm, filename: &Str, #[default(false)] r#return: bool)
 
 #[php_function]
 fn php_strip_whitespace(vm: &mut Vm, filename: &Str) -> Result<Str> {
-    let code = hathi_ext_files::read_file(vm, filename)?.unwrap_or_default();
+    let code = hathi_ext_files::read_file(vm, 1, filename)?.unwrap_or_default();
     let (mut stripped, mut after_space, mut after_heredoc) = (StrBuf::new(), false, false);
     tokenize(vm, &code, 0, |_, token| {
         let (is_space, text) = (token.kind == Kind::Whitespace, token.text(&code));
