@@ -88,7 +88,11 @@ impl Vm {
         };
         let (file, line) = throwable::location(exception);
         let (file, line) = if file.is_empty() { crate::diagnostics::nowhere() } else { (file, line as u32) };
-        self.abort(Diagnostic { level, message, file, line })
+        // Unlike other fatal errors, this one leaves destructors to run.
+        let had_aborted = self.lifecycle.has_aborted;
+        let error = self.abort(Diagnostic { level, message, file, line });
+        self.lifecycle.has_aborted = had_aborted || level != Level::ERROR;
+        error
     }
 
     /// Runs shutdown functions and destructors, flushes output buffers, and gives the exit status.

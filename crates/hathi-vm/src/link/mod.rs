@@ -31,7 +31,7 @@ use self::obligations::Obligation;
 use self::traits::SameValue;
 use crate::builtin::Hooks;
 use crate::class::{Class, ClassConstant, ClassFlags, Magic, Members, Property};
-use crate::{ClassRef, Error, FunctionRef, Result, Table, Vm};
+use crate::{ClassRef, Error, FunctionRef, Level, Result, Table, Vm};
 
 /// The classes that are on their way, which autoloading can nest to any depth.
 #[derive(Default)]
@@ -42,6 +42,8 @@ struct Linking {
     unsettled: Vec<(ClassRef, Vec<Obligation>)>,
     /// The classes that their obligations need.
     wanted: VecDeque<Str>,
+    /// What an error handler has thrown, which waits until the class is linked.
+    thrown: Option<Error>,
 }
 
 /// A class while its members are gathered.
@@ -85,7 +87,8 @@ impl Vm {
         let linking = self.state::<Linking>();
         linking.declared.retain(|other| !Rc::ptr_eq(other, decl));
         linking.unsettled.retain(|(class, _)| !Rc::ptr_eq(&class.decl, decl));
-        linked
+        let thrown = linking.thrown.take();
+        linked.and_then(|linked| thrown.map_or(Ok(linked), Err))
     }
 
     fn link_declared(&mut self, decl: &Rc<ClassDecl>, timing: Timing) -> Result<Option<ClassRef>> {
@@ -117,6 +120,16 @@ impl Vm {
         self.settle_and_register(class, undecided)?;
         same_values.iter().try_for_each(|same| same.check(self, class))?;
         Ok(Some(class))
+    }
+
+    fn deprecate_while_linking(&mut self, message: String, file: &Str, line: u32) -> Result<()> {
+        if self.state::<Linking>().thrown.is_none() {
+            match self.raise_at(Level::DEPRECATED, message, file, line) {
+                Err(error) if error.is_exception() => self.state::<Linking>().thrown = Some(error),
+                outcome => outcome?,
+            }
+        }
+        Ok(())
     }
 
     /// Gives a class its members, and the heap its layout.

@@ -6,7 +6,7 @@ use hathi_heap::Str;
 use super::signature::{Fit, Signature};
 use super::variance::{Scoped, Verdict};
 use super::{Linking, fatal_in, find_attribute};
-use crate::{ClassRef, Error, Level, Result, Vm};
+use crate::{ClassRef, Error, Result, Vm};
 
 pub(super) enum Obligation {
     /// In `class`, a method must be able to stand in for another.
@@ -43,7 +43,7 @@ impl Obligation {
                      #[\\ReturnTypeWillChange] attribute should be used to temporarily suppress the notice"
                 );
                 let (file, line) = signature.location(class);
-                vm.raise_at(Level::DEPRECATED, message, file, line)?;
+                vm.deprecate_while_linking(message, file, line)?;
             }
             _ => {}
         }

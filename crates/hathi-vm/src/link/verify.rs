@@ -6,7 +6,7 @@ use super::methods::binding_signature;
 use super::signature::Signature;
 use super::{fatal_in, find_attribute, title};
 use crate::class::Property;
-use crate::{ClassRef, Error, FunctionRef, Level, Result, Vm};
+use crate::{ClassRef, Error, FunctionRef, Result, Vm};
 
 /// How many missing methods a complaint lists.
 const LISTED_METHODS: usize = 3;
@@ -79,12 +79,7 @@ impl Vm {
                     "{class} implements the Serializable interface, which is deprecated. Implement __serialize() and \
                      __unserialize() instead (or in addition, if support for old PHP versions is necessary)"
                 );
-                return self.raise_at(
-                    Level::DEPRECATED,
-                    message,
-                    &class.decl.source.file,
-                    class.decl.source.first_line,
-                );
+                return self.deprecate_while_linking(message, &class.decl.source.file, class.decl.source.first_line);
             }
             _ => return Ok(()),
         };

@@ -70,7 +70,7 @@ impl Vm {
 
     /// Gives the old value, if an increment needs it, and the new one.
     fn update(&mut self, path: &Path, update: Update) -> Result<(Value, Value)> {
-        let (mut target, last) = self.walk(path, Intent::ReadWrite, matches!(update, Update::Binary(..)))?;
+        let (mut target, last) = self.walk(path, Intent::ReadWrite, false)?;
         let (action, on_string) = match update {
             Update::Binary(..) => ("assign", "Cannot use assign-op operators with string offsets"),
             Update::Step(_) => ("increment/decrement", "Cannot increment/decrement string offsets"),
@@ -81,7 +81,13 @@ impl Vm {
                 let (object, name) = self.object_at(&mut target, name, action)?;
                 let Some(anchor) = self.property_anchor(&object, &name, Intent::ReadWrite)? else {
                     let old = self.get_property(&object, &name)?;
-                    let new = self.updated(&old, update)?;
+                    let new = match self.updated(&old, update) {
+                        // That the property is readonly matters more than what it holds.
+                        Err(error) if matches!(update, Update::Step(_)) && old.as_object().is_some() => {
+                            return Err(self.readonly_refusal(&object, &name).unwrap_or(error));
+                        }
+                        new => new?,
+                    };
                     return self.write_property(&object, &name, new.clone(), self.scope()).map(|_| (old, new));
                 };
                 target = Target::at(anchor);
@@ -149,6 +155,12 @@ impl Vm {
     pub(crate) fn bind_path(&mut self, path: &Path, reference: Ref) -> Result<()> {
         let (mut target, last) = self.walk(path, Intent::Write, false)?;
         if let Some(last) = last {
+            if let (Access::Property(name), Some(object)) = (last, self.follow(&mut target).as_object())
+                && let Some(name) = name.as_str()
+                && self.is_hooked(object, name)
+            {
+                return Err(Error::error("Cannot assign by reference to overloaded object"));
+            }
             target = self.descend(target, last, Intent::Write, NO_STRING_REFERENCES)?;
             if matches!(target.anchor, Anchor::Content(_)) && target.keys.is_empty() {
                 return Err(Error::error(match last {

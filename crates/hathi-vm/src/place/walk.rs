@@ -67,7 +67,9 @@ impl Vm {
                 if value.is_undef() && intent == Intent::ReadWrite {
                     return Err(property.uninitialized());
                 }
-                if path.steps.is_empty() || value.as_object().is_none() {
+                if path.steps.is_empty()
+                    || value.as_object().is_none() && !(value.is_undef() && intent == Intent::Unset)
+                {
                     property.check_settable(
                         scope,
                         if path.steps.is_empty() && is_assignment { "modify" } else { "indirectly modify" },

@@ -163,6 +163,12 @@ impl Vm {
         property.has_hooks() && (self.stack.is_empty() || !is_own_hook(self.stack.frame()))
     }
 
+    /// Whether the running code reaches a property through its hooks.
+    pub(crate) fn is_hooked(&self, object: &Object, name: &Str) -> bool {
+        let found = self.class_of(object).find_property(name, self.scope());
+        matches!(found, Found::Declared(property) if self.uses_hooks(object, property))
+    }
+
     /// The call to a magic method, if the class has it and it is not running for this property already.
     fn magic(&self, object: &Object, method: &'static Option<FunctionRef>, name: &Str) -> Option<Accessor> {
         let accessor = Accessor { method: method.as_ref()?, object: object.clone(), name: Some(name.clone()) };

@@ -104,6 +104,13 @@ impl Vm {
         self.store(&Target::at(Anchor::Slot(object.clone(), property)), value).map(drop)
     }
 
+    pub(crate) fn readonly_refusal(&self, object: &Object, name: &Str) -> Option<Error> {
+        match self.class_of(object).find_property(name, self.scope()) {
+            Found::Declared(property) if property.is_readonly() => Some(readonly("modify", property)),
+            _ => None,
+        }
+    }
+
     fn check_changeable(
         &self,
         object: &Object,
