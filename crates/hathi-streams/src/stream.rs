@@ -208,7 +208,7 @@ impl Stream {
     /// Writes as much as the source takes without blocking, if it is set not to block.
     pub fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         self.unbuffer()?;
-        if self.mode.appends() && matches!(self.source, Source::Memory(_)) {
+        if self.mode.appends() && self.seekable {
             self.source.seek(SeekFrom::End(0))?;
         }
         let mut written = 0;
@@ -228,6 +228,16 @@ impl Stream {
         self.unbuffer()?;
         self.position = self.source.seek(target)?;
         self.at_end = false;
+        Ok(())
+    }
+
+    /// Moves what is in memory to an empty file, and goes on there.
+    pub fn move_to_file(&mut self, mut file: File) -> io::Result<()> {
+        if let Source::Memory(cursor) = &self.source {
+            file.write_all(cursor.get_ref())?;
+            file.seek(SeekFrom::Start(cursor.position()))?;
+            self.source = Source::File(file);
+        }
         Ok(())
     }
 

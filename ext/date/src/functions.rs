@@ -64,10 +64,10 @@ fn gmdate(#[name("format")] pattern: &[u8], #[default(null)] timestamp: Option<i
 
 #[php_function(or_false)]
 fn idate(vm: &mut Vm, format: &[u8], #[default(null)] timestamp: Option<i64>) -> Result<Option<i64>> {
-    let &[letter] = format else { return Err(Error::argument(1, "must be one character")) };
+    let &[letter] = format else { return vm.warning("idate format is one char").map(|()| None) };
     let moment = at(timestamp, default_zone(vm));
     let found = number(letter, &moment, moment.civil()).filter(|_| !b"uv".contains(&letter));
-    found.map(|(number, _)| Some(number)).ok_or_else(|| Error::argument(1, "must be a valid date format token"))
+    found.map_or_else(|| vm.warning("Unrecognized date format token").map(|()| None), |(number, _)| Ok(Some(number)))
 }
 
 fn make_time(zone: Zone, hour: i64, [minute, second, month, day, year]: [Option<i64>; 5]) -> i64 {

@@ -60,6 +60,19 @@ pub fn read_all(vm: &mut Vm, resource: &Resource, limit: usize) -> Result<Option
     read_with(vm, resource, |stream| stream.read_all(limit))
 }
 
+/// Before a stream in memory grows to `size`: `php://temp` moves to a file, and `php://memory` heeds `memory_limit`.
+fn allow_growth(stream: &mut Stream, size: u64) -> Result<io::Result<()>> {
+    const IN_MEMORY: u64 = 2 << 20;
+    if stream.file().is_some() {
+        return Ok(Ok(()));
+    } else if stream.origin.kind != "TEMP" {
+        return Ok(hathi_heap::memory::check(size as usize).map(Ok)?);
+    }
+    let option = stream.origin.uri.get("php://temp".len()..).and_then(|rest| rest.strip_prefix(b"/maxmemory:"));
+    let fits = size < option.map_or(IN_MEMORY, |limit| hathi_ops::str_to_int(limit) as u64);
+    Ok(if fits { Ok(()) } else { tempfile::tempfile().and_then(|file| stream.move_to_file(file)) })
+}
+
 /// Writes, and returns how much unless it failed.
 pub fn write(vm: &mut Vm, resource: &Resource, bytes: &[u8]) -> Result<Option<usize>> {
     let mut stream = borrow(resource)?;
@@ -73,7 +86,10 @@ pub fn write(vm: &mut Vm, resource: &Resource, bytes: &[u8]) -> Result<Option<us
             };
         }
         Source::Memory(_) if !stream.mode().writes() => return Ok(None),
-        Source::Memory(_) => stream.write(bytes),
+        Source::Memory(cursor) => {
+            let size = stream.position().max(cursor.get_ref().len() as u64).saturating_add(bytes.len() as u64);
+            allow_growth(&mut stream, size)?.and_then(|()| stream.write(bytes))
+        }
         // The file may be where the program's output goes too.
         Source::File(_) => vm.flush_output().map(|()| stream.write(bytes))?,
     };
@@ -285,7 +301,7 @@ fn ftruncate(vm: &mut Vm, stream: &Resource, size: i64) -> Result<bool> {
         return vm.warning("Can't truncate this stream!").map(|()| false);
     }
     let mut stream = borrow(stream)?;
-    Ok(stream.mode().writes() && stream.truncate(size).is_ok())
+    Ok(stream.mode().writes() && allow_growth(&mut stream, size)?.and_then(|()| stream.truncate(size)).is_ok())
 }
 
 php_exports! {

@@ -15,7 +15,7 @@ mod tree;
 mod user;
 mod wildcards;
 
-pub use contents::{read_file, read_script};
+pub use contents::{file_get_contents, read_file, read_script};
 use hathi_vm::prelude::*;
 pub use ini::{SyntaxError, parse_ini};
 pub use open::try_open;

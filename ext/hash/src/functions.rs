@@ -1,6 +1,6 @@
 //! Hashing at once, and step by step.
 
-use hathi_ext_files::read_file;
+use hathi_ext_files::{file_get_contents, read_file};
 use hathi_ext_strings::digest_text;
 use hathi_vm::prelude::*;
 
@@ -112,8 +112,14 @@ fn hash_update(#[ty("HashContext")] context: &Object, data: &[u8]) -> Result<boo
 }
 
 #[php_function]
-fn hash_update_file(vm: &mut Vm, #[ty("HashContext")] context: &Object, filename: &[u8]) -> Result<bool> {
-    read_file(vm, 2, filename)?.map_or(Ok(false), |data| hash_update(context, &data))
+fn hash_update_file(
+    vm: &mut Vm,
+    #[ty("HashContext")] context: &Object,
+    filename: &[u8],
+    #[default(null)] stream_context: Option<&Resource>,
+) -> Result<bool> {
+    file_get_contents(vm, filename, false, stream_context, 0, None)?
+        .map_or(Ok(false), |data| hash_update(context, &data))
 }
 
 #[php_function]

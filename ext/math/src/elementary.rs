@@ -15,7 +15,23 @@ macro_rules! functions_of_a_float {
 
 functions_of_a_float! {
     sin = sin, cos = cos, tan = tan, asin = asin, acos = acos, atan = atan, sinh = sinh, cosh = cosh, tanh = tanh,
-    asinh = asinh, acosh = acosh, atanh = atanh, exp = exp, expm1 = exp_m1, log1p = ln_1p, log10 = log10, sqrt = sqrt
+    exp = exp, expm1 = exp_m1, log1p = ln_1p, log10 = log10, sqrt = sqrt
+}
+
+// The standard library's inverse hyperbolic functions overflow early and lose digits.
+#[php_function(pure)]
+fn asinh(num: f64) -> f64 {
+    libm::asinh(num)
+}
+
+#[php_function(pure)]
+fn acosh(num: f64) -> f64 {
+    libm::acosh(num)
+}
+
+#[php_function(pure)]
+fn atanh(num: f64) -> f64 {
+    libm::atanh(num)
 }
 
 #[php_function(pure)]

@@ -140,7 +140,12 @@ fn mb_chr(vm: &mut Vm, codepoint: i64, #[default(null)] encoding: Option<&[u8]>)
 
 /// A conversion map's rows: the first and last code point, an offset and a mask.
 fn rows(vm: &mut Vm, map: &Array) -> Result<Vec<[u32; 4]>> {
-    let numbers = map.values().map(|number| vm.to_int(&number.deref_value()).map(|number| number as u32));
+    const NOT_INTEGERS: &str = "must only be composed of values of type int";
+    let numbers = map.values().map(|number| number.deref_value()).map(|number| match number.view() {
+        View::Array(_) | View::Object(_) => Err(Error::argument(2, NOT_INTEGERS)),
+        View::Str(text) if hathi_ops::numeric(text).is_none() => Err(Error::argument(2, NOT_INTEGERS)),
+        _ => vm.to_int(&number).map(|number| number as u32),
+    });
     match numbers.collect::<Result<Vec<_>>>()?.as_chunks() {
         (rows, []) => Ok(rows.to_vec()),
         _ => Err(Error::argument(2, "must have a multiple of 4 elements")),

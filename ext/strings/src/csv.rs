@@ -31,7 +31,7 @@ impl Dialect {
         };
         let (separator, enclosure) = (one_byte(separator, position)?, one_byte(enclosure, position + 1)?);
         if escape.len() > 1 {
-            return Err(Error::argument(position + 2, "must be empty or one character"));
+            return Err(Error::argument(position + 2, "must be empty or a single character"));
         }
         if call.argument(position + 1).is_undef() {
             vm.deprecated("the $escape parameter must be provided as its default value will change")?;

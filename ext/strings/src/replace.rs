@@ -114,15 +114,18 @@ fn str_ireplace(
 #[php_function]
 fn strtr(
     vm: &mut Vm,
+    call: &Call,
     string: &Str,
     #[ty("array|string")] from: &Value,
     #[default(null)] to: Option<&[u8]>,
 ) -> Result<Str> {
     match (from.view(), to) {
-        (View::Array(pairs), None) => translate_pairs(vm, string, pairs),
+        (View::Array(_), _) if call.args.len() > 2 => {
+            Err(Error::argument_type(2, "must be of type string, array given"))
+        }
+        (View::Array(pairs), _) => translate_pairs(vm, string, pairs),
         (View::Str(from), Some(to)) => translate_bytes(string, from, to),
-        (_, None) => Err(Error::argument_type(2, "must be of type array, string given")),
-        (_, Some(_)) => Err(Error::argument_type(2, "must be of type string, array given")),
+        _ => Err(Error::argument_type(2, "must be of type array, string given")),
     }
 }
 

@@ -281,7 +281,7 @@ fn get_html_translation_table(
     let (flags, charset) = (Flags(flags), Charset::named(vm, Some(encoding))?);
     let specials = b"\"&'<>".iter().filter_map(|&byte| Some((vec![byte], flags.special(byte)?.to_owned())));
     let names =
-        flags.doctype().names().filter(|_| table == HTML_ENTITIES && !charset.is_multibyte()).into_iter().flatten();
+        flags.doctype().names().filter(|_| table != HTML_SPECIALCHARS && !charset.is_multibyte()).into_iter().flatten();
     let named = names.filter_map(|(text, name)| Some((charset.encode(text)?, format!("&{name};"))));
     let entries = specials.chain(named.filter(|(text, _)| !flags.spares(text)));
     Ok(entries.map(|(text, entity)| (Key::Str(Str::new(&text)), Value::from(entity))).collect())
