@@ -4,6 +4,9 @@ use hathi_heap::collector::{self, Scope};
 use hathi_heap::memory;
 use hathi_vm::prelude::*;
 
+/// Turns the collector's threshold, which is in bytes, into PHP's unit.
+const BYTES_PER_ROOT: usize = 200;
+
 #[php_function]
 fn gc_collect_cycles(vm: &mut Vm) -> Result<usize> {
     vm.collect_cycles(Scope::Full)
@@ -29,7 +32,7 @@ fn gc_mem_caches() -> usize {
     memory::trim()
 }
 
-/// The collector has no buffer of roots, so the figures about that are zero, and `threshold` is in bytes.
+/// The collector has no buffer of roots, so the figures about that are zero, and `threshold` is an estimate.
 #[php_function(pure)]
 fn gc_status(vm: &mut Vm) -> Array {
     let statistics = collector::statistics();
@@ -39,7 +42,7 @@ fn gc_status(vm: &mut Vm) -> Array {
         ("full", Value::FALSE),
         ("runs", statistics.runs.into()),
         ("collected", statistics.freed.into()),
-        ("threshold", collector::threshold().into()),
+        ("threshold", (collector::threshold() / BYTES_PER_ROOT).into()),
         ("buffer_size", 0.into()),
         ("roots", 0.into()),
         ("application_time", vm.collecting.since.elapsed().as_secs_f64().into()),

@@ -80,7 +80,7 @@ impl Vm {
         });
         if let Start::Variable(_, name, scope) = &path.start {
             let warns = intent == Intent::ReadWrite
-                || intent == Intent::Unset && !matches!(path.steps[..], [] | [Access::Dim(_), _, ..]);
+                || intent == Intent::Unset && !path.steps.is_empty() && *scope != hathi_bytecode::Scope::Global;
             if warns && self.look(&target).is_undef() {
                 self.warn_undefined_variable(*scope, name)?;
             }
@@ -108,6 +108,9 @@ impl Vm {
         match step {
             Access::Dim(key) => match self.indexed(&mut target, intent)? {
                 Indexed::Array => Ok(self.enter_element(target, key.as_ref(), intent)?.unwrap_or_else(nowhere)),
+                Indexed::Str if intent == Intent::Unset && key.as_ref().is_some_and(|key| key.as_int().is_none()) => {
+                    Err(Error::error("Cannot unset string offsets"))
+                }
                 Indexed::Str => Err(self.refuse_string_offset(key.as_ref(), on_string)),
                 Indexed::Object(object) => {
                     self.overloaded_element(&object, key.as_ref()).map(|value| Target::at(Anchor::temporary(value)))
