@@ -70,7 +70,7 @@ fn dynamic_names(reflector: &Object) -> Result<Vec<Str>> {
         .unwrap_or_default()
         .keys()
         .map(Key::into_str)
-        .filter(|name| class.properties.get(name).is_none())
+        .filter(|name| property::find(class, name).is_none())
         .collect())
 }
 

@@ -1,6 +1,7 @@
 //! `ReflectionFunction`, and what it shares with `ReflectionMethod`.
 
-use hathi_bytecode::{AttributeTargets, Source, Type};
+use hathi_bytecode::{AttributeTargets, Code, FunctionDecl, FunctionKind, Parameter, Source, Type, TypeMask};
+use hathi_vm::Function;
 use hathi_vm::classes::{Closure, HeldCallable};
 use hathi_vm::prelude::*;
 
@@ -25,7 +26,7 @@ pub(crate) fn function(reflector: &Object) -> Result<FunctionRef> {
 /// Reads from where a function of the program stands.
 fn source<T>(reflector: &Object, read: impl FnOnce(&Source) -> Option<T>) -> Result<Option<T>> {
     let function = function(reflector)?;
-    Ok(function.builtin.is_none().then(|| read(&function.decl.source)).flatten())
+    Ok((!is_internal(&function)).then(|| read(&function.decl.source)).flatten())
 }
 
 pub(crate) fn is_tentative(function: &FunctionRef) -> bool {
@@ -44,15 +45,42 @@ pub(crate) fn function_given(vm: &mut Vm, given: &Value) -> Result<Callable> {
         return Ok(Callable::of_static(function, None));
     }
     let callable = vm.callable(given)?.map_err(failure)?;
-    Ok(Callable { closure: given.as_object().cloned(), ..callable })
+    let function = callable
+        .magic_name
+        .as_ref()
+        .map_or_else(|| callable.function.clone(), |name| magic_signature(name, &callable.function));
+    Ok(Callable { function, closure: given.as_object().cloned(), magic_name: None, ..callable })
 }
 
-fn name_of(callable: &Callable) -> &Str {
-    callable.magic_name.as_ref().unwrap_or(&callable.function.name)
+/// What a closure over `__call` or `__callStatic` looks like: a method that takes any arguments.
+fn magic_signature(name: &Str, magic: &FunctionRef) -> FunctionRef {
+    let arguments = Parameter {
+        name: Str::intern(b"arguments"),
+        ty: Some(TypeMask::MIXED.into()),
+        default: None,
+        by_reference: false,
+        is_variadic: true,
+        is_promoted: false,
+        attributes: Box::default(),
+        line: 0,
+    };
+    let signature = FunctionDecl {
+        name: name.clone(),
+        modifiers: magic.modifiers,
+        parameters: [arguments].into(),
+        attributes: magic.decl.attributes.clone(),
+        ..FunctionDecl::plain(FunctionKind::Method, magic.decl.source.clone(), Code::default())
+    };
+    Function::new(signature.into(), magic.scope).into()
+}
+
+/// Whether PHP counts a function as its own: a built-in, or a signature that Reflection has made up.
+pub(crate) fn is_internal(function: &Function) -> bool {
+    function.builtin.is_some() || function.decl.code.ops.is_empty() && !function.is_abstract()
 }
 
 pub(crate) fn reflect(vm: &mut Vm, callable: Callable) -> Result<Object> {
-    let name = name_of(&callable).clone();
+    let name = callable.function.name.clone();
     create(vm, "ReflectionFunction", HeldCallable::from(callable), &[&name])
 }
 
@@ -81,7 +109,7 @@ impl ReflectionFunctionAbstract {
     }
 
     fn is_internal(this: &Object) -> Result<bool> {
-        Ok(function(this)?.builtin.is_some())
+        Ok(is_internal(&*function(this)?))
     }
 
     fn is_user_defined(this: &Object) -> Result<bool> {
@@ -149,7 +177,7 @@ impl ReflectionFunctionAbstract {
     }
 
     fn get_name(this: &Object) -> Result<Str> {
-        Ok(name_of(&callable(this)?).clone())
+        Ok(function(this)?.name.clone())
     }
 
     fn get_namespace_name(this: &Object) -> Result<Str> {
@@ -232,7 +260,7 @@ impl ReflectionFunction {
 
     fn __construct(vm: &mut Vm, this: &Object, #[ty("Closure|string")] function: &Value) -> Result<()> {
         let callable = function_given(vm, function)?;
-        initialize(this, HeldCallable::from(callable.clone()), &[name_of(&callable)]);
+        initialize(this, HeldCallable::from(callable.clone()), &[&callable.function.name]);
         Ok(())
     }
 
@@ -265,7 +293,8 @@ impl ReflectionFunction {
     }
 
     fn invoke_args(vm: &mut Vm, this: &Object, #[default([])] args: &Array) -> Result<Value> {
-        vm.call_with(&callable(this)?, args)
+        let callable = callable(this)?;
+        vm.call_with(&callable.closure.as_ref().map_or(callable.clone(), Closure::callable), args)
     }
 
     #[php(returns = "Closure")]

@@ -63,8 +63,8 @@ pub(crate) fn reflect(vm: &mut Vm, owner: &Callable, index: usize) -> Result<Obj
 fn owner_given(vm: &mut Vm, given: &Value) -> Result<Callable> {
     match given.view() {
         View::Str(_) => function_given(vm, given),
-        View::Object(_) => method_given(vm, given, b"__invoke")
-            .map(|owner| owner.closure.as_ref().map_or(owner.clone(), Closure::callable)),
+        View::Object(object) if object.state_cell::<Closure>().is_some() => function_given(vm, given),
+        View::Object(_) => method_given(vm, given, b"__invoke"),
         View::Array(pair) => {
             let (owner, name) = pair
                 .get(0)

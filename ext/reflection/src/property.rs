@@ -132,7 +132,10 @@ fn hook(reflector: &Object, kind: &Object) -> Result<Option<&'static FunctionRef
 
 fn set_backing_value(vm: &mut Vm, object: &Object, property: &Property, value: &Value) -> Result<()> {
     let slot = property.slot().ok_or_else(|| Error::error(format!("Must not write to virtual property {property}")))?;
-    let Some(check) = &property.ty else { return Ok(object.set(slot, value.clone())) };
+    let Some(check) = &property.ty else {
+        object.set(slot, value.clone());
+        return Ok(());
+    };
     let coerced = vm.coerce(value, check, vm.caller_is_strict(), None)?;
     let refusal = || format!("Cannot assign {} to property {property} of type {}", vm.value_name(value), check.ty);
     coerced.map(|value| object.set(slot, value)).ok_or_else(|| Error::type_error(refusal()))

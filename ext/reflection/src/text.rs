@@ -9,7 +9,7 @@ use hathi_vm::{ClassConstant, Constant, Property};
 
 use crate::parameter::{Fallback, default_of};
 use crate::reflector::modifier_names;
-use crate::{class, extension, function, property, types};
+use crate::{class, extension, function, property};
 
 /// Arrays deeper than this are left out, which bounds the recursion.
 const MAX_DEPTH: usize = 64;
@@ -35,7 +35,7 @@ fn doc_comment(comment: &Option<Str>) -> String {
 }
 
 fn leading_type(ty: &Option<Type>) -> String {
-    around("", ty.as_ref().map(types::text), " ")
+    around("", ty.as_ref(), " ")
 }
 
 fn indent(text: &str, margin: &str) -> String {
@@ -53,6 +53,9 @@ fn quoted(text: &[u8]) -> String {
         b'\n' => "\\n".into(),
         b'\r' => "\\r".into(),
         b'\t' => "\\t".into(),
+        0x0b => "\\v".into(),
+        0x0c => "\\f".into(),
+        0x1b => "\\e".into(),
         b'\\' => "\\\\".into(),
         b' '..=b'~' => char::from(byte).to_string(),
         _ => format!("\\x{byte:02X}"),
@@ -133,7 +136,7 @@ fn relations(method: &FunctionRef, class: Option<ClassRef>) -> String {
 }
 
 pub(crate) fn function(vm: &Vm, function: &FunctionRef, class: Option<ClassRef>) -> String {
-    let (decl, is_user) = (&function.decl, function.builtin.is_none());
+    let (decl, is_user) = (&function.decl, !function::is_internal(function));
     let words = modifier_names(function.modifiers & (Modifiers::ABSTRACT | Modifiers::FINAL | Modifiers::STATIC));
     let mut text = format!(
         "{}{} [ <{}{}{}{}> {}{} {}{} ] {{\n",
@@ -165,7 +168,7 @@ pub(crate) fn function(vm: &Vm, function: &FunctionRef, class: Option<ClassRef>)
         );
     }
     let label = if function::is_tentative(function) { "  - Tentative return [ " } else { "  - Return [ " };
-    text + &around(label, decl.return_type.as_ref().map(types::text), " ]\n") + "}\n"
+    text + &around(label, decl.return_type.as_ref(), " ]\n") + "}\n"
 }
 
 pub(crate) fn property(property: &Property) -> String {

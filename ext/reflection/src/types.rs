@@ -33,7 +33,7 @@ fn single_name(ty: &Type) -> Option<String> {
 }
 
 /// A type as Reflection prints it.
-pub(crate) fn text(ty: &Type) -> String {
+fn text(ty: &Type) -> String {
     match ty.mask.contains(TypeMask::WRITTEN_ITERABLE) {
         true if ty.allows_null() => "?iterable".into(),
         true => "iterable".into(),

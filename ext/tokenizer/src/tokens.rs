@@ -24,9 +24,9 @@ pub(crate) fn tokenize(
 ) -> Result<()> {
     let options = Options { start: Start::Text, short_open_tag: vm.ini_flag("short_open_tag") };
     let names = if flags & TOKEN_PARSE == 0 { Vec::new() } else { reserved_names(code, options)? };
-    let mut lexer = Lexer::new(code, options);
+
     let mut until_data = None;
-    while let Some(mut token) = lexer.next() {
+    for mut token in Lexer::new(code, options) {
         if until_data == Some(0) {
             return visit(vm, Token { kind: Kind::InlineHtml, end: code.len() as u32, ..token });
         }

@@ -173,7 +173,8 @@ impl<'a> Parser<'a> {
             Kind::Function => self.method(attributes, modifiers).map(Member::Method),
             Kind::Const => {
                 self.advance();
-                let ty = (self.peek(1) != Kind::Assign).then(|| self.ty()).transpose()?;
+                let is_typed = self.peek(1) != Kind::Assign && (self.at_type() || self.at(Kind::Static));
+                let ty = is_typed.then(|| self.ty()).transpose()?;
                 let items = self.terminated_list(|parser| parser.constant(|parser| parser.member_name(&[])))?;
                 Ok(Member::Constants(self.arena.alloc(Group { attributes, modifiers, ty, items })))
             }

@@ -178,10 +178,13 @@ impl<'a> Parser<'a> {
         self.eat(Kind::Colon).then(|| self.ty()).transpose()
     }
 
+    pub(super) fn at_type(&self) -> bool {
+        self.token.kind.is_name()
+            || matches!(self.token.kind, Kind::Question | Kind::OpenParen | Kind::Array | Kind::Callable)
+    }
+
     pub(super) fn optional_type(&mut self) -> Result<Option<Type<'a>>> {
-        let kind = self.token.kind;
-        let starts = kind.is_name() || matches!(kind, Kind::Question | Kind::OpenParen | Kind::Array | Kind::Callable);
-        starts.then(|| self.ty()).transpose()
+        self.at_type().then(|| self.ty()).transpose()
     }
 
     pub(super) fn ty(&mut self) -> Result<Type<'a>> {

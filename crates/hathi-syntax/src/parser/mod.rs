@@ -8,6 +8,7 @@ mod error;
 mod expression;
 mod function;
 mod input;
+mod lists;
 mod operand;
 mod statement;
 mod string;

@@ -183,9 +183,7 @@ impl Vm {
             return Ok(collected.len());
         };
         let index = self.argument_index(callee, name)?;
-        if collected.get(&Key::Str(name.clone())).is_some()
-            || index.is_some_and(|index| collected.get(index as i64).is_some())
-        {
+        if collected.contains_key(name) || index.is_some_and(|index| collected.get(index as i64).is_some()) {
             return Err(overwrites(name));
         }
         Ok(index.unwrap_or(self.stack.at(callee).function().fixed_parameters()))

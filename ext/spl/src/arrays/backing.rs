@@ -66,7 +66,7 @@ impl Elements {
             None => self.owner.state::<Backing>().array.get(key)?.to_value(),
             Some(object) => match Self::slot(vm, object, key) {
                 Some(slot) => object.get(slot),
-                None => object.get_dynamic(&property_key(key))?,
+                None => object.get_dynamic(property_key(key))?,
             },
         };
         (!value.is_undef()).then(|| value.unref())
