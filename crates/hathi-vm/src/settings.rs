@@ -115,7 +115,10 @@ impl Vm {
             b"internal_encoding" | b"default_charset" => {
                 self.settings.has_own_charset |= value.is_some_and(|name| name != b"UTF-8")
             }
-            b"hathi.stress" => self.settings.moves_stack = value == Some(b"stack"),
+            b"hathi.stress" => {
+                self.settings.moves_stack = value == Some(b"stack");
+                hathi_heap::collector::set_stressed(value == Some(b"collector"));
+            }
             b"memory_limit" => {
                 let limit = usize::try_from(quantity(value.unwrap_or_default())).unwrap_or(usize::MAX);
                 let usage = hathi_heap::memory::usage();

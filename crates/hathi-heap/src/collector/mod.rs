@@ -66,6 +66,7 @@ pub struct Statistics {
 #[derive(Clone, Copy)]
 struct Pace {
     is_enabled: bool,
+    is_stressed: bool,
     /// The lowest usage since the last trial.
     floor: usize,
     /// The growth over the floor at which the next trial is due.
@@ -75,7 +76,7 @@ struct Pace {
 }
 
 thread_local! {
-    static PACE: Cell<Pace> = const { Cell::new(Pace { is_enabled: true, floor: 0, step: MIN_STEP, full_at: MIN_FULL_USAGE }) };
+    static PACE: Cell<Pace> = const { Cell::new(Pace { is_enabled: true, is_stressed: false, floor: 0, step: MIN_STEP, full_at: MIN_FULL_USAGE }) };
     static STATISTICS: Cell<Statistics> = const { Cell::new(Statistics { runs: 0, freed: 0, time: Duration::ZERO, free_time: Duration::ZERO }) };
 }
 
@@ -91,6 +92,19 @@ pub fn set_enabled(is_enabled: bool) {
 /// The growth of the heap, in bytes, at which the next trial falls due.
 pub fn threshold() -> usize {
     PACE.get().step
+}
+
+/// Keeps a full trial due at all times, to test that all that is live is held or traced rightly.
+pub fn set_stressed(is_stressed: bool) {
+    PACE.set(Pace { is_stressed, ..PACE.get() });
+    note_stress();
+}
+
+fn note_stress() {
+    if PACE.get().is_stressed {
+        PACE.set(Pace { full_at: 0, ..PACE.get() });
+        attention::raise(Reason::CollectionDue);
+    }
 }
 
 pub fn statistics() -> Statistics {
@@ -133,6 +147,7 @@ pub fn collect(scope: Scope) -> Collection {
         PACE.set(Pace { floor: after, ..PACE.get() });
     }
     attention::take(Reason::CollectionDue);
+    note_stress();
     collection
 }
 
