@@ -10,6 +10,7 @@ use crate::{Mode, Source};
 pub const NEEDS_INPUT: ErrorKind = ErrorKind::UnexpectedEof;
 
 /// How a stream was opened, as `stream_get_meta_data` tells it.
+#[derive(Clone)]
 pub struct Origin {
     pub wrapper: &'static str,
     pub kind: &'static str,

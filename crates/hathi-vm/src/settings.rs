@@ -160,5 +160,6 @@ php_exports! {
         "ignore_repeated_errors" = "0", "ignore_repeated_source" = "0", "error_prepend_string", "error_append_string",
         "fatal_error_backtraces" = "1", "zend.assertions" = "1", "zend.exception_ignore_args" = "0",
         "zend.exception_string_param_max_len" = "15", #[system] "short_open_tag" = "1",
+        #[system] "variables_order" = "EGPCS",
         "zend.enable_gc" = "1", #[system] "disable_functions" = "", #[system] "hathi.stress" = "";
 }

@@ -143,6 +143,11 @@ impl Vm {
             let caller = frames.peek().map(|&(stack, id)| stack.at(id));
             let is_innermost = entries.len() <= options.skip;
             entries.extend(entry(stack, id, caller, is_innermost, options));
+            // A handler that an `include` calls before its script starts shows that `include` as a call.
+            if let Some(kind) = caller.and_then(running_include).filter(|_| !stack.at(id).is_script()) {
+                let (location, name) = (caller.and_then(location_of), Str::intern(include_name(kind).as_bytes()));
+                entries.push(Entry { location, name, class: None, this: None, arguments: None });
+            }
             if stack.at(id).flags.contains(FrameFlags::GENERATOR) {
                 crate::classes::Generator::for_each_delegator(stack.owners(id), |stack, id| {
                     let location = entries

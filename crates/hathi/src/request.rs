@@ -34,6 +34,9 @@ pub fn define_variables(vm: &mut Vm, script: Option<&OsStr>, arguments: &[OsStri
     server.set("argv", argv.clone());
     server.set("argc", argc.clone());
 
+    let order = vm.ini("variables_order").unwrap_or_default().to_ascii_uppercase();
+    let [environment, server] = [(b'E', environment), (b'S', server)]
+        .map(|(letter, array)| if order.contains(&letter) { array } else { Array::new() });
     let empty = ["_GET", "_POST", "_COOKIE", "_FILES"].map(|name| (name, Array::new().into()));
     let filled = [
         ("argv", argv.into()),

@@ -27,6 +27,12 @@ fn php_uname(#[default("a")] mode: &[u8]) -> Result<Vec<u8>> {
     }
 }
 
+/// Hathi puts no limit on running time, so it can grant only that.
+#[php_function]
+fn set_time_limit(seconds: i64) -> bool {
+    seconds <= 0
+}
+
 php_exports! {
-    functions: getmypid, gethostname, php_uname;
+    functions: set_time_limit, getmypid, gethostname, php_uname;
 }

@@ -9,6 +9,7 @@ mod gc;
 mod headers;
 mod ini;
 mod memory;
+mod options;
 mod output;
 mod resources;
 mod strings;
@@ -43,6 +44,7 @@ pub static STANDARD: Extension = Extension {
         ini::EXPORTS,
         environment::EXPORTS,
         headers::EXPORTS,
+        options::EXPORTS,
         memory::EXPORTS,
     ],
 };

@@ -254,7 +254,7 @@ fn fputcsv(
 
 /// Only a wrapper can have writes left to flush.
 #[php_function]
-fn fflush(vm: &mut Vm, stream: &Resource) -> Result<bool> {
+pub fn fflush(vm: &mut Vm, stream: &Resource) -> Result<bool> {
     UserStream::of(stream).map_or_else(|| borrow(stream).map(|_| true), |user| user.flush(vm))
 }
 
@@ -292,7 +292,7 @@ fn rewind(vm: &mut Vm, stream: &Resource) -> Result<bool> {
 }
 
 #[php_function]
-fn ftruncate(vm: &mut Vm, stream: &Resource, size: i64) -> Result<bool> {
+pub fn ftruncate(vm: &mut Vm, stream: &Resource, size: i64) -> Result<bool> {
     let size = not_negative(2, size)? as u64;
     if let Some(user) = UserStream::of(stream) {
         return user.perform(vm, "stream_truncate", [Value::int(size as i64)]);

@@ -3,6 +3,7 @@
 mod contents;
 mod context;
 mod directory;
+mod filters;
 mod handle;
 mod ini;
 mod open;
@@ -37,5 +38,8 @@ pub static EXTENSION: Extension = Extension {
         shell::EXPORTS,
         user::registry::EXPORTS,
         user::stream::EXPORTS,
+        filters::EXPORTS,
+        filters::layer::EXPORTS,
+        filters::user::EXPORTS,
     ],
 };

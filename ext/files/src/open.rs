@@ -8,10 +8,10 @@ use std::path::{Path, PathBuf};
 use hathi_streams::{Mode, Origin, Source, Stream};
 use hathi_vm::prelude::*;
 
-use crate::context;
 use crate::system::{as_path, describe, path_argument, path_bytes, warn_about};
 use crate::user;
 use crate::user::registry::{is_enabled, wrapper_for};
+use crate::{context, filters};
 
 pub const STREAM: &str = "stream";
 
@@ -134,6 +134,7 @@ pub fn try_open(
     }
     let scheme = scheme(name).unwrap_or(b"file").to_ascii_lowercase();
     let opened = match (&*scheme, is_enabled(vm, &scheme)) {
+        (b"php", true) if name.starts_with(b"php://filter/") => return open_filtered(vm, name, mode, options, context),
         (b"php", true) => open_special(name, mode),
         (b"data", true) => open_data(name)?,
         (b"file", true) if name.len() > as_path(name).as_os_str().len() && as_path(name).is_relative() => {
@@ -154,6 +155,38 @@ pub fn try_open(
         }
     };
     Ok(opened.map(|stream| new_resource(vm, STREAM, Open::from(stream))))
+}
+
+/// `php://filter/read=a|b/write=c/resource=name`.
+fn open_filtered(
+    vm: &mut Vm,
+    url: &[u8],
+    mode: &[u8],
+    options: i64,
+    context: Option<&Resource>,
+) -> Result<Result<Resource, String>> {
+    const MARK: &[u8] = b"/resource=";
+    let at = url
+        .windows(MARK.len())
+        .position(|part| part == MARK)
+        .ok_or_else(|| Error::error("No URL resource specified"))?;
+    let Ok(stream) = vm.deeper(|vm| try_open(vm, &url[at + MARK.len()..], mode, options, context))? else {
+        return Ok(Err("operation failed".into()));
+    };
+    for part in url[..at].split(|&byte| byte == b'/').skip(3) {
+        let (chains, names) = match (part.strip_prefix(b"read="), part.strip_prefix(b"write=")) {
+            (Some(names), _) => (filters::STREAM_FILTER_READ, names),
+            (_, Some(names)) => (filters::STREAM_FILTER_WRITE, names),
+            _ => (0, part),
+        };
+        for name in names.split(|&byte| byte == b'|').filter(|name| !name.is_empty()) {
+            let name = hathi_ext_strings::rawurldecode(name)?;
+            if filters::attach(vm, &stream, &name, chains, None, filters::End::Last)?.is_none() {
+                vm.warning(format!("Unable to create filter ({name})"))?;
+            }
+        }
+    }
+    Ok(Ok(stream))
 }
 
 fn search_include_path(vm: &mut Vm, name: &[u8]) -> Option<PathBuf> {

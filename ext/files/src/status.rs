@@ -98,7 +98,7 @@ fn lstat(vm: &mut Vm, filename: &[u8]) -> Result<Option<Array>> {
 }
 
 #[php_function(or_false)]
-fn fstat(vm: &mut Vm, stream: &Resource) -> Result<Option<Array>> {
+pub fn fstat(vm: &mut Vm, stream: &Resource) -> Result<Option<Array>> {
     if let Some(user) = UserStream::of(stream) {
         return Ok(user.status(vm)?.map(Status::into_array));
     }

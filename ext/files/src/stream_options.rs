@@ -23,7 +23,12 @@ const STREAM_BUFFER_NONE: i64 = 0;
 const STREAM_BUFFER_FULL: i64 = 2;
 
 #[php_function]
-fn flock(vm: &mut Vm, stream: &Resource, operation: i64, #[default(null)] would_block: Option<&Ref>) -> Result<bool> {
+pub fn flock(
+    vm: &mut Vm,
+    stream: &Resource,
+    operation: i64,
+    #[default(null)] would_block: Option<&Ref>,
+) -> Result<bool> {
     if let Some(user) = UserStream::of(stream).filter(|_| operation & LOCK_UN != 0) {
         return user.perform(vm, "stream_lock", [operation.into()]);
     }

@@ -93,7 +93,7 @@ fn strrev(string: &[u8]) -> Result<Str> {
 }
 
 #[php_function(pure)]
-fn str_rot13(string: &[u8]) -> Result<Str> {
+pub fn str_rot13(string: &[u8]) -> Result<Str> {
     changed(string, |bytes| {
         for byte in bytes.iter_mut().filter(|byte| byte.is_ascii_alphabetic()) {
             *byte = if byte.to_ascii_lowercase() < b'n' { *byte + 13 } else { *byte - 13 };

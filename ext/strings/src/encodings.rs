@@ -47,7 +47,7 @@ fn hex2bin(vm: &mut Vm, string: &[u8]) -> Result<Option<Vec<u8>>> {
 }
 
 #[php_function(pure)]
-fn base64_encode(string: &[u8]) -> String {
+pub fn base64_encode(string: &[u8]) -> String {
     BASE64.encode(string)
 }
 

@@ -6,7 +6,12 @@ pub mod stream;
 use hathi_vm::prelude::*;
 
 /// Calls one of the optional methods of a wrapper; `None` if it has no such method.
-fn ask<const N: usize>(vm: &mut Vm, wrapper: &Object, method: &str, arguments: [Value; N]) -> Result<Option<Value>> {
+pub fn ask<const N: usize>(
+    vm: &mut Vm,
+    wrapper: &Object,
+    method: &str,
+    arguments: [Value; N],
+) -> Result<Option<Value>> {
     let callback = Array::from_iter([Value::from(wrapper), method.into()]);
     vm.callable(&callback.into())?.ok().map(|callback| vm.call(&callback, arguments)).transpose()
 }

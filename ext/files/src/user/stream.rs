@@ -48,12 +48,26 @@ pub fn open(vm: &mut Vm, wrapper: Object, path: &[u8], mode: &[u8], options: i64
         }
         Some(_) => {}
     }
+    let origin = Origin { wrapper: "user-space", kind: "user-space", mode: mode.into(), uri: path.into() };
+    let open = delegated(vm, &wrapper, Mode::parse(mode).unwrap_or(Mode::READ), origin)?;
+    Ok(Ok(new_resource(vm, STREAM, open)))
+}
+
+fn delegated(vm: &mut Vm, wrapper: &Object, mode: Mode, origin: Origin) -> Result<Open> {
     let class = vm.builtin_class("Hathi\\UserStream");
     let holder = vm.instantiate(class)?;
     holder.state_mut::<Holder>().wrapper.set(wrapper);
-    let origin = Origin { wrapper: "user-space", kind: "user-space", mode: mode.into(), uri: path.into() };
-    let stream = Stream::new(Source::Delegated, Mode::parse(mode).unwrap_or(Mode::READ), origin);
-    Ok(Ok(new_resource(vm, STREAM, Open { holder: Slot::new(holder), ..stream.into() })))
+    Ok(Open { holder: Slot::new(holder), ..Stream::new(Source::Delegated, mode, origin).into() })
+}
+
+/// Makes `wrapper` serve an open resource, and returns a new resource for the stream that it had.
+pub fn interpose(vm: &mut Vm, resource: &Resource, wrapper: &Object) -> Result<Resource> {
+    let (mode, origin, position) =
+        borrow(resource).map(|stream| (stream.mode(), stream.origin.clone(), stream.position()))?;
+    let mut open = delegated(vm, wrapper, mode, origin)?;
+    open.stream.moved_to(position);
+    resource.state_mut::<Open>().iter_mut().for_each(|current| std::mem::swap(&mut **current, &mut open));
+    Ok(new_resource(vm, STREAM, open))
 }
 
 impl<'a> UserStream<'a> {
