@@ -155,6 +155,11 @@ impl Stack {
         if self.is_empty() { FrameId(0) } else { self.id().at_register(self.frame().registers()) }
     }
 
+    #[inline]
+    pub fn has_room(&self, id: FrameId, registers: usize) -> bool {
+        registers <= u16::MAX.into() && id.at_register(registers).0 <= self.capacity()
+    }
+
     /// Makes room for a frame with this many registers at `id`.
     #[inline]
     pub fn reserve(&mut self, id: FrameId, registers: usize) -> Result<(), OutOfMemory> {
@@ -263,6 +268,12 @@ impl Stack {
         home.link(FrameId(0));
         home.frame_mut().flags &= FrameFlags::EXTRAS | FrameFlags::CLOSURE;
         Ok(flags)
+    }
+
+    /// Whether [`Stack::restore_frame`] would leave this stack where it is.
+    #[inline]
+    pub fn has_room_for(&self, home: &Stack) -> bool {
+        self.top().0 + GENERATOR_BYTES + home.capacity() <= self.capacity()
     }
 
     /// Moves the frame of a generator from `home` to the top of this stack, with `owners` below it.

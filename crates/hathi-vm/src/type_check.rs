@@ -13,22 +13,25 @@ use crate::{ClassRef, Result, Vm};
 pub(crate) struct Tags(u32);
 
 impl Tags {
+    /// Everything that is defined and not a reference.
+    pub const VALUES: Tags = Tags::of(TypeMask::MIXED);
     pub const REFERENCE: Tags = Tags(Tag::Ref.bit());
 
-    pub fn of(mask: TypeMask) -> Tags {
-        let tags: [(TypeMask, &[Tag]); 9] = [
-            (TypeMask::NULL, &[Tag::Null]),
-            (TypeMask::FALSE, &[Tag::False]),
-            (TypeMask::TRUE, &[Tag::True]),
-            (TypeMask::INT, &[Tag::Int]),
-            (TypeMask::FLOAT, &[Tag::Float]),
-            (TypeMask::STRING, &[Tag::Str, Tag::StaticStr]),
-            (TypeMask::ARRAY, &[Tag::Array, Tag::StaticArray]),
-            (TypeMask::OBJECT, &[Tag::Object]),
-            (TypeMask::RESOURCE, &[Tag::Resource]),
-        ];
-        let present = tags.into_iter().filter(|(part, _)| mask.contains(*part)).flat_map(|(_, tags)| tags);
-        Tags(present.fold(0, |bits, &tag| bits | tag.bit()))
+    pub const fn of(mask: TypeMask) -> Tags {
+        const fn bits(mask: TypeMask, part: TypeMask, tags: u32) -> u32 {
+            if mask.contains(part) { tags } else { 0 }
+        }
+        Tags(
+            bits(mask, TypeMask::NULL, Tag::Null.bit())
+                | bits(mask, TypeMask::FALSE, Tag::False.bit())
+                | bits(mask, TypeMask::TRUE, Tag::True.bit())
+                | bits(mask, TypeMask::INT, Tag::Int.bit())
+                | bits(mask, TypeMask::FLOAT, Tag::Float.bit())
+                | bits(mask, TypeMask::STRING, Tag::Str.bit() | Tag::StaticStr.bit())
+                | bits(mask, TypeMask::ARRAY, Tag::Array.bit() | Tag::StaticArray.bit())
+                | bits(mask, TypeMask::OBJECT, Tag::Object.bit())
+                | bits(mask, TypeMask::RESOURCE, Tag::Resource.bit()),
+        )
     }
 
     #[inline(always)]

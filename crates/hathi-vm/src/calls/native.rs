@@ -1,4 +1,5 @@
 //! Calls from native code into PHP.
+#![allow(unsafe_code)]
 
 use std::rc::Rc;
 
@@ -6,7 +7,8 @@ use hathi_heap::{Array, Object, Str, Value};
 
 use super::Arguments;
 use crate::frame::{Frame, FrameFlags};
-use crate::interpreter::Next;
+use crate::interpreter::{Next, enter_plainly};
+use crate::stack::FrameId;
 use crate::{Callable, ClassRef, Error, FunctionRef, Result, Vm};
 
 const CALLBACK: FrameFlags = FrameFlags::ENTRY.union(FrameFlags::DYNAMIC);
@@ -15,7 +17,7 @@ impl Vm {
     /// Calls with positional arguments. A reference that the callee returns is followed.
     #[inline]
     pub fn call(&mut self, callable: &Callable, arguments: impl IntoIterator<Item = Value>) -> Result<Value> {
-        self.call_header(Frame::of(callable, CALLBACK), Arguments::of(arguments)).map(Value::unref)
+        self.call_positional(Frame::of(callable, CALLBACK), arguments).map(Value::unref)
     }
 
     /// Calls with an array of arguments, whose string keys are names.
@@ -42,10 +44,7 @@ impl Vm {
         method: &FunctionRef,
         arguments: impl IntoIterator<Item = Value>,
     ) -> Result<Value> {
-        self.call_header(
-            Frame::new(Rc::as_ptr(method), Some(object.clone()), None, FrameFlags::ENTRY),
-            Arguments::of(arguments),
-        )
+        self.call_positional(Frame::new(Rc::as_ptr(method), Some(object.clone()), None, FrameFlags::ENTRY), arguments)
     }
 
     /// Calls a method by name, whatever its visibility.
@@ -84,7 +83,37 @@ impl Vm {
         self.call_header(header, arguments).map(|_| object)
     }
 
+    /// As [`Vm::call_header`]. A plain call's arguments go straight to their registers.
+    #[inline(always)]
+    fn call_positional(&mut self, header: Frame, arguments: impl IntoIterator<Item = Value>) -> Result<Value> {
+        let arguments = arguments.into_iter();
+        let id = self.stack.top();
+        let is_plain = |&count: &usize| self.stack.has_room(id, count) && !self.settings.moves_stack && !hathi_heap::attention();
+        let Some(most) = arguments.size_hint().1.filter(is_plain) else { return self.call_header(header, Arguments::of(arguments)) };
+        self.stack.define_header(id, header);
+        let count = arguments.take(most).enumerate().map(|(register, argument)| self.stack.define(id, register, argument)).count();
+        self.call_placed(id, count)
+    }
+
+    /// Runs the call whose header and arguments lie above the current frame.
+    fn call_placed(&mut self, id: FrameId, count: usize) -> Result<Value> {
+        let frame = self.stack.pointer(id);
+        let prepared = self.stack.at(id).function().prepared();
+        let is_plain = prepared.native.is_none() && prepared.takes_plainly(count) && self.stack.at(id).extras().is_none();
+        // SAFETY: the header and the arguments have just been placed.
+        if !is_plain || unsafe { enter_plainly(frame, prepared, count, self.stack.limit) }.is_none() {
+            let arguments = Arguments::of((0..count).map(|register| self.stack.take(id, register)));
+            let header = self.stack.take_header(id);
+            return self.call_header(header, arguments);
+        }
+        self.stack.at_mut(id).pc = prepared.start();
+        self.stack.link(id);
+        let result = self.run_nested(Ok(Next::Resume))?;
+        self.safepoint().map(|()| result)
+    }
+
     /// Runs a call to its end. Destructors that are due run before it and after it.
+    #[inline(never)]
     fn call_header(&mut self, header: Frame, mut arguments: Arguments) -> Result<Value> {
         self.safepoint()?;
         let result = self.deeper(|vm| {

@@ -123,6 +123,12 @@ impl Generator {
         (state.progress.phase != Phase::Finished).then(|| (state.key.get(), value))
     }
 
+    /// The current element, if the generator has one that it yielded itself.
+    #[inline]
+    pub(crate) fn own_element(&self) -> Option<Element> {
+        (self.progress.phase == Phase::Waiting && self.chain.is_empty()).then(|| (self.key.get(), self.value.get().unref()))
+    }
+
     /// Visits the suspended frames between a running leaf and its driver, innermost first.
     pub(crate) fn for_each_delegator([leaf, driver]: &[Value; 2], mut visit: impl FnMut(&Stack, FrameId)) {
         let Some(driver) = driver.as_object().filter(|&driver| Some(driver) != leaf.as_object()) else { return };
@@ -257,6 +263,17 @@ impl Vm {
         state.progress.phase = Phase::Running;
         state.delegate.set(Value::NULL);
         Ok(())
+    }
+
+    /// Pushes the frame of a generator that waits at a plain `yield`, if that is all it takes to go on.
+    #[inline]
+    pub(crate) fn resume_plainly(&mut self, generator: &Object, state: &mut Generator) -> Option<()> {
+        let is_plain = state.progress.phase == Phase::Waiting && state.chain.is_empty() && state.delegate.peek().is_null();
+        (is_plain && !self.settings.moves_stack && self.stack.has_room_for(&state.stack)).then_some(())?;
+        state.stack.rescue();
+        self.stack.restore_frame(&mut state.stack, [generator.into(), generator.into()], FrameFlags::empty()).ok()?;
+        (state.progress.phase, state.progress.is_past_first_yield) = (Phase::Running, true);
+        Some(())
     }
 
     /// Runs the generator until it has a value or has finished.

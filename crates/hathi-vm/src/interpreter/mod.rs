@@ -6,15 +6,19 @@
 //! nothing and falls back on the general executor.
 
 mod declare;
+mod fast;
 mod instruction;
 mod loops;
 mod operands;
 mod prepared;
+mod sites;
+mod specialize;
 mod step;
 
 use hathi_bytecode::Label;
 use hathi_heap::Value;
 
+pub(crate) use fast::enter_plainly;
 pub(crate) use instruction::Instruction;
 pub(crate) use prepared::Prepared;
 
@@ -48,7 +52,7 @@ impl Vm {
             if let Some(result) = self.proceed(outcome)? {
                 return Ok(result);
             }
-            outcome = self.step();
+            outcome = self.interpret();
         }
     }
 

@@ -1,57 +1,103 @@
 //! What a function needs in order to run, made at its first call.
+#![allow(unsafe_code)]
 
-use std::cell::OnceCell;
+use std::any::Any;
+use std::cell::{OnceCell, RefCell, UnsafeCell};
+use std::mem::MaybeUninit;
 use std::rc::Rc;
 
-use hathi_bytecode::{Dst, Effect, Label};
-use hathi_heap::Str;
+use hathi_bytecode::{ConstId, Dst, Effect, Initializer, Label, Op, Parameter, Type, TypeMask};
+use hathi_heap::{Str, Value};
 
-use super::Instruction;
+use super::instruction::{Instruction, Src};
+use crate::builtin::Native;
+use crate::frame::{HEADER_BYTES, VALUE_BYTES};
+use crate::type_check::Tags;
 use crate::{Function, FunctionRef, Table, TypeCheck};
 
+#[repr(C)]
 pub(crate) struct Prepared {
-    instructions: Box<[Instruction]>,
+    /// The twins, followed by uncounted copies of the constants.
+    instructions: Box<[UnsafeCell<MaybeUninit<Instruction>>]>,
+    /// The fewest arguments of a plain call, and how many more it may have. No call is plain if the function warns.
+    least: u32,
+    optional: u32,
+    pub locals: u32,
+    pub frame_bytes: u32,
+    pub has_captures: bool,
+    pub native: Option<Native>,
     pub parameters: Box<[PreparedParameter]>,
     pub returns: Option<TypeCheck>,
+    dsts: Box<[Dst]>,
+    /// What twins point at.
+    sites: RefCell<Vec<Box<dyn Any>>>,
     /// Its closures, in its scope.
     inner: Box<[OnceCell<FunctionRef>]>,
-    locals: OnceCell<Box<Table<usize>>>,
+    names: OnceCell<Box<Table<usize>>>,
 }
 
+#[repr(C)]
 pub(crate) struct PreparedParameter {
+    /// The tags of arguments that need no further look.
+    pub tags: Tags,
+    pub by_reference: bool,
+    /// What it is when no argument is passed: undefined if code has to compute that.
+    pub default: Value,
     pub check: Option<TypeCheck>,
 }
 
 impl Prepared {
     #[cold]
     pub fn new(function: &Function) -> Prepared {
-        let decl = &function.decl;
-        let check = |ty: &Option<hathi_bytecode::Type>| ty.clone().map(|ty| TypeCheck::new(ty, function.scope));
-        let twin = |op: &hathi_bytecode::Op| {
-            let mut dst = Dst::Discard;
-            op.effects(&mut |effect| {
-                if let Effect::Writes(written) = effect {
-                    dst = written
-                }
-            });
-            Instruction { dst }
+        let (decl, code) = (&function.decl, &function.decl.code);
+        let check = |ty: &Option<Type>| ty.clone().map(|ty| TypeCheck::new(ty, function.scope));
+        let prepare = |parameter: &Parameter| {
+            let tags = match (&parameter.ty, parameter.by_reference) {
+                (None, true) => Tags::REFERENCE,
+                (Some(_), true) => Tags::default(),
+                (ty, false) => Tags::of(ty.as_ref().map_or(TypeMask::MIXED, |ty| ty.mask)),
+            };
+            let default = match &parameter.default {
+                Some(Initializer::Value(value)) => value.clone(),
+                _ if parameter.is_variadic => hathi_heap::Array::new().into(),
+                _ => Value::UNDEF,
+            };
+            PreparedParameter { tags, by_reference: parameter.by_reference, default, check: check(&parameter.ty) }
         };
-        Prepared {
-            instructions: decl.code.ops.iter().map(twin).collect(),
-            parameters: decl
-                .parameters
-                .iter()
-                .map(|parameter| PreparedParameter { check: check(&parameter.ty) })
-                .collect(),
+        let dsts: Box<[Dst]> = code.ops.iter().map(result_of).collect();
+        let twins = dsts.iter().map(|&dst| MaybeUninit::new(Instruction::UNSEEN.storing(dst, code.locals.len())));
+        let spare = (code.constants.len() * VALUE_BYTES).div_ceil(size_of::<Instruction>());
+        let is_plain = !function.is_marked() && !function.is_abstract();
+        let most = function.builtin.map_or(function.fixed_parameters(), |def| def.most_arguments().min(MOST_PLAIN_ARGUMENTS));
+        let prepared = Prepared {
+            instructions: twins.chain(std::iter::repeat_n(MaybeUninit::uninit(), spare)).map(UnsafeCell::new).collect(),
+            least: if is_plain { function.required_parameters() as u32 } else { u32::MAX },
+            optional: if is_plain { most.saturating_sub(function.required_parameters()) as u32 } else { 0 },
+            locals: code.locals.len() as u32,
+            frame_bytes: (HEADER_BYTES + (code.locals.len() + code.temps as usize) * VALUE_BYTES) as u32,
+            has_captures: !decl.captures.is_empty(),
+            native: function.builtin.and_then(|def| def.native),
+            parameters: decl.parameters.iter().map(prepare).collect(),
             returns: check(&decl.return_type),
-            inner: decl.code.functions.iter().map(|_| OnceCell::new()).collect(),
-            locals: OnceCell::new(),
-        }
+            dsts,
+            sites: RefCell::default(),
+            inner: code.functions.iter().map(|_| OnceCell::new()).collect(),
+            names: OnceCell::new(),
+        };
+        // SAFETY: the spare twins have room for the constants, which the declaration keeps alive.
+        unsafe { prepared.at(Label(code.ops.len() as u32)).cast::<Value>().copy_from_nonoverlapping(code.constants.as_ptr(), code.constants.len()) };
+        prepared
     }
 
-    #[inline]
+    /// Whether a call with this many positional arguments needs nothing but registers.
+    #[inline(always)]
+    pub fn takes_plainly(&self, arguments: usize) -> bool {
+        (arguments as u32).wrapping_sub(self.least) <= self.optional
+    }
+
+    #[inline(always)]
     pub fn start(&self) -> *mut Instruction {
-        self.instructions.as_ptr().cast_mut()
+        self.instructions.as_ptr().cast::<Instruction>().cast_mut()
     }
 
     #[inline]
@@ -64,9 +110,41 @@ impl Prepared {
         Label(((instruction.addr() - self.start().addr()) / size_of::<Instruction>()) as u32)
     }
 
+    #[inline]
     pub fn dst(&self, label: Label) -> Dst {
-        self.instructions[label.0 as usize].dst
+        self.dsts[label.0 as usize]
     }
+
+    /// A constant as the instruction at `label` reaches it.
+    pub(super) fn constant(&self, label: Label, constant: ConstId) -> Src {
+        Src::constant((self.dsts.len() - label.0 as usize) * size_of::<Instruction>() + constant.0 as usize * VALUE_BYTES)
+    }
+
+    pub(super) fn rewrite(&self, label: Label, twin: Instruction) {
+        // SAFETY: handlers copy fields out of a twin, and hold no reference to it across a call.
+        unsafe { self.instructions[label.0 as usize].get().write(MaybeUninit::new(twin)) }
+    }
+
+    /// Keeps something for as long as the twins that point at it.
+    pub(super) fn keep<T: Any>(&self, site: T) -> super::instruction::Word {
+        let site = Box::new(site);
+        let address = super::instruction::Word::pointing_at(&*site);
+        self.sites.borrow_mut().push(site);
+        address
+    }
+}
+
+/// The most arguments of a plain call to a built-in.
+pub(crate) const MOST_PLAIN_ARGUMENTS: usize = 8;
+
+fn result_of(op: &Op) -> Dst {
+    let mut dst = Dst::Discard;
+    op.effects(&mut |effect| {
+        if let Effect::Writes(written) = effect {
+            dst = written;
+        }
+    });
+    dst
 }
 
 impl Function {
@@ -85,9 +163,11 @@ impl Function {
         }
         let index = || {
             let mut table = Table::default();
-            names.iter().enumerate().for_each(|(register, name)| drop(table.insert(name.clone(), register)));
+            for (register, name) in names.iter().enumerate() {
+                table.insert(name.clone(), register);
+            }
             Box::new(table)
         };
-        self.prepared().locals.get_or_init(index).get_str(name).copied()
+        self.prepared().names.get_or_init(index).get_str(name).copied()
     }
 }

@@ -381,7 +381,7 @@ impl Vm {
     }
 
     /// Goes on in a frame that was just pushed, or else with the result.
-    fn entered(&mut self, result: Option<Value>) -> Result<Next> {
+    pub(super) fn entered(&mut self, result: Option<Value>) -> Result<Next> {
         result.map_or(Ok(Next::Resume), |result| self.complete_call(result))
     }
 

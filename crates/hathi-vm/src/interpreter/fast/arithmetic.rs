@@ -1,0 +1,141 @@
+//! Arithmetic and comparison.
+
+use hathi_heap::{Tag, Value, View};
+use hathi_ops::{BinaryOp, Number};
+
+use super::{Handled, Machine};
+use crate::interpreter::instruction::Src;
+
+impl Machine {
+    /// Stores a result that is not counted and not discarded, with one test for both kinds of register.
+    #[inline(always)]
+    fn finish_number(&mut self, result: Value) -> Handled {
+        let (store, dst) = (self.op().store, self.op().dst as usize);
+        // SAFETY: a stale temporary's tag is some byte, and its mask is zero.
+        let old_tag = unsafe { self.fp.cast::<u8>().add(dst + size_of::<u64>()).read_volatile() };
+        if old_tag & store as u8 != 0 {
+            return self.aside(|machine| machine.finish_over_counted(result));
+        }
+        self.define(dst, result);
+        self.next()
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn finish_over_counted(&mut self, result: Value) -> Handled {
+        self.finish(result, false)
+    }
+
+    #[inline(always)]
+    pub(super) fn number(&self, src: Src) -> Option<Number> {
+        Number::of(&*self.defined(src)?)
+    }
+
+    #[inline(always)]
+    pub(super) fn arithmetic(&mut self, op: BinaryOp) -> Handled {
+        let (left, right) = (self.raw(self.op().a), self.raw(self.op().b));
+        if let (Some(left), Some(right)) = (left.as_int(), right.as_int()) {
+            if let Number::Int(result) = op.on_numbers(Number::Int(left), Number::Int(right))? {
+                return self.finish_number(result.into());
+            }
+        } else if let (Some(left), Some(right), false) = (left.as_float(), right.as_float(), op.takes_integers()) {
+            return self.finish_number(op.on_numbers(Number::Float(left), Number::Float(right))?.into());
+        }
+        self.aside(|machine| machine.mixed_arithmetic(op))
+    }
+
+    #[inline(never)]
+    fn mixed_arithmetic(&mut self, op: BinaryOp) -> Handled {
+        let result = op.on_numbers(self.number(self.op().a)?, self.number(self.op().b)?)?;
+        self.finish(result.into(), false)
+    }
+
+    /// The register `a` plus the integer in `data`.
+    #[inline(always)]
+    pub(super) fn add_int(&mut self) -> Handled {
+        let addend = self.op().data.0 as i64;
+        match self.raw_register(self.op().a).as_int().and_then(|int| int.checked_add(addend)) {
+            Some(sum) => self.finish_number(sum.into()),
+            None => self.aside(|machine| machine.finish_over_counted((machine.number(machine.op().a)? + Number::Int(addend)).into())),
+        }
+    }
+
+    /// Adds `data` to the local `a`, and gives the old value plus `cache`.
+    #[inline(always)]
+    pub(super) fn increment(&mut self) -> Handled {
+        let op = self.op();
+        let old = self.peek(op.a).as_int()?;
+        let new = old.checked_add(op.data.0 as i64)?;
+        match self.register(op.a.offset()).as_reference() {
+            Some(reference) => reference.set(new),
+            None => self.define(op.a.offset(), new.into()),
+        }
+        self.finish((old + op.cache.0 as i64).into(), false)
+    }
+
+    /// `++a`, and the jump after it if `a < b`.
+    #[inline(always)]
+    pub(super) fn increment_and_loop(&mut self) -> Handled {
+        let op = self.op();
+        let (Some(old), Some(bound)) = (self.raw_register(op.a).as_int(), self.raw(op.b).as_int()) else { return self.increment() };
+        let new = old.checked_add(1)?;
+        self.define(op.a.offset(), new.into());
+        if new < bound { self.jump() } else { self.go(self.pc.wrapping_add(2), false) }
+    }
+
+    /// Tests `a < b`, or `a <= b`.
+    #[inline(always)]
+    pub(super) fn order<const OR_EQUAL: bool>(&mut self) -> Handled {
+        let (left, right) = (self.raw(self.op().a), self.raw(self.op().b));
+        if let (Some(left), Some(right)) = (left.as_int(), right.as_int()) {
+            return self.answer(if OR_EQUAL { left <= right } else { left < right }, false);
+        }
+        let order = self.number(self.op().a)?.compare(self.number(self.op().b)?);
+        self.answer(if OR_EQUAL { order.is_le() } else { order.is_lt() }, false)
+    }
+
+    /// Jumps if the register `a` is an integer at most `data` above `cache`, wrapping round: any comparison
+    /// with a constant. Meeting any other value, it becomes an ordinary comparison.
+    #[inline(always)]
+    pub(super) fn jump_if_in_range(&mut self) -> Handled {
+        let op = self.op();
+        let Some(int) = self.raw_register(op.a).as_int() else { return self.aside(Machine::generalize) };
+        if (int as u64).wrapping_sub(op.cache.0) <= op.data.0 { self.jump() } else { self.next() }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn generalize(&mut self) -> Handled {
+        self.save().generalize_comparison();
+        Some(super::Flow::Go)
+    }
+
+    #[inline(always)]
+    pub(super) fn identical<const WANTED: bool>(&mut self) -> Handled {
+        let (a, b) = (self.op().a, self.op().b);
+        let (left, right) = (self.raw(a), self.raw(b));
+        if left.tag() == right.tag() && matches!(left.tag(), Tag::Int | Tag::StaticStr) {
+            return self.answer((left.payload() == right.payload()) == WANTED, false);
+        }
+        let answer = hathi_ops::identical(&*self.defined(a)?, &*self.defined(b)?)?;
+        self.answer(answer == WANTED, self.release(a) | self.release(b))
+    }
+
+    #[inline(always)]
+    pub(super) fn equal<const WANTED: bool>(&mut self) -> Handled {
+        let (a, b) = (self.op().a, self.op().b);
+        let (left, right) = (self.defined(a)?, self.defined(b)?);
+        let answer = match (left.view(), right.view()) {
+            (View::Int(left), View::Int(right)) => left == right,
+            (View::Str(left), View::Str(right)) => hathi_ops::strings_loosely_equal(left, right),
+            _ => hathi_ops::compare_shallow(&left, &right, self.vm().settings.precision)?.is_eq(),
+        };
+        self.answer(answer == WANTED, self.release(a) | self.release(b))
+    }
+
+    #[inline(always)]
+    pub(super) fn spaceship(&mut self) -> Handled {
+        let order = self.number(self.op().a)?.compare(self.number(self.op().b)?);
+        self.finish((order as i64).into(), false)
+    }
+}

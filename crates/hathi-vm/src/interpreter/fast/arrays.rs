@@ -1,0 +1,164 @@
+//! Reading and writing one element, and array literals.
+
+use std::mem::ManuallyDrop;
+
+use hathi_bytecode::Fetch;
+use hathi_heap::{Array, Field, KeyRef, Place, ShapeId, Str, Tag, Value};
+
+use super::{Handled, Lent, Machine, lend};
+use crate::interpreter::instruction::{Src, Store, Word};
+
+/// The key that an integer or a string stands for.
+#[inline(always)]
+pub(super) fn plain_key(key: &Value) -> Option<KeyRef<'_>> {
+    key.as_int().map(KeyRef::Int).or_else(|| key.as_str().map(KeyRef::normalized))
+}
+
+/// `base[key]` if that needs no conversion or call: the element, or `None` inside if there is none.
+#[inline(always)]
+pub(super) fn lookup(base: &Value, key: &Value) -> Option<Option<Lent>> {
+    if let Some(array) = base.as_array() {
+        return match key.as_int().and_then(|index| array.get_in_list(index)) {
+            Some(element) => Some(Some(lend(&element))),
+            None => lookup_keyed(array, key.payload(), key.tag()),
+        };
+    }
+    match base.as_str() {
+        Some(string) => Some(crate::dims::byte_at(string, key.as_int()?).map(|byte| ManuallyDrop::new(Str::byte(byte).into()))),
+        None => (base.is_null() && plain_key(key).is_some()).then_some(None),
+    }
+}
+
+#[inline(never)]
+fn lookup_keyed(array: &Array, payload: u64, tag: Tag) -> Option<Option<Lent>> {
+    // SAFETY: the parts are a live value's, passed apart so that they stay in machine registers.
+    let key = ManuallyDrop::new(unsafe { Value::from_raw(payload, tag) });
+    Some(array.get(plain_key(&key)?).map(|element| lend(&element)))
+}
+
+/// Stores where a reference that no typed property holds, or anything else, is. Gives the old value.
+#[inline(always)]
+pub(super) fn assignable(mut place: Place<'_>) -> Option<Place<'_>> {
+    if place.peek().as_reference().is_some_and(|reference| reference.is_typed()) {
+        return None;
+    }
+    place.follow_reference();
+    Some(place)
+}
+
+impl Word {
+    pub fn of_field(field: Field) -> Word {
+        // SAFETY: a field is two `u32`s.
+        Word(unsafe { std::mem::transmute::<Field, u64>(field) })
+    }
+
+    #[inline(always)]
+    fn field(self) -> Field {
+        // SAFETY: only words that `of_field` made are read so.
+        unsafe { std::mem::transmute::<u64, Field>(self.0) }
+    }
+}
+
+impl Machine {
+    #[inline(always)]
+    pub(super) fn element(&mut self, mode: Fetch) -> Handled {
+        let op = self.op();
+        let (base, key) = (self.peek(op.a), self.peek(op.b));
+        // `c` is set for destructuring, which does not look into strings.
+        if !base.tag().is_array() && op.c != 0 {
+            return None;
+        }
+        self.fetched(lookup(&base, &key)?, mode, &[op.a, op.b])
+    }
+
+    /// `b` is a constant string, and `cache` says where the last record had it.
+    #[inline(always)]
+    pub(super) fn field(&mut self, mode: Fetch) -> Handled {
+        let op = self.op();
+        let base = self.peek(op.a);
+        let array = base.as_array()?;
+        let found = array.get_field(op.cache.field()).map(|value| lend(&value)).or_else(|| { *self }.find_field(array));
+        self.fetched(found, mode, &[op.a])
+    }
+
+    #[inline(never)]
+    fn find_field(&mut self, array: &Array) -> Option<Lent> {
+        let key = self.raw(self.op().b);
+        let key = key.as_str()?;
+        if array.shape().is_none() {
+            return array.get(key).map(|value| lend(&value));
+        }
+        let field = array.locate(key)?;
+        self.op_mut().cache = Word::of_field(field);
+        array.get_field(field).map(|value| lend(&value))
+    }
+
+    /// The array in the local `a`, unless `value` is that very array, which has to be copied first.
+    #[inline(always)]
+    fn local_array<'a>(&self, value: &Value) -> Option<Place<'a>> {
+        // SAFETY: nothing else touches the variable until the handler has stored.
+        let mut place = unsafe { Place::register(self.register(self.op().a.offset())) };
+        place.follow_reference();
+        (place.tag().is_array() && place.peek().payload() != value.payload()).then_some(place)
+    }
+
+    /// Stores the value, and ends an assignment whose result it is.
+    #[inline(always)]
+    pub(super) fn assigned(&mut self, mut place: Place, value: Value, is_safepoint: bool) -> Handled {
+        if self.op().store == Store::Discard {
+            let released = place.replace(value).release();
+            return self.advance(released || is_safepoint);
+        }
+        drop(place.replace(value.clone()));
+        self.finish(value, true)
+    }
+
+    /// `a[b] = c`, where `a` is a local.
+    #[inline(always)]
+    pub(super) fn set_element(&mut self) -> Handled {
+        let op = self.op();
+        let (key, src) = (self.peek(op.b), Src::from_bits(op.c));
+        let value = self.defined(src)?;
+        let mut place = self.local_array(&value)?;
+        place.element(plain_key(&key)?)?;
+        let place = assignable(place)?;
+        self.release(op.b);
+        self.assigned(place, self.own(src, value), true)
+    }
+
+    /// `a[] = b`, where `a` is a local.
+    #[inline(always)]
+    pub(super) fn push(&mut self) -> Handled {
+        let src = self.op().b;
+        let value = self.defined(src)?;
+        let mut place = self.local_array(&value)?;
+        place.push().then_some(())?;
+        self.assigned(place, self.own(src, value), true)
+    }
+
+    /// Takes over an element of a literal, which is known to be defined. A reference in a temporary stays one.
+    #[inline(always)]
+    fn item(&self, src: Src) -> Value {
+        if src.is_consumed() { ManuallyDrop::into_inner(self.raw_register(src)) } else { Value::clone(&self.peek(src)) }
+    }
+
+    /// The values of a literal, which `data` points at, if all are defined.
+    #[inline(always)]
+    fn items<'a>(&self) -> Option<&'a [Src]> {
+        let items = self.site::<Box<[Src]>>();
+        items.iter().all(|&item| !self.raw(item).is_undef()).then_some(items)
+    }
+
+    #[inline(always)]
+    pub(super) fn new_list(&mut self) -> Handled {
+        let items = self.items()?;
+        self.finish(Array::list(items.len(), |index| self.item(items[index])).into(), true)
+    }
+
+    /// `cache` points at the shape.
+    #[inline(always)]
+    pub(super) fn new_record(&mut self) -> Handled {
+        let items = self.items()?;
+        self.finish(Array::record(*self.cached::<ShapeId>(), |index| self.item(items[index])).into(), true)
+    }
+}

@@ -1,0 +1,89 @@
+//! `foreach` by value over arrays and generators, and `yield`.
+
+use hathi_heap::{Tag, Value};
+
+use super::{Flow, Handled, Machine};
+use crate::classes::Generator;
+use crate::frame::VALUE_BYTES;
+use crate::interpreter::instruction::{Src, Store};
+use crate::interpreter::loops::DELIVERED;
+
+impl Machine {
+    /// Starts a loop over the array `a`, in the temporaries at `b`.
+    #[inline(always)]
+    pub(super) fn start_loop(&mut self) -> Handled {
+        let (src, iterator) = (self.op().a, self.op().b.offset());
+        let subject = self.defined(src).filter(|subject| subject.tag().is_array())?;
+        self.define(iterator, self.own(src, subject));
+        self.define(iterator + VALUE_BYTES, 0.into());
+        self.next()
+    }
+
+    /// Whether the element can be stored with no reference in the way. The key goes to `b`, which is a temporary
+    /// if it is marked as consumed, and nowhere if it is `$this`.
+    #[inline(always)]
+    fn can_deliver(&self) -> bool {
+        let op = self.op();
+        let is_reference = |offset| self.register(offset).tag() == Tag::Ref;
+        !(op.store == Store::Local && is_reference(op.dst as usize) || op.b != Src::THIS && !op.b.is_consumed() && is_reference(op.b.offset()))
+    }
+
+    /// Stores the element and jumps to the loop's body.
+    #[inline(always)]
+    fn deliver(&mut self, value: Value, key: impl FnOnce() -> Value) -> Handled {
+        let op = self.op();
+        let put = |offset, is_temp, value| {
+            if is_temp {
+                self.define(offset, value);
+                return false;
+            }
+            std::mem::replace(self.register(offset), value).release()
+        };
+        let mut released = put(op.dst as usize, op.store == Store::Temp, value);
+        if op.b != Src::THIS {
+            released |= put(op.b.offset(), op.b.is_consumed(), key());
+        }
+        self.go(self.pc.wrapping_byte_offset(op.jump as isize), released)
+    }
+
+    /// The loop's temporaries are at `a`.
+    #[inline(always)]
+    pub(super) fn next_in_array(&mut self) -> Handled {
+        let iterator = self.op().a.offset();
+        let Some(array) = self.register(iterator).as_array() else { return self.aside(Machine::next_in_generator) };
+        let Some((position, value)) = array.next_value(self.register(iterator + VALUE_BYTES).payload() as usize) else { return self.next() };
+        self.can_deliver().then_some(())?;
+        self.define(iterator + VALUE_BYTES, (position + 1).into());
+        self.deliver(value.deref_value(), || array.key_at(position).map(|key| key.to_key()).into())
+    }
+
+    /// Resumes a generator that delegates to none, or takes the value that it has come back with.
+    #[inline(never)]
+    fn next_in_generator(&mut self) -> Handled {
+        let iterator = self.op().a.offset();
+        let generator = self.register(iterator).as_object()?;
+        let state = generator.state_cell::<Generator>()?;
+        if self.register(iterator + VALUE_BYTES).payload() != DELIVERED as u64 {
+            let (key, value) = state.borrow().own_element().filter(|_| self.can_deliver())?;
+            self.define(iterator + VALUE_BYTES, DELIVERED.into());
+            return self.deliver(value, || key);
+        }
+        self.save().resume_plainly(generator, &mut state.borrow_mut())?;
+        self.define(iterator + VALUE_BYTES, 0.into());
+        self.load();
+        self.finish(Value::NULL, false)
+    }
+
+    /// Yields `a`, under the key `b` unless that is `$this`.
+    #[inline(always)]
+    pub(super) fn yield_value(&mut self) -> Handled {
+        let (a, b) = (self.op().a, self.op().b);
+        let (value, key) = (self.defined(a)?, if b == Src::THIS { None } else { Some(self.defined(b)?) });
+        let outcome = self.save().yield_value(key.map(|key| self.own(b, key)), self.own(a, value));
+        if !matches!(outcome, Ok(crate::interpreter::Next::Resume)) {
+            return Some(Flow::Leave(outcome));
+        }
+        self.load();
+        Some(Flow::Go)
+    }
+}

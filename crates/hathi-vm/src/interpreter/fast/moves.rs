@@ -1,0 +1,121 @@
+//! Copying values, and testing one.
+
+use std::mem::ManuallyDrop;
+
+use hathi_bytecode::{Cast, SwitchTable};
+use hathi_heap::{Str, Tag, Value, View};
+
+use super::{Flow, Handled, Machine, lend};
+use crate::type_check::Tags;
+
+impl Machine {
+    /// `a` is a constant that is not counted.
+    #[inline(always)]
+    pub(super) fn constant(&mut self) -> Handled {
+        // SAFETY: the constants follow the twins.
+        let value = lend(unsafe { &*self.pc.byte_add(self.op().a.offset()).cast() });
+        self.finish(ManuallyDrop::into_inner(value), false)
+    }
+
+    /// `data` points at the value of a named constant.
+    #[inline(always)]
+    pub(super) fn shared(&mut self) -> Handled {
+        self.finish(self.site::<Value>().clone(), false)
+    }
+
+    /// `a` is not consumed.
+    #[inline(always)]
+    pub(super) fn copy(&mut self) -> Handled {
+        let value = self.peek(self.op().a);
+        if value.is_undef() { None } else { self.finish(Value::clone(&value), false) }
+    }
+
+    /// `a` is consumed.
+    #[inline(always)]
+    pub(super) fn move_temp(&mut self) -> Handled {
+        let value = self.raw_register(self.op().a);
+        if value.tag() == Tag::Ref { None } else { self.finish(ManuallyDrop::into_inner(value), false) }
+    }
+
+    /// `a` is consumed.
+    #[inline(always)]
+    pub(super) fn free(&mut self) -> Handled {
+        let released = ManuallyDrop::into_inner(self.raw_register(self.op().a)).release();
+        self.advance(released)
+    }
+
+    /// Tests whether `(bool) a == WANTED`.
+    #[inline(always)]
+    pub(super) fn truth<const WANTED: bool>(&mut self) -> Handled {
+        let src = self.op().a;
+        match self.raw(src).tag() {
+            Tag::True => return self.answer(WANTED, false),
+            Tag::False => return self.answer(!WANTED, false),
+            _ => {}
+        }
+        let value = self.peek(src);
+        if value.is_undef() || value.as_float().is_some_and(f64::is_nan) {
+            return None;
+        }
+        self.answer(hathi_ops::to_bool(&value) == WANTED, self.release(src))
+    }
+
+    /// Tests whether `a` has one of the tags `c`. It may be undefined only if `cache` is set.
+    #[inline(always)]
+    pub(super) fn has_tag(&mut self) -> Handled {
+        let op = self.op();
+        let tag = self.peek(op.a).tag();
+        if tag == Tag::Undef && op.cache.0 == 0 { None } else { self.answer(Tags::from_bits(op.c).contains(tag), self.release(op.a)) }
+    }
+
+    /// Jumps unless the temporary `a` is null; if it is, skips the instruction that would free it.
+    #[inline(always)]
+    pub(super) fn coalesce(&mut self) -> Handled {
+        if self.raw_register(self.op().a).is_null() { self.go(self.pc.wrapping_add(2), false) } else { self.jump() }
+    }
+
+    /// `data` points at the table, and `jump` leads to the function's first instruction.
+    #[inline(always)]
+    pub(super) fn switch(&mut self) -> Handled {
+        let Some(target) = self.site::<SwitchTable>().target(&self.peek(self.op().a)) else { return self.next() };
+        self.pc = self.pc.wrapping_byte_offset(self.op().jump as isize).wrapping_add(target.0 as usize);
+        Some(Flow::Go)
+    }
+
+    /// `data` points at the kind of cast.
+    #[inline(always)]
+    pub(super) fn cast(&mut self) -> Handled {
+        let src = self.op().a;
+        let value = self.defined(src)?;
+        let result = match (*self.site::<Cast>(), value.view()) {
+            (Cast::String, View::Str(_)) | (Cast::Int, View::Int(_)) | (Cast::Float, View::Float(_)) | (Cast::Array, View::Array(_)) => {
+                return self.finish(self.own(src, value), false);
+            }
+            (Cast::String, View::Int(int)) => Str::from_int(int).into(),
+            (Cast::String, View::Null) => Str::empty().into(),
+            (Cast::Int, View::Float(float)) if hathi_ops::float_fits_int(float) => hathi_ops::float_to_int(float).into(),
+            (Cast::Int, View::Str(string)) => hathi_ops::str_to_int(string).into(),
+            (Cast::Int, View::Bool(bool)) => i64::from(bool).into(),
+            (Cast::Float, View::Int(int)) => (int as f64).into(),
+            _ => return None,
+        };
+        self.release(src);
+        self.finish(result, true)
+    }
+
+    /// Binds the local `a` to the reference in the temporary `b`.
+    #[inline(always)]
+    pub(super) fn bind(&mut self) -> Handled {
+        let reference = self.raw_register(self.op().b);
+        reference.as_reference()?;
+        *self.register(self.op().a.offset()) = ManuallyDrop::into_inner(reference);
+        self.advance(true)
+    }
+
+    /// Binds the local `a` to the reference that `data` points at, and jumps.
+    #[inline(always)]
+    pub(super) fn bind_static(&mut self) -> Handled {
+        *self.register(self.op().a.offset()) = self.site::<Value>().clone();
+        self.go(self.pc.wrapping_byte_offset(self.op().jump as isize), true)
+    }
+}

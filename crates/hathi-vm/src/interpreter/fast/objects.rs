@@ -1,0 +1,199 @@
+//! Properties, class constants and `instanceof`.
+
+use hathi_bytecode::Fetch;
+use hathi_heap::{Object, Place, Str, Tag, Value};
+
+use super::arrays::{assignable, lookup};
+use super::{Handled, Lent, Machine, lend, through_reference};
+use crate::interpreter::instruction::{Src, Word};
+use crate::interpreter::sites::{Access, Change, Site, named_key};
+use crate::type_check::Tags;
+use crate::{Class, ClassRef, Vm};
+
+impl Site<Access> {
+    /// How the site's own name is reached on this object.
+    #[inline(always)]
+    pub(super) fn access(&self, vm: &Vm, object: &Object) -> Access {
+        let key = object.class_id().0.into();
+        self.cache.get(key).unwrap_or_else(|| self.learn(vm, object, &self.name, key))
+    }
+
+    #[cold]
+    fn learn(&self, vm: &Vm, object: &Object, name: &Str, key: u64) -> Access {
+        self.cache.insert(key, Access::of(vm.class_of(object), name, self.scope))
+    }
+}
+
+impl Access {
+    /// What the object holds: `None` inside if it has no such property, and no magic method could give one.
+    #[inline(always)]
+    pub(super) fn read(self, vm: &Vm, object: &Object, name: &Str) -> Option<Option<Lent>> {
+        let found = match self.slot {
+            Access::INDIRECT => return None,
+            // The object keeps the value alive once this count is gone.
+            Access::DYNAMIC => object.get_dynamic(name).map(|value| lend(&value)),
+            // SAFETY: the access was learnt for the object's class.
+            slot => Some(lend(&*unsafe { object.peek_unchecked(slot) })).filter(|value| !value.is_undef()),
+        };
+        let has_magic = || vm.class_of(object).magic.get.is_some() || vm.class_of(object).magic.isset.is_some();
+        (found.is_some() || !has_magic()).then_some(found)
+    }
+
+    /// The value as the property takes it, if that needs no PHP code.
+    #[inline(always)]
+    pub(super) fn admit(self, value: Lent) -> Option<Lent> {
+        if self.tags.contains(value.tag()) || self.property?.ty.as_ref()?.surely_fits(&value) {
+            return Some(value);
+        }
+        value.as_int().filter(|_| self.tags.contains(Tag::Float)).map(|int| lend(&Value::float(int as f64)))
+    }
+}
+
+impl Machine {
+    /// The property of `a` that the site in `data` names. `c` and `cache` are the first class seen and its slot.
+    #[inline(always)]
+    fn find_property(&mut self) -> Option<Option<Lent>> {
+        let op = self.op();
+        let base = self.raw_register(op.a);
+        if let Some(object) = base.as_object().filter(|object| object.class_id().0 == op.c) {
+            // SAFETY: the slot was learnt for this class.
+            let value = lend(&*unsafe { object.peek_unchecked(op.cache.low()) });
+            if !value.is_undef() {
+                return Some(Some(value));
+            }
+        }
+        { *self }.find_other_property()
+    }
+
+    #[inline(never)]
+    fn find_other_property(&mut self) -> Option<Option<Lent>> {
+        let base = through_reference(self.raw_register(self.op().a));
+        let Some(object) = base.as_object() else { return base.is_null().then_some(None) };
+        let site = self.site::<Site<Access>>();
+        let access = site.access(self.vm(), object);
+        if self.op().c == u32::MAX && access.has_slot() {
+            (self.op_mut().c, self.op_mut().cache) = (object.class_id().0, Word::pair(access.slot, 0));
+        }
+        access.read(self.vm(), object, &site.name)
+    }
+
+    #[inline(always)]
+    pub(super) fn property(&mut self, mode: Fetch) -> Handled {
+        let found = self.find_property()?;
+        self.fetched(found, mode, &[self.op().a])
+    }
+
+    /// `a->name[b]`, where `a` is not consumed: this instruction and the next, without counting the array.
+    #[inline(always)]
+    pub(super) fn property_element(&mut self) -> Handled {
+        let (base, key) = (through_reference(self.find_property()??), self.op().b);
+        let Some(found @ Some(_)) = lookup(&base, &self.peek(key)) else { return self.finish(Value::clone(&base), false) };
+        self.pc = self.pc.wrapping_add(1);
+        self.fetched(found, Fetch::Read, &[key])
+    }
+
+    /// `a->{b}`
+    #[inline(always)]
+    pub(super) fn named_property(&mut self) -> Handled {
+        let op = self.op();
+        let (base, name) = (self.peek(op.a), self.peek(op.b));
+        let (object, name) = (base.as_object()?, name.as_str()?);
+        let found = self.named_access(self.site(), object, name).read(self.vm(), object, name)?;
+        self.fetched(found, Fetch::Read, &[op.a, op.b])
+    }
+
+    #[inline(always)]
+    pub(super) fn named_access(&self, site: &Site<Access>, object: &Object, name: &Str) -> Access {
+        match named_key(object.class_id(), name) {
+            Some(key) => site.cache.get(key).unwrap_or_else(|| site.learn(self.vm(), object, name, key)),
+            None => Access::of(self.vm().class_of(object), name, site.scope),
+        }
+    }
+
+    /// `a->name = b`, with a site in `data`. `c` is the first class seen, `cache` its slot and the tags that it
+    /// takes, and `jump` the tags that may be overwritten.
+    #[inline(always)]
+    pub(super) fn set_property(&mut self) -> Handled {
+        let op = self.op();
+        let (base, value) = (self.raw_register(op.a), self.raw(op.b));
+        if let Some(object) = base.as_object().filter(|object| object.class_id().0 == op.c) {
+            // SAFETY: the slot was learnt for this class, and is stored to at once.
+            let place = unsafe { Place::property(object, op.cache.low()) };
+            if Tags::from_bits(op.cache.high()).contains(value.tag()) && Tags::from_bits(op.jump as u32).contains(place.tag()) {
+                return self.assigned(place, self.own(op.b, value), false);
+            }
+        }
+        self.aside(Machine::set_other_property)
+    }
+
+    #[inline(never)]
+    fn set_other_property(&mut self) -> Handled {
+        let op = self.op();
+        let base = self.peek(op.a);
+        let (object, site) = (base.as_object()?, self.site::<Site<Access>>());
+        let access = site.access(self.vm(), object);
+        if op.c == u32::MAX && access.has_slot() && access.change != Change::Never {
+            let overwritten = Tag::Uninit.bit() | if access.change == Change::Freely { Tags::VALUES.bits() } else { 0 };
+            let op = self.op_mut();
+            (op.c, op.cache, op.jump) = (object.class_id().0, Word::pair(access.slot, access.tags.bits()), overwritten as i32);
+        }
+        let (place, value) = self.property_for_assignment(object, &site.name, access, op.b)?;
+        self.assigned(place, self.own(op.b, value), true)
+    }
+
+    /// Where an assignment of `src` goes, and the value as it is taken there.
+    #[inline(always)]
+    pub(super) fn property_for_assignment<'a>(&self, object: &Object, name: &Str, access: Access, src: Src) -> Option<(Place<'a>, Lent)> {
+        let value = self.defined(src)?;
+        if access.slot == Access::DYNAMIC {
+            let class = self.vm().class_of(object);
+            (class.flags.contains(crate::ClassFlags::ALLOWS_DYNAMIC) && class.magic.set.is_none() && !value.tag().is_array()).then_some(())?;
+            // SAFETY: the caller stores at once.
+            let mut place = unsafe { Place::dynamic_properties(object) };
+            place.element(name)?;
+            return Some((assignable(place)?, value));
+        }
+        // SAFETY: the access was learnt for the object's class, and the caller stores at once.
+        let place = access.has_slot().then(|| unsafe { Place::property(object, access.slot) })?;
+        match (access.change, place.tag()) {
+            (Change::Never, _) | (_, Tag::Undef) => None,
+            (Change::Freely, _) | (Change::Once, Tag::Uninit) => Some((assignable(place)?, access.admit(value)?)),
+            (Change::Once, _) => None,
+        }
+    }
+
+    /// `data` points at the static property's value.
+    #[inline(always)]
+    pub(super) fn static_property(&mut self) -> Handled {
+        let value = self.site::<Value>();
+        if value.is_undef() { None } else { self.finish(value.deref_value(), false) }
+    }
+
+    /// What `static` means.
+    #[inline(always)]
+    pub(super) fn called_class(&self) -> Option<ClassRef> {
+        self.frame().this().map(|this| self.vm().class_of(this)).or(self.frame().static_class())
+    }
+
+    /// `static::NAME`, with a site in `data`.
+    #[inline(always)]
+    pub(super) fn late_constant(&mut self) -> Handled {
+        let (site, class) = (self.site::<Site<&'static Value>>(), self.called_class()?);
+        let learn = || Some(site.cache.insert(class.id.0.into(), self.vm().settled_class_constant(class, &site.name, site.scope)?));
+        let value = site.cache.get(class.id.0.into()).or_else(learn)?;
+        self.finish(value.clone(), false)
+    }
+
+    /// `data` points at the class.
+    #[inline(always)]
+    pub(super) fn instance_of(&mut self) -> Handled {
+        let src = self.op().a;
+        let value = self.peek(src);
+        let answer = match value.as_object() {
+            Some(object) => self.vm().instance_of(object, self.site::<Class>()),
+            None if value.is_undef() => return None,
+            None => false,
+        };
+        self.answer(answer, self.release(src))
+    }
+}

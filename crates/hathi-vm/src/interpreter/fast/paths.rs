@@ -1,0 +1,215 @@
+//! Nested writes that need no PHP code on the way. `data` points at the [`FastPath`].
+
+use hathi_bytecode::Fetch;
+use hathi_heap::{Array, Place, Tag, Value};
+use hathi_ops::{BinaryOp, Number};
+
+use super::arrays::{assignable, lookup, plain_key};
+use super::strings::append_to;
+use super::{Handled, Machine, lend, through_reference};
+use crate::Storage;
+use crate::interpreter::instruction::Store;
+use crate::interpreter::sites::{Access, Change, FastPath, FastStep};
+use crate::type_check::Tags;
+
+/// Whether a walk creates the elements that are missing.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Missing {
+    Create,
+    GiveUp,
+}
+
+/// How far a walk has got.
+struct Reached<'a> {
+    place: Place<'a>,
+    /// What may be stored there with no further look.
+    tags: Tags,
+}
+
+impl Machine {
+    /// Giving up on the way is harmless: the general executor would separate and create the same arrays.
+    #[inline(always)]
+    fn walk<'a>(&self, path: &FastPath, steps: &[FastStep], missing: Missing) -> Option<Reached<'a>> {
+        // SAFETY: no PHP code runs, and nothing is dropped, until the caller has used the place.
+        let mut reached = unsafe {
+            match path.start {
+                Ok(src) => Reached { place: Place::register(self.register(src.offset())), tags: Tags::VALUES },
+                Err(property) => {
+                    let Storage::Static(value) = &property.storage else { return None };
+                    Reached { place: Place::register(&mut *value.as_ptr()), tags: property.ty.as_ref().map_or(Tags::VALUES, |check| check.tags) }
+                }
+            }
+        };
+        for step in steps {
+            reached = self.descend(reached, step, missing)?;
+        }
+        Some(reached)
+    }
+
+    #[inline(always)]
+    fn descend<'a>(&self, Reached { mut place, tags }: Reached<'a>, step: &FastStep, missing: Missing) -> Option<Reached<'a>> {
+        let is_plain = !place.follow_reference();
+        if let FastStep::Property(..) = step {
+            let base = lend(&place.peek());
+            let (object, access, _) = self.step_access(&base, step)?;
+            // SAFETY: the access was learnt for the object's class; see `walk`.
+            let place = access.has_slot().then(|| unsafe { Place::property(object, access.slot) })?;
+            return match access.change {
+                _ if place.peek().is_undef() => None,
+                Change::Freely => Some(Reached { place, tags: access.tags }),
+                _ => (place.tag() == Tag::Object).then_some(Reached { place, tags: Tags::default() }),
+            };
+        }
+        if !place.tag().is_array() {
+            let is_blank = is_plain && place.tag() == Tag::Null && tags.contains(Tag::Array);
+            (is_blank && missing == Missing::Create).then(|| place.replace(Array::new().into()))?;
+        }
+        let is_there = match (step, missing) {
+            (FastStep::Index(key), Missing::Create) => place.element(plain_key(&self.peek(*key))?).is_some(),
+            (FastStep::Index(key), Missing::GiveUp) => place.existing_element(plain_key(&self.peek(*key))?),
+            (FastStep::Field(_, field, _), _) if place.field(field.get()) => true,
+            (FastStep::Field(_, _, transition), Missing::Create) if place.add_field(transition.get()) => true,
+            (FastStep::Field(key, field, transition), _) => {
+                let array = lend(&place.peek());
+                let array = array.as_array()?;
+                match array.locate(key) {
+                    Some(found) => field.set(found),
+                    None if missing == Missing::Create => transition.set(array.transition(key).unwrap_or(transition.get())),
+                    None => {}
+                }
+                if missing == Missing::Create { place.element(key).is_some() } else { place.existing_element(key) }
+            }
+            (_, missing) => missing == Missing::Create && place.push(),
+        };
+        is_there.then_some(Reached { place, tags: Tags::VALUES })
+    }
+
+    /// The object that a property step starts from, how the property is reached, and its name.
+    #[inline(always)]
+    fn step_access<'a>(&self, base: &'a Value, step: &'a FastStep) -> Option<(&'a hathi_heap::Object, Access, &'a hathi_heap::Str)> {
+        let (FastStep::Property(site, computed), Some(object)) = (step, base.as_object()) else { return None };
+        let Some(src) = *computed else { return Some((object, site.access(self.vm(), object), &site.name)) };
+        let name = self.register(src.offset()).as_str()?;
+        Some((object, self.named_access(site, object, name), name))
+    }
+
+    #[inline(always)]
+    fn release_path(&self, path: &FastPath) {
+        for &src in &path.consumed {
+            self.release(src);
+        }
+    }
+
+    /// `path = b`
+    #[inline(always)]
+    pub(super) fn assign_path(&mut self) -> Handled {
+        let (path, src) = (self.site::<FastPath>(), self.op().b);
+        // The value may be an array on the path, which this count makes the walk copy.
+        let held = Value::clone(&*self.defined(src)?);
+        let (mut place, value) = match path.steps.split_last() {
+            Some((last @ FastStep::Property(..), steps)) => {
+                let base = through_reference(lend(&self.walk(path, steps, Missing::GiveUp)?.place.peek()));
+                let (object, access, name) = self.step_access(&base, last)?;
+                let (place, value) = self.property_for_assignment(object, name, access, src)?;
+                (place, if value.tag() == held.tag() { held } else { Value::clone(&value) })
+            }
+            _ => {
+                let reached = self.walk(path, &path.steps, Missing::Create).filter(|reached| reached.tags.contains(held.tag()))?;
+                (assignable(reached.place)?, held)
+            }
+        };
+        let result = if self.op().store == Store::Discard { Value::NULL } else { value.clone() };
+        let old = place.replace(value);
+        self.release(src);
+        self.release_path(path);
+        drop(old);
+        self.finish(result, true)
+    }
+
+    /// `path op= b`; `cache` points at the operator.
+    #[inline(always)]
+    pub(super) fn update_path(&mut self) -> Handled {
+        let (path, op, src) = (self.site::<FastPath>(), *self.cached::<BinaryOp>(), self.op().b);
+        let operand = self.defined(src)?;
+        let Reached { place, tags } = self.walk(path, &path.steps, Missing::GiveUp)?;
+        let mut place = assignable(place)?;
+        let (old, new) = (Number::of(&place.peek()), Number::of(&operand));
+        match (op, old, new) {
+            (BinaryOp::Concat, ..) => append_to(&mut place, &operand)?,
+            (_, Some(old), Some(operand)) => {
+                let result = if op == BinaryOp::Add { old + operand } else { op.on_numbers(old, operand)? };
+                place.replace(Some(Value::from(result)).filter(|result| tags.contains(result.tag()))?);
+            }
+            _ => return None,
+        }
+        let result = if self.op().store == Store::Discard { Value::NULL } else { place.peek().to_value() };
+        self.release(src);
+        self.release_path(path);
+        self.finish(result, true)
+    }
+
+    /// Adds the low half of `cache` to the path, and gives the old value plus the high half.
+    #[inline(always)]
+    pub(super) fn increment_path(&mut self) -> Handled {
+        let (path, amounts) = (self.site::<FastPath>(), self.op().cache);
+        let mut place = self.walk(path, &path.steps, Missing::GiveUp)?.place;
+        place.follow_reference();
+        let old = place.peek().as_int()?;
+        place.replace(old.checked_add((amounts.low() as i32).into())?.into());
+        self.release_path(path);
+        self.finish((old + i64::from(amounts.high() as i32)).into(), true)
+    }
+
+    #[inline(always)]
+    pub(super) fn unset_path(&mut self) -> Handled {
+        let path = self.site::<FastPath>();
+        let Some((last, steps)) = path.steps.split_last() else {
+            drop(self.register(path.start.ok()?.offset()).take());
+            return self.advance(true);
+        };
+        let mut place = self.walk(path, steps, Missing::GiveUp)?.place;
+        place.follow_reference();
+        let old = match last {
+            _ if !place.tag().is_array() => return None,
+            FastStep::Index(key) => place.remove(plain_key(&self.peek(*key))?),
+            FastStep::Field(key, ..) => place.remove(key),
+            _ => return None,
+        };
+        self.release_path(path);
+        drop(old);
+        self.advance(true)
+    }
+
+    #[inline(always)]
+    pub(super) fn reference_path(&mut self) -> Handled {
+        let path = self.site::<FastPath>();
+        let Reached { mut place, tags } = self.walk(path, &path.steps, Missing::Create)?;
+        // A typed property has to be entered in a new reference, which the general executor does.
+        let is_typed = tags.bits() != Tags::VALUES.bits() || matches!(path.steps.last(), Some(FastStep::Property(..))) && place.tag() == Tag::Object;
+        let reference = (!is_typed || place.tag() == Tag::Ref).then(|| place.make_reference())?;
+        self.release_path(path);
+        self.finish(reference.into(), true)
+    }
+
+    #[inline(always)]
+    pub(super) fn path_argument(&mut self) -> Handled {
+        if self.by_value().is_none() {
+            return self.reference_path();
+        }
+        let path = self.site::<FastPath>();
+        let mut value = match path.start {
+            Ok(src) => self.raw_register(src),
+            Err(property) => lend(&property.static_value()),
+        };
+        for step in &path.steps {
+            let base = through_reference(value);
+            value = match step {
+                FastStep::Property(..) => self.step_access(&base, step).and_then(|(object, access, name)| access.read(self.vm(), object, name))??,
+                FastStep::Index(key) => lookup(&base, &self.peek(*key))??,
+                FastStep::Field(key, ..) => lend(&*base.as_array()?.get(key)?),
+                FastStep::Append => return None,
+            };
+        }
+        self.fetched(Some(value).filter(|value| !value.is_undef()), Fetch::Read, &path.consumed)
+    }
+}

@@ -1,0 +1,94 @@
+//! Joining strings.
+
+use std::mem::ManuallyDrop;
+
+use hathi_heap::{Place, Str, Value, View};
+use smallvec::SmallVec;
+
+use super::{Handled, Machine};
+use crate::interpreter::instruction::Src;
+
+/// The text of a string, an integer or null.
+#[inline(always)]
+pub(super) fn text_of<'a>(value: &'a Value, digits: &'a mut itoa::Buffer) -> Option<&'a [u8]> {
+    match value.view() {
+        View::Str(string) => Some(string),
+        View::Int(int) => Some(digits.format(int).as_bytes()),
+        View::Null => Some(b""),
+        _ => None,
+    }
+}
+
+/// `place .= tail`, if a string is there and memory allows.
+#[inline(always)]
+pub(super) fn append_to(place: &mut Place, tail: &Value) -> Option<()> {
+    // A string that is appended to itself may move from under the borrowed bytes.
+    if tail.is_counted() && tail.payload() == place.peek().payload() {
+        return None;
+    }
+    place.append(text_of(tail, &mut itoa::Buffer::new())?)?.ok()
+}
+
+impl Machine {
+    #[inline(always)]
+    pub(super) fn concat(&mut self) -> Handled {
+        let (a, b) = (self.op().a, self.op().b);
+        let (left, right) = (self.defined(a)?, self.defined(b)?);
+        let result = if a.is_consumed() && left.holders() == Some(1) {
+            // SAFETY: nothing else touches the temporary meanwhile.
+            append_to(&mut unsafe { Place::register(self.register(a.offset())) }, &right)?;
+            ManuallyDrop::into_inner(self.raw_register(a))
+        } else {
+            let [first, second] = &mut [itoa::Buffer::new(); 2];
+            let joined = Str::concat(&[text_of(&left, first)?, text_of(&right, second)?]).ok()?;
+            self.release(a);
+            joined.into()
+        };
+        self.release(b);
+        self.finish(result, true)
+    }
+
+    /// The local `a` gets `b` appended.
+    #[inline(always)]
+    pub(super) fn append(&mut self) -> Handled {
+        let (a, b) = (self.op().a, self.op().b);
+        // SAFETY: nothing else touches the variable meanwhile.
+        let mut place = unsafe { Place::register(self.register(a.offset())) };
+        place.follow_reference();
+        append_to(&mut place, &*self.defined(b)?)?;
+        self.release(b);
+        self.advance(true)
+    }
+
+    /// `data` points at the parts.
+    #[inline(always)]
+    pub(super) fn join(&mut self) -> Handled {
+        const MOST_DIGITS: usize = 20;
+        let parts = self.site::<Box<[Src]>>();
+        let mut values = SmallVec::<[_; 16]>::new();
+        let mut length = 0;
+        for &part in parts {
+            let value = self.defined(part)?;
+            length += value.as_str().map_or(MOST_DIGITS, |string| string.len());
+            values.push(value);
+        }
+        let mut digits = itoa::Buffer::new();
+        let joined = if length <= 256 {
+            let mut text = SmallVec::<[u8; 256]>::new();
+            for value in &values {
+                text.extend_from_slice(text_of(value, &mut digits)?);
+            }
+            Str::new(&text)
+        } else {
+            let mut text = hathi_heap::StrBuf::try_with_capacity(length).ok()?;
+            for value in &values {
+                text.extend_from_slice(text_of(value, &mut digits)?);
+            }
+            text.finish()
+        };
+        for &part in parts {
+            self.release(part);
+        }
+        self.finish(joined.into(), true)
+    }
+}

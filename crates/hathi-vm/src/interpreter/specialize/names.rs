@@ -1,0 +1,104 @@
+//! Special forms of instructions that name a class, a constant or a property.
+
+use hathi_bytecode::{ClassExpr, ClassKind, Dst, Fetch, Op, Operand};
+use hathi_heap::{Str, Value};
+
+use super::{Chosen, Refusal, Specializer};
+use crate::interpreter::fast::Kind;
+use crate::interpreter::instruction::{Instruction, Word};
+use crate::interpreter::sites::{Access, Site};
+use crate::{ClassRef, Property, Storage, Vm};
+
+impl Vm {
+    /// A class constant's value, if it has been computed and reading it has no side effect.
+    pub(in crate::interpreter) fn settled_class_constant(&mut self, class: ClassRef, name: &Str, scope: Option<ClassRef>) -> Option<&'static Value> {
+        let constant = self.find_class_constant(class, name, scope).ok()?;
+        constant.value.get().filter(|_| crate::calls::find_attribute(&constant.decl.attributes, "Deprecated").is_none() && constant.builtin_deprecation().is_none())
+    }
+}
+
+impl<'a> Specializer<'a> {
+    /// The class, if it is the same each time.
+    pub(super) fn class(&mut self, class: ClassExpr) -> Result<ClassRef, Refusal> {
+        let scope = self.function.scope;
+        match class {
+            ClassExpr::Named(name) => self.vm.find_class(self.name(Operand::Const(name))?).ok_or(Refusal::NotYet),
+            ClassExpr::SelfClass => scope.ok_or(Refusal::Never),
+            ClassExpr::Parent => scope.and_then(|scope| scope.parent).ok_or(Refusal::Never),
+            _ => Err(Refusal::Never),
+        }
+    }
+
+    pub(super) fn name(&self, name: Operand) -> Result<&'a Str, Refusal> {
+        self.constant(name).and_then(Value::as_str).ok_or(Refusal::Never)
+    }
+
+    pub(super) fn site<T: Copy + 'static>(&self, name: &Str) -> Word {
+        self.prepared.keep(Site::<T>::new(name.clone(), self.function.scope))
+    }
+
+    /// A twin for a property of an operand in a register, which has yet to see a class.
+    pub(super) fn on_property(&self, kind: Kind, base: Operand, name: Operand) -> Chosen {
+        self.constant(base).map_or(Ok(()), |_| Err(Refusal::Never))?;
+        Ok(Instruction { c: u32::MAX, data: self.site::<Access>(self.name(name)?), ..self.unary(kind, base) })
+    }
+
+    pub(super) fn static_property(&mut self, class: ClassExpr, name: Operand) -> Result<&'static Property, Refusal> {
+        let (class, scope) = (self.class(class)?, self.function.scope);
+        let is_plain = |property: &&&Property| property.is_static() && property.is_visible_from(scope) && class.kind() != ClassKind::Trait;
+        let property = class.properties.get_str(self.name(name)?).filter(is_plain).ok_or(Refusal::Never)?;
+        class.state.template.get().map(|_| *property).ok_or(Refusal::NotYet)
+    }
+
+    fn shared(&self, value: &Value) -> Instruction {
+        Instruction { data: Word::pointing_at(value), ..self.twin(Kind::Shared) }
+    }
+
+    pub(super) fn choose_named(&mut self, op: &'a Op) -> Chosen {
+        Ok(match *op {
+            Op::InstanceOf { src, class, .. } => {
+                let data = Word::pointing_at(self.class(class)?);
+                self.testing(Instruction { data, ..self.unary(Kind::InstanceOf, src) })
+            }
+            Op::GetProperty { mode: Fetch::Read, base, name, .. } if self.constant(name).is_none() => {
+                Instruction { data: self.site::<Access>(&Str::empty()), ..self.binary(Kind::NamedProperty, base, name) }
+            }
+            Op::GetProperty { mode, dst, base, name } => match (mode, dst, self.op(1)) {
+                (Fetch::Read, Dst::Temp(array), Some(&Op::GetDim { mode: Fetch::Read, base: indexed, key, .. }))
+                    if indexed == Operand::Temp(array) && !matches!(base, Operand::Temp(_)) && self.field_name(key).is_none() =>
+                {
+                    Instruction { b: self.src(key), ..self.on_property(Kind::PropertyElement, base, name)? }
+                }
+                (Fetch::Read | Fetch::List, ..) => self.on_property(Kind::Property, base, name)?,
+                (Fetch::Quiet, ..) => self.on_property(Kind::QuietProperty, base, name)?,
+                (Fetch::Isset, ..) => self.testing(self.on_property(Kind::IssetProperty, base, name)?),
+                (Fetch::Empty, ..) => self.testing(self.on_property(Kind::EmptyProperty, base, name)?),
+            },
+            Op::GetStatic { mode: Fetch::Read | Fetch::Quiet, class, name, .. } => {
+                let Storage::Static(value) = &self.static_property(class, name)?.storage else { return Err(Refusal::Never) };
+                Instruction { data: Word(value.as_ptr().expose_provenance() as u64), ..self.twin(Kind::Static) }
+            }
+            Op::GetConstant { name, fallback, .. } => {
+                let mut names = [name].into_iter().chain(fallback).map(|name| self.name(Operand::Const(name))).collect::<Result<Vec<_>, _>>()?.into_iter();
+                let constant = names.find_map(|name| self.vm.find_constant(name).ok().flatten()).ok_or(Refusal::NotYet)?;
+                if !constant.attributes.is_empty() || constant.builtin.is_some_and(|def| def.deprecated.is_some()) {
+                    return Err(Refusal::Never);
+                }
+                Instruction { data: self.prepared.keep(constant.value.clone()), ..self.twin(Kind::Shared) }
+            }
+            Op::GetClassConstant { class: ClassExpr::Static, name, .. } => {
+                Instruction { data: self.site::<&'static Value>(self.name(name)?), ..self.twin(Kind::LateConstant) }
+            }
+            Op::GetClassConstant { class, name, .. } => {
+                let (class, name) = (self.class(class)?, self.name(name)?);
+                let value = self.vm.settled_class_constant(class, name, self.function.scope).ok_or(Refusal::NotYet)?;
+                self.shared(value)
+            }
+            Op::BindStatic { local, index, target } if !self.function.is_closure() => {
+                let reference = self.function.statics.borrow().get(i64::from(index)).ok_or(Refusal::NotYet)?.to_value();
+                Instruction { data: self.prepared.keep(reference), jump: self.distance(target), ..self.unary(Kind::BindStatic, Operand::Local(local)) }
+            }
+            _ => self.choose_write(op)?,
+        })
+    }
+}
