@@ -88,10 +88,17 @@ impl Vm {
     fn call_positional(&mut self, header: Frame, arguments: impl IntoIterator<Item = Value>) -> Result<Value> {
         let arguments = arguments.into_iter();
         let id = self.stack.top();
-        let is_plain = |&count: &usize| self.stack.has_room(id, count) && !self.settings.moves_stack && !hathi_heap::attention();
-        let Some(most) = arguments.size_hint().1.filter(is_plain) else { return self.call_header(header, Arguments::of(arguments)) };
+        let is_plain =
+            |&count: &usize| self.stack.has_room(id, count) && !self.settings.moves_stack && !hathi_heap::attention();
+        let Some(most) = arguments.size_hint().1.filter(is_plain) else {
+            return self.call_header(header, Arguments::of(arguments));
+        };
         self.stack.define_header(id, header);
-        let count = arguments.take(most).enumerate().map(|(register, argument)| self.stack.define(id, register, argument)).count();
+        let count = arguments
+            .take(most)
+            .enumerate()
+            .map(|(register, argument)| self.stack.define(id, register, argument))
+            .count();
         self.call_placed(id, count)
     }
 
@@ -99,7 +106,8 @@ impl Vm {
     fn call_placed(&mut self, id: FrameId, count: usize) -> Result<Value> {
         let frame = self.stack.pointer(id);
         let prepared = self.stack.at(id).function().prepared();
-        let is_plain = prepared.native.is_none() && prepared.takes_plainly(count) && self.stack.at(id).extras().is_none();
+        let is_plain =
+            prepared.native.is_none() && prepared.takes_plainly(count) && self.stack.at(id).extras().is_none();
         // SAFETY: the header and the arguments have just been placed.
         if !is_plain || unsafe { enter_plainly(frame, prepared, count, self.stack.limit) }.is_none() {
             let arguments = Arguments::of((0..count).map(|register| self.stack.take(id, register)));

@@ -126,7 +126,8 @@ impl Generator {
     /// The current element, if the generator has one that it yielded itself.
     #[inline]
     pub(crate) fn own_element(&self) -> Option<Element> {
-        (self.progress.phase == Phase::Waiting && self.chain.is_empty()).then(|| (self.key.get(), self.value.get().unref()))
+        (self.progress.phase == Phase::Waiting && self.chain.is_empty())
+            .then(|| (self.key.get(), self.value.get().unref()))
     }
 
     /// Visits the suspended frames between a running leaf and its driver, innermost first.
@@ -268,7 +269,8 @@ impl Vm {
     /// Pushes the frame of a generator that waits at a plain `yield`, if that is all it takes to go on.
     #[inline]
     pub(crate) fn resume_plainly(&mut self, generator: &Object, state: &mut Generator) -> Option<()> {
-        let is_plain = state.progress.phase == Phase::Waiting && state.chain.is_empty() && state.delegate.peek().is_null();
+        let is_plain =
+            state.progress.phase == Phase::Waiting && state.chain.is_empty() && state.delegate.peek().is_null();
         (is_plain && !self.settings.moves_stack && self.stack.has_room_for(&state.stack)).then_some(())?;
         state.stack.rescue();
         self.stack.restore_frame(&mut state.stack, [generator.into(), generator.into()], FrameFlags::empty()).ok()?;

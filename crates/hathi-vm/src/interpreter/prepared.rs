@@ -68,7 +68,8 @@ impl Prepared {
         let twins = dsts.iter().map(|&dst| MaybeUninit::new(Instruction::UNSEEN.storing(dst, code.locals.len())));
         let spare = (code.constants.len() * VALUE_BYTES).div_ceil(size_of::<Instruction>());
         let is_plain = !function.is_marked() && !function.is_abstract();
-        let most = function.builtin.map_or(function.fixed_parameters(), |def| def.most_arguments().min(MOST_PLAIN_ARGUMENTS));
+        let most =
+            function.builtin.map_or(function.fixed_parameters(), |def| def.most_arguments().min(MOST_PLAIN_ARGUMENTS));
         let prepared = Prepared {
             instructions: twins.chain(std::iter::repeat_n(MaybeUninit::uninit(), spare)).map(UnsafeCell::new).collect(),
             least: if is_plain { function.required_parameters() as u32 } else { u32::MAX },
@@ -85,7 +86,12 @@ impl Prepared {
             names: OnceCell::new(),
         };
         // SAFETY: the spare twins have room for the constants, which the declaration keeps alive.
-        unsafe { prepared.at(Label(code.ops.len() as u32)).cast::<Value>().copy_from_nonoverlapping(code.constants.as_ptr(), code.constants.len()) };
+        unsafe {
+            prepared
+                .at(Label(code.ops.len() as u32))
+                .cast::<Value>()
+                .copy_from_nonoverlapping(code.constants.as_ptr(), code.constants.len())
+        };
         prepared
     }
 
@@ -117,7 +123,9 @@ impl Prepared {
 
     /// A constant as the instruction at `label` reaches it.
     pub(super) fn constant(&self, label: Label, constant: ConstId) -> Src {
-        Src::constant((self.dsts.len() - label.0 as usize) * size_of::<Instruction>() + constant.0 as usize * VALUE_BYTES)
+        Src::constant(
+            (self.dsts.len() - label.0 as usize) * size_of::<Instruction>() + constant.0 as usize * VALUE_BYTES,
+        )
     }
 
     pub(super) fn rewrite(&self, label: Label, twin: Instruction) {

@@ -56,7 +56,9 @@ impl Machine {
         let addend = self.op().data.0 as i64;
         match self.raw_register(self.op().a).as_int().and_then(|int| int.checked_add(addend)) {
             Some(sum) => self.finish_number(sum.into()),
-            None => self.aside(|machine| machine.finish_over_counted((machine.number(machine.op().a)? + Number::Int(addend)).into())),
+            None => self.aside(|machine| {
+                machine.finish_over_counted((machine.number(machine.op().a)? + Number::Int(addend)).into())
+            }),
         }
     }
 
@@ -77,7 +79,9 @@ impl Machine {
     #[inline(always)]
     pub(super) fn increment_and_loop(&mut self) -> Handled {
         let op = self.op();
-        let (Some(old), Some(bound)) = (self.raw_register(op.a).as_int(), self.raw(op.b).as_int()) else { return self.increment() };
+        let (Some(old), Some(bound)) = (self.raw_register(op.a).as_int(), self.raw(op.b).as_int()) else {
+            return self.increment();
+        };
         let new = old.checked_add(1)?;
         self.define(op.a.offset(), new.into());
         if new < bound { self.jump() } else { self.go(self.pc.wrapping_add(2), false) }

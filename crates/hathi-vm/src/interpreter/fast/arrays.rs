@@ -24,7 +24,9 @@ pub(super) fn lookup(base: &Value, key: &Value) -> Option<Option<Lent>> {
         };
     }
     match base.as_str() {
-        Some(string) => Some(crate::dims::byte_at(string, key.as_int()?).map(|byte| ManuallyDrop::new(Str::byte(byte).into()))),
+        Some(string) => {
+            Some(crate::dims::byte_at(string, key.as_int()?).map(|byte| ManuallyDrop::new(Str::byte(byte).into())))
+        }
         None => (base.is_null() && plain_key(key).is_some()).then_some(None),
     }
 }

@@ -11,10 +11,10 @@ use hathi_heap::{Object, Place, Tag, Template, Value};
 use super::{Flow, Handled, Lent, Machine, lend, through_reference};
 use crate::classes::Closure;
 use crate::frame::{Frame, FrameFlags, HEADER_BYTES, VALUE_BYTES};
+use crate::interpreter::Next;
 use crate::interpreter::instruction::Word;
 use crate::interpreter::prepared::{MOST_PLAIN_ARGUMENTS, Prepared, PreparedParameter};
 use crate::interpreter::sites::{Method, Site};
-use crate::interpreter::Next;
 use crate::type_check::Tags;
 use crate::{Callable, Class, ClassRef, Function, TypeCheck};
 
@@ -23,7 +23,12 @@ use crate::{Callable, Class, ClassRef, Function, TypeCheck};
 /// # Safety
 /// `prepared` is the header's function's, `arguments` values follow the header, and `limit` ends their stack.
 #[inline(always)]
-pub(crate) unsafe fn enter_plainly(frame: *mut Frame, prepared: &Prepared, arguments: usize, limit: *mut u8) -> Option<()> {
+pub(crate) unsafe fn enter_plainly(
+    frame: *mut Frame,
+    prepared: &Prepared,
+    arguments: usize,
+    limit: *mut u8,
+) -> Option<()> {
     // SAFETY: the function's contract; a plain call has no more arguments than parameters, or those than locals.
     unsafe {
         let registers = frame.byte_add(HEADER_BYTES).cast::<Value>();
@@ -98,7 +103,10 @@ impl Machine {
     fn write_header(&self, function: *const Function, (payload, tag): (u64, Tag), flags: FrameFlags) -> *mut Frame {
         let header = self.header_at(self.op().b.offset());
         // SAFETY: the header lies in this frame's temporaries.
-        unsafe { ((*header).this_payload, (*header).this_tag, (*header).flags, (*header).function) = (payload, tag, flags, function) };
+        unsafe {
+            ((*header).this_payload, (*header).this_tag, (*header).flags, (*header).function) =
+                (payload, tag, flags, function)
+        };
         header
     }
 
@@ -127,7 +135,8 @@ impl Machine {
         let base = self.defined(src)?;
         let object = base.as_object()?;
         let key = object.class_id().0.into();
-        let learn = || Some(site.cache.insert(key, plain_method(self.vm().find_method(object, &site.name, site.scope).ok()?)?));
+        let learn =
+            || Some(site.cache.insert(key, plain_method(self.vm().find_method(object, &site.name, site.scope).ok()?)?));
         let (method, is_static) = site.cache.get(key).or_else(learn)?;
         if is_static {
             let class = Word::pointing_at(self.vm().class_of(object));
@@ -163,7 +172,12 @@ impl Machine {
     pub(super) fn init_late(&mut self) -> Handled {
         let (site, class) = (self.site::<Site<Method>>(), self.called_class()?);
         let find = || self.vm().find_static_method(class, &site.name, site.scope, self.frame().this(), class).ok();
-        let learn = || Some(site.cache.insert(class.id.0.into(), plain_method(find().filter(|_| class.kind() != hathi_bytecode::ClassKind::Trait)?)?));
+        let learn = || {
+            Some(site.cache.insert(
+                class.id.0.into(),
+                plain_method(find().filter(|_| class.kind() != hathi_bytecode::ClassKind::Trait)?)?,
+            ))
+        };
         let (method, is_static) = site.cache.get(class.id.0.into()).or_else(learn)?;
         self.forward_to(method, is_static)
     }
@@ -302,7 +316,10 @@ impl Machine {
             return tags.contains(Tag::Float).then(|| Value::float(int as f64));
         }
         let check = self.site::<TypeCheck>();
-        let is_static = || check.ty.mask.contains(TypeMask::STATIC) && value.as_object().map(|object| self.vm().class_of(object)) == self.called_class();
+        let is_static = || {
+            check.ty.mask.contains(TypeMask::STATIC)
+                && value.as_object().map(|object| self.vm().class_of(object)) == self.called_class()
+        };
         (check.surely_fits(&value) || value.tag() == Tag::Object && is_static()).then(|| self.own(src, value))
     }
 
@@ -325,7 +342,8 @@ impl Machine {
     #[inline(always)]
     fn pop_and_return(&mut self, mut value: Value, registers: usize, mut is_safepoint: bool) -> Handled {
         for register in 0..registers {
-            is_safepoint |= ManuallyDrop::into_inner(lend(self.register(HEADER_BYTES + register * VALUE_BYTES))).release();
+            is_safepoint |=
+                ManuallyDrop::into_inner(lend(self.register(HEADER_BYTES + register * VALUE_BYTES))).release();
         }
         let (flags, back) = (self.frame().flags, self.frame().back as usize);
         let mut this = ManuallyDrop::into_inner(lend(self.frame().this_value()));

@@ -39,7 +39,10 @@ impl Machine {
     fn run_pure(&self, args: &[Value]) -> Option<Value> {
         let prepared = self.cached::<Prepared>();
         let last = prepared.parameters.len().saturating_sub(1);
-        args.iter().enumerate().all(|(index, argument)| prepared.parameters[index.min(last)].tags.contains(argument.tag())).then_some(())?;
+        args.iter()
+            .enumerate()
+            .all(|(index, argument)| prepared.parameters[index.min(last)].tags.contains(argument.tag()))
+            .then_some(())?;
         prepared.native?(self.save(), &Call { args, this: &Value::UNDEF, class: None, named: None }).ok()
     }
 
@@ -48,7 +51,10 @@ impl Machine {
     pub(super) fn call_pure(&mut self) -> Handled {
         let (first, count) = (self.op().b.offset() + HEADER_BYTES, self.op().c as usize);
         // SAFETY: the arguments are live, and the stack does not move under a built-in that runs no PHP code.
-        let Some(result) = self.run_pure(unsafe { std::slice::from_raw_parts(self.fp.byte_add(first).cast(), count) }) else { return self.call() };
+        let Some(result) = self.run_pure(unsafe { std::slice::from_raw_parts(self.fp.byte_add(first).cast(), count) })
+        else {
+            return self.call();
+        };
         for index in 0..count {
             drop(self.register(first + index * VALUE_BYTES).take());
         }

@@ -25,7 +25,8 @@ impl Machine {
     fn can_deliver(&self) -> bool {
         let op = self.op();
         let is_reference = |offset| self.register(offset).tag() == Tag::Ref;
-        !(op.store == Store::Local && is_reference(op.dst as usize) || op.b != Src::THIS && !op.b.is_consumed() && is_reference(op.b.offset()))
+        !(op.store == Store::Local && is_reference(op.dst as usize)
+            || op.b != Src::THIS && !op.b.is_consumed() && is_reference(op.b.offset()))
     }
 
     /// Stores the element and jumps to the loop's body.
@@ -51,7 +52,9 @@ impl Machine {
     pub(super) fn next_in_array(&mut self) -> Handled {
         let iterator = self.op().a.offset();
         let Some(array) = self.register(iterator).as_array() else { return self.aside(Machine::next_in_generator) };
-        let Some((position, value)) = array.next_value(self.register(iterator + VALUE_BYTES).payload() as usize) else { return self.next() };
+        let Some((position, value)) = array.next_value(self.register(iterator + VALUE_BYTES).payload() as usize) else {
+            return self.next();
+        };
         self.can_deliver().then_some(())?;
         self.define(iterator + VALUE_BYTES, (position + 1).into());
         self.deliver(value.deref_value(), || array.key_at(position).map(|key| key.to_key()).into())

@@ -374,7 +374,9 @@ impl Machine {
         }
         let old = match store {
             Store::Discard => result,
-            _ if self.register(dst).tag() == Tag::Ref => return self.aside(|machine| machine.finish_in_reference(result)),
+            _ if self.register(dst).tag() == Tag::Ref => {
+                return self.aside(|machine| machine.finish_in_reference(result));
+            }
             _ => std::mem::replace(self.register(dst), result),
         };
         let released = old.release();
@@ -399,7 +401,11 @@ impl Machine {
             self.go(self.pc.wrapping_byte_offset(op.jump as isize), is_safepoint)
         } else if op.branch != Branch::Store {
             // A branch on `fused` lets the processor run ahead; adding it would make it wait for the load.
-            if op.fused == 0 { self.advance(is_safepoint) } else { self.go(self.pc.wrapping_add(1 + usize::from(op.fused)), is_safepoint) }
+            if op.fused == 0 {
+                self.advance(is_safepoint)
+            } else {
+                self.go(self.pc.wrapping_add(1 + usize::from(op.fused)), is_safepoint)
+            }
         } else {
             self.skip_fused();
             self.finish(answer.into(), is_safepoint)

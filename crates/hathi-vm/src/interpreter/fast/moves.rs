@@ -65,7 +65,11 @@ impl Machine {
     pub(super) fn has_tag(&mut self) -> Handled {
         let op = self.op();
         let tag = self.peek(op.a).tag();
-        if tag == Tag::Undef && op.cache.0 == 0 { None } else { self.answer(Tags::from_bits(op.c).contains(tag), self.release(op.a)) }
+        if tag == Tag::Undef && op.cache.0 == 0 {
+            None
+        } else {
+            self.answer(Tags::from_bits(op.c).contains(tag), self.release(op.a))
+        }
     }
 
     /// Jumps unless the temporary `a` is null; if it is, skips the instruction that would free it.
@@ -88,12 +92,17 @@ impl Machine {
         let src = self.op().a;
         let value = self.defined(src)?;
         let result = match (*self.site::<Cast>(), value.view()) {
-            (Cast::String, View::Str(_)) | (Cast::Int, View::Int(_)) | (Cast::Float, View::Float(_)) | (Cast::Array, View::Array(_)) => {
+            (Cast::String, View::Str(_))
+            | (Cast::Int, View::Int(_))
+            | (Cast::Float, View::Float(_))
+            | (Cast::Array, View::Array(_)) => {
                 return self.finish(self.own(src, value), false);
             }
             (Cast::String, View::Int(int)) => Str::from_int(int).into(),
             (Cast::String, View::Null) => Str::empty().into(),
-            (Cast::Int, View::Float(float)) if hathi_ops::float_fits_int(float) => hathi_ops::float_to_int(float).into(),
+            (Cast::Int, View::Float(float)) if hathi_ops::float_fits_int(float) => {
+                hathi_ops::float_to_int(float).into()
+            }
             (Cast::Int, View::Str(string)) => hathi_ops::str_to_int(string).into(),
             (Cast::Int, View::Bool(bool)) => i64::from(bool).into(),
             (Cast::Float, View::Int(int)) => (int as f64).into(),

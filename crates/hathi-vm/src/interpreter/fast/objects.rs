@@ -87,7 +87,9 @@ impl Machine {
     #[inline(always)]
     pub(super) fn property_element(&mut self) -> Handled {
         let (base, key) = (through_reference(self.find_property()??), self.op().b);
-        let Some(found @ Some(_)) = lookup(&base, &self.peek(key)) else { return self.finish(Value::clone(&base), false) };
+        let Some(found @ Some(_)) = lookup(&base, &self.peek(key)) else {
+            return self.finish(Value::clone(&base), false);
+        };
         self.pc = self.pc.wrapping_add(1);
         self.fetched(found, Fetch::Read, &[key])
     }
@@ -119,7 +121,9 @@ impl Machine {
         if let Some(object) = base.as_object().filter(|object| object.class_id().0 == op.c) {
             // SAFETY: the slot was learnt for this class, and is stored to at once.
             let place = unsafe { Place::property(object, op.cache.low()) };
-            if Tags::from_bits(op.cache.high()).contains(value.tag()) && Tags::from_bits(op.jump as u32).contains(place.tag()) {
+            if Tags::from_bits(op.cache.high()).contains(value.tag())
+                && Tags::from_bits(op.jump as u32).contains(place.tag())
+            {
                 return self.assigned(place, self.own(op.b, value), false);
             }
         }
@@ -135,7 +139,8 @@ impl Machine {
         if op.c == u32::MAX && access.has_slot() && access.change != Change::Never {
             let overwritten = Tag::Uninit.bit() | if access.change == Change::Freely { Tags::VALUES.bits() } else { 0 };
             let op = self.op_mut();
-            (op.c, op.cache, op.jump) = (object.class_id().0, Word::pair(access.slot, access.tags.bits()), overwritten as i32);
+            (op.c, op.cache, op.jump) =
+                (object.class_id().0, Word::pair(access.slot, access.tags.bits()), overwritten as i32);
         }
         let (place, value) = self.property_for_assignment(object, &site.name, access, op.b)?;
         self.assigned(place, self.own(op.b, value), true)
@@ -143,11 +148,20 @@ impl Machine {
 
     /// Where an assignment of `src` goes, and the value as it is taken there.
     #[inline(always)]
-    pub(super) fn property_for_assignment<'a>(&self, object: &Object, name: &Str, access: Access, src: Src) -> Option<(Place<'a>, Lent)> {
+    pub(super) fn property_for_assignment<'a>(
+        &self,
+        object: &Object,
+        name: &Str,
+        access: Access,
+        src: Src,
+    ) -> Option<(Place<'a>, Lent)> {
         let value = self.defined(src)?;
         if access.slot == Access::DYNAMIC {
             let class = self.vm().class_of(object);
-            (class.flags.contains(crate::ClassFlags::ALLOWS_DYNAMIC) && class.magic.set.is_none() && !value.tag().is_array()).then_some(())?;
+            (class.flags.contains(crate::ClassFlags::ALLOWS_DYNAMIC)
+                && class.magic.set.is_none()
+                && !value.tag().is_array())
+            .then_some(())?;
             // SAFETY: the caller stores at once.
             let mut place = unsafe { Place::dynamic_properties(object) };
             place.element(name)?;
@@ -179,7 +193,9 @@ impl Machine {
     #[inline(always)]
     pub(super) fn late_constant(&mut self) -> Handled {
         let (site, class) = (self.site::<Site<&'static Value>>(), self.called_class()?);
-        let learn = || Some(site.cache.insert(class.id.0.into(), self.vm().settled_class_constant(class, &site.name, site.scope)?));
+        let learn = || {
+            Some(site.cache.insert(class.id.0.into(), self.vm().settled_class_constant(class, &site.name, site.scope)?))
+        };
         let value = site.cache.get(class.id.0.into()).or_else(learn)?;
         self.finish(value.clone(), false)
     }

@@ -36,7 +36,10 @@ impl Machine {
                 Ok(src) => Reached { place: Place::register(self.register(src.offset())), tags: Tags::VALUES },
                 Err(property) => {
                     let Storage::Static(value) = &property.storage else { return None };
-                    Reached { place: Place::register(&mut *value.as_ptr()), tags: property.ty.as_ref().map_or(Tags::VALUES, |check| check.tags) }
+                    Reached {
+                        place: Place::register(&mut *value.as_ptr()),
+                        tags: property.ty.as_ref().map_or(Tags::VALUES, |check| check.tags),
+                    }
                 }
             }
         };
@@ -47,7 +50,12 @@ impl Machine {
     }
 
     #[inline(always)]
-    fn descend<'a>(&self, Reached { mut place, tags }: Reached<'a>, step: &FastStep, missing: Missing) -> Option<Reached<'a>> {
+    fn descend<'a>(
+        &self,
+        Reached { mut place, tags }: Reached<'a>,
+        step: &FastStep,
+        missing: Missing,
+    ) -> Option<Reached<'a>> {
         let is_plain = !place.follow_reference();
         if let FastStep::Property(..) = step {
             let base = lend(&place.peek());
@@ -74,7 +82,9 @@ impl Machine {
                 let array = array.as_array()?;
                 match array.locate(key) {
                     Some(found) => field.set(found),
-                    None if missing == Missing::Create => transition.set(array.transition(key).unwrap_or(transition.get())),
+                    None if missing == Missing::Create => {
+                        transition.set(array.transition(key).unwrap_or(transition.get()))
+                    }
                     None => {}
                 }
                 if missing == Missing::Create { place.element(key).is_some() } else { place.existing_element(key) }
@@ -86,7 +96,11 @@ impl Machine {
 
     /// The object that a property step starts from, how the property is reached, and its name.
     #[inline(always)]
-    fn step_access<'a>(&self, base: &'a Value, step: &'a FastStep) -> Option<(&'a hathi_heap::Object, Access, &'a hathi_heap::Str)> {
+    fn step_access<'a>(
+        &self,
+        base: &'a Value,
+        step: &'a FastStep,
+    ) -> Option<(&'a hathi_heap::Object, Access, &'a hathi_heap::Str)> {
         let (FastStep::Property(site, computed), Some(object)) = (step, base.as_object()) else { return None };
         let Some(src) = *computed else { return Some((object, site.access(self.vm(), object), &site.name)) };
         let name = self.register(src.offset()).as_str()?;
@@ -114,7 +128,9 @@ impl Machine {
                 (place, if value.tag() == held.tag() { held } else { Value::clone(&value) })
             }
             _ => {
-                let reached = self.walk(path, &path.steps, Missing::Create).filter(|reached| reached.tags.contains(held.tag()))?;
+                let reached = self
+                    .walk(path, &path.steps, Missing::Create)
+                    .filter(|reached| reached.tags.contains(held.tag()))?;
                 (assignable(reached.place)?, held)
             }
         };
@@ -185,7 +201,8 @@ impl Machine {
         let path = self.site::<FastPath>();
         let Reached { mut place, tags } = self.walk(path, &path.steps, Missing::Create)?;
         // A typed property has to be entered in a new reference, which the general executor does.
-        let is_typed = tags.bits() != Tags::VALUES.bits() || matches!(path.steps.last(), Some(FastStep::Property(..))) && place.tag() == Tag::Object;
+        let is_typed = tags.bits() != Tags::VALUES.bits()
+            || matches!(path.steps.last(), Some(FastStep::Property(..))) && place.tag() == Tag::Object;
         let reference = (!is_typed || place.tag() == Tag::Ref).then(|| place.make_reference())?;
         self.release_path(path);
         self.finish(reference.into(), true)
@@ -204,7 +221,9 @@ impl Machine {
         for step in &path.steps {
             let base = through_reference(value);
             value = match step {
-                FastStep::Property(..) => self.step_access(&base, step).and_then(|(object, access, name)| access.read(self.vm(), object, name))??,
+                FastStep::Property(..) => self
+                    .step_access(&base, step)
+                    .and_then(|(object, access, name)| access.read(self.vm(), object, name))??,
                 FastStep::Index(key) => lookup(&base, &self.peek(*key))??,
                 FastStep::Field(key, ..) => lend(&*base.as_array()?.get(key)?),
                 FastStep::Append => return None,

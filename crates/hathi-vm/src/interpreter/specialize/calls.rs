@@ -3,7 +3,9 @@
 
 use std::rc::Rc;
 
-use hathi_bytecode::{Arguments, ClassExpr, ClassKind, Dst, FunctionKind, Label, Modifiers, Op, Operand, Root, Temp, TypeMask};
+use hathi_bytecode::{
+    Arguments, ClassExpr, ClassKind, Dst, FunctionKind, Label, Modifiers, Op, Operand, Root, Temp, TypeMask,
+};
 use hathi_heap::{Str, Template};
 
 use super::{Chosen, Refusal, Specializer};
@@ -28,10 +30,17 @@ const TYPE_TESTS: [(&str, TypeMask); 8] = [
 
 impl Vm {
     /// The template and the constructor of a class, if `new` needs nothing else.
-    pub(in crate::interpreter) fn plain_construction(&self, class: ClassRef, scope: Option<ClassRef>) -> Option<(&'static Template, &'static Function)> {
+    pub(in crate::interpreter) fn plain_construction(
+        &self,
+        class: ClassRef,
+        scope: Option<ClassRef>,
+    ) -> Option<(&'static Template, &'static Function)> {
         let constructor = class.magic.construct.as_ref().unwrap_or(&self.implicit.constructor);
         let is_concrete = class.kind() == ClassKind::Class && !class.decl.modifiers.contains(Modifiers::ABSTRACT);
-        let is_plain = is_concrete && class.hooks.refuses_new.is_none() && !class.protocols().is_throwable && constructor.is_visible_from(scope);
+        let is_plain = is_concrete
+            && class.hooks.refuses_new.is_none()
+            && !class.protocols().is_throwable
+            && constructor.is_visible_from(scope);
         // SAFETY: a class keeps its constructor for ever, and the VM its stand-in for as long as code runs.
         class.state.template.get().filter(|_| is_plain).map(|template| (template, unsafe { &*Rc::as_ptr(constructor) }))
     }
@@ -45,31 +54,50 @@ impl<'a> Specializer<'a> {
     pub(super) fn choose_call(&mut self, op: &'a Op) -> Chosen {
         Ok(match *op {
             Op::InitFunction { callee, name, fallback } => {
-                let (name, fallback) = (self.name(Operand::Const(name))?, fallback.and_then(|name| self.name(Operand::Const(name)).ok()));
+                let (name, fallback) =
+                    (self.name(Operand::Const(name))?, fallback.and_then(|name| self.name(Operand::Const(name)).ok()));
                 let function = self.vm.function_callee(name, fallback).map_err(|_| Refusal::NotYet)?;
-                self.whole_call(&function, callee).unwrap_or(Instruction { cache: Word::pointing_at(&*function), ..self.init(Kind::InitFunction, callee) })
+                self.whole_call(&function, callee).unwrap_or(Instruction {
+                    cache: Word::pointing_at(&*function),
+                    ..self.init(Kind::InitFunction, callee)
+                })
             }
-            Op::InitMethod { callee, object, name } if self.constant(object).is_none() => {
-                Instruction { a: self.src(object), c: u32::MAX, data: self.site::<Method>(self.name(name)?), ..self.init(Kind::InitMethod, callee) }
-            }
+            Op::InitMethod { callee, object, name } if self.constant(object).is_none() => Instruction {
+                a: self.src(object),
+                c: u32::MAX,
+                data: self.site::<Method>(self.name(name)?),
+                ..self.init(Kind::InitMethod, callee)
+            },
             Op::InitStaticMethod { callee, class: ClassExpr::Static, name } => {
                 Instruction { data: self.site::<Method>(self.name(name)?), ..self.init(Kind::InitLate, callee) }
             }
             Op::InitStaticMethod { callee, class, name } => self.static_call(callee, class, name)?,
-            Op::InitDynamic { callee, target } => {
-                Instruction { a: self.src(target), c: self.vm.builtin_class("Closure").id.0, ..self.init(Kind::InitClosure, callee) }
-            }
+            Op::InitDynamic { callee, target } => Instruction {
+                a: self.src(target),
+                c: self.vm.builtin_class("Closure").id.0,
+                ..self.init(Kind::InitClosure, callee)
+            },
             Op::InitNew { callee, class } => self.construction(callee, class)?,
-            Op::Call { callee, arguments: Arguments::Positional { count, .. }, .. } if !self.vm.settings.moves_stack => {
+            Op::Call { callee, arguments: Arguments::Positional { count, .. }, .. }
+                if !self.vm.settings.moves_stack =>
+            {
                 let call = Instruction { c: count, ..self.init(Kind::Call, callee) };
                 let function = self.vm.stack.at(self.vm.callee_at(callee)).function_ref();
                 match self.is_called_by_name(callee) && is_frameless(&function, count as usize) {
-                    true if let Some(twin) = self.intrinsic(&function, count as usize, Operand::Temp(callee.argument(0)), 0) => twin,
-                    true if is_pure(&function) => Instruction { kind: Kind::CallPure, cache: Word::pointing_at(function.prepared()), ..call },
+                    true if let Some(twin) =
+                        self.intrinsic(&function, count as usize, Operand::Temp(callee.argument(0)), 0) =>
+                    {
+                        twin
+                    }
+                    true if is_pure(&function) => {
+                        Instruction { kind: Kind::CallPure, cache: Word::pointing_at(function.prepared()), ..call }
+                    }
                     _ => call,
                 }
             }
-            Op::CheckReturn { src, .. } => self.leaving(self.label).unwrap_or_else(|| self.checking(Kind::CheckReturn, src)),
+            Op::CheckReturn { src, .. } => {
+                self.leaving(self.label).unwrap_or_else(|| self.checking(Kind::CheckReturn, src))
+            }
             Op::Return { .. } => self.leaving(self.label).ok_or(Refusal::Never)?,
             _ => return Err(Refusal::Never),
         })
@@ -84,7 +112,9 @@ impl<'a> Specializer<'a> {
     pub(super) fn leaving(&self, label: Label) -> Option<Instruction> {
         let twin = match self.code.ops[label.0 as usize..] {
             [Op::Return { src }, ..] => Instruction { c: Tags::VALUES.bits(), ..self.unary(Kind::Return, src) },
-            [Op::CheckReturn { dst: Dst::Temp(checked), src }, Op::Return { src: Operand::Temp(returned) }, ..] if checked == returned => {
+            [Op::CheckReturn { dst: Dst::Temp(checked), src }, Op::Return { src: Operand::Temp(returned) }, ..]
+                if checked == returned =>
+            {
                 self.checking(Kind::Return, src)
             }
             _ => return None,
@@ -94,13 +124,17 @@ impl<'a> Specializer<'a> {
 
     fn static_call(&mut self, callee: Temp, named: ClassExpr, name: Operand) -> Chosen {
         let (class, scope) = (self.class(named)?, self.function.scope);
-        let is_plain = |method: &&Rc<Function>| method.is_visible_from(scope) && !method.is_abstract() && class.kind() != ClassKind::Trait;
+        let is_plain = |method: &&Rc<Function>| {
+            method.is_visible_from(scope) && !method.is_abstract() && class.kind() != ClassKind::Trait
+        };
         let method = class.method(self.name(name)?).filter(is_plain).ok_or(Refusal::Never)?;
         let cache = Word::pointing_at(&**method);
         // A closure's `$this` need not be an instance of its scope.
         let is_in_method = matches!(self.function.decl.kind, FunctionKind::Method | FunctionKind::Hook(_));
         match named {
-            ClassExpr::Named(_) if method.is_static() => Ok(Instruction { cache, data: Word::pointing_at(class), ..self.init(Kind::InitFunction, callee) }),
+            ClassExpr::Named(_) if method.is_static() => {
+                Ok(Instruction { cache, data: Word::pointing_at(class), ..self.init(Kind::InitFunction, callee) })
+            }
             ClassExpr::SelfClass | ClassExpr::Parent if is_in_method || method.is_static() => {
                 Ok(Instruction { cache, c: method.is_static().into(), ..self.init(Kind::InitForwarding, callee) })
             }
@@ -120,8 +154,14 @@ impl<'a> Specializer<'a> {
         };
         class.state.template.get().ok_or(Refusal::NotYet)?;
         let (template, constructor) = self.vm.plain_construction(class, self.function.scope).ok_or(Refusal::Never)?;
-        let is_bare = class.magic.construct.is_none() && matches!(self.op(1), Some(&Op::Call { callee: called, .. }) if called == callee);
-        Ok(Instruction { fused: is_bare.into(), cache: Word::pointing_at(constructor), data: Word::pointing_at(template), ..self.init(Kind::InitNew, callee) })
+        let is_bare = class.magic.construct.is_none()
+            && matches!(self.op(1), Some(&Op::Call { callee: called, .. }) if called == callee);
+        Ok(Instruction {
+            fused: is_bare.into(),
+            cache: Word::pointing_at(constructor),
+            data: Word::pointing_at(template),
+            ..self.init(Kind::InitNew, callee)
+        })
     }
 
     /// Whether the pending call was started by an [`Op::InitFunction`], so that its callee is always the same.
@@ -145,7 +185,13 @@ impl<'a> Specializer<'a> {
             let own = Dst::Temp(callee.argument(operands.len() as u32));
             operands.push(match *self.op(operands.len() + 1)? {
                 Op::Copy { dst, src: src @ (Operand::Local(_) | Operand::Const(_)) } if dst == own => src,
-                Op::Argument { dst, ref place, .. } if dst == own && place.steps.is_empty() && let Root::Local(local) = place.root => Operand::Local(local),
+                Op::Argument { dst, ref place, .. }
+                    if dst == own
+                        && place.steps.is_empty()
+                        && let Root::Local(local) = place.root =>
+                {
+                    Operand::Local(local)
+                }
                 Op::Call { callee: called, arguments: Arguments::Positional { .. }, .. } if called == callee => break,
                 _ => return None,
             });
@@ -153,7 +199,10 @@ impl<'a> Specializer<'a> {
         let fused = operands.len() as u8 + 1;
         is_frameless(function, operands.len()).then_some(())?;
         operands.first().and_then(|&first| self.intrinsic(function, operands.len(), first, fused)).or_else(|| {
-            let (cache, data) = (Word::pointing_at(function.prepared()), is_pure(function).then(|| self.sources(operands.into_iter()))?);
+            let (cache, data) = (
+                Word::pointing_at(function.prepared()),
+                is_pure(function).then(|| self.sources(operands.into_iter()))?,
+            );
             Some(Instruction { fused, cache, data, ..self.twin(Kind::CallPureDirectly) })
         })
     }
@@ -179,5 +228,7 @@ fn is_frameless(function: &Function, arguments: usize) -> bool {
 
 /// Whether the built-in runs no PHP code once the tags of its arguments fit.
 fn is_pure(function: &Function) -> bool {
-    function.builtin.is_some_and(|def| def.pure && def.params.iter().all(|param| matches!(param.check, Check::None | Check::Declared)))
+    function.builtin.is_some_and(|def| {
+        def.pure && def.params.iter().all(|param| matches!(param.check, Check::None | Check::Declared))
+    })
 }

@@ -39,14 +39,22 @@ impl Vm {
     /// Makes a comparison with an integer constant take other values too.
     pub(super) fn generalize_comparison(&mut self) {
         self.rewrite(|specializer| match *specializer.op(0).ok_or(Refusal::Never)? {
-            Op::JumpCompare { test, when, left, right, target } => Ok(specializer.branching(specializer.comparison(test, left, right), when, target)),
+            Op::JumpCompare { test, when, left, right, target } => {
+                Ok(specializer.branching(specializer.comparison(test, left, right), when, target))
+            }
             _ => Err(Refusal::Never),
         });
     }
 
     fn rewrite(&mut self, choose: impl FnOnce(&mut Specializer) -> Chosen) -> bool {
         let (function, label) = (self.stack.frame().function_ref(), self.stack.frame().label());
-        let mut specializer = Specializer { vm: self, function: &function, code: &function.decl.code, prepared: function.prepared(), label };
+        let mut specializer = Specializer {
+            vm: self,
+            function: &function,
+            code: &function.decl.code,
+            prepared: function.prepared(),
+            label,
+        };
         let twin = match choose(&mut specializer) {
             Ok(twin) => twin,
             Err(Refusal::Never) => specializer.twin(Kind::General),
@@ -138,42 +146,57 @@ impl<'a> Specializer<'a> {
             Op::Not { src, .. } => self.testing(self.unary(Kind::Falsity, src)),
             Op::Cast { to: Cast::Bool, src, .. } => self.testing(self.unary(Kind::Truth, src)),
             Op::Cast { ref to, src, .. } => Instruction { data: Word::pointing_at(to), ..self.unary(Kind::Cast, src) },
-            Op::Join { ref parts, .. } => Instruction { data: self.sources(parts.iter().copied()), ..self.twin(Kind::Join) },
+            Op::Join { ref parts, .. } => {
+                Instruction { data: self.sources(parts.iter().copied()), ..self.twin(Kind::Join) }
+            }
 
-            Op::Jump { target } => self.leaving(target).unwrap_or(Instruction { jump: self.distance(target), ..self.twin(Kind::Jump) }),
+            Op::Jump { target } => {
+                self.leaving(target).unwrap_or(Instruction { jump: self.distance(target), ..self.twin(Kind::Jump) })
+            }
             Op::JumpIf { src, when, target } => self.branching(self.unary(Kind::Truth, src), when, target),
-            Op::JumpIfNull { src: src @ Operand::Peek(temp), when: false, target }
-                if matches!(self.op(1), Some(&Op::Copy { dst: Dst::Discard, src: Operand::Temp(freed) }) if freed == temp) =>
-            {
+            Op::JumpIfNull { src: src @ Operand::Peek(temp), when: false, target } if matches!(self.op(1), Some(&Op::Copy { dst: Dst::Discard, src: Operand::Temp(freed) }) if freed == temp) => {
                 self.branching(self.unary(Kind::Coalesce, src), false, target)
             }
             Op::JumpIfNull { src, when, target } => self.branching(self.tag_test(src, Tag::Null.bit()), when, target),
-            Op::JumpCompare { test, when, left, right, target } => {
-                self.branching(self.range_test(test, when, left, right).unwrap_or_else(|| self.comparison(test, left, right)), when, target)
+            Op::JumpCompare { test, when, left, right, target } => self.branching(
+                self.range_test(test, when, left, right).unwrap_or_else(|| self.comparison(test, left, right)),
+                when,
+                target,
+            ),
+            Op::JumpIfPassed { parameter, target } => {
+                self.branching(self.quiet_test(Operand::Local(parameter), Tag::Undef.bit()), false, target)
             }
-            Op::JumpIfPassed { parameter, target } => self.branching(self.quiet_test(Operand::Local(parameter), Tag::Undef.bit()), false, target),
             Op::Switch { src, ref table } => {
                 let jump = -(self.label.0 as i32) * size_of::<Instruction>() as i32;
                 Instruction { data: Word::pointing_at(&**table), jump, ..self.unary(Kind::Switch, src) }
             }
-            Op::JumpUnlessAsserting { target } if self.vm.settings.assertions < 0 => Instruction { jump: self.distance(target), ..self.twin(Kind::Jump) },
+            Op::JumpUnlessAsserting { target } if self.vm.settings.assertions < 0 => {
+                Instruction { jump: self.distance(target), ..self.twin(Kind::Jump) }
+            }
 
-            Op::GetLocal { mode: Fetch::Isset, src, .. } => self.testing(self.quiet_test(src, Tags::VALUES.bits() & !Tag::Null.bit())),
+            Op::GetLocal { mode: Fetch::Isset, src, .. } => {
+                self.testing(self.quiet_test(src, Tags::VALUES.bits() & !Tag::Null.bit()))
+            }
             Op::GetLocal { mode: Fetch::Empty, src, .. } => self.testing(self.unary(Kind::Falsity, src)),
             Op::GetLocal { mode: Fetch::Quiet, src, .. } => self.unary(Kind::Copy, src),
             Op::GetDim { mode, base, key, .. } => self.element(mode, base, key),
             Op::NewArray { ref items, .. } => self.literal(items)?,
-            Op::IterStart { iterator, src, by_reference: false } => Instruction { b: self.temp(iterator), ..self.unary(Kind::IterStart, src) },
+            Op::IterStart { iterator, src, by_reference: false } => {
+                Instruction { b: self.temp(iterator), ..self.unary(Kind::IterStart, src) }
+            }
             Op::IterNext { iterator, value, key, by_reference: false, body } if value != Dst::Discard => {
                 let b = match key {
                     Dst::Temp(temp) => self.src(Operand::Temp(temp)),
                     Dst::Local(local) => self.src(Operand::Local(local)),
                     Dst::Discard => Src::THIS,
                 };
-                Instruction { a: self.temp(iterator), b, jump: self.distance(body), ..self.twin(Kind::IterNext) }.storing(value, self.code.locals.len())
+                Instruction { a: self.temp(iterator), b, jump: self.distance(body), ..self.twin(Kind::IterNext) }
+                    .storing(value, self.code.locals.len())
             }
             Op::IterEnd { iterator } => self.unary(Kind::Free, Operand::Temp(iterator)),
-            Op::Yield { key, value: Some(value), .. } if !self.function.decl.returns_reference && key != Some(Operand::This) => {
+            Op::Yield { key, value: Some(value), .. }
+                if !self.function.decl.returns_reference && key != Some(Operand::This) =>
+            {
                 self.binary(Kind::Yield, value, key.unwrap_or(Operand::This))
             }
             _ => self.choose_named(op)?,
@@ -206,11 +229,14 @@ impl<'a> Specializer<'a> {
             BinaryOp::Concat => Kind::Concat,
             BinaryOp::Pow => return Err(Refusal::Never),
         };
-        Ok(Instruction { data: Word(addend.unwrap_or(0) as u64), ..self.binary(kind, left, right) }.storing(dst, self.code.locals.len()))
+        Ok(Instruction { data: Word(addend.unwrap_or(0) as u64), ..self.binary(kind, left, right) }
+            .storing(dst, self.code.locals.len()))
     }
 
     fn comparison(&self, test: Comparison, left: Operand, right: Operand) -> Instruction {
-        let singleton = |operand| self.constant(operand).map(Value::tag).filter(|tag| matches!(tag, Tag::Null | Tag::False | Tag::True));
+        let singleton = |operand| {
+            self.constant(operand).map(Value::tag).filter(|tag| matches!(tag, Tag::Null | Tag::False | Tag::True))
+        };
         let tag_test = singleton(right).map(|tag| (left, tag)).or(singleton(left).map(|tag| (right, tag)));
         let kind = match (test, tag_test) {
             (Comparison::Identical, Some((src, tag))) => return self.tag_test(src, tag.bit()),
@@ -243,7 +269,11 @@ impl<'a> Specializer<'a> {
             (Comparison::LessOrEqual, false) => (bound, i64::MAX),
         };
         let (first, last) = if when { (first, last) } else { (last.wrapping_add(1), first.wrapping_sub(1)) };
-        Some(Instruction { cache: Word(first as u64), data: Word(last.wrapping_sub(first) as u64), ..self.unary(Kind::JumpIfInRange, src) })
+        Some(Instruction {
+            cache: Word(first as u64),
+            data: Word(last.wrapping_sub(first) as u64),
+            ..self.unary(Kind::JumpIfInRange, src)
+        })
     }
 
     /// The key, if it is a constant string that is not numeric.
@@ -261,7 +291,11 @@ impl<'a> Specializer<'a> {
             (Fetch::Isset, false) => Kind::IssetElement,
             (Fetch::Empty, _) => Kind::EmptyElement,
         };
-        let twin = Instruction { c: (mode == Fetch::List).into(), cache: Word::of_field(hathi_heap::Field::NONE), ..self.binary(kind, base, key) };
+        let twin = Instruction {
+            c: (mode == Fetch::List).into(),
+            cache: Word::of_field(hathi_heap::Field::NONE),
+            ..self.binary(kind, base, key)
+        };
         if matches!(mode, Fetch::Isset | Fetch::Empty) { self.testing(twin) } else { twin }
     }
 
@@ -274,7 +308,8 @@ impl<'a> Specializer<'a> {
             let key = self.constant(item.key?)?;
             key.as_int().map(Key::Int).or(key.as_str().cloned().map(Key::normalized))
         };
-        let shape = items.iter().map(key).collect::<Option<Vec<_>>>().and_then(ShapeId::for_keys).ok_or(Refusal::Never)?;
+        let shape =
+            items.iter().map(key).collect::<Option<Vec<_>>>().and_then(ShapeId::for_keys).ok_or(Refusal::Never)?;
         Ok(Instruction { data: values(), cache: self.prepared.keep(shape), ..self.twin(Kind::NewRecord) })
     }
 }

@@ -11,9 +11,17 @@ use crate::{ClassRef, Property, Storage, Vm};
 
 impl Vm {
     /// A class constant's value, if it has been computed and reading it has no side effect.
-    pub(in crate::interpreter) fn settled_class_constant(&mut self, class: ClassRef, name: &Str, scope: Option<ClassRef>) -> Option<&'static Value> {
+    pub(in crate::interpreter) fn settled_class_constant(
+        &mut self,
+        class: ClassRef,
+        name: &Str,
+        scope: Option<ClassRef>,
+    ) -> Option<&'static Value> {
         let constant = self.find_class_constant(class, name, scope).ok()?;
-        constant.value.get().filter(|_| crate::calls::find_attribute(&constant.decl.attributes, "Deprecated").is_none() && constant.builtin_deprecation().is_none())
+        constant.value.get().filter(|_| {
+            crate::calls::find_attribute(&constant.decl.attributes, "Deprecated").is_none()
+                && constant.builtin_deprecation().is_none()
+        })
     }
 }
 
@@ -45,7 +53,9 @@ impl<'a> Specializer<'a> {
 
     pub(super) fn static_property(&mut self, class: ClassExpr, name: Operand) -> Result<&'static Property, Refusal> {
         let (class, scope) = (self.class(class)?, self.function.scope);
-        let is_plain = |property: &&&Property| property.is_static() && property.is_visible_from(scope) && class.kind() != ClassKind::Trait;
+        let is_plain = |property: &&&Property| {
+            property.is_static() && property.is_visible_from(scope) && class.kind() != ClassKind::Trait
+        };
         let property = class.properties.get_str(self.name(name)?).filter(is_plain).ok_or(Refusal::Never)?;
         class.state.template.get().map(|_| *property).ok_or(Refusal::NotYet)
     }
@@ -65,7 +75,9 @@ impl<'a> Specializer<'a> {
             }
             Op::GetProperty { mode, dst, base, name } => match (mode, dst, self.op(1)) {
                 (Fetch::Read, Dst::Temp(array), Some(&Op::GetDim { mode: Fetch::Read, base: indexed, key, .. }))
-                    if indexed == Operand::Temp(array) && !matches!(base, Operand::Temp(_)) && self.field_name(key).is_none() =>
+                    if indexed == Operand::Temp(array)
+                        && !matches!(base, Operand::Temp(_))
+                        && self.field_name(key).is_none() =>
                 {
                     Instruction { b: self.src(key), ..self.on_property(Kind::PropertyElement, base, name)? }
                 }
@@ -75,12 +87,20 @@ impl<'a> Specializer<'a> {
                 (Fetch::Empty, ..) => self.testing(self.on_property(Kind::EmptyProperty, base, name)?),
             },
             Op::GetStatic { mode: Fetch::Read | Fetch::Quiet, class, name, .. } => {
-                let Storage::Static(value) = &self.static_property(class, name)?.storage else { return Err(Refusal::Never) };
+                let Storage::Static(value) = &self.static_property(class, name)?.storage else {
+                    return Err(Refusal::Never);
+                };
                 Instruction { data: Word(value.as_ptr().expose_provenance() as u64), ..self.twin(Kind::Static) }
             }
             Op::GetConstant { name, fallback, .. } => {
-                let mut names = [name].into_iter().chain(fallback).map(|name| self.name(Operand::Const(name))).collect::<Result<Vec<_>, _>>()?.into_iter();
-                let constant = names.find_map(|name| self.vm.find_constant(name).ok().flatten()).ok_or(Refusal::NotYet)?;
+                let mut names = [name]
+                    .into_iter()
+                    .chain(fallback)
+                    .map(|name| self.name(Operand::Const(name)))
+                    .collect::<Result<Vec<_>, _>>()?
+                    .into_iter();
+                let constant =
+                    names.find_map(|name| self.vm.find_constant(name).ok().flatten()).ok_or(Refusal::NotYet)?;
                 if !constant.attributes.is_empty() || constant.builtin.is_some_and(|def| def.deprecated.is_some()) {
                     return Err(Refusal::Never);
                 }
@@ -96,7 +116,11 @@ impl<'a> Specializer<'a> {
             }
             Op::BindStatic { local, index, target } if !self.function.is_closure() => {
                 let reference = self.function.statics.borrow().get(i64::from(index)).ok_or(Refusal::NotYet)?.to_value();
-                Instruction { data: self.prepared.keep(reference), jump: self.distance(target), ..self.unary(Kind::BindStatic, Operand::Local(local)) }
+                Instruction {
+                    data: self.prepared.keep(reference),
+                    jump: self.distance(target),
+                    ..self.unary(Kind::BindStatic, Operand::Local(local))
+                }
             }
             _ => self.choose_write(op)?,
         })

@@ -37,30 +37,47 @@ impl<'a> Specializer<'a> {
                     Instruction { c: self.src(value).bits(), ..self.binary(Kind::SetElement, local, key) }
                 }
                 (Some(local @ Operand::Local(_)), [Step::Append]) => self.binary(Kind::Push, local, value),
-                (Some(base @ (Operand::Local(_) | Operand::This)), &[Step::Property(name)]) if self.constant(name).is_some() => {
+                (Some(base @ (Operand::Local(_) | Operand::This)), &[Step::Property(name)])
+                    if self.constant(name).is_some() =>
+                {
                     Instruction { b: self.src(value), ..self.on_property(Kind::SetProperty, base, name)? }
                 }
                 _ => Instruction { b: self.src(value), ..self.on_path(Kind::AssignPath, place)? },
             },
             Op::AssignOp { ref op, dst, ref place, value } => match (place.root, &place.steps[..], dst) {
-                (Root::Local(local), [], Dst::Discard) if *op == BinaryOp::Concat => self.binary(Kind::Append, Operand::Local(local), value),
-                (Root::Local(local), [], Dst::Discard) => self.arithmetic(*op, Dst::Local(local), Operand::Local(local), value)?,
-                _ => Instruction { b: self.src(value), cache: Word::pointing_at(op), ..self.on_path(Kind::UpdatePath, place)? },
+                (Root::Local(local), [], Dst::Discard) if *op == BinaryOp::Concat => {
+                    self.binary(Kind::Append, Operand::Local(local), value)
+                }
+                (Root::Local(local), [], Dst::Discard) => {
+                    self.arithmetic(*op, Dst::Local(local), Operand::Local(local), value)?
+                }
+                _ => Instruction {
+                    b: self.src(value),
+                    cache: Word::pointing_at(op),
+                    ..self.on_path(Kind::UpdatePath, place)?
+                },
             },
             Op::Increment { kind, dst, ref place } => self.increment(kind, dst, place)?,
             Op::MakeRef { ref place, .. } => self.on_path(Kind::ReferencePath, place)?,
-            Op::BindRef { dst: Dst::Discard, ref place, reference: reference @ Operand::Temp(_) } => match (place.root, &place.steps[..]) {
-                (Root::Local(local), []) => self.binary(Kind::Bind, Operand::Local(local), reference),
-                _ => return Err(Refusal::Never),
-            },
+            Op::BindRef { dst: Dst::Discard, ref place, reference: reference @ Operand::Temp(_) } => {
+                match (place.root, &place.steps[..]) {
+                    (Root::Local(local), []) => self.binary(Kind::Bind, Operand::Local(local), reference),
+                    _ => return Err(Refusal::Never),
+                }
+            }
             Op::Unset { ref place } => self.on_path(Kind::UnsetPath, place)?,
-            Op::Argument { dst, callee, position: Position::Index(index @ ..63), ref place } if dst == Dst::Temp(callee.argument(index)) => {
+            Op::Argument { dst, callee, position: Position::Index(index @ ..63), ref place }
+                if dst == Dst::Temp(callee.argument(index)) =>
+            {
                 let twin = match (root_operand(place), &place.steps[..]) {
                     (Some(local @ Operand::Local(_)), []) => self.unary(Kind::LocalArgument, local),
                     _ if self.callee_takes_reference(callee, index) => self.on_path(Kind::PathArgument, place)?,
-                    (Some(base), &[Step::Property(name)]) if self.constant(name).is_some() => self.on_property(Kind::PropertyArgument, base, name)?,
+                    (Some(base), &[Step::Property(name)]) if self.constant(name).is_some() => {
+                        self.on_property(Kind::PropertyArgument, base, name)?
+                    }
                     (Some(base), &[Step::Dim(key)]) => {
-                        let kind = if self.field_name(key).is_some() { Kind::FieldArgument } else { Kind::ElementArgument };
+                        let kind =
+                            if self.field_name(key).is_some() { Kind::FieldArgument } else { Kind::ElementArgument };
                         Instruction { kind, ..self.element(hathi_bytecode::Fetch::Read, base, key) }
                     }
                     _ => self.on_path(Kind::PathArgument, place)?,
@@ -78,14 +95,25 @@ impl<'a> Specializer<'a> {
     fn increment(&mut self, kind: Increment, dst: Dst, place: &Place) -> Chosen {
         let (step, in_result) = amounts(kind);
         let (Root::Local(local), []) = (place.root, &place.steps[..]) else {
-            return Ok(Instruction { cache: Word::pair(step as u32, in_result as u32), ..self.on_path(Kind::IncrementPath, place)? });
+            return Ok(Instruction {
+                cache: Word::pair(step as u32, in_result as u32),
+                ..self.on_path(Kind::IncrementPath, place)?
+            });
         };
         let counter = Operand::Local(local);
-        let twin = Instruction { data: Word(i64::from(step) as u64), cache: Word(i64::from(in_result) as u64), ..self.unary(Kind::Increment, counter) };
+        let twin = Instruction {
+            data: Word(i64::from(step) as u64),
+            cache: Word(i64::from(in_result) as u64),
+            ..self.unary(Kind::Increment, counter)
+        };
         Ok(match self.op(1) {
-            Some(&Op::JumpCompare { test: Comparison::Less, when: true, left, right: bound @ (Operand::Local(_) | Operand::Const(_)), target })
-                if (left, step, dst) == (counter, 1, Dst::Discard) && bound != counter =>
-            {
+            Some(&Op::JumpCompare {
+                test: Comparison::Less,
+                when: true,
+                left,
+                right: bound @ (Operand::Local(_) | Operand::Const(_)),
+                target,
+            }) if (left, step, dst) == (counter, 1, Dst::Discard) && bound != counter => {
                 Instruction { kind: Kind::IncrementAndLoop, b: self.src(bound), jump: self.distance(target), ..twin }
             }
             _ => twin,
@@ -112,14 +140,21 @@ impl<'a> Specializer<'a> {
                     Some(name) => FastStep::Field(name.clone(), Cell::new(Field::NONE), Cell::new(Transition::NONE)),
                     None => FastStep::Index(self.src(key)),
                 },
-                Step::Property(name @ Operand::Const(_)) => FastStep::Property(Site::new(self.name(name)?.clone(), self.function.scope), None),
-                Step::Property(name) => FastStep::Property(Site::new(Str::empty(), self.function.scope), Some(self.src(name))),
+                Step::Property(name @ Operand::Const(_)) => {
+                    FastStep::Property(Site::new(self.name(name)?.clone(), self.function.scope), None)
+                }
+                Step::Property(name) => {
+                    FastStep::Property(Site::new(Str::empty(), self.function.scope), Some(self.src(name)))
+                }
             });
             if let Step::Dim(operand) | Step::Property(operand) = step {
                 consumed.push(self.src(operand));
             }
         }
         consumed.retain(|src| src.is_consumed());
-        Ok(Instruction { data: self.prepared.keep(FastPath { start, steps: steps.into(), consumed: consumed.into() }), ..self.twin(kind) })
+        Ok(Instruction {
+            data: self.prepared.keep(FastPath { start, steps: steps.into(), consumed: consumed.into() }),
+            ..self.twin(kind)
+        })
     }
 }
