@@ -128,6 +128,20 @@ pub struct FunctionDecl {
 }
 
 impl FunctionDecl {
+    /// The function itself, and every function, closure, method and hook declared in it at any depth.
+    pub fn with_nested(&self) -> impl Iterator<Item = &FunctionDecl> {
+        let mut waiting = vec![self];
+        std::iter::from_fn(move || {
+            let function = waiting.pop()?;
+            waiting.extend(function.code.functions.iter().map(Rc::as_ref));
+            for class in &function.code.classes {
+                let hooks = class.properties.iter().flat_map(|property| property.get.iter().chain(&property.set));
+                waiting.extend(class.methods.iter().chain(hooks).map(Rc::as_ref));
+            }
+            Some(function)
+        })
+    }
+
     /// Public code with no name and no signature.
     pub fn plain(kind: FunctionKind, source: Source, code: Code) -> Self {
         Self {

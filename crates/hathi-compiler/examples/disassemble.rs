@@ -7,18 +7,12 @@ use hathi_compiler::{NoBuiltins, Options, Start, compile};
 use hathi_heap::{Shown, Str};
 
 fn show(main: &FunctionDecl, quiet: bool) {
-    let mut work = vec![main];
-    while let Some(function) = work.pop() {
+    for function in main.with_nested() {
         if !quiet {
             println!("function {}: {}", function.name, function.code);
         }
         if let Err(fault) = Liveness::of(&function.code) {
             println!("Invalid code in {}, function {}: {fault}", function.source.file, function.name);
-        }
-        work.extend(function.code.functions.iter().map(|inner| &**inner));
-        for class in &function.code.classes {
-            let hooks = class.properties.iter().flat_map(|property| property.get.iter().chain(&property.set));
-            work.extend(class.methods.iter().chain(hooks).map(|method| &**method));
         }
     }
 }

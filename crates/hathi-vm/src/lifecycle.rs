@@ -18,8 +18,8 @@ pub struct Lifecycle {
 }
 
 impl Vm {
-    /// Runs the program's main code, and reports whatever ends it early.
-    pub fn run_main(&mut self, source: &[u8], file: &Str, kind: SourceKind) {
+    /// Runs the program's main code, reports whatever ends it early, and says whether it reached its end.
+    pub fn run_main(&mut self, source: &[u8], file: &Str, kind: SourceKind) -> bool {
         self.run_step(|vm| {
             match kind {
                 SourceKind::Eval => {
@@ -32,7 +32,7 @@ impl Vm {
                 }
             }
             vm.run_nested(Ok(Next::Resume)).map(drop)
-        });
+        })
     }
 
     /// Runs something with no PHP code above it, reports any error as the program's end, and says whether all went well.

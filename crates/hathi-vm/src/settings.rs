@@ -161,5 +161,5 @@ php_exports! {
         "fatal_error_backtraces" = "1", "zend.assertions" = "1", "zend.exception_ignore_args" = "0",
         "zend.exception_string_param_max_len" = "15", #[system] "short_open_tag" = "1",
         #[system] "variables_order" = "EGPCS",
-        "zend.enable_gc" = "1", #[system] "disable_functions" = "", #[system] "hathi.stress" = "";
+        "zend.enable_gc" = "1", #[system] "disable_functions" = "", #[system] "auto_prepend_file", #[system] "auto_append_file", #[system] "hathi.stress" = "";
 }

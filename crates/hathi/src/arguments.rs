@@ -1,35 +1,77 @@
 //! The command line.
 
 use std::ffi::OsString;
+use std::path::Path;
 
 use lexopt::Arg::{Long, Short, Value};
 
 pub const USAGE: &str = "\
 Usage: hathi [options] [-f] <file> [--] [args...]
        hathi [options] -r <code> [--] [args...]
+       hathi [options] [-B <code>] -R <code> | -F <file> [-E <code>] [--] [args...]
        hathi [options] [-- args...]
+       hathi check <path>...
 
   -c <path>|<file> Read this ini file, or php.ini in this directory
   -n               Read no ini file but that of -c
   -d foo[=bar]     Set the ini entry foo to bar
   -f <file>        Run <file>
   -r <code>        Run <code>, written without <?php
+  -R <code>        Run <code> for each line of input, which is in $argn
+  -F <file>        Run <file> for each line of input
+  -B <code>        Run <code> before the first line
+  -E <code>        Run <code> after the last line
+  -a               Run what is typed
   -l               Only check the syntax of the files
+  -s               Print the file as highlighted HTML
+  -w               Print the file without comments and spare white space
+  -i               Show the configuration
   -m               List the extensions
   -v               Show the version
   -h               Show this help
+  --ini[=diff]     List the ini files, or the settings that they change
+  --rf <name>      Describe a function or method
+  --rc <name>      Describe a class
+  --re <name>      Describe an extension
+  --ri <name>      Show an extension's settings
 
-With neither a file nor code, the script is read from standard input.";
+With neither a file nor code, the script is read from standard input.
+`hathi check` lists the functions, classes, constants and extensions that a project uses and Hathi lacks.";
 
 #[derive(Default)]
 pub enum Mode {
     #[default]
     Script,
     Code(OsString),
+    Lines(LineProgram),
+    Interactive,
     Lint,
-    Modules,
-    Version,
+    Report(Report),
+    Check,
+}
+
+/// What to run around and for each line of standard input.
+#[derive(Default)]
+pub struct LineProgram {
+    pub begin: Option<OsString>,
+    pub code: Option<OsString>,
+    pub file: Option<OsString>,
+    pub end: Option<OsString>,
+}
+
+pub enum Report {
     Help,
+    Version,
+    Modules,
+    Info,
+    IniFiles,
+    IniChanges,
+    Highlighted,
+    Stripped,
+    Function(OsString),
+    Class(OsString),
+    Extension(OsString),
+    ExtensionInfo(OsString),
 }
 
 #[derive(Default)]
@@ -43,6 +85,19 @@ pub struct Command {
     pub settings: Vec<OsString>,
 }
 
+impl Command {
+    fn runs_code(&self) -> bool {
+        matches!(self.mode, Mode::Code(_) | Mode::Lines(_))
+    }
+
+    fn change_line_program(&mut self, change: impl FnOnce(&mut LineProgram)) {
+        let mut program =
+            if let Mode::Lines(program) = std::mem::take(&mut self.mode) { program } else { LineProgram::default() };
+        change(&mut program);
+        self.mode = Mode::Lines(program);
+    }
+}
+
 /// Options end at `--` or at the first other word. That word is the script, unless there already is something to run.
 pub fn parse() -> Result<Command, lexopt::Error> {
     let (mut command, mut parser) = (Command::default(), lexopt::Parser::from_env());
@@ -53,27 +108,63 @@ pub fn parse() -> Result<Command, lexopt::Error> {
             Some(Short('d') | Long("define")) => command.settings.push(parser.value()?),
             Some(Short('f') | Long("file")) => command.script = Some(parser.value()?),
             Some(Short('r') | Long("run")) => command.mode = Mode::Code(parser.value()?),
+            Some(Short(letter @ ('B' | 'R' | 'F' | 'E'))) => {
+                let value = Some(parser.value()?);
+                command.change_line_program(|program| match letter {
+                    'B' => program.begin = value,
+                    'R' => program.code = value,
+                    'F' => program.file = value,
+                    _ => program.end = value,
+                });
+            }
+            Some(Short('a') | Long("interactive")) => command.mode = Mode::Interactive,
             Some(Short('l') | Long("syntax-check")) => command.mode = Mode::Lint,
-            Some(Short('m') | Long("modules")) => command.mode = Mode::Modules,
-            Some(Short('v') | Long("version")) => command.mode = Mode::Version,
-            Some(Short('h' | '?') | Long("help")) => command.mode = Mode::Help,
-            // It silences HTTP headers, which a command never prints.
-            Some(Short('q') | Long("no-header")) => {}
-            Some(Value(word)) => {
-                if command.script.is_some() || matches!(command.mode, Mode::Code(_)) {
-                    command.arguments.push(word);
-                } else {
-                    command.script = Some(word);
-                }
+            // They are about HTTP headers and the working directory, which a command leaves alone.
+            Some(Short('q' | 'C') | Long("no-header" | "no-chdir")) => {}
+            Some(Value(word)) if command.script.is_some() || command.runs_code() => {
+                command.arguments.push(word);
                 break;
             }
-            Some(other) => return Err(other.unexpected()),
+            // A script that is called `check` comes first.
+            Some(Value(word))
+                if word == "check" && matches!(command.mode, Mode::Script) && !Path::new(&word).is_file() =>
+            {
+                command.mode = Mode::Check;
+                break;
+            }
+            Some(Value(word)) => {
+                command.script = Some(word);
+                break;
+            }
+            Some(Short(letter)) => command.mode = Mode::Report(report(&format!("-{letter}"), &mut parser)?),
+            Some(Long(name)) => command.mode = Mode::Report(report(&format!("--{name}"), &mut parser)?),
             None => break,
         }
     }
-    if command.script.is_some() && matches!(command.mode, Mode::Code(_)) {
+    if command.script.is_some() && command.runs_code() {
         return Err("either run code or a file, not both".into());
     }
     command.arguments.extend(parser.raw_args()?);
     Ok(command)
+}
+
+fn report(flag: &str, parser: &mut lexopt::Parser) -> Result<Report, lexopt::Error> {
+    Ok(match flag {
+        "-h" | "-?" | "--help" => Report::Help,
+        "-v" | "--version" => Report::Version,
+        "-m" | "--modules" => Report::Modules,
+        "-i" | "--info" => Report::Info,
+        "-s" | "--syntax-highlight" => Report::Highlighted,
+        "-w" | "--strip" => Report::Stripped,
+        "--ini" => match parser.optional_value() {
+            None => Report::IniFiles,
+            Some(value) if value == "diff" => Report::IniChanges,
+            Some(value) => return Err(lexopt::Error::UnexpectedValue { option: flag.into(), value }),
+        },
+        "--rf" | "--rfunction" => Report::Function(parser.value()?),
+        "--rc" | "--rclass" => Report::Class(parser.value()?),
+        "--re" | "--rextension" => Report::Extension(parser.value()?),
+        "--ri" | "--rextinfo" => Report::ExtensionInfo(parser.value()?),
+        _ => return Err(lexopt::Error::UnexpectedOption(flag.into())),
+    })
 }

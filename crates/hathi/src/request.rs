@@ -7,8 +7,11 @@ use std::time::SystemTime;
 use hathi_bytecode::Scope;
 use hathi_vm::prelude::*;
 
+/// The name of a script that has no file.
+pub const STANDARD_INPUT: &[u8] = b"Standard input code";
+
 pub fn define_variables(vm: &mut Vm, script: Option<&OsStr>, arguments: &[OsString]) {
-    let name = script.map_or(crate::STANDARD_INPUT, OsStr::as_bytes);
+    let name = script.map_or(STANDARD_INPUT, OsStr::as_bytes);
     let path = script.map_or(&[][..], OsStr::as_bytes);
     let argv: Array =
         [name].into_iter().chain(arguments.iter().map(|argument| argument.as_bytes())).map(Value::from).collect();

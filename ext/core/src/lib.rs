@@ -7,6 +7,7 @@ mod errors;
 mod extensions;
 mod gc;
 mod headers;
+mod info;
 mod ini;
 mod memory;
 mod options;
@@ -19,6 +20,7 @@ mod version;
 mod weak;
 
 use hathi_vm::prelude::*;
+pub use info::{IniFiles, extension_info, extension_names};
 
 pub static EXTENSION: Extension = Extension {
     name: "Core",
@@ -41,6 +43,7 @@ pub static STANDARD: Extension = Extension {
         variables::EXPORTS,
         output::EXPORTS,
         assertions::EXPORTS,
+        info::EXPORTS,
         ini::EXPORTS,
         environment::EXPORTS,
         headers::EXPORTS,

@@ -4,7 +4,7 @@ use hathi_vm::Constant;
 use hathi_vm::prelude::*;
 
 use crate::reflector::{Reflected, Subject, create, failure, initialize, read};
-use crate::{class, function};
+use crate::{class, function, text};
 
 type Name = &'static str;
 
@@ -43,7 +43,7 @@ fn parts(vm: &Vm, reflector: &Object) -> Result<impl Iterator<Item = &'static Ex
 
 struct ReflectionExtension;
 
-#[php_class(state = Subject::<Name>, uncloneable, not_serializable, tentative)]
+#[php_class(state = Subject::<Name>, implements = "Reflector", uncloneable, not_serializable, tentative)]
 #[property("name", ty = "string")]
 impl ReflectionExtension {
     fn __construct(vm: &mut Vm, this: &Object, name: &Str) -> Result<()> {
@@ -96,6 +96,23 @@ impl ReflectionExtension {
 
     fn get_class_names(vm: &mut Vm, this: &Object) -> Result<Array> {
         Ok(parts(vm, this)?.flat_map(Extension::classes).map(|class| Value::from(class.name)).collect())
+    }
+
+    #[php(name = "__toString", firm)]
+    fn to_string(vm: &mut Vm, this: &Object) -> Result<Str> {
+        let (name, version) = (Self::get_name(this)?, Self::get_version(vm, this)?.into_str().unwrap_or_default());
+        let number = vm.extensions.iter().position(|extension| extension.name == name).unwrap_or_default();
+        let parts: Vec<_> = parts(vm, this)?.collect();
+        text::extension(vm, &format!("#{number} {name} version {version}"), &parts).map(text::finish)
+    }
+
+    fn info(vm: &mut Vm, this: &Object) -> Result<()> {
+        vm.echo(&text::finish(hathi_ext_core::extension_info(vm, Self::get_name(this)?)))
+    }
+
+    /// Extensions are built in, and none needs another to be loaded.
+    fn get_dependencies(_this: &Object) -> Array {
+        Array::new()
     }
 
     fn is_persistent(_this: &Object) -> bool {

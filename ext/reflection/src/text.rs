@@ -296,3 +296,31 @@ pub(crate) fn class(vm: &mut Vm, class: ClassRef, dynamic: Option<Vec<Str>>) -> 
     }
     Ok(text + &section("Methods", &methods(false), "\n") + "}\n")
 }
+
+pub(crate) fn extension(vm: &mut Vm, title: &str, parts: &[&Extension]) -> Result<String> {
+    let (mut constants, mut functions, mut classes) = (Vec::new(), String::new(), Vec::new());
+    for part in parts {
+        for builtin in part.constants() {
+            let value = builtin.value.to_value(vm)?;
+            constants.push(format!(
+                "Constant [ {} {} ] {{ {} }}\n",
+                vm.type_name(&value),
+                builtin.name,
+                constant_value(vm, &value)?
+            ));
+        }
+        for builtin in part.functions() {
+            functions.extend(vm.find_function(builtin.name.as_bytes()).map(|found| function(vm, &found, None)));
+        }
+        for builtin in part.classes() {
+            let found = vm.builtin_class(builtin.name);
+            classes.push(class(vm, found, None)?);
+        }
+    }
+    Ok(format!(
+        "Extension [ <persistent> extension {title} ] {{\n{}{}{}}}\n",
+        when(!constants.is_empty(), &section("Constants", &constants, "")),
+        when(!functions.is_empty(), &format!("\n  - Functions {{\n{}  }}\n", indent(&functions, "    "))),
+        when(!classes.is_empty(), &section("Classes", &classes, "\n")),
+    ))
+}

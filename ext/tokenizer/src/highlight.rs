@@ -18,7 +18,8 @@ fn colour_setting(kind: Kind) -> &'static str {
     }
 }
 
-fn highlight(vm: &mut Vm, code: &[u8], returns: bool) -> Result<Value> {
+/// The source as HTML.
+pub fn highlighted(vm: &mut Vm, code: &[u8]) -> Result<Str> {
     let text_setting = colour_setting(Kind::InlineHtml);
     let styled =
         |vm: &Vm, tag: &str, setting| format!("<{tag} style=\"color: {}\">", vm.ini(setting).unwrap_or_default());
@@ -42,7 +43,12 @@ fn highlight(vm: &mut Vm, code: &[u8], returns: bool) -> Result<Value> {
         })
     })?;
     html.push_str(if current == text_setting { "</code></pre>" } else { "</span></code></pre>" });
-    if returns { Ok(html.finish().into()) } else { vm.echo(&html).map(|()| Value::TRUE) }
+    Ok(html.finish())
+}
+
+fn highlight(vm: &mut Vm, code: &[u8], returns: bool) -> Result<Value> {
+    let html = highlighted(vm, code)?;
+    if returns { Ok(html.into()) } else { vm.echo(&html).map(|()| Value::TRUE) }
 }
 
 #[php_function(returns = "string|true")]
@@ -61,9 +67,14 @@ fn highlight_file(vm: &mut Vm, filename: &Str, #[default(false)] r#return: bool)
 #[php_function]
 fn php_strip_whitespace(vm: &mut Vm, filename: &Str) -> Result<Str> {
     let code = hathi_ext_files::read_file(vm, 1, filename)?.unwrap_or_default();
+    stripped(vm, &code)
+}
+
+/// The source without comments, and with each run of white space as one space.
+pub fn stripped(vm: &mut Vm, code: &[u8]) -> Result<Str> {
     let (mut stripped, mut after_space, mut after_heredoc) = (StrBuf::new(), false, false);
-    tokenize(vm, &code, 0, |_, token| {
-        let (is_space, text) = (token.kind == Kind::Whitespace, token.text(&code));
+    tokenize(vm, code, 0, |_, token| {
+        let (is_space, text) = (token.kind == Kind::Whitespace, token.text(code));
         // A heredoc's closing line ends after the next token.
         if std::mem::replace(&mut after_heredoc, token.kind == Kind::HeredocEnd) {
             stripped.append(&[if is_space { b"" } else { text }, b"\n"].concat())?;

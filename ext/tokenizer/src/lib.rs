@@ -6,6 +6,7 @@ mod php_token;
 mod tokens;
 
 use hathi_vm::prelude::*;
+pub use highlight::{highlighted, stripped};
 
 pub static STANDARD: Extension = Extension { name: "standard", parts: &[highlight::EXPORTS] };
 
