@@ -65,6 +65,16 @@ pub struct Script {
     pub hoisted_classes: Box<[u32]>,
     /// `__COMPILER_HALT_OFFSET__`.
     pub halt_offset: Option<usize>,
+    /// Raised each time that the script starts.
+    pub warnings: Box<[CompileWarning]>,
+}
+
+#[derive(Debug)]
+pub struct CompileWarning {
+    /// The value of an `E_*` constant.
+    pub level: i64,
+    pub message: Str,
+    pub line: u32,
 }
 
 /// The disassembly.

@@ -5,7 +5,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use hathi_bytecode::{Include, Script};
+use hathi_bytecode::{CompileWarning, Include, Script};
 use hathi_heap::{Str, Value};
 
 use crate::calls::Arguments;
@@ -17,7 +17,7 @@ use crate::{Error, Function, FunctionRef, Level, Result, Table, Vm};
 
 /// What the VM needs from the crates above it.
 pub trait Host {
-    /// Compiles, raising any warnings on `vm`. A syntax error is a `ParseError`.
+    /// Compiles. If that fails, the warnings up to there are raised on `vm`. A syntax error is a `ParseError`.
     fn compile(&self, vm: &mut Vm, source: &[u8], file: &Str, kind: SourceKind) -> Result<Script>;
 
     /// The contents of a file or URL, or why it could not be opened.
@@ -65,7 +65,9 @@ impl Vm {
         }
         let as_path = |bytes: &[u8]| PathBuf::from(OsStr::from_bytes(bytes));
         let real = |directory: &Path| {
-            Some(Str::new(directory.join(as_path(path)).canonicalize().ok()?.as_os_str().as_bytes()))
+            Some(Str::new(
+                self.symbols.real_paths.borrow_mut().resolve(&directory.join(as_path(path)))?.as_os_str().as_bytes(),
+            ))
         };
         if [&b"/"[..], b"./", b"../"].iter().any(|start| path.starts_with(start)) {
             return real(Path::new(""));
@@ -144,8 +146,8 @@ impl Vm {
         Some(self.included.get_str(&self.location()?.0)?.script.as_ref()?.halt_offset? as i64)
     }
 
-    /// Declares what is hoisted, and pushes the script's frame. It shares its includer's variables, scope and `$this`.
-    pub(crate) fn start_script(&mut self, script: &Script, flags: FrameFlags) -> Result<()> {
+    /// Declares the functions and classes that exist before a script starts, and gives the classes' indexes.
+    fn hoist(&mut self, script: &Script) -> Result<Vec<u32>> {
         let code = &script.main.code;
         for &index in &script.hoisted_functions {
             self.declare_function(&code.functions[index as usize])?;
@@ -157,6 +159,23 @@ impl Vm {
                 hoisted.push(index);
             }
         }
+
+        Ok(hoisted)
+    }
+
+    /// Raises what the compiler had to say about a script.
+    pub fn raise_compile_warnings(&mut self, warnings: &[CompileWarning], file: &Str) -> Result<()> {
+        warnings.iter().try_for_each(|warning| {
+            self.raise_at(Level::from_bits_retain(warning.level), warning.message.to_string(), file, warning.line)
+        })
+    }
+
+    /// Declares what is hoisted, and pushes the script's frame. It shares its includer's variables, scope and `$this`.
+    pub(crate) fn start_script(&mut self, script: &Script, flags: FrameFlags) -> Result<()> {
+        // An error handler may need the very class that a warning is about, so that comes first.
+        let hoisted = self.hoist(script);
+        self.raise_compile_warnings(&script.warnings, &script.main.source.file)?;
+        let hoisted = hoisted?;
         let includer = self.stack.ids().next().map(|id| self.stack.at(id)).filter(|frame| frame.is_user_code());
         let function = Rc::new(Function::new(script.main.clone(), includer.and_then(|frame| frame.function().scope)));
         let (this, called) = (includer.and_then(Frame::this).cloned(), includer.and_then(Frame::static_class));

@@ -5,6 +5,7 @@
 extern crate self as hathi_vm;
 
 pub mod builtin;
+mod builtin_index;
 mod callable;
 mod calls;
 mod carrier;
@@ -29,6 +30,7 @@ mod operators;
 mod output;
 mod place;
 mod properties;
+mod real_path;
 mod safepoint;
 mod settings;
 mod stack;

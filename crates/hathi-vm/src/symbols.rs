@@ -5,7 +5,7 @@ use std::rc::Rc;
 use hathi_bytecode::{Attribute, ClassDecl, FunctionDecl};
 use hathi_heap::{Object, Shown, Str, Value};
 
-use crate::builtin::{ConstantDef, name_hash};
+use crate::builtin::ConstantDef;
 use crate::{Callable, ClassRef, Error, Function, FunctionRef, Level, Result, Table, Vm};
 
 #[derive(Default)]
@@ -16,6 +16,8 @@ pub struct Symbols {
     pub classes: Table<ClassRef>,
     /// By name, with the namespace lower-cased.
     pub constants: Table<Rc<Constant>>,
+    pub(crate) builtins: crate::builtin_index::BuiltinIndex,
+    pub(crate) real_paths: std::cell::RefCell<crate::real_path::RealPaths>,
     pub autoloaders: Vec<Callable>,
     /// The lower-cased names that are being autoloaded.
     loading: Vec<Vec<u8>>,
@@ -52,14 +54,7 @@ impl Vm {
         if let Some(function) = self.symbols.functions.get_folded(name) {
             return Some(function.clone());
         }
-        let hash = name_hash(name);
-        let def = self.extensions.iter().find_map(|extension| extension.function(name, hash))?;
-        let disabled = self.settings.configured.get(b"disable_functions");
-        if disabled
-            .is_some_and(|list| list.split(|byte| b", ".contains(byte)).any(|entry| entry == def.name.as_bytes()))
-        {
-            return None;
-        }
+        let def = self.function_def(name)?;
         let function = Rc::new(Function::from_builtin(def, None));
         self.symbols.functions.insert(Str::intern(&name.to_ascii_lowercase()), function.clone());
         Some(function)
@@ -87,8 +82,7 @@ impl Vm {
         if let Some(&class) = self.symbols.classes.get_folded(name) {
             return Some(class);
         }
-        let hash = name_hash(name);
-        let def = self.extensions.iter().find_map(|extension| extension.class(name, hash))?;
+        let def = self.class_def(name)?;
         Some(self.link_builtin_class(def))
     }
 
@@ -199,8 +193,7 @@ impl Vm {
             }
             _ => {}
         }
-        let hash = name_hash(name);
-        let Some(def) = self.extensions.iter().find_map(|extension| extension.constant(name, hash)) else {
+        let Some(def) = self.constant_def(name) else {
             return Ok(None);
         };
         let value = def.value.to_value(self)?;

@@ -2,10 +2,10 @@
 
 use std::cell::Cell;
 
-use hathi_bytecode::Script;
-use hathi_compiler::{Environment, Options, Severity, Start};
+use hathi_bytecode::{CompileWarning, Script};
+use hathi_compiler::{Diagnostic, Environment, Options, Severity, Start};
 use hathi_vm::SourceKind;
-use hathi_vm::builtin::{Passing, name_hash};
+use hathi_vm::builtin::Passing;
 use hathi_vm::prelude::*;
 
 #[derive(Default)]
@@ -13,25 +13,43 @@ pub(crate) struct Host {
     anonymous_classes: Cell<u32>,
 }
 
-impl Environment for &Host {
+/// The VM that code is compiled for.
+struct Target<'a> {
+    vm: &'a Vm,
+    host: &'a Host,
+}
+
+impl Environment for Target<'_> {
     fn constant(&mut self, name: &[u8]) -> Option<Value> {
-        let hash = name_hash(name);
-        let constant = crate::EXTENSIONS.iter().find_map(|extension| extension.constant(name, hash))?;
-        constant.value.constant().filter(|_| constant.deprecated.is_none())
+        self.vm.constant_def(name).filter(|constant| constant.deprecated.is_none())?.value.constant()
     }
 
     fn takes_only_values(&mut self, function: &[u8]) -> bool {
-        // No built-in is in a namespace, and most calls in libraries are.
-        if function.contains(&b'\\') {
-            return false;
-        }
-        let hash = name_hash(function);
-        let function = crate::EXTENSIONS.iter().find_map(|extension| extension.function(function, hash));
-        function.is_some_and(|function| function.params.iter().all(|parameter| parameter.passing == Passing::ByValue))
+        self.vm
+            .function_def(function)
+            .is_some_and(|function| function.params.iter().all(|parameter| parameter.passing == Passing::ByValue))
     }
 
     fn next_anonymous_class(&mut self) -> u32 {
-        self.anonymous_classes.replace(self.anonymous_classes.get().wrapping_add(1))
+        self.host.anonymous_classes.replace(self.host.anonymous_classes.get().wrapping_add(1))
+    }
+}
+
+fn as_warning(diagnostic: Diagnostic) -> CompileWarning {
+    let level = match diagnostic.severity {
+        Severity::Deprecated => Level::DEPRECATED,
+        Severity::CompileWarning => Level::COMPILE_WARNING,
+        _ => Level::WARNING,
+    };
+    CompileWarning { level: level.bits(), message: Str::new(&diagnostic.message), line: diagnostic.line }
+}
+
+fn as_error(diagnostic: &Diagnostic) -> Error {
+    let message = Shown(&diagnostic.message).to_string();
+    match diagnostic.severity {
+        Severity::ParseError => Error::exception("ParseError", message),
+        Severity::CompileError => Error::exception("CompileError", message),
+        _ => Error::fatal(message),
     }
 }
 
@@ -45,24 +63,12 @@ impl hathi_vm::Host for Host {
             permanent: kind == SourceKind::File,
         };
         let mut warnings = Vec::new();
-        let compiled = hathi_compiler::compile(source, &options, &mut &*self, &mut warnings);
-        for warning in warnings {
-            let level = match warning.severity {
-                Severity::Deprecated => Level::DEPRECATED,
-                Severity::CompileWarning => Level::COMPILE_WARNING,
-                _ => Level::WARNING,
-            };
-            vm.raise_at(level, Shown(&warning.message).to_string(), file, warning.line)?;
+        let compiled = hathi_compiler::compile(source, &options, &mut Target { vm, host: self }, &mut warnings);
+        let warnings: Box<[_]> = warnings.into_iter().map(as_warning).collect();
+        match compiled {
+            Ok(script) => Ok(Script { warnings, ..script }),
+            Err(error) => vm.raise_compile_warnings(&warnings, file).and(Err(as_error(&error).at(file, error.line))),
         }
-        compiled.map_err(|error| {
-            let message = Shown(&error.message).to_string();
-            let failure = match error.severity {
-                Severity::ParseError => Error::exception("ParseError", message),
-                Severity::CompileError => Error::exception("CompileError", message),
-                _ => Error::fatal(message),
-            };
-            failure.at(file, error.line)
-        })
     }
 
     fn read(&self, vm: &mut Vm, path: &Str) -> Result<Result<Vec<u8>, String>> {

@@ -42,6 +42,7 @@ impl<'a> Compiler<'a> {
             hoisted_functions: self.file.hoisted_functions.into(),
             hoisted_classes: self.file.hoisted_classes.into(),
             halt_offset: self.file.halt_offset,
+            warnings: Box::default(),
         })
     }
 
