@@ -76,6 +76,11 @@ impl Deref for Digits {
 /// A formatted float: ASCII bytes, which also implement `Display`.
 pub struct FloatText(Buffer);
 
+/// The shortest text of a float of everyday size, which has a point and no exponent.
+fn plain(buffer: &mut ryu::Buffer, float: f64) -> Option<&[u8]> {
+    (1e-4..1e15).contains(&float.abs()).then(|| buffer.format_finite(float).as_bytes())
+}
+
 /// Formats as `echo` and `var_dump` do, given the `precision` or `serialize_precision` setting.
 pub fn format_float(float: f64, precision: i32) -> FloatText {
     let mut text = Buffer::new();
@@ -88,6 +93,11 @@ pub fn format_float(float: f64, precision: i32) -> FloatText {
     if float.is_infinite() {
         text.extend_from_slice(b"INF");
         return FloatText(text);
+    }
+    if let Some(plain) = plain(&mut ryu::Buffer::new(), float)
+        .filter(|plain| precision < 0 || (plain.len()..=f64::DIGITS as usize).contains(&(precision as usize)))
+    {
+        return FloatText(Buffer::from_slice(plain.strip_suffix(b".0").unwrap_or(plain)));
     }
     let (digits, widest) = match precision {
         ..0 => (Digits::shortest(float), 17),
@@ -114,6 +124,15 @@ pub fn format_float(float: f64, precision: i32) -> FloatText {
 
 /// Formats a finite float with exactly `places` decimals, correctly rounded.
 pub fn format_fixed(float: f64, places: usize) -> FloatText {
+    // A decimal of few digits is what its float rounds to at any number of places that it fits in.
+    if let Some(plain) = plain(&mut ryu::Buffer::new(), float)
+        && let Some(point) = plain.iter().position(|&byte| byte == b'.')
+        && (plain.len()..=f64::DIGITS as usize).contains(&(point + 1 + places))
+    {
+        let mut text = Buffer::from_slice(plain);
+        text.resize(point + 1 + places, b'0');
+        return FloatText(text);
+    }
     let mut text = Buffer::new();
     write!(text, "{float:.places$}").expect("writing to memory succeeds");
     FloatText(text)
@@ -121,13 +140,13 @@ pub fn format_fixed(float: f64, places: usize) -> FloatText {
 
 /// The digits of `number` in a base from 2 to 36, in lower case.
 pub fn format_radix(mut number: u64, base: u32) -> impl Deref<Target = [u8]> {
-    let mut digits = Buffer::new();
+    let (mut digits, mut start) = ([0; 64], 64);
     loop {
-        digits.push(b"0123456789abcdefghijklmnopqrstuvwxyz"[(number % u64::from(base)) as usize]);
+        start -= 1;
+        digits[start] = b"0123456789abcdefghijklmnopqrstuvwxyz"[(number % u64::from(base)) as usize];
         number /= u64::from(base);
         if number == 0 {
-            digits.reverse();
-            return digits;
+            return Buffer::from_slice(&digits[start..]);
         }
     }
 }

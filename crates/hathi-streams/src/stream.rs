@@ -36,7 +36,7 @@ pub struct Stream {
     at_end: bool,
     /// The owner of a delegated source had nothing for the current read.
     is_starved: bool,
-    _kept: Option<Box<dyn Any>>,
+    kept: Option<Box<dyn Any>>,
 }
 
 impl Stream {
@@ -55,13 +55,17 @@ impl Stream {
             seekable,
             at_end: false,
             is_starved: false,
-            _kept: None,
+            kept: None,
         }
     }
 
     /// Drops `guard` when the stream closes, as a temporary file's remover needs.
     pub fn keeping(self, guard: impl Any) -> Self {
-        Self { _kept: Some(Box::new(guard)), ..self }
+        Self { kept: Some(Box::new(guard)), ..self }
+    }
+
+    pub fn take_kept(&mut self) -> Option<Box<dyn Any>> {
+        self.kept.take()
     }
 
     pub fn source(&self) -> &Source {

@@ -87,6 +87,11 @@ impl Vm {
                 self.compare_at(&left.deref_value(), &right.deref_value(), descent)?
             }
             (View::Array(left), View::Array(right)) => self.compare_arrays(left, right, descent)?,
+            (View::Object(_), _) | (_, View::Object(_))
+                if let Some(hook) = self.operand_hook(left, right, |hooks| hooks.order) =>
+            {
+                hook(self, left, right)?
+            }
             (View::Object(left), View::Object(right)) => self.compare_objects(left, right, descent)?,
             (View::Object(object), _) => match self.object_like(object, right)? {
                 Some(left) => self.compare_at(&left, right, descent)?,

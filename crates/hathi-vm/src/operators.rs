@@ -3,6 +3,7 @@
 use hathi_heap::{Str, Value, View};
 use hathi_ops::{BinaryOp, Number, Numeric, parse_numeric};
 
+use crate::builtin::Hooks;
 use crate::{Error, Level, Result, Vm};
 
 pub(crate) fn join(strings: &[Str]) -> Result<Str> {
@@ -29,6 +30,11 @@ impl Vm {
             }
             _ => {}
         }
+        if let Some(hook) = self.operand_hook(left, right, |hooks| hooks.operate)
+            && let Some(result) = hook(self, op, left, right)?
+        {
+            return Ok(result);
+        }
         let mut operand = |value| match self.to_operand(op, value)? {
             Some(number) => Ok(number),
             None => {
@@ -49,6 +55,12 @@ impl Vm {
             }
             _ => Err(Error::exception("ArithmeticError", "Bit shift by negative number")),
         }
+    }
+
+    /// A hook of the first operand that is an object and has it.
+    #[inline]
+    pub(crate) fn operand_hook<T>(&self, left: &Value, right: &Value, hook: fn(&Hooks) -> Option<T>) -> Option<T> {
+        [left, right].into_iter().find_map(|operand| hook(&self.class_of(operand.as_object()?).hooks))
     }
 
     fn to_operand(&mut self, op: BinaryOp, value: &Value) -> Result<Option<Number>> {
@@ -102,6 +114,9 @@ impl Vm {
                 Some(number) => number,
                 None => return self.stepped_text(string, by),
             },
+            _ if self.operand_hook(value, value, |hooks| hooks.operate).is_some() => {
+                return self.binary(BinaryOp::Add, value, &by.into());
+            }
             _ => return Err(Error::type_error(format!("Cannot {verb} {}", self.type_name(value)))),
         };
         Ok((number + Number::Int(by)).into())

@@ -4,7 +4,7 @@ use std::any::{Any, TypeId};
 use std::io::Write;
 use std::rc::Rc;
 
-use hashbrown::{HashMap, HashSet};
+use hashbrown::HashSet;
 use hathi_heap::Array;
 
 use crate::builtin::Extension;
@@ -46,7 +46,8 @@ pub struct Vm {
     pub included: IncludedFiles,
     pub extensions: &'static [&'static Extension],
     pub host: Rc<dyn Host>,
-    states: HashMap<TypeId, Box<dyn Any>>,
+    /// Few, so a scan is quicker than hashing.
+    states: Vec<(TypeId, Box<dyn Any>)>,
     pub(crate) implicit: Implicit,
     pub symbols: Symbols,
 }
@@ -74,7 +75,7 @@ impl Vm {
             included: IncludedFiles::default(),
             extensions,
             host,
-            states: HashMap::new(),
+            states: Vec::new(),
             implicit: Implicit::new(),
             symbols: Symbols::default(),
         });
@@ -85,7 +86,15 @@ impl Vm {
     /// An extension's state in this VM, made on first use.
     #[inline]
     pub fn state<T: Default + 'static>(&mut self) -> &mut T {
-        let state = self.states.entry(TypeId::of::<T>()).or_insert_with(|| Box::new(T::default()));
-        state.downcast_mut().expect("states are kept by type")
+        let known = self.states.iter().position(|(kind, _)| *kind == TypeId::of::<T>());
+        let index = known.unwrap_or_else(|| self.add_state(|| Box::new(T::default())));
+        self.states[index].1.downcast_mut().expect("states are kept by type")
+    }
+
+    #[cold]
+    fn add_state(&mut self, make: fn() -> Box<dyn Any>) -> usize {
+        let state = make();
+        self.states.push(((*state).type_id(), state));
+        self.states.len() - 1
     }
 }

@@ -25,4 +25,6 @@ pub static EXTENSIONS: &[&Extension] = &[
     &hathi_ext_math::RANDOM,
     &hathi_ext_filter::EXTENSION,
     &hathi_ext_mbstring::ICONV,
+    &hathi_ext_hash::STANDARD,
+    &hathi_ext_bcmath::EXTENSION,
 ];

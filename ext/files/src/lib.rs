@@ -7,7 +7,10 @@ mod filters;
 mod handle;
 mod ini;
 mod open;
+mod ownership;
 mod paths;
+mod process;
+mod select;
 mod shell;
 mod status;
 mod stream_options;
@@ -36,6 +39,9 @@ pub static EXTENSION: Extension = Extension {
         wildcards::EXPORTS,
         ini::EXPORTS,
         shell::EXPORTS,
+        process::EXPORTS,
+        select::EXPORTS,
+        ownership::EXPORTS,
         user::registry::EXPORTS,
         user::stream::EXPORTS,
         filters::EXPORTS,

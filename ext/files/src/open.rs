@@ -114,6 +114,12 @@ pub fn plain_stream(file: File, mode: &[u8], name: &[u8]) -> Result<Stream, Stri
     stream(Source::File(file), ["plainfile", "STDIO"], mode, name)
 }
 
+/// A stream over a pipe or a socket.
+pub fn pipe_stream(file: File, mode: &str) -> Stream {
+    let origin = Origin { wrapper: "", kind: "STDIO", mode: mode.into(), uri: Vec::new() };
+    Stream::new(Source::File(file), Mode::parse(mode.as_bytes()).unwrap_or(Mode::READ), origin)
+}
+
 /// The `http` of `http://host`.
 pub fn scheme(name: &[u8]) -> Option<&[u8]> {
     let (scheme, rest) =

@@ -43,6 +43,22 @@ fn putenv(vm: &mut Vm, assignment: &[u8]) -> Result<bool> {
     Ok(true)
 }
 
+/// A command that gets this VM's environment.
+pub fn program(vm: &mut Vm, name: &[u8]) -> Command {
+    let mut command = Command::new(OsStr::from_bytes(name));
+    command.env_clear();
+    for (name, value) in vm.state::<Environment>().0.iter() {
+        command.env(OsStr::from_bytes(&name.into_str()), OsStr::from_bytes(value.as_str().map_or(&[], Str::as_bytes)));
+    }
+    command
+}
+
+pub fn shell(vm: &mut Vm, line: &[u8]) -> Command {
+    let mut shell = program(vm, b"/bin/sh");
+    shell.arg("-c").arg(OsStr::from_bytes(line));
+    shell
+}
+
 /// What the command printed, or `None` if it could not be started.
 fn run(vm: &mut Vm, command: &[u8], result_code: Option<&Ref>) -> Result<Option<Vec<u8>>> {
     if command.is_empty() {
@@ -50,12 +66,7 @@ fn run(vm: &mut Vm, command: &[u8], result_code: Option<&Ref>) -> Result<Option<
     }
     path_argument(1, command)?;
     vm.flush_output()?;
-    let mut shell = Command::new("/bin/sh");
-    shell.arg("-c").arg(OsStr::from_bytes(command)).stdin(Stdio::inherit()).stderr(Stdio::inherit()).env_clear();
-    for (name, value) in vm.state::<Environment>().0.iter() {
-        shell.env(OsStr::from_bytes(&name.into_str()), OsStr::from_bytes(value.as_str().map_or(&[], Str::as_bytes)));
-    }
-    let Ok(output) = shell.output() else {
+    let Ok(output) = shell(vm, command).stdin(Stdio::inherit()).stderr(Stdio::inherit()).output() else {
         return vm.warning(format!("Unable to fork [{}]", Shown(command))).map(|()| None);
     };
     if let Some(result_code) = result_code {

@@ -143,14 +143,21 @@ fn stream_get_meta_data(stream: &Resource) -> Result<Array> {
         stream.file().is_none_or(|file| fcntl_getfl(file).is_ok_and(|flags| !flags.contains(OFlags::NONBLOCK)));
     let origin = &stream.origin;
     let state = [("timed_out", Value::FALSE), ("blocked", is_blocking.into()), ("eof", stream.is_at_end().into())];
-    Ok(Array::from_iter(state.into_iter().filter(|_| origin.kind != "TEMP").chain(wrapper).chain([
-        ("wrapper_type", origin.wrapper.into()),
-        ("stream_type", origin.kind.into()),
-        ("mode", origin.mode[..].into()),
-        ("unread_bytes", (stream.file().map_or(0, |_| stream.unread().len()) as i64).into()),
-        ("seekable", stream.is_seekable().into()),
-        ("uri", origin.uri[..].into()),
-    ])))
+    Ok(Array::from_iter(
+        state
+            .into_iter()
+            .filter(|_| origin.kind != "TEMP")
+            .chain(wrapper)
+            .chain([
+                ("wrapper_type", origin.wrapper.into()),
+                ("stream_type", origin.kind.into()),
+                ("mode", origin.mode[..].into()),
+                ("unread_bytes", (stream.file().map_or(0, |_| stream.unread().len()) as i64).into()),
+                ("seekable", stream.is_seekable().into()),
+                ("uri", origin.uri[..].into()),
+            ])
+            .filter(|(name, value)| *name == "mode" || value.as_str().is_none_or(|text| !text.is_empty())),
+    ))
 }
 
 php_exports! {

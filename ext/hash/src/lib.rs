@@ -3,7 +3,10 @@
 mod algorithms;
 mod functions;
 mod keyed;
+mod passwords;
 
 use hathi_vm::prelude::*;
 
 pub static EXTENSION: Extension = Extension { name: "hash", parts: &[functions::EXPORTS, keyed::EXPORTS] };
+
+pub static STANDARD: Extension = Extension { name: "standard", parts: &[passwords::EXPORTS] };

@@ -10,6 +10,7 @@ mod rounding;
 
 use hathi_vm::prelude::*;
 pub use random::mt_range;
+pub use rounding::Mode;
 
 pub static EXTENSION: Extension =
     Extension { name: "standard", parts: &[elementary::EXPORTS, rounding::EXPORTS, bases::EXPORTS] };

@@ -20,8 +20,9 @@ use hathi_vm::prelude::*;
 )]
 struct RoundingMode;
 
+/// How to round.
 #[derive(Clone, Copy)]
-enum Mode {
+pub enum Mode {
     HalfAwayFromZero,
     HalfTowardsZero,
     HalfEven,
@@ -45,7 +46,8 @@ const MODES: [(&str, Mode); 8] = [
 ];
 
 impl Mode {
-    fn from_argument(mode: &Value) -> Option<Self> {
+    /// The mode that a `RoundingMode` or a `PHP_ROUND_*` number stands for.
+    pub fn from_argument(mode: &Value) -> Option<Self> {
         let entry = match mode.as_object().map(|case| case.get(0)) {
             Some(name) => MODES.iter().find(|entry| name.as_str().is_some_and(|name| **name == *entry.0.as_bytes())),
             None => MODES.get(usize::try_from(mode.as_int()?).ok()?.checked_sub(1)?),
@@ -54,7 +56,7 @@ impl Mode {
     }
 
     /// Whether a magnitude that lies between two steps goes to the larger.
-    fn rounds_up(self, against_half: Ordering, lower_is_odd: bool, is_negative: bool) -> bool {
+    pub fn rounds_up(self, against_half: Ordering, lower_is_odd: bool, is_negative: bool) -> bool {
         let on_tie = |up: bool| against_half.is_gt() || (against_half.is_eq() && up);
         match self {
             Self::HalfAwayFromZero => on_tie(true),
@@ -71,7 +73,8 @@ impl Mode {
 
 /// Compares `value` with the floats nearest to the steps and their midpoint, so 1.005 is a tie.
 fn round_float(value: f64, places: i64, mode: Mode) -> f64 {
-    let scale = 10_f64.powf(places.unsigned_abs() as f64);
+    let power = places.unsigned_abs();
+    let scale = if power < 19 { 10_i64.pow(power as u32) as f64 } else { 10_f64.powf(power as f64) };
     let unscaled = |steps: f64| if places >= 0 { steps / scale } else { steps * scale };
     let magnitude = value.abs();
     let mut steps = (if places >= 0 { magnitude * scale } else { magnitude / scale }).floor();
@@ -86,7 +89,7 @@ fn round_float(value: f64, places: i64, mode: Mode) -> f64 {
         steps += 1.0;
     }
     // Powers of ten are exact floats only up to 10²².
-    let exact = places.unsigned_abs() <= 22;
+    let exact = power <= 22;
     let rounded =
         if exact { unscaled(steps) } else { str_to_float(format!("{steps}e{}", -i128::from(places)).as_bytes()) };
     if rounded.is_finite() { rounded.copysign(value) } else { value }
@@ -130,17 +133,20 @@ fn number_format(
     let places = usize::try_from(decimals).unwrap_or(0);
     let is_whole = |float: f64| float.abs() >= 2_f64.powi(f64::MANTISSA_DIGITS as i32 - 1) && float_fits_int(float);
     let num = if is_whole(num.to_float()) { Number::Int(num.to_int()) } else { num };
-    let (is_negative, digits) = match num {
+    let (mut integer, fixed);
+    let (is_negative, digits): (_, &[u8]) = match num {
         Number::Int(int) => {
             let step = 10_u128.pow(decimals.clamp(-20, 0).unsigned_abs() as u32);
             let magnitude = (u128::from(int.unsigned_abs()) + step / 2) / step * step;
-            (int < 0 && magnitude > 0, itoa::Buffer::new().format(magnitude).as_bytes().to_vec())
+            integer = itoa::Buffer::new();
+            (int < 0 && magnitude > 0, integer.format(magnitude).as_bytes())
         }
         Number::Float(float) if float.is_nan() => return Ok(Str::new(b"nan")),
         Number::Float(float) if float.is_infinite() => return Ok(Str::new(b"inf")),
         Number::Float(float) => {
             let rounded = round_float(float, decimals, Mode::HalfAwayFromZero);
-            (rounded < 0.0, format_fixed(rounded.abs(), places.min(318)).to_vec())
+            fixed = format_fixed(rounded.abs(), places.min(318));
+            (rounded < 0.0, &fixed)
         }
     };
     let mut parts = digits.split(|&byte| byte == b'.');

@@ -58,6 +58,10 @@ fn convert_valid(text: &str, mode: i64) -> String {
     let mut out = String::with_capacity(text.len());
     let mut in_word = false;
     for character in text.chars() {
+        if character.is_ascii() && mode == MB_CASE_UPPER {
+            out.push(character.to_ascii_uppercase());
+            continue;
+        }
         let start = out.len();
         map(&mut out, character, if in_word { MB_CASE_LOWER } else { mode % SIMPLE });
         if mode >= SIMPLE && out[start..].chars().count() > 1 {
@@ -72,22 +76,39 @@ fn convert_valid(text: &str, mode: i64) -> String {
 }
 
 fn convert(text: &[u8], mode: i64) -> Vec<u8> {
-    match mode % SIMPLE {
-        MB_CASE_UPPER if text.is_ascii() => text.to_ascii_uppercase(),
-        MB_CASE_LOWER | MB_CASE_FOLD if text.is_ascii() => text.to_ascii_lowercase(),
-        _ => {
-            let mut out = Vec::with_capacity(text.len());
-            for chunk in text.utf8_chunks() {
-                out.extend_from_slice(convert_valid(chunk.valid(), mode).as_bytes());
-                out.extend_from_slice(chunk.invalid());
-            }
-            out
+    let mut out = Vec::with_capacity(text.len());
+    for chunk in text.utf8_chunks() {
+        out.extend_from_slice(convert_valid(chunk.valid(), mode).as_bytes());
+        out.extend_from_slice(chunk.invalid());
+    }
+    out
+}
+
+fn convert_ascii(text: &mut [u8], mode: i64) {
+    if mode % SIMPLE == MB_CASE_UPPER {
+        return text.make_ascii_uppercase();
+    }
+    text.make_ascii_lowercase();
+    let mut in_word = false;
+    for byte in text
+        .iter_mut()
+        .take_while(|_| mode % SIMPLE == MB_CASE_TITLE)
+        .filter(|byte| !is_case_ignorable((**byte).into()))
+    {
+        if !std::mem::replace(&mut in_word, byte.is_ascii_alphabetic()) {
+            byte.make_ascii_uppercase();
         }
     }
 }
 
 fn converted(vm: &mut Vm, string: &[u8], mode: i64, position: usize, encoding: Option<&[u8]>) -> Result<Str> {
     let encoding = chosen(vm, position, encoding)?;
+    if encoding.is_utf8() && string.is_ascii() {
+        let mut out = StrBuf::with_capacity(string.len());
+        out.extend_from_slice(string);
+        convert_ascii(&mut out, mode);
+        return Ok(out.finish());
+    }
     Ok(encoded(vm, encoding, &convert(&encoding.decode(string), mode)))
 }
 

@@ -16,20 +16,20 @@ fn owner(vm: &Vm, has: impl Fn(&Extension) -> bool) -> Option<Name> {
 
 pub(crate) fn of_class(vm: &Vm, class: ClassRef) -> Option<Name> {
     let builtin = class.builtin?;
-    owner(vm, |extension| extension.class(builtin.name.as_bytes(), builtin.hash).is_some())
+    owner(vm, |extension| extension.classes().any(|def| def.name == builtin.name))
 }
 
 pub(crate) fn of_function(vm: &Vm, function: &FunctionRef) -> Option<Name> {
     let builtin = function.builtin?;
     match function.scope {
         Some(class) => of_class(vm, class),
-        None => owner(vm, |extension| extension.function(builtin.name.as_bytes(), builtin.hash).is_some()),
+        None => owner(vm, |extension| extension.functions().any(|def| def.name == builtin.name)),
     }
 }
 
 pub(crate) fn of_constant(vm: &Vm, constant: &Constant) -> Option<Name> {
     let builtin = constant.builtin?;
-    owner(vm, |extension| extension.constant(builtin.name.as_bytes(), builtin.hash).is_some())
+    owner(vm, |extension| extension.constants().any(|def| def.name == builtin.name))
 }
 
 pub(crate) fn reflect(vm: &mut Vm, name: Option<Name>) -> Result<Option<Object>> {

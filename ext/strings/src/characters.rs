@@ -8,10 +8,9 @@ use crate::byte_set::ByteSet;
 /// A copy of `string` after `change`.
 #[inline]
 pub(crate) fn changed(string: &[u8], change: impl FnOnce(&mut [u8])) -> Result<Str> {
-    let mut out = StrBuf::try_with_capacity(string.len())?;
-    out.append(string)?;
-    change(&mut out);
-    Ok(out.finish())
+    let mut copy = Str::new(string);
+    change(copy.make_mut()?);
+    Ok(copy)
 }
 
 #[php_function]

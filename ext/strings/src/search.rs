@@ -14,12 +14,34 @@ pub(crate) fn find(haystack: &[u8], needle: &[u8]) -> Option<usize> {
     const SHORT: usize = 256;
     match needle {
         [] => Some(0),
-        [byte] => memchr(*byte, haystack),
-        [first, rest @ ..] if haystack.len() <= SHORT => {
-            memchr::memchr_iter(*first, haystack).find(|&at| haystack[at + 1..].starts_with(rest))
-        }
-        _ => find(&haystack[..SHORT], needle).or_else(|| memmem::find(haystack, needle)),
+        [byte] if haystack.len() > 32 => memchr(*byte, haystack),
+        _ if haystack.len() <= SHORT => find_nearby(haystack, needle),
+        _ => find_nearby(&haystack[..SHORT], needle).or_else(|| memmem::find(haystack, needle)),
     }
+}
+
+/// Tests eight positions at a time for the needle's first and last byte.
+fn find_nearby(haystack: &[u8], needle: &[u8]) -> Option<usize> {
+    const ONES: u64 = u64::from_le_bytes([1; 8]);
+    let last = needle.len() - 1;
+    let (starts, ends) = (&haystack[..haystack.len().checked_sub(last)?], &haystack[last..]);
+    let is_match = |at: usize| {
+        starts[at] == needle[0] && ends[at] == needle[last] && (last < 2 || haystack[at..=at + last] == *needle)
+    };
+    for (index, (heads, tails)) in starts.as_chunks::<8>().0.iter().zip(ends.as_chunks::<8>().0).enumerate() {
+        let differences = (u64::from_le_bytes(*heads) ^ (ONES * u64::from(needle[0])))
+            | (u64::from_le_bytes(*tails) ^ (ONES * u64::from(needle[last])));
+        // The top bit of every zero byte, and perhaps of bytes above one.
+        let mut candidates = differences.wrapping_sub(ONES) & !differences & (ONES << 7);
+        while candidates != 0 {
+            let at = 8 * index + candidates.trailing_zeros() as usize / 8;
+            if is_match(at) {
+                return Some(at);
+            }
+            candidates &= candidates - 1;
+        }
+    }
+    (starts.len() & !7..starts.len()).find(|&at| is_match(at))
 }
 
 /// Where a needle that is not empty occurs, without overlaps.
@@ -151,6 +173,22 @@ fn strspn(string: &[u8], characters: &[u8], #[default(0)] offset: i64, #[default
 fn strcspn(string: &[u8], characters: &[u8], #[default(0)] offset: i64, #[default(null)] length: Option<i64>) -> usize {
     let set = ByteSet::of(characters);
     string[clamp_range(string.len(), offset, length)].iter().take_while(|&&byte| !set.contains(byte)).count()
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn finding_agrees_with_a_plain_scan() {
+        let haystack: Vec<u8> =
+            (0..600_u32).map(|index| b"abab\x00\x01\x80"[(index * index / 7 % 7) as usize]).collect();
+        for (start, length) in (0..590).flat_map(|start| [1, 2, 3, 9].map(|length| (start, length))) {
+            let needle = &haystack[start..start + length];
+            for text in [&haystack[..], &haystack[start / 2..start + length - 1], &haystack[start / 2..start + length]]
+            {
+                assert_eq!(super::find(text, needle), text.windows(length).position(|window| window == needle));
+            }
+        }
+    }
 }
 
 php_exports! {

@@ -4,6 +4,8 @@ use std::cmp::Ordering;
 
 use hathi_heap::{Array, NativeType, Object, Ref, Trace, Value};
 
+use hathi_ops::BinaryOp;
+
 use super::{ConstantDef, FunctionDef, Literal, Visibility};
 use crate::{Result, Vm};
 
@@ -87,6 +89,8 @@ type DestroyHook = fn(&mut Vm, &Object) -> Result<()>;
 type ElementHook = fn(&mut Vm, &Object, Option<&Value>) -> Result<Ref>;
 type HasElementHook = fn(&mut Vm, &Object, &Value) -> Result<bool>;
 type StepHook = fn(&mut Vm, &Object, &mut usize) -> Result<Option<(Value, Value)>>;
+type OperateHook = fn(&mut Vm, BinaryOp, &Value, &Value) -> Result<Option<Value>>;
+type OrderHook = fn(&mut Vm, &Value, &Value) -> Result<Ordering>;
 type CompareHook = fn(&mut Vm, &Object, &Object) -> Result<Option<Ordering>>;
 
 /// Behaviour that methods cannot express. A subclass inherits each hook that it leaves out.
@@ -98,6 +102,10 @@ pub struct Hooks {
     pub properties: Option<PropertiesHook>,
     /// Compares two objects, the first of this class; `None` falls back on their properties.
     pub compare: Option<CompareHook>,
+    /// Applies an operator of which either operand is of this class; `None` refuses their types.
+    pub operate: Option<OperateHook>,
+    /// Compares two values of any type, of which either is of this class.
+    pub order: Option<OrderHook>,
     /// Runs where a destructor would, if the native state asks for it.
     pub destroy: Option<DestroyHook>,
     /// A reference to `$object[$key]` (`None` is `[]`) for a nested write, used unless `offsetGet` is overridden.
@@ -120,6 +128,8 @@ impl Hooks {
         clone: None,
         properties: None,
         compare: None,
+        operate: None,
+        order: None,
         destroy: None,
         element: None,
         has_element: None,
@@ -135,6 +145,8 @@ impl Hooks {
             clone: self.clone.or(parent.clone),
             properties: self.properties.or(parent.properties),
             compare: self.compare.or(parent.compare),
+            operate: self.operate.or(parent.operate),
+            order: self.order.or(parent.order),
             destroy: self.destroy.or(parent.destroy),
             element: self.element.or(parent.element),
             has_element: self.has_element.or(parent.has_element),

@@ -48,15 +48,22 @@ pub struct SettingDef {
     pub non_empty: bool,
 }
 
-/// FNV-1a of the lower-cased name. A lookup scans a table for it before comparing any text.
+/// A hash of a name's length and its two ends that ignores case.
 pub const fn name_hash(name: &[u8]) -> u32 {
-    let mut hash = 0x811c_9dc5_u32;
-    let mut index = 0;
-    while index < name.len() {
-        hash = (hash ^ name[index].to_ascii_lowercase() as u32).wrapping_mul(0x0100_0193);
-        index += 1;
-    }
-    hash
+    const LOWER: u64 = u64::from_le_bytes([0x20; 8]);
+    const MIX: u64 = 0x9e37_79b9_7f4a_7c15;
+    let (head, tail) = match (name.first_chunk(), name.last_chunk()) {
+        (Some(head), Some(tail)) => (*head, *tail),
+        _ => {
+            let mut all = [0; 8];
+            all.split_at_mut(name.len()).0.copy_from_slice(name);
+            (all, all)
+        }
+    };
+    let mixed = (u64::from_le_bytes(head) | LOWER).wrapping_mul(MIX).rotate_left(29)
+        ^ (u64::from_le_bytes(tail) | LOWER)
+        ^ name.len() as u64;
+    (mixed.wrapping_mul(MIX) >> 32) as u32
 }
 
 impl Extension {
@@ -74,21 +81,6 @@ impl Extension {
 
     pub fn settings(&self) -> impl Iterator<Item = &'static SettingDef> + use<> {
         self.parts.iter().flat_map(|part| part.settings)
-    }
-
-    /// Finds a function by its name in any case, and that name's [`name_hash`].
-    pub fn function(&self, name: &[u8], hash: u32) -> Option<&'static FunctionDef> {
-        self.functions().find(|entry| entry.hash == hash && entry.name.as_bytes().eq_ignore_ascii_case(name))
-    }
-
-    /// Finds a class by its name in any case, and that name's [`name_hash`].
-    pub fn class(&self, name: &[u8], hash: u32) -> Option<&'static ClassDef> {
-        self.classes().find(|entry| entry.hash == hash && entry.name.as_bytes().eq_ignore_ascii_case(name))
-    }
-
-    /// Finds a constant by its exact name, and that name's [`name_hash`].
-    pub fn constant(&self, name: &[u8], hash: u32) -> Option<&'static ConstantDef> {
-        self.constants().find(|entry| entry.hash == hash && entry.name.as_bytes() == name)
     }
 
     pub fn setting(&self, name: &[u8]) -> Option<&'static SettingDef> {

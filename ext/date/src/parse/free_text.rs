@@ -10,6 +10,9 @@ use crate::relative::{Anchor, Search};
 use crate::zone::Zone;
 
 pub fn parse(text: &[u8]) -> Parsed {
+    if text == b"now" {
+        return Parsed::default();
+    }
     let mut reader = Reader::default();
     let text = text.trim_ascii();
     let mut at = 0;
@@ -240,7 +243,9 @@ fn worded_phrase(text: &[u8]) -> Option<(usize, Phrase)> {
     let (second, second_end) = next_word(text, first_end);
     let (third, third_end) = next_word(text, second_end);
     let is = |word: &[u8], expected: &str| word.eq_ignore_ascii_case(expected.as_bytes());
-    if let (Some(amount), Some(unit)) = (words::ordinal(first), words::unit(second)) {
+    if let Some(amount) = words::ordinal(first)
+        && let Some(unit) = words::unit(second)
+    {
         return Some(match unit {
             Unit::Weekday(weekday) if is(third, "of") => (third_end, Phrase::WeekdayOf { nth: amount, weekday }),
             _ if is(second, "day") && is(third, "of") && (is(first, "first") || is(first, "last")) => {

@@ -78,7 +78,12 @@ pub struct Match {
 
 /// The longest absolute date or time at the start of `text`.
 pub fn longest(text: &[u8]) -> Option<Match> {
-    if !text.first()?.is_ascii_alphanumeric() && !text.get(1..5)?.iter().all(u8::is_ascii_digit) {
+    let could_start = match text {
+        [b'0'..=b'9', ..] | [b't' | b'T', b'0'..=b'9', ..] => true,
+        [b'+' | b'-', rest @ ..] => run(rest, u8::is_ascii_digit) >= 4,
+        _ => words::month(words::word(text)).is_some(),
+    };
+    if !could_start {
         return None;
     }
     let matches = LAYOUTS.iter().rev().filter_map(|layout| follow(layout.as_bytes(), text, Match::default()));

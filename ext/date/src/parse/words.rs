@@ -15,14 +15,15 @@ fn position(word: &[u8], names: &[&str]) -> Option<i64> {
 
 /// Finds a name that is written in full or cut to three letters.
 fn abbreviated(word: &[u8], names: &[&str]) -> Option<i64> {
-    let short = || names.iter().position(|name| name.as_bytes()[..3].eq_ignore_ascii_case(word));
-    position(word, names).or_else(|| short().map(|index| index as i64))
+    let is_name =
+        |name: &&str| name.as_bytes()[..if word.len() == 3 { 3 } else { name.len() }].eq_ignore_ascii_case(word);
+    names.iter().position(is_name).map(|index| index as i64)
 }
 
 /// 1 for January.
 pub fn month(word: &[u8]) -> Option<i64> {
     const ROMAN: [&str; 12] = ["I", "II", "III", "IV", "V", "VI", "VII", "VIII", "IX", "X", "XI", "XII"];
-    let roman = || position(word, &ROMAN).filter(|_| word.iter().all(u8::is_ascii_uppercase));
+    let roman = || matches!(word, [b'I' | b'V' | b'X', ..]).then(|| position(word, &ROMAN)).flatten();
     let september = || word.eq_ignore_ascii_case(b"sept").then_some(8);
     abbreviated(word, &MONTHS).or_else(september).or_else(roman).map(|index| index + 1)
 }
