@@ -16,7 +16,8 @@ use std::cell::Cell;
 use std::ops::Deref;
 use std::ptr::NonNull;
 
-use crate::{alloc, release};
+use crate::collector::barrier;
+use crate::release;
 
 const _: () = assert!(cfg!(target_endian = "little") && size_of::<usize>() == 8 && size_of::<Header>() == 8);
 
@@ -44,9 +45,13 @@ impl Kind {
 pub(crate) mod state {
     /// The cell has a mapping of its own.
     pub const LARGE: u8 = 1;
-    /// The cell has survived a trial.
-    pub const OLD: u8 = 2;
-    pub const ON_TRIAL: u8 = 4;
+    /// The cell has survived a young trial.
+    pub const AGED: u8 = 2;
+    /// The cell has survived any other trial.
+    pub const OLD: u8 = 4;
+    pub const ON_TRIAL: u8 = 8;
+    /// The cell's edges are in the tallies of the running trial.
+    pub const TALLIED: u8 = 16;
 }
 
 const WATCHED: i32 = i32::MIN;
@@ -164,14 +169,14 @@ impl CellPtr {
     #[inline(always)]
     pub fn rescue(self) {
         if self.is_watched() {
-            self.stop_watching();
+            barrier::lost_reference(self);
         }
     }
 
-    #[cold]
-    pub fn stop_watching(self) {
+    #[inline(always)]
+    pub fn unwatch(self) -> CellPtr {
         self.count.set(self.holders() as i32);
-        alloc::note_suspect(self);
+        self
     }
 }
 

@@ -47,6 +47,11 @@ pub fn usage() -> usize {
     alloc::usage()
 }
 
+/// The part of the usage that is in [`Block`](crate::Block)s.
+pub fn block_usage() -> usize {
+    alloc::block_usage()
+}
+
 /// The bytes of the pages and mappings that hold them.
 pub fn footprint() -> usize {
     alloc::footprint()
@@ -105,10 +110,11 @@ pub fn trim() -> usize {
 /// To be called before the thread sleeps or waits, for at most `wait` if that is known, so that
 /// unused memory goes back to the system within a second.
 pub fn before_waiting(wait: Option<Duration>) {
+    collector::use_idle_time(wait);
     if wait.is_none_or(|wait| wait >= alloc::DECAY_PERIOD) {
         alloc::trim();
     } else {
-        alloc::decay();
+        alloc::decay(usize::MAX);
     }
 }
 

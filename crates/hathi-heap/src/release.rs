@@ -9,6 +9,7 @@ use std::mem::ManuallyDrop;
 
 use crate::attention::{self, Reason};
 use crate::cell::{CellPtr, Kind};
+use crate::collector::barrier;
 use crate::table::heap_local;
 use crate::{Array, Object, Ref, Resource, Slot, Tag, alloc};
 
@@ -75,9 +76,10 @@ unsafe fn release_container(cell: CellPtr) {
 #[inline(always)]
 fn is_dead(cell: CellPtr) -> bool {
     if cell.holders() != 0 {
-        cell.stop_watching();
+        barrier::lost_reference(cell);
         return false;
     }
+    barrier::before_rearranging(cell);
     cell.count.set(0);
     true
 }

@@ -5,6 +5,7 @@ use std::cell::{self, Cell, RefCell};
 use std::fmt;
 
 use crate::cell::{CellPtr, Header, Kind};
+use crate::collector::{self, barrier};
 use crate::{Trace, Tracer, alloc};
 
 trait State: Any + Trace {}
@@ -84,6 +85,7 @@ impl Resource {
 
     /// Borrows the state, if it is of that type, open, and not borrowed.
     pub fn state_mut<T: 'static>(&self) -> Option<cell::RefMut<'_, T>> {
+        barrier::before_rearranging(self.0);
         let state = self.body().state.try_borrow_mut().ok().filter(|_| !self.is_closed())?;
         cell::RefMut::filter_map(state, |state| (state.as_deref_mut()? as &mut dyn Any).downcast_mut()).ok()
     }
@@ -96,13 +98,8 @@ impl Resource {
 
     /// Every live resource of this thread, in order of id.
     pub fn all() -> Vec<Resource> {
-        let mut resources = Vec::new();
-        alloc::for_each_container(alloc::Pages::All, |cell| {
-            if cell.kind == Kind::Resource {
-                cell.increment();
-                resources.push(Resource(cell));
-            }
-        });
+        let mut resources: Vec<_> =
+            collector::retain_all(|cell| cell.kind == Kind::Resource).into_iter().map(Resource).collect();
         resources.sort_unstable_by_key(Resource::id);
         resources
     }

@@ -24,29 +24,29 @@ pub trait Trace {
 }
 
 /// Receives the edges of one cell.
-pub struct Tracer<'a>(pub(crate) &'a mut Vec<CellPtr>);
+pub struct Tracer<'a>(pub(crate) &'a mut dyn FnMut(CellPtr));
 
 impl Tracer<'_> {
     #[inline(always)]
     pub fn value(&mut self, value: &Value) {
-        if value.tag().is_container() {
-            self.0.extend(value.counted_cell());
+        if let Some(cell) = value.counted_cell().filter(|_| value.tag().is_container()) {
+            self.0(cell);
         }
     }
 
     #[inline]
     pub fn object(&mut self, object: &Object) {
-        self.0.push(object.cell());
+        self.0(object.cell());
     }
 
     #[inline]
     pub fn reference(&mut self, reference: &Ref) {
-        self.0.push(reference.cell());
+        self.0(reference.cell());
     }
 
     #[inline]
     pub fn resource(&mut self, resource: &Resource) {
-        self.0.push(resource.cell());
+        self.0(resource.cell());
     }
 }
 

@@ -7,6 +7,7 @@
 use std::collections::BTreeMap;
 
 use crate::cell::CellPtr;
+use crate::collector::barrier;
 use crate::object::WEAKLY_KNOWN;
 use crate::table::{Table, heap_local, new_table};
 use crate::{Object, Slot, Value};
@@ -38,11 +39,10 @@ fn if_known<T>(cell: CellPtr, use_it: impl FnOnce(&mut Record) -> Option<T>) -> 
     if cell.has_flag(WEAKLY_KNOWN) { with_record(cell, use_it) } else { None }
 }
 
-/// A handle to an object that is only weakly held, unless it is being released.
+/// A handle to an object that is only weakly held, unless it is being freed.
 fn upgrade(cell: CellPtr) -> Option<Object> {
-    cell.rescue();
     // SAFETY: records name only objects, and are removed before those are freed.
-    (cell.holders() != 0).then(|| unsafe { Object::lend(&cell) }.clone())
+    barrier::revive(cell).then(|| unsafe { Object::lend(&cell) }.clone())
 }
 
 /// Makes `reference` the weak reference to `target`.
@@ -142,16 +142,28 @@ pub(crate) struct Ephemeron {
     pub value: CellPtr,
 }
 
-/// The ephemerons that an object is the map or the key of. One that is both is listed once.
-pub(crate) fn ephemerons_of(cell: CellPtr) -> Vec<Ephemeron> {
+impl Ephemeron {
+    fn new(map: CellPtr, (key, value): &(CellPtr, Slot)) -> Option<Ephemeron> {
+        Some(Ephemeron { map, key: *key, value: value.counted_cell().filter(|_| value.tag().is_container())? })
+    }
+}
+
+/// The ephemerons that an object is the key of.
+pub(crate) fn ephemerons_keyed_by(key: CellPtr) -> Vec<Ephemeron> {
     RECORDS.with(|records| {
         let records = records.borrow();
-        let Some(record) = records.get(&cell) else { return Vec::new() };
-        let own = record.entries.values().map(|entry| (cell, entry));
-        let others = record.keyed_in.iter().filter(|(map, _)| *map != cell);
-        own.chain(others.map(|(map, position)| (*map, &records[map].entries[position])))
-            .filter(|(_, (_, value))| value.tag().is_container())
-            .filter_map(|(map, (key, value))| Some(Ephemeron { map, key: *key, value: value.counted_cell()? }))
-            .collect()
+        let entries = records.get(&key).into_iter().flat_map(|record| &record.keyed_in);
+        entries.filter_map(|(map, position)| Ephemeron::new(*map, &records[map].entries[position])).collect()
     })
+}
+
+/// The ephemerons that an object is the key or the map of, each once.
+pub(crate) fn ephemerons_of(cell: CellPtr) -> Vec<Ephemeron> {
+    let mut ephemerons = ephemerons_keyed_by(cell);
+    RECORDS.with(|records| {
+        let records = records.borrow();
+        let entries = records.get(&cell).into_iter().flat_map(|record| record.entries.values());
+        ephemerons.extend(entries.filter(|(key, _)| *key != cell).filter_map(|entry| Ephemeron::new(cell, entry)));
+    });
+    ephemerons
 }

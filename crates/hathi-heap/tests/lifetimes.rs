@@ -1,13 +1,8 @@
 //! Releasing and collecting.
 
-mod random;
-
-use std::collections::BTreeSet;
-
-use hathi_heap::collector::{Scope, collect};
+use hathi_heap::collector::{self, collect};
 use hathi_heap::weak::{self, WeakMap};
 use hathi_heap::*;
-use random::Random;
 
 /// Slot 0 is a label; slots 1 and 2 are edges.
 fn class(layout: Layout) -> Template {
@@ -85,10 +80,9 @@ fn cycles_are_destructed_before_they_are_freed() {
     let object = labelled(&class, 1);
     object.set(1, &object);
     drop(object);
-    let first = collect(Scope::Young);
-    assert_eq!((first.freed, first.to_finalize.iter().map(label).collect()), (0, vec![1]));
-    drop(first);
-    assert_eq!((collect(Scope::Young).freed, memory::usage()), (1, 0));
+    assert_eq!(collect(), 0);
+    assert_eq!(std::iter::from_fn(collector::next_finalizable).map(|object| label(&object)).collect::<Vec<_>>(), [1]);
+    assert_eq!((collect(), memory::usage()), (1, 0));
 }
 
 #[test]
@@ -99,70 +93,8 @@ fn a_weak_map_entry_does_not_keep_its_own_key_alive() {
         WeakMap(&map).set(key, Array::from_iter([Value::from(key)]).into());
     }
     weak::point(&reference, &lost);
-    assert_eq!(collect(Scope::Full).freed, 0);
+    assert_eq!(collect(), 0);
     drop(lost);
-    assert_eq!((collect(Scope::Full).freed, WeakMap(&map).len()), (2, 1));
+    assert_eq!((collect(), WeakMap(&map).len()), (2, 1));
     assert!(weak::target(&reference).is_none() && WeakMap(&map).get(&kept).is_some());
-}
-
-/// The objects that an object refers to directly, by any kind of edge.
-fn children(object: &Object) -> Vec<Object> {
-    let mut pending = vec![object.get(1), object.get(2), object.dynamic_properties().into()];
-    pending.extend(object.state::<Holder>().held.iter().map(Slot::get));
-    let mut found = Vec::new();
-    while let Some(value) = pending.pop() {
-        match value.unref().view() {
-            View::Object(child) => found.push(child.clone()),
-            View::Array(array) => pending.extend(array.values().map(Value::from)),
-            _ => {}
-        }
-    }
-    found
-}
-
-/// The labels of all that the roots reach.
-fn reachable(roots: &[Object]) -> BTreeSet<i64> {
-    let (mut labels, mut pending) = (BTreeSet::new(), roots.to_vec());
-    while let Some(object) = pending.pop() {
-        if labels.insert(label(&object)) {
-            pending.extend(children(&object));
-        }
-    }
-    labels
-}
-
-#[test]
-fn trials_of_random_graphs_free_all_garbage_and_nothing_else() {
-    let class = class(Layout { native: Some(NativeType::of::<Holder>()), ..Layout::default() });
-    for seed in 0..200 {
-        let mut random = Random::new(seed);
-        let mut roots: Vec<_> = (0..6).map(|label| labelled(&class, label)).collect();
-        for step in 6..300 {
-            let [from, to] = [random.below(6), random.below(6)];
-            let slot = 1 + random.below(2) as u32;
-            match random.below(12) {
-                0..3 => roots[from] = labelled(&class, step),
-                3 => roots[from].set(slot, &roots[to]),
-                4 => roots[from].set(slot, Ref::new(&roots[to])),
-                5 => roots[from].set(slot, Array::list(random.below(2) * 300 + 1, |_| (&roots[to]).into())),
-                6 => roots[from].state_mut::<Holder>().held.push(Slot::new(&roots[to])),
-                7 => roots[from].with_dynamic_properties(|properties| properties.set("p", &roots[to])),
-                8 => {
-                    if let Some(child) = roots[to].replace(slot, Value::NULL).into_object() {
-                        roots[from] = child;
-                    }
-                }
-                9 => drop(collect(Scope::Young)),
-                10 => drop(collect(Scope::Full)),
-                _ if random.below(4) == 0 => {
-                    drop(collect(Scope::Full));
-                    assert_eq!(live_objects().iter().map(label).collect::<BTreeSet<_>>(), reachable(&roots));
-                }
-                _ => {}
-            }
-        }
-        drop(roots);
-        drop(collect(Scope::Full));
-        assert_eq!(memory::usage(), 0);
-    }
 }

@@ -2,8 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use hathi_heap::collector::{self, Scope};
-use hathi_heap::{Object, memory};
+use hathi_heap::{Object, collector, memory};
 
 use crate::calls::scope_name;
 use crate::lazy::Laziness;
@@ -11,7 +10,8 @@ use crate::{Error, Level, Result, Vm};
 
 /// The VM's side of collection.
 pub struct Collecting {
-    pub is_running: bool,
+    /// The ids of the fibers that are running destructors for the collector; `None` is the main one.
+    finalizing_in: Vec<Option<u32>>,
     /// When the VM was made.
     pub since: Instant,
     pub destructor_time: Duration,
@@ -19,7 +19,7 @@ pub struct Collecting {
 
 impl Default for Collecting {
     fn default() -> Collecting {
-        Collecting { is_running: false, since: Instant::now(), destructor_time: Duration::ZERO }
+        Collecting { finalizing_in: Vec::new(), since: Instant::now(), destructor_time: Duration::ZERO }
     }
 }
 
@@ -32,39 +32,58 @@ impl Vm {
 
     #[cold]
     fn attend(&mut self) -> Result<()> {
-        let (passed_limit, due) = (memory::take_limit_passed(), collector::take_due());
-        self.destruct_each(hathi_heap::take_paused().into_iter().flatten())?;
-        if let Some(scope) = if passed_limit && collector::is_enabled() { Some(Scope::Full) } else { due } {
+        let (passed_limit, is_due) = (memory::take_limit_passed(), collector::take_due());
+        self.finish_releases()?;
+        if passed_limit && collector::is_enabled() && memory::over_limit().is_some() {
             self.stack.shrink();
-            self.collect_cycles(scope)?;
+            self.collect_cycles()?;
+        } else if is_due {
+            self.stack.shrink();
+            collector::step();
+            self.finalize_garbage(collector::SLICE)?;
         }
         memory::over_limit().filter(|_| passed_limit).map_or(Ok(()), |failure| Err(failure.into()))
     }
 
-    /// Collects garbage cycles, running their destructors, and gives the number of arrays and objects freed.
+    fn finish_releases(&mut self) -> Result<()> {
+        self.destruct_each(hathi_heap::take_paused().into_iter().flatten())
+    }
+
+    /// Whether the running fiber is inside a destructor that the collector has asked for.
+    pub fn is_collecting(&self) -> bool {
+        self.collecting.finalizing_in.contains(&self.current_fiber().map(Object::id))
+    }
+
+    /// Collects all garbage cycles, running their destructors, and gives the number of arrays and objects freed.
     /// Inside one of those destructors it does nothing.
-    pub fn collect_cycles(&mut self, scope: Scope) -> Result<usize> {
-        if std::mem::replace(&mut self.collecting.is_running, true) {
+    pub fn collect_cycles(&mut self) -> Result<usize> {
+        if self.is_collecting() {
             return Ok(0);
         }
-        let first = collector::collect(scope);
-        let (mut freed, must_retry) = (first.freed, !first.to_finalize.is_empty());
-        let mut outcome = self.destruct_garbage(first.to_finalize);
+        let (mut freed, must_retry) = (collector::collect(), collector::has_finalizable());
+        let mut outcome = self.finalize_garbage(Duration::MAX);
         if must_retry {
-            let second = collector::collect(scope);
-            freed += second.freed;
-            let later = self.destruct_garbage(second.to_finalize);
+            freed += collector::collect();
+            let later = self.finalize_garbage(Duration::MAX);
             outcome = self.and_then_failed(outcome, later);
         }
-        self.collecting.is_running = false;
         outcome.map(|()| freed)
     }
 
-    fn destruct_garbage(&mut self, garbage: Vec<Object>) -> Result<()> {
-        let start = Instant::now();
-        let outcome = self.destruct_each(garbage.iter().cloned());
-        drop(garbage);
-        let released = self.destruct_each(hathi_heap::take_paused().into_iter().flatten());
+    /// Runs the destructors that the collector has found, starting none after `patience` has passed.
+    fn finalize_garbage(&mut self, patience: Duration) -> Result<()> {
+        if !collector::has_finalizable() || self.is_collecting() {
+            return self.finish_releases();
+        }
+        let (start, fiber) = (Instant::now(), self.current_fiber().map(Object::id));
+        self.collecting.finalizing_in.push(fiber);
+        // Each is held until all have run, so that none sees another half freed.
+        let mut held = Vec::new();
+        let garbage = std::iter::from_fn(|| (start.elapsed() < patience).then(collector::next_finalizable).flatten());
+        let outcome = self.destruct_each(garbage.inspect(|object| held.push(object.clone())));
+        drop(held);
+        let released = self.finish_releases();
+        self.collecting.finalizing_in.retain(|other| *other != fiber);
         self.collecting.destructor_time += start.elapsed();
         self.and_then_failed(outcome, released)
     }

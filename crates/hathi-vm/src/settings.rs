@@ -111,13 +111,14 @@ impl Vm {
             b"zend.exception_string_param_max_len" if !(0..=1_000_000).contains(&number) => return Ok(false),
             b"error_reporting" => self.errors.reporting = if value.is_some() { number } else { Level::ALL.bits() },
 
+            b"hathi.gc_trace" => hathi_heap::collector::set_tracing(value.is_some_and(is_on)),
             b"zend.enable_gc" => hathi_heap::collector::set_enabled(value.is_some_and(is_on)),
             b"internal_encoding" | b"default_charset" => {
                 self.settings.has_own_charset |= value.is_some_and(|name| name != b"UTF-8")
             }
             b"hathi.stress" => {
                 self.settings.moves_stack = value == Some(b"stack");
-                hathi_heap::collector::set_stressed(value == Some(b"collector"));
+                hathi_heap::collector::set_stressed(value == Some(b"gc"));
             }
             b"memory_limit" => {
                 let limit = usize::try_from(quantity(value.unwrap_or_default())).unwrap_or(usize::MAX);
@@ -161,5 +162,5 @@ php_exports! {
         "fatal_error_backtraces" = "1", "zend.assertions" = "1", "zend.exception_ignore_args" = "0",
         "zend.exception_string_param_max_len" = "15", #[system] "short_open_tag" = "1",
         #[system] "variables_order" = "EGPCS",
-        "zend.enable_gc" = "1", #[system] "disable_functions" = "", #[system] "auto_prepend_file", #[system] "auto_append_file", #[system] "hathi.stress" = "";
+        "zend.enable_gc" = "1", "hathi.gc_trace" = "0", #[system] "disable_functions" = "", #[system] "auto_prepend_file", #[system] "auto_append_file", #[system] "hathi.stress" = "";
 }

@@ -1,15 +1,14 @@
 //! Controlling the cycle collector.
 
-use hathi_heap::collector::{self, Scope};
-use hathi_heap::memory;
+use hathi_heap::{collector, memory};
 use hathi_vm::prelude::*;
 
 /// Turns the collector's threshold, which is in bytes, into PHP's unit.
-const BYTES_PER_ROOT: usize = 200;
+const BYTES_PER_ROOT: usize = 100;
 
 #[php_function]
 fn gc_collect_cycles(vm: &mut Vm) -> Result<usize> {
-    vm.collect_cycles(Scope::Full)
+    vm.collect_cycles()
 }
 
 #[php_function(pure)]
@@ -37,7 +36,7 @@ fn gc_mem_caches() -> usize {
 fn gc_status(vm: &mut Vm) -> Array {
     let statistics = collector::statistics();
     Array::from_iter([
-        ("running", vm.collecting.is_running.into()),
+        ("running", vm.is_collecting().into()),
         ("protected", Value::FALSE),
         ("full", Value::FALSE),
         ("runs", statistics.runs.into()),
@@ -52,6 +51,23 @@ fn gc_status(vm: &mut Vm) -> Array {
     ])
 }
 
+/// Walks the heap to count its generations.
+#[php_function(pure, name = "Hathi\\stats")]
+fn stats() -> Array {
+    let (statistics, census) = (collector::statistics(), collector::census());
+    let bounds = collector::PAUSE_BOUNDS.into_iter().map(|bound| bound as i64).chain([i64::MAX]);
+    Array::from_iter([
+        ("heap_bytes", Value::from(memory::usage() - memory::block_usage())),
+        ("stack_bytes", memory::block_usage().into()),
+        ("mapped_bytes", memory::footprint().into()),
+        ("generations", Array::from_iter([("young", census.young), ("aged", census.aged), ("old", census.old)]).into()),
+        ("collections", statistics.runs.into()),
+        ("collected", statistics.freed.into()),
+        ("longest_pause_us", (statistics.longest_pause.as_micros() as usize).into()),
+        ("pauses_up_to_us", bounds.zip(statistics.pauses).collect::<Array>().into()),
+    ])
+}
+
 php_exports! {
-    functions: gc_collect_cycles, gc_enabled, gc_enable, gc_disable, gc_mem_caches, gc_status;
+    functions: stats, gc_collect_cycles, gc_enabled, gc_enable, gc_disable, gc_mem_caches, gc_status;
 }

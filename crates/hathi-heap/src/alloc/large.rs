@@ -8,7 +8,7 @@ use super::os::{self, OS_PAGE};
 use super::{charge, refund, segments};
 use crate::cell::{CellPtr, Header, Kind, state};
 use crate::memory;
-use crate::table::heap_local;
+use crate::table::{Table, heap_local, new_table};
 
 const CACHED_MAPPINGS: usize = 32;
 const CACHED_BYTES: usize = 64 << 20;
@@ -22,8 +22,8 @@ struct Prefix {
     mapped: usize,
     /// The bytes counted as used, this prefix included.
     charged: usize,
-    /// A container's index in [`Mappings::containers`].
-    index: usize,
+    /// A container's key in [`Mappings::containers`].
+    serial: u64,
 }
 
 const PREFIX: usize = size_of::<Prefix>();
@@ -36,7 +36,8 @@ struct Cached {
 }
 
 struct Mappings {
-    containers: Vec<CellPtr>,
+    containers: Table<u64, CellPtr>,
+    last_serial: u64,
     /// The longest unused first.
     cache: Vec<Cached>,
     /// The bytes of all mappings, cached ones included.
@@ -44,7 +45,7 @@ struct Mappings {
 }
 
 heap_local! {
-    static MAPPINGS: Mappings = Mappings { containers: Vec::new(), cache: Vec::new(), mapped: 0 };
+    static MAPPINGS: Mappings = Mappings { containers: new_table(), last_serial: 0, cache: Vec::new(), mapped: 0 };
 }
 
 fn with_mappings<T>(use_them: impl FnOnce(&mut Mappings) -> T) -> T {
@@ -100,13 +101,14 @@ pub(super) fn allocate(kind: Kind, size: usize) -> CellPtr {
             mappings.note_mapped(address, charged, charged);
             (address, charged)
         });
+        mappings.last_serial += 1;
         // SAFETY: the mapping is ours, and has room for the prefix and the cell.
         let cell = unsafe {
-            address.cast::<Prefix>().write(Prefix { mapped, charged, index: mappings.containers.len() });
+            address.cast::<Prefix>().write(Prefix { mapped, charged, serial: mappings.last_serial });
             address.add(PREFIX).cast::<Header>().write(Header::new(kind, 1, state::LARGE));
             CellPtr::new(address.add(PREFIX))
         };
-        mappings.containers.extend(kind.is_container().then_some(cell));
+        mappings.containers.extend(kind.is_container().then_some((mappings.last_serial, cell)));
         cell
     })
 }
@@ -122,7 +124,7 @@ pub(super) fn size(cell: CellPtr) -> usize {
 /// # Safety
 /// If this returns a pointer, only that is used afterwards.
 pub(super) unsafe fn resize(cell: CellPtr, size: usize) -> Option<CellPtr> {
-    let Prefix { mut mapped, charged: old_charge, index } = prefix(cell).read();
+    let Prefix { mut mapped, charged: old_charge, serial } = prefix(cell).read();
     let charged = charge_for(size);
     let is_outgrown = charged > mapped;
     if size <= MAX_SMALL || (is_outgrown && with_mappings(|mappings| mappings.best_fit(charged).is_some())) {
@@ -138,12 +140,12 @@ pub(super) unsafe fn resize(cell: CellPtr, size: usize) -> Option<CellPtr> {
             mappings.mapped -= mapped.saturating_sub(charged);
             mappings.note_mapped(address, charged, charged.saturating_sub(mapped));
             if kind.is_container() {
-                mappings.containers[index] = CellPtr::new(address.add(PREFIX));
+                mappings.containers.insert(serial, CellPtr::new(address.add(PREFIX)));
             }
         });
         mapped = charged;
     }
-    address.cast::<Prefix>().write(Prefix { mapped, charged, index });
+    address.cast::<Prefix>().write(Prefix { mapped, charged, serial });
     Some(CellPtr::new(address.add(PREFIX)))
 }
 
@@ -151,15 +153,10 @@ pub(super) unsafe fn resize(cell: CellPtr, size: usize) -> Option<CellPtr> {
 /// The cell is large, and is not used again.
 #[inline(never)]
 pub(super) unsafe fn free(cell: CellPtr) {
-    let Prefix { mapped, charged, index } = prefix(cell).read();
+    let Prefix { mapped, charged, serial } = prefix(cell).read();
     refund(charged);
     with_mappings(|mappings| {
-        if cell.kind.is_container() {
-            mappings.containers.swap_remove(index);
-            if let Some(&moved) = mappings.containers.get(index) {
-                (*prefix(moved)).index = index;
-            }
-        }
+        mappings.containers.remove(&serial);
         let cached = Cached { address: prefix(cell).cast(), size: mapped, is_stale: false };
         // One that could never stay goes to the front, so that it alone is evicted.
         mappings.cache.insert(if mapped > CACHED_BYTES { 0 } else { mappings.cache.len() }, cached);
@@ -171,8 +168,19 @@ pub(super) unsafe fn free(cell: CellPtr) {
     });
 }
 
-pub(super) fn containers() -> Vec<CellPtr> {
-    with_mappings(|mappings| mappings.containers.clone())
+/// The serial numbers of all large containers.
+pub(super) fn containers() -> Vec<u64> {
+    with_mappings(|mappings| mappings.containers.keys().copied().collect())
+}
+
+pub(super) fn serial(cell: CellPtr) -> u64 {
+    // SAFETY: a large cell has a prefix.
+    unsafe { (*prefix(cell)).serial }
+}
+
+#[cold]
+pub(super) fn container(serial: u64) -> Option<CellPtr> {
+    with_mappings(|mappings| mappings.containers.get(&serial).copied())
 }
 
 pub(super) fn footprint() -> usize {

@@ -16,8 +16,10 @@ use std::cell::Cell;
 use std::time::{Duration, Instant};
 
 pub use block::Block;
+pub(crate) use block::usage as block_usage;
 pub(crate) use os::system_can_supply;
-pub(crate) use walk::{Pages, for_each_container, note_retrial, note_suspect};
+pub(crate) use segments::Scratch;
+pub(crate) use walk::{Handle, Pages, Walk, for_each_container, note_retrial, note_suspect, pass_over};
 
 use crate::cell::{CellPtr, Header, Kind, state};
 
@@ -96,6 +98,7 @@ pub(crate) unsafe fn resize(cell: CellPtr, used: usize, size: usize) -> CellPtr 
     let header = size_of::<Header>();
     moved.at::<u8>(header).copy_from_nonoverlapping(cell.at(header), used - header);
     moved.flags.set(cell.flags.get());
+    crate::collector::barrier::moved(cell, moved);
     free(cell);
     moved
 }
@@ -121,12 +124,13 @@ pub(crate) fn trim() -> usize {
     segments::purge(usize::MAX) + large::purge_cache()
 }
 
-/// Returns the memory that has lain unused for a whole period.
-pub(crate) fn decay() {
+/// Returns up to `most` bytes of the pages that have lain unused for a whole period, and such mappings.
+pub(crate) fn decay(most: usize) {
     let now = Instant::now();
     if LAST_DECAY.get().is_none_or(|last| now - last >= DECAY_PERIOD) {
         LAST_DECAY.set(Some(now));
-        segments::decay();
+        segments::end_period();
         large::decay();
     }
+    segments::purge_stale(most);
 }

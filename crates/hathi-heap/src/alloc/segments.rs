@@ -60,6 +60,7 @@ impl Page {
     }
 
     /// The page's memory, and its size.
+    #[inline(always)]
     pub fn area(&self) -> (*mut u8, usize) {
         let address = std::ptr::from_ref(self) as usize;
         let (segment, index) = (address & !(SEGMENT - 1), address % SEGMENT / size_of::<Page>());
@@ -82,12 +83,14 @@ struct Pool {
     resident: Vec<&'static Page>,
     /// The fewest resident pages there have been in this decay period.
     low_water: usize,
+    /// How many resident pages have lain unused for a whole period.
+    stale: usize,
     /// Empty pages that cost no memory.
     purged: Vec<&'static Page>,
 }
 
 heap_local! {
-    static POOL: Pool = Pool { segments: Vec::new(), resident: Vec::new(), low_water: 0, purged: Vec::new() };
+    static POOL: Pool = Pool { segments: Vec::new(), resident: Vec::new(), low_water: 0, stale: 0, purged: Vec::new() };
 }
 
 pub(super) fn take_page() -> &'static Page {
@@ -95,6 +98,7 @@ pub(super) fn take_page() -> &'static Page {
         let pool = &mut *pool.borrow_mut();
         let page = pool.resident.pop().or_else(|| pool.purged.pop());
         pool.low_water = pool.low_water.min(pool.resident.len());
+        pool.stale = pool.stale.min(pool.resident.len());
         page.unwrap_or_else(|| {
             let memory = os::map_aligned(SEGMENT);
             if pool.segments.len() >= SEGMENTS_BEFORE_HUGE_PAGES {
@@ -128,17 +132,41 @@ pub(super) fn purge(bytes: usize) -> usize {
             unsafe { os::purge(run[0].area().0, run.iter().map(|page| page.area().1).sum()) };
         }
         pool.purged.extend(pool.resident.drain(..count).rev());
-        pool.low_water = pool.low_water.saturating_sub(count);
+        (pool.low_water, pool.stale) = (pool.low_water.saturating_sub(count), pool.stale.saturating_sub(count));
         count * PAGE
     })
 }
 
-pub(super) fn decay() {
-    purge(POOL.with(|pool| pool.borrow().low_water) * PAGE);
+pub(super) fn end_period() {
     POOL.with(|pool| {
         let pool = &mut *pool.borrow_mut();
-        pool.low_water = pool.resident.len();
+        pool.stale = std::mem::replace(&mut pool.low_water, pool.resident.len());
     });
+}
+
+pub(super) fn purge_stale(most: usize) {
+    purge(most.min(POOL.with(|pool| pool.borrow().stale) * PAGE));
+}
+
+/// An empty page on loan to the collector. It does not count as used.
+pub(crate) struct Scratch(&'static Page);
+
+impl Scratch {
+    pub const SIZE: usize = PAGE - os::OS_PAGE;
+
+    pub fn new() -> Scratch {
+        Scratch(take_page())
+    }
+
+    pub fn as_ptr(&self) -> *mut u8 {
+        self.0.area().0
+    }
+}
+
+impl Drop for Scratch {
+    fn drop(&mut self) {
+        give_back(self.0);
+    }
 }
 
 pub(super) fn footprint() -> usize {

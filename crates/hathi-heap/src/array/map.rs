@@ -295,9 +295,15 @@ impl Map {
         Array(copy.0)
     }
 
+    /// Cuts a condemned map short at a position.
+    pub fn forget_keys_from(self, start: usize) {
+        self.release_keys_from(start);
+        self.head().used.set(start as u32);
+    }
+
     /// Lets go of a dying map's keys.
-    pub fn release_keys(self) {
-        for position in self.first()..self.used() {
+    pub fn release_keys_from(self, start: usize) {
+        for position in start.max(self.first())..self.used() {
             // SAFETY: entries below `used` are initialised, and nothing else reaches the map.
             unsafe { (*self.entry(position)).release_key() };
         }

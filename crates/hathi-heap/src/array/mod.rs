@@ -236,6 +236,21 @@ impl Array {
         self.find(key.key_ref()).is_some()
     }
 
+    /// Drops up to `most` of a condemned array's last positions, and returns how many that was.
+    ///
+    /// # Safety
+    /// Nothing looks a key up in the array afterwards.
+    pub(crate) unsafe fn discard_last(&self, most: usize) -> usize {
+        let (first, stride, end) = self.slots();
+        let kept = end.saturating_sub(most);
+        (kept..end).for_each(|position| (*first.byte_add(position * stride)).set(crate::Value::NULL));
+        match self.form() {
+            Form::Map(map) => map.forget_keys_from(kept),
+            _ => self.head().len.set(kept as u32),
+        }
+        end - kept
+    }
+
     /// Lets go of all that a dying array has besides its values.
     #[inline(always)]
     pub(crate) fn begin_release(&self) {
@@ -243,7 +258,7 @@ impl Array {
             cursor::forget_array(self.0);
         }
         if let Form::Map(map) = self.form() {
-            map.release_keys();
+            map.release_keys_from(0);
         }
     }
 }

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::build::size_for;
 use super::{Array, FIRST_SHAPE, Form, HAS_CURSORS, IntoKey, Key, KeyRef, Map, SLOTS, cursor};
+use crate::collector::barrier;
 use crate::{Slot, Value, alloc, memory};
 
 impl Array {
@@ -107,6 +108,7 @@ impl Array {
             cursor::copy_array(self.0, converted.0);
         }
         if !self.is_empty() {
+            barrier::moved(self.0, converted.0);
             self.head().len.set(0);
         }
         *self = converted;
@@ -330,6 +332,9 @@ impl Array {
         }
         assert!(range.start <= range.end && range.end <= self.len());
         self.reserve_slots(added.saturating_sub(range.len()));
+        if added > range.len() {
+            barrier::before_rearranging(self.0);
+        }
         let (first, _, len) = self.slots();
         // SAFETY: the range is inside the list, which is unshared and has room for what is added.
         let removed = unsafe {

@@ -1,171 +1,178 @@
-//! The cycle collector: trial deletion, by generation.
+//! The cycle collector: incremental trial deletion, by generation.
 //!
 //! Counting frees almost everything at once, so the collector looks only for cycles. It needs no
-//! roots. A *trial* of a set of cells goes:
+//! roots, and never changes a live cell's count. A *trial* of a set of cells goes, in slices:
 //!
-//! 1. Put the set on trial, and zero its tallies.
+//! 1. Put the set on trial, watch it, and zero its tallies.
 //! 2. Tally the edges between members.
-//! 3. Acquit each member whose count differs from its tally: something outside holds it.
-//! 4. Acquit all that those reach. What is still on trial is garbage.
-//! 5. Hand garbage with a destructor to the VM, and spare all that it reaches until the next trial.
+//! 3. Rescue each member whose count differs from its tally: something outside holds it.
+//! 4. Rescue all that the rescued refer to. What is still on trial is garbage.
+//! 5. Queue garbage with a destructor for the VM, and spare all that it reaches for the next trial.
 //! 6. Give each remaining cell an extra count, clear its slots, and drop those counts. Freeing by
 //!    counting means that even a wrong verdict leaves no dangling pointer.
 //!
+//! The program runs between slices. The [barriers](barrier) rescue any member that loses a reference
+//! meanwhile. So no survivor of step 4 lost one since step 1, and every reference to it was tallied
+//! and comes from another survivor.
+//!
 //! ```text
-//!            young trial              full trial                loses a reference
-//!   new  ---------------->  old  ------------------>  watched  ------------------>  old
+//!         young trial         aged trial        collect()            loses a reference
+//!   new  ------------>  aged  ---------->  old  --------->  watched  ----------------->  old
 //! ```
 //!
-//! A *young* trial takes the containers made since the last one, and follows no edge out of that set,
-//! so a large live graph costs it nothing. A *full* trial takes every container that is not watched,
-//! and all that those reach. Its survivors are watched, so the next one starts only from what is new
-//! or has lost a reference since.
-//!
-//! Trials are paced by the growth of the heap, and back off while they find little. A program that
-//! frees all it makes never pays for one.
+//! Edges that leave the set are not followed, so a large live graph costs a *young* or *aged* trial
+//! nothing. An *old* trial takes the whole heap. [`pace`] decides which is due. [`collect`] runs at once:
+//! it takes every container that is not watched and all that those reach, and leaves its survivors
+//! watched, so the next call starts only from what is new or has lost a reference since.
 
+mod audit;
+pub(crate) mod barrier;
+mod budget;
+mod edges;
+mod pace;
+mod statistics;
+mod sweep;
 mod trial;
+mod worklist;
 
-use std::cell::Cell;
+use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
-use crate::attention::{self, Reason};
-use crate::{Object, memory};
+pub use budget::Budget;
+pub(crate) use pace::note_usage;
+pub use pace::{is_enabled, set_enabled, set_stressed, take_due, threshold};
+pub use statistics::{Census, PAUSE_BOUNDS, Statistics, census, set_tracing, statistics};
 
-/// The least growth between young trials.
-const MIN_STEP: usize = 2 << 20;
-/// The least usage at which a full trial is due.
-const MIN_FULL_USAGE: usize = 16 << 20;
+use self::trial::Trial;
+use crate::cell::CellPtr;
+use crate::table::heap_local;
+use crate::{Object, alloc, memory};
 
+/// How long the program waits for one slice.
+pub const SLICE: Duration = Duration::from_micros(500);
+/// The work in one slice under stress, in cells and edges.
+const STRESS_SLICE: usize = 48;
+
+/// Which cells a trial takes.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Scope {
+    /// Those that have not been tried.
     Young,
-    Full,
+    /// Those that have survived at most young trials.
+    Aged,
+    /// All.
+    Old,
+    /// Those that are not watched, and all that they reach. Only [`collect`] runs this.
+    Changed,
+    /// All, but the verdict is only checked, and nothing is freed.
+    Rehearsal,
 }
 
-/// The outcome of a trial.
-#[must_use]
-pub struct Collection {
-    /// How many arrays and objects were freed.
-    pub freed: usize,
-    /// Garbage whose destructor or finalizer must run, in order of id and already marked as
-    /// destructed. Once that is done and these are dropped, another trial of the same scope frees them.
-    pub to_finalize: Vec<Object>,
+heap_local! {
+    static RUNNING: Option<Box<Trial>> = None;
 }
 
-/// What `gc_status` reports.
-#[derive(Clone, Copy, Default)]
-pub struct Statistics {
-    pub runs: usize,
-    pub freed: usize,
-    pub time: Duration,
-    /// The part of `time` spent freeing garbage.
-    pub free_time: Duration,
+heap_local! {
+    static FINALIZABLE: VecDeque<Object> = VecDeque::new();
 }
 
-#[derive(Clone, Copy)]
-struct Pace {
-    is_enabled: bool,
-    is_stressed: bool,
-    /// The lowest usage since the last trial.
-    floor: usize,
-    /// The growth over the floor at which the next trial is due.
-    step: usize,
-    /// The usage from which that trial is a full one.
-    full_at: usize,
-}
-
-thread_local! {
-    static PACE: Cell<Pace> = const { Cell::new(Pace { is_enabled: true, is_stressed: false, floor: 0, step: MIN_STEP, full_at: MIN_FULL_USAGE }) };
-    static STATISTICS: Cell<Statistics> = const { Cell::new(Statistics { runs: 0, freed: 0, time: Duration::ZERO, free_time: Duration::ZERO }) };
-}
-
-/// Whether trials fall due by themselves.
-pub fn is_enabled() -> bool {
-    PACE.get().is_enabled
-}
-
-pub fn set_enabled(is_enabled: bool) {
-    PACE.set(Pace { is_enabled, ..PACE.get() });
-}
-
-/// The growth of the heap, in bytes, at which the next trial falls due.
-pub fn threshold() -> usize {
-    PACE.get().step
-}
-
-/// Keeps a full trial due at all times, to test that all that is live is held or traced rightly.
-pub fn set_stressed(is_stressed: bool) {
-    PACE.set(Pace { is_stressed, ..PACE.get() });
-    note_stress();
-}
-
-fn note_stress() {
-    if PACE.get().is_stressed {
-        PACE.set(Pace { full_at: 0, ..PACE.get() });
-        attention::raise(Reason::CollectionDue);
+/// Starts a trial, unless one is running.
+pub fn begin(scope: Scope) {
+    if !is_mid_trial() {
+        RUNNING.with(|running| running.replace(Some(Box::new(Trial::new(scope)))));
     }
 }
 
-pub fn statistics() -> Statistics {
-    STATISTICS.get()
+/// The scope of the trial that is running, if one is.
+pub fn running() -> Option<Scope> {
+    RUNNING.with(|running| running.borrow().as_ref().map(|trial| trial.scope))
 }
 
-pub(crate) fn note_usage(usage: usize) {
-    let pace = PACE.get();
-    if usage < pace.floor {
-        PACE.set(Pace { floor: usage, ..pace });
-    } else if pace.is_enabled && usage - pace.floor >= pace.step {
-        attention::raise(Reason::CollectionDue);
-    }
-}
-
-/// The trial that is due, if one is.
+/// Whether the program is running between the slices of a trial, so that barriers matter.
 #[inline]
-pub fn take_due() -> Option<Scope> {
-    let is_due = attention::take(Reason::CollectionDue) && is_enabled();
-    is_due.then(|| if memory::usage() >= PACE.get().full_at { Scope::Full } else { Scope::Young })
+pub fn is_mid_trial() -> bool {
+    RUNNING.with(|running| running.borrow().is_some())
 }
 
-/// Runs one whole trial. No [`Place`](crate::Place) or uncounted borrow of a slot may be in use.
-/// Freeing garbage can pause releases.
-pub fn collect(scope: Scope) -> Collection {
+/// Counts a new holder for each container that passes a test, garbage included.
+pub(crate) fn retain_all(mut is_wanted: impl FnMut(CellPtr) -> bool) -> Vec<CellPtr> {
+    if barrier::VERDICT.get() != barrier::Verdict::Open {
+        finish();
+    }
+    let mut cells = Vec::new();
+    alloc::for_each_container(|cell| cells.extend(is_wanted(cell).then_some(cell)));
+    cells.retain(|&cell| barrier::revive(cell));
+    cells.iter().for_each(|cell| cell.increment());
+    cells
+}
+
+/// Works on the running trial. If that ends, returns how many arrays and objects it freed.
+///
+/// No [`Place`](crate::Place) or uncounted borrow of a slot may be in use. Freeing garbage can pause
+/// releases, and destructors wait in [`next_finalizable`].
+pub fn advance(mut budget: Budget) -> Option<usize> {
+    let mut trial = RUNNING.with(|running| running.take())?;
     let (start, before) = (Instant::now(), memory::usage());
-    let (garbage, to_finalize) = trial::run(scope);
-    let verdict = Instant::now();
-    let collection = Collection { freed: trial::free_garbage(&garbage), to_finalize };
-    let (after, statistics) = (memory::usage(), statistics());
-    STATISTICS.set(Statistics {
-        runs: statistics.runs + 1,
-        freed: statistics.freed + collection.freed,
-        time: statistics.time + start.elapsed(),
-        free_time: statistics.free_time + verdict.elapsed(),
-    });
-    if collection.to_finalize.is_empty() {
-        set_pace(scope, before.saturating_sub(after), after);
-    } else {
-        PACE.set(Pace { floor: after, ..PACE.get() });
+    let has_ended = trial.advance(&mut budget);
+    trial.report.reclaimed += before.saturating_sub(memory::usage());
+    if trial.scope != Scope::Rehearsal {
+        statistics::note_slice(&mut trial.report, start.elapsed());
     }
-    attention::take(Reason::CollectionDue);
-    note_stress();
-    collection
+    if !has_ended {
+        RUNNING.with(|running| running.replace(Some(trial)));
+        return None;
+    }
+    if trial.scope != Scope::Rehearsal {
+        statistics::note_trial(trial.scope, &trial.report);
+        pace::note_trial(trial.scope, &trial.report);
+    }
+    FINALIZABLE.with(|queue| queue.borrow_mut().append(&mut std::mem::take(&mut trial.finalizable).into()));
+    Some(trial.report.freed)
 }
 
-fn set_pace(scope: Scope, reclaimed: usize, usage: usize) {
-    let mut pace = PACE.get();
-    let was_worthwhile = reclaimed >= pace.step / 4;
-    pace.floor = usage;
-    pace.step = if was_worthwhile { pace.step / 2 } else { pace.step * 2 }.min(usage).max(MIN_STEP);
-    if scope == Scope::Full {
-        let growth = if reclaimed >= usage / 4 { 2 } else { 4 };
-        pace.full_at = (usage * growth).max(MIN_FULL_USAGE);
+/// Does the work that [`take_due`] has announced: one slice, of a new trial if it is time for one.
+pub fn step() {
+    if pace::is_due() && !has_finalizable() && running().is_none_or(|scope| scope == Scope::Rehearsal) {
+        finish();
+        pace::choose().inspect(|&scope| begin(scope));
     }
-    PACE.set(pace);
+    if pace::is_stressed() {
+        begin(Scope::Rehearsal);
+    }
+    let is_rehearsal = running() == Some(Scope::Rehearsal);
+    advance(if is_rehearsal { Budget::work(STRESS_SLICE) } else { Budget::time(SLICE) });
+    pace::note_slice(has_finalizable() || running().is_some_and(|scope| scope != Scope::Rehearsal));
 }
 
-/// Whether a trial has started and not ended, so that [`Value::rescue`](crate::Value::rescue) matters.
-/// Trials run whole, so PHP code never sees one.
-#[inline(always)]
-pub const fn is_mid_trial() -> bool {
-    false
+/// Ends the running trial, if there is one, and returns how many arrays and objects it freed.
+pub fn finish() -> usize {
+    advance(Budget::UNLIMITED).unwrap_or(0)
+}
+
+/// Finds all garbage now, and returns how many arrays and objects it freed. What the objects in
+/// [`next_finalizable`] reach is freed by another call, once those have been dealt with.
+pub fn collect() -> usize {
+    let earlier = finish();
+    begin(Scope::Changed);
+    let freed = earlier + finish();
+    pace::note_slice(has_finalizable());
+    freed
+}
+
+pub fn has_finalizable() -> bool {
+    FINALIZABLE.with(|queue| !queue.borrow().is_empty())
+}
+
+/// The next garbage object whose destructor or finalizer must run, already marked as destructed.
+pub fn next_finalizable() -> Option<Object> {
+    let mut queue = std::iter::from_fn(|| FINALIZABLE.with(|queue| queue.borrow_mut().pop_front()));
+    queue.find(|object| !object.is_destructed()).inspect(Object::mark_destructed)
+}
+
+/// Uses a share of a wait to get on with the running trial.
+pub(crate) fn use_idle_time(wait: Option<Duration>) {
+    let share = wait.map_or(Duration::MAX, |wait| wait / 8).min(4 * SLICE);
+    if is_enabled() && advance(Budget::time(share)).is_some() && has_finalizable() {
+        pace::announce();
+    }
 }

@@ -1,61 +1,159 @@
-//! One trial, from choosing its members to freeing its garbage.
+//! One trial, from choosing its members to the verdict.
 
-use super::Scope;
-use crate::alloc::{self, Pages};
-use crate::cell::state::{OLD, ON_TRIAL};
+use super::barrier::{self, FATE, Fate, VERDICT, Verdict};
+use super::edges::{self, CHUNK, Scan};
+use super::statistics::Report;
+use super::worklist::Worklist;
+use super::{Budget, Scope, audit};
+use crate::alloc::{Handle, Pages, Walk};
+use crate::cell::state::{AGED, OLD, ON_TRIAL, TALLIED};
 use crate::cell::{CellPtr, Kind};
-use crate::object::WEAKLY_KNOWN;
 use crate::table::{Table, new_table};
-use crate::{Array, Object, Ref, Resource, Trace, Tracer, Value, weak};
+use crate::{Object, weak};
 
-struct Trial {
-    scope: Scope,
-    members: Vec<CellPtr>,
-    /// The part of a tally that does not fit in the header.
-    overflow: Table<CellPtr, u32>,
-    /// Scratch space for the edges of one cell.
-    edges: Vec<CellPtr>,
+/// More destructors than this run in the order found, as sorting them would be a pause of its own.
+const MOST_SORTED: usize = 8192;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Phase {
+    Admit,
+    Tally,
+    Check,
+    /// Finding the garbage that has a destructor.
+    Gather,
+    Spare,
+    Hold,
+    Clear,
+    Release,
+    Ended,
 }
 
-/// Finds the garbage that can be freed now, and the objects whose destructors must run first.
-pub(super) fn run(scope: Scope) -> (Vec<CellPtr>, Vec<Object>) {
-    let mut trial = Trial { scope, members: Vec::new(), overflow: new_table(), edges: Vec::new() };
-    trial.choose_members();
-    trial.tally();
-    trial.acquit_the_held();
-    let to_finalize = trial.spare_for_destructors();
-    (trial.members, to_finalize)
+pub(super) struct Trial {
+    pub scope: Scope,
+    pub phase: Phase,
+    walk: Walk,
+    /// The members that this phase has yet to see, and those that it passes on to the next.
+    pub pending: Worklist,
+    pub passed: Worklist,
+    /// The part of a tally that does not fit in the header.
+    overflow: Table<CellPtr, u32>,
+    tallying: Option<Scan>,
+    rescuing: Vec<Scan>,
+    pub finalizable: Vec<Object>,
+    spared: usize,
+    pub report: Report,
 }
 
 impl Trial {
-    #[inline(always)]
-    fn admit(&mut self, cell: CellPtr) {
-        cell.set_state(ON_TRIAL, true);
-        cell.tally.set(0);
-        self.members.push(cell);
-    }
-
-    fn choose_members(&mut self) {
-        let scope = self.scope;
-        alloc::for_each_container(if scope == Scope::Young { Pages::Young } else { Pages::Unwatched }, |cell| {
-            if if scope == Scope::Young { !cell.has_state(OLD) } else { !cell.is_watched() } {
-                self.admit(cell);
-            }
-        });
-    }
-
-    /// Whether a cell is a member, which in a full trial it becomes by being reached.
-    #[inline(always)]
-    fn reach(&mut self, cell: CellPtr) -> bool {
-        if !cell.has_state(ON_TRIAL) && self.scope == Scope::Full && cell.holders() != 0 {
-            self.admit(cell);
+    pub fn new(scope: Scope) -> Trial {
+        let (pages, fate) = match scope {
+            Scope::Young => (Pages::Young, Fate::Aged),
+            Scope::Aged => (Pages::Aged, Fate::Old),
+            Scope::Old => (Pages::All, Fate::Old),
+            Scope::Changed => (Pages::Unwatched, Fate::Watched),
+            Scope::Rehearsal => (Pages::All, Fate::Unchanged),
+        };
+        FATE.set(fate);
+        Trial {
+            scope,
+            phase: Phase::Admit,
+            walk: Walk::new(pages),
+            pending: Worklist::new(),
+            passed: Worklist::new(),
+            overflow: new_table(),
+            tallying: None,
+            rescuing: Vec::new(),
+            finalizable: Vec::new(),
+            spared: 0,
+            report: Report::default(),
         }
-        cell.has_state(ON_TRIAL)
+    }
+
+    /// Works until the budget is spent, and says whether the trial has ended.
+    pub fn advance(&mut self, budget: &mut Budget) -> bool {
+        loop {
+            // Each phase gives `None` if it runs out of budget, and otherwise the phase that follows.
+            let next = match self.phase {
+                Phase::Admit => self.admit_all(budget),
+                Phase::Tally => self.tally(budget),
+                Phase::Check => self.check(budget),
+                Phase::Gather => self.gather(budget),
+                Phase::Spare => self.spare(budget),
+                Phase::Hold | Phase::Clear | Phase::Release => self.sweep(budget),
+                Phase::Ended => return true,
+            };
+            let Some(next) = next else { return false };
+            if self.phase != Phase::Spare {
+                std::mem::swap(&mut self.pending, &mut self.passed);
+            }
+            self.phase = next;
+        }
+    }
+
+    /// The next member that is still on trial; the outer `None` if the budget is spent first.
+    #[inline(always)]
+    pub fn next_member(&mut self, budget: &mut Budget) -> Option<Option<(Handle, CellPtr)>> {
+        while budget.remains() {
+            budget.spend(1);
+            let Some(handle) = self.pending.pop() else { return Some(None) };
+            if let Some(cell) = handle.resolve().filter(|cell| cell.has_state(ON_TRIAL)) {
+                return Some(Some((handle, cell)));
+            }
+        }
+        None
+    }
+
+    fn admit_all(&mut self, budget: &mut Budget) -> Option<Phase> {
+        let (scope, members, tried) = (self.scope, &mut self.passed, &mut self.report.tried);
+        let too_old = match scope {
+            Scope::Young => AGED | OLD,
+            Scope::Aged => OLD,
+            _ => 0,
+        };
+        loop {
+            budget.remains().then_some(())?;
+            let Some(work) = self.walk.next_page(|cell| {
+                if !(cell.has_state(too_old | ON_TRIAL) || scope == Scope::Changed && cell.is_watched()) {
+                    admit(cell, members);
+                    *tried += 1;
+                }
+            }) else {
+                return Some(Phase::Tally);
+            };
+            budget.spend(work);
+        }
+    }
+
+    fn tally(&mut self, budget: &mut Budget) -> Option<Phase> {
+        loop {
+            while let Some(mut scan) = self.tallying.take_if(|_| budget.remains()) {
+                budget.spend(CHUNK);
+                let array = scan.array.resolve().filter(|array| array.has_state(ON_TRIAL));
+                if array.is_some_and(|array| scan.advance(array, |target| self.tally_edge(target))) {
+                    self.tallying = Some(scan);
+                }
+            }
+            let Some((handle, cell)) = self.next_member(budget)? else { return Some(Phase::Check) };
+            // A cell can be listed twice, if it took the block of a member that died.
+            if cell.has_state(TALLIED) {
+                continue;
+            }
+            cell.set_state(TALLIED, true);
+            self.passed.push(handle);
+            match Scan::of(cell) {
+                Some(scan) => self.tallying = Some(scan),
+                None => budget.spend(edges::for_each(cell, |target| self.tally_edge(target))),
+            }
+            if edges::is_weakly_known(cell) {
+                self.tally_ephemerons(cell);
+            }
+        }
     }
 
     #[inline(always)]
     fn tally_edge(&mut self, target: CellPtr) {
-        if self.reach(target) {
+        self.reach(target);
+        if target.has_state(ON_TRIAL) {
             match target.tally.get().checked_add(1) {
                 Some(tally) => target.tally.set(tally),
                 None => *self.overflow.entry(target).or_default() += 1,
@@ -63,135 +161,103 @@ impl Trial {
         }
     }
 
-    fn tally(&mut self) {
-        let mut edges = std::mem::take(&mut self.edges);
-        let mut next = 0;
-        while let Some(&cell) = self.members.get(next) {
-            next += 1;
-            trace_edges(cell, &mut Tracer(&mut edges));
-            edges.drain(..).for_each(|target| self.tally_edge(target));
-            if is_weakly_known(cell) {
-                // The map accounts for the edge, so a key only has to bring its map along.
-                for ephemeron in weak::ephemerons_of(cell) {
-                    if self.reach(ephemeron.map) && ephemeron.map == cell {
-                        self.tally_edge(ephemeron.value);
-                    }
-                }
-            }
-        }
-        self.edges = edges;
-    }
-
-    /// Acquits what is held from outside and all that it reaches, leaving only garbage as members.
-    fn acquit_the_held(&mut self) {
-        let mut members = std::mem::take(&mut self.members);
-        let is_full = self.scope == Scope::Full;
-        for &cell in &members {
-            let extra = if cell.tally.get() == u8::MAX { self.overflow.get(&cell).copied().unwrap_or(0) } else { 0 };
-            if cell.has_state(ON_TRIAL) && cell.holders() != u32::from(cell.tally.get()) + extra {
-                self.acquit(cell, |survivor| {
-                    survivor.set_state(OLD, true);
-                    if is_full {
-                        survivor.watch();
-                    }
-                });
-            }
-        }
-        members.retain(|cell| cell.has_state(ON_TRIAL));
-        self.members = members;
-    }
-
-    /// Takes a cell off trial, and with it every member that it reaches.
     #[inline(always)]
-    fn acquit(&mut self, first: CellPtr, mut on_acquittal: impl FnMut(CellPtr)) {
-        let pending = &mut self.edges;
-        pending.push(first);
-        while let Some(cell) = pending.pop() {
-            if !cell.has_state(ON_TRIAL) {
+    fn reach(&mut self, cell: CellPtr) {
+        if self.scope == Scope::Changed && !cell.has_state(ON_TRIAL) && cell.holders() != 0 {
+            admit(cell, &mut self.pending);
+            self.report.tried += 1;
+        }
+    }
+
+    /// The edge to a weak map's value is the key's to tally.
+    #[cold]
+    fn tally_ephemerons(&mut self, cell: CellPtr) {
+        if self.scope == Scope::Changed {
+            for ephemeron in weak::ephemerons_of(cell) {
+                self.reach(ephemeron.key);
+                self.reach(ephemeron.map);
+            }
+        }
+        weak::ephemerons_keyed_by(cell).into_iter().for_each(|ephemeron| self.tally_edge(ephemeron.value));
+    }
+
+    /// Rescues all that the rescued refer to, unless the budget is spent first.
+    #[inline(always)]
+    fn drain(&mut self, budget: &mut Budget) -> Option<()> {
+        while budget.remains() {
+            let is_owing = |cell: &CellPtr| cell.state.get() & (TALLIED | ON_TRIAL) == TALLIED;
+            if let Some(handle) = barrier::next_rescued() {
+                let Some(cell) = handle.resolve().filter(is_owing) else { continue };
+                match Scan::of(cell) {
+                    Some(scan) => self.rescuing.push(scan),
+                    None => budget.spend(1 + barrier::rescue_edges(cell)),
+                }
                 continue;
             }
-            cell.set_state(ON_TRIAL, false);
-            on_acquittal(cell);
-            trace_edges(cell, &mut Tracer(pending));
-            if is_weakly_known(cell) {
-                let is_live = |e: &weak::Ephemeron| !e.map.has_state(ON_TRIAL) && !e.key.has_state(ON_TRIAL);
-                pending.extend(weak::ephemerons_of(cell).into_iter().filter(is_live).map(|e| e.value));
+            let Some(mut scan) = self.rescuing.pop() else { return Some(()) };
+            budget.spend(CHUNK);
+            match scan.array.resolve().filter(is_owing) {
+                Some(array) if scan.advance(array, barrier::rescue) => self.rescuing.push(scan),
+                Some(array) => array.set_state(TALLIED, false),
+                None => {}
             }
         }
+        None
     }
 
-    /// Picks the garbage that has a destructor to run, and keeps all that it reaches for the next trial.
-    fn spare_for_destructors(&mut self) -> Vec<Object> {
-        let objects = self.members.iter().filter(|cell| cell.kind == Kind::Object);
-        // SAFETY: the kind has just been tested.
-        let objects = objects.map(|cell| unsafe { Object::lend(cell) });
-        let mut to_finalize: Vec<Object> = objects.filter(|object| object.needs_finalizer()).cloned().collect();
-        to_finalize.sort_unstable_by_key(Object::id);
-        for object in &to_finalize {
-            object.mark_destructed();
-            self.acquit(object.cell(), alloc::note_retrial);
+    fn check(&mut self, budget: &mut Budget) -> Option<Phase> {
+        self.drain(budget)?;
+        while let Some((handle, cell)) = self.next_member(budget)? {
+            let extra = if cell.tally.get() == u8::MAX { self.overflow.get(&cell).copied().unwrap_or(0) } else { 0 };
+            if cell.holders() == u32::from(cell.tally.get()) + extra {
+                self.passed.push(handle);
+            } else {
+                barrier::rescue(cell);
+                self.drain(budget)?;
+            }
         }
-        self.members.retain(|cell| cell.has_state(ON_TRIAL));
-        to_finalize
+        if self.scope == Scope::Rehearsal {
+            audit::check_and_pardon(&self.passed);
+            return Some(Phase::Ended);
+        }
+        VERDICT.set(Verdict::Given);
+        Some(Phase::Gather)
+    }
+
+    fn gather(&mut self, budget: &mut Budget) -> Option<Phase> {
+        while let Some((handle, cell)) = self.next_member(budget)? {
+            self.passed.push(handle);
+            if cell.kind == Kind::Object {
+                // SAFETY: the kind has just been tested.
+                let object = unsafe { Object::lend(&cell) };
+                self.finalizable.extend(object.needs_finalizer().then(|| object.clone()));
+            }
+        }
+        if self.scope == Scope::Changed || self.finalizable.len() <= MOST_SORTED {
+            self.finalizable.sort_unstable_by_key(Object::id);
+        }
+        self.report.finalized = self.finalizable.len();
+        FATE.set(Fate::Retried);
+        Some(Phase::Spare)
+    }
+
+    fn spare(&mut self, budget: &mut Budget) -> Option<Phase> {
+        self.drain(budget)?;
+        while let Some(object) = self.finalizable.get(self.spared) {
+            barrier::rescue(object.cell());
+            self.spared += 1;
+            budget.spend(1);
+            self.drain(budget)?;
+        }
+        VERDICT.set(Verdict::Sealed);
+        Some(Phase::Hold)
     }
 }
 
 #[inline(always)]
-fn is_weakly_known(cell: CellPtr) -> bool {
-    cell.kind == Kind::Object && cell.has_flag(WEAKLY_KNOWN)
-}
-
-#[inline(always)]
-fn trace_edges(cell: CellPtr, tracer: &mut Tracer<'_>) {
-    // SAFETY: members are live containers, and each arm has tested the kind.
-    unsafe {
-        match cell.kind {
-            Kind::Object => Object::lend(&cell).trace_edges(tracer),
-            Kind::Array => {
-                let (first, stride, end) = Array::lend(&cell).slots();
-                (0..end).for_each(|position| (*first.byte_add(position * stride)).trace(tracer));
-            }
-            Kind::Ref => (*Ref::slot_of(cell)).trace(tracer),
-            _ => Resource::lend(&cell).trace_edges(tracer),
-        }
-    }
-}
-
-/// Whether a condemned cell adds to PHP's count, which takes an object and its dynamic properties as one.
-fn is_counted(cell: &CellPtr) -> bool {
-    match cell.kind {
-        Kind::Array => true,
-        Kind::Object => {
-            // SAFETY: the kind has just been tested.
-            let properties = unsafe { Object::lend(cell) }.dynamic_properties();
-            properties.is_none_or(|properties| !properties.cell().has_state(ON_TRIAL))
-        }
-        _ => false,
-    }
-}
-
-/// Frees the garbage, and returns how many arrays and objects were in it.
-pub(super) fn free_garbage(garbage: &[CellPtr]) -> usize {
-    let counted = garbage.iter().filter(|cell| is_counted(cell)).count();
-    for cell in garbage {
-        cell.set_state(ON_TRIAL, false);
-        cell.count.set(cell.holders() as i32 + 1);
-    }
-    // SAFETY: the extra counts keep all garbage allocated while it is cleared, and each arm has
-    // tested the kind.
-    unsafe {
-        for &cell in garbage {
-            match cell.kind {
-                Kind::Object => Object::lend(&cell).clear(),
-                Kind::Ref => (*Ref::slot_of(cell)).set(Value::NULL),
-                Kind::Resource => Resource::lend(&cell).close(),
-                // Arrays are values, so every cycle also passes through one of the other kinds.
-                _ => {}
-            }
-        }
-        for &cell in garbage {
-            cell.release();
-        }
-    }
-    counted
+fn admit(cell: CellPtr, members: &mut Worklist) {
+    cell.set_state(ON_TRIAL, true);
+    cell.tally.set(0);
+    cell.watch();
+    members.push(Handle::of(cell));
 }

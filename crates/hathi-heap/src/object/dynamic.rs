@@ -66,6 +66,11 @@ impl Object {
         unsafe { (*self.hidden_slot().or_else(|| self.side_slot())?).get() }.into_array()
     }
 
+    pub(crate) fn dynamic_cell(&self) -> Option<crate::cell::CellPtr> {
+        // SAFETY: the slot is live, and the borrow ends here.
+        unsafe { (*self.hidden_slot().or_else(|| self.side_slot())?).counted_cell() }
+    }
+
     /// A copy of one dynamic property, which may be a reference.
     #[inline]
     pub fn get_dynamic(&self, name: impl IntoKey) -> Option<Value> {

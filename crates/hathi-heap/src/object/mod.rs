@@ -17,7 +17,8 @@ pub use create::Template;
 pub use layout::{ClassId, Layout, NativeType};
 
 use crate::cell::{CellPtr, Header, Kind};
-use crate::{Peek, Slot, Value, alloc};
+use crate::collector::{self, barrier};
+use crate::{Peek, Slot, Value};
 
 #[repr(C)]
 struct Head {
@@ -137,6 +138,12 @@ impl Object {
     /// The native state, if the class has state of that type.
     #[inline]
     pub fn state_cell<T: 'static>(&self) -> Option<&RefCell<T>> {
+        barrier::before_rearranging(self.0);
+        self.state_to_read()
+    }
+
+    #[inline]
+    fn state_to_read<T: 'static>(&self) -> Option<&RefCell<T>> {
         let class = self.class_id().registered();
         // SAFETY: objects of the class hold a `RefCell<T>` at that offset for as long as they live.
         class.layout.native.as_ref()?.is::<T>().then(|| unsafe { &*self.0.at(class.native_offset) })
@@ -149,7 +156,7 @@ impl Object {
     #[inline]
     #[track_caller]
     pub fn state<T: 'static>(&self) -> cell::Ref<'_, T> {
-        self.state_cell().expect("the class has native state of this type").borrow()
+        self.state_to_read().expect("the class has native state of this type").borrow()
     }
 
     /// As [`Object::state`], to change it.
@@ -190,14 +197,10 @@ pub fn live_objects() -> Vec<Object> {
 impl Object {
     /// The live objects that pass a test, in order of id.
     pub fn all_where(mut is_wanted: impl FnMut(&Object) -> bool) -> Vec<Object> {
-        let mut objects = Vec::new();
-        alloc::for_each_container(alloc::Pages::All, |cell| {
-            if cell.kind == Kind::Object {
-                // SAFETY: the kind has just been tested.
-                let object = unsafe { Object::lend(&cell) };
-                objects.extend(is_wanted(object).then(|| object.clone()));
-            }
-        });
+        // SAFETY: the kind is tested first.
+        let cells =
+            collector::retain_all(|cell| cell.kind == Kind::Object && is_wanted(unsafe { Object::lend(&cell) }));
+        let mut objects: Vec<_> = cells.into_iter().map(Object).collect();
         objects.sort_unstable_by_key(Object::id);
         objects
     }

@@ -66,13 +66,11 @@ impl Object {
         alloc::free(self.0);
     }
 
-    /// Reports every edge but those of a weak map.
-    #[inline(always)]
-    pub(crate) fn trace_edges(&self, tracer: &mut Tracer<'_>) {
+    /// Reports the edges outside the slots, but for those of a weak map.
+    pub(crate) fn trace_attachments(&self, tracer: &mut Tracer<'_>) {
         let class = self.class_id().registered();
         // SAFETY: the object has these slots, and native state of this type at that offset.
         unsafe {
-            (0..class.all_slots as u32).for_each(|slot| (*self.slot(slot)).trace(tracer));
             if let Some(slots) = self.side_slot() {
                 std::slice::from_raw_parts(slots, 2).trace(tracer);
             }
@@ -82,8 +80,8 @@ impl Object {
         }
     }
 
-    /// Drops all that a condemned object holds, leaving it valid but empty.
-    pub(crate) fn clear(&self) {
+    /// Drops all that a condemned object holds, leaving it valid but empty. Returns how many slots it has.
+    pub(crate) fn clear(&self) -> usize {
         let class = self.class_id().registered();
         self.mark_destructed();
         self.remove_side_entries();
@@ -96,5 +94,6 @@ impl Object {
                 (native.reset)(self.0.at(class.native_offset));
             }
         }
+        class.all_slots
     }
 }

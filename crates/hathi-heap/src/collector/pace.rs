@@ -1,0 +1,195 @@
+//! When to collect, and what.
+//!
+//! Everything goes by the growth of the heap, so a program that frees all it makes never pays. A
+//! generation whose trials find little is tried ever more rarely: its cells pass on untried.
+
+use super::Scope;
+use super::statistics::Report;
+use crate::alloc::{self, Pages};
+use crate::attention::{self, Reason};
+use crate::memory;
+use crate::table::heap_local;
+
+/// The growth between young trials.
+const YOUNG_STEP: usize = 1 << 20;
+/// The growth between the slices of a trial.
+const SLICE_STEP: usize = 48 << 10;
+const YOUNG_STEPS_PER_AGED: usize = 8;
+const MOST_SKIPS: u32 = 63;
+/// The least usage at which the whole heap is tried.
+const MIN_OLD_USAGE: usize = 16 << 20;
+/// How many times over the heap grows between old trials, if the last was worthwhile and if it was not.
+const OLD_GROWTH: [f64; 2] = [1.75, 6.0];
+
+/// How many of a generation's turns are skipped.
+struct Patience {
+    skips: u32,
+    left: u32,
+}
+
+impl Patience {
+    const NONE: Patience = Patience { skips: 0, left: 0 };
+
+    fn takes_turn(&mut self) -> bool {
+        let is_turn = self.left == 0;
+        self.left = self.left.saturating_sub(1);
+        is_turn
+    }
+
+    fn learn(&mut self, was_worthwhile: bool, least: u32) {
+        self.skips = if was_worthwhile { 0 } else { (self.skips * 3 + 1).clamp(least, MOST_SKIPS) };
+        self.left = self.skips;
+    }
+}
+
+struct Pace {
+    is_enabled: bool,
+    is_stressed: bool,
+    /// The lowest usage since the last slice.
+    floor: usize,
+    /// The growth over the floor at which the next slice is due.
+    step: usize,
+    young: Patience,
+    aged: Patience,
+    young_steps: usize,
+    /// The usage after the last old trial.
+    old_base: usize,
+    old_growth: f64,
+}
+
+heap_local! {
+    static PACE: Pace = Pace {
+        is_enabled: true,
+        is_stressed: false,
+        floor: 0,
+        step: YOUNG_STEP,
+        young: Patience::NONE,
+        aged: Patience::NONE,
+        young_steps: 0,
+        old_base: 0,
+        old_growth: OLD_GROWTH[0],
+    };
+}
+
+fn with_pace<T>(use_it: impl FnOnce(&mut Pace) -> T) -> T {
+    PACE.with(|pace| use_it(&mut pace.borrow_mut()))
+}
+
+/// Whether trials fall due by themselves.
+pub fn is_enabled() -> bool {
+    with_pace(|pace| pace.is_enabled)
+}
+
+pub fn set_enabled(is_enabled: bool) {
+    with_pace(|pace| pace.is_enabled = is_enabled);
+}
+
+pub(super) fn is_stressed() -> bool {
+    with_pace(|pace| pace.is_stressed)
+}
+
+/// Keeps a tiny slice of a [`Scope::Rehearsal`] due at all times.
+pub fn set_stressed(is_stressed: bool) {
+    with_pace(|pace| pace.is_stressed = is_stressed);
+    if is_stressed {
+        announce();
+    }
+}
+
+/// The growth of the heap, in bytes, between young trials.
+pub fn threshold() -> usize {
+    YOUNG_STEP
+}
+
+pub(super) fn announce() {
+    attention::raise(Reason::CollectionDue);
+}
+
+/// Whether [`step`](super::step) should be called.
+#[inline]
+pub fn take_due() -> bool {
+    attention::take(Reason::CollectionDue) && with_pace(|pace| pace.is_enabled || pace.is_stressed)
+}
+
+pub(crate) fn note_usage(usage: usize) {
+    with_pace(|pace| {
+        pace.floor = pace.floor.min(usage);
+        if pace.is_enabled && usage - pace.floor >= pace.step {
+            announce();
+        }
+    });
+}
+
+/// Whether the heap has grown enough for another trial.
+pub(super) fn is_due() -> bool {
+    with_pace(|pace| pace.is_enabled && (!pace.is_stressed || memory::usage() >= pace.floor + pace.step))
+}
+
+pub(super) fn note_slice(has_work_left: bool) {
+    let was_due = is_due();
+    with_pace(|pace| {
+        pace.step = if has_work_left { SLICE_STEP } else { YOUNG_STEP };
+        if was_due {
+            pace.floor = memory::usage();
+        }
+        attention::take(Reason::CollectionDue);
+        if pace.is_stressed {
+            announce();
+        }
+    });
+}
+
+/// The trial to start now that the heap has grown by a step, unless this turn is skipped.
+pub(super) fn choose() -> Option<Scope> {
+    let usage = memory::usage();
+    with_pace(|pace| {
+        if usage >= pace.old_due() {
+            return Some(Scope::Old);
+        }
+        // The base follows a heap that has shrunk, but not every dip of one that swings.
+        if usage < pace.old_base {
+            pace.old_base = pace.old_base.saturating_sub(YOUNG_STEP / 16);
+        }
+        pace.young_steps += 1;
+        if pace.young_steps.is_multiple_of(YOUNG_STEPS_PER_AGED) {
+            if pace.aged.takes_turn() {
+                return Some(Scope::Aged);
+            }
+            alloc::pass_over(Pages::Aged);
+        }
+        if !pace.young.takes_turn() {
+            alloc::pass_over(Pages::Young);
+            return None;
+        }
+        Some(Scope::Young)
+    })
+}
+
+impl Pace {
+    /// The usage at which the whole heap is tried. That is early enough to end below `memory_limit`.
+    fn old_due(&self) -> usize {
+        let base = self.old_base;
+        let before_limit =
+            memory::limit().map_or(usize::MAX, |limit| base + (limit.saturating_sub(base) / 4 * 3).max(base / 4));
+        ((base as f64 * self.old_growth) as usize).max(MIN_OLD_USAGE).min(before_limit)
+    }
+}
+
+pub(super) fn note_trial(scope: Scope, report: &Report) {
+    let is_worthwhile =
+        |bytes_tried: usize| report.reclaimed >= bytes_tried / 8 || report.finalized * 16 > report.tried;
+    with_pace(|pace| match scope {
+        Scope::Young => pace.young.learn(is_worthwhile(YOUNG_STEP), 1),
+        Scope::Aged => pace.aged.learn(is_worthwhile(YOUNG_STEP * YOUNG_STEPS_PER_AGED), 15),
+        Scope::Old => {
+            pace.old_base = memory::usage();
+            pace.old_growth = OLD_GROWTH[usize::from(!is_worthwhile(pace.old_base))];
+        }
+        Scope::Changed => pace.old_base = memory::usage(),
+        Scope::Rehearsal => {}
+    });
+    if report.finalized > 0 {
+        // What was spared for destructors is young again.
+        with_pace(|pace| pace.young.left = 0);
+    }
+}

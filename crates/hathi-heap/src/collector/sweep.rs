@@ -1,0 +1,81 @@
+//! Freeing a trial's garbage, so that neither a long chain nor a large array falls in one slice.
+
+use std::time::Instant;
+
+use super::Budget;
+use super::barrier::{VERDICT, Verdict};
+use super::edges::CHUNK;
+use super::trial::{Phase, Trial};
+use crate::cell::state::{ON_TRIAL, TALLIED};
+use crate::cell::{CellPtr, Kind};
+use crate::{Array, Object, Ref, Resource, Value};
+
+impl Trial {
+    pub fn sweep(&mut self, budget: &mut Budget) -> Option<Phase> {
+        let start = Instant::now();
+        let next = match self.phase {
+            Phase::Hold => self.hold(budget),
+            Phase::Clear => self.clear(budget),
+            _ => self.release(budget),
+        };
+        self.report.free_time += start.elapsed();
+        next
+    }
+
+    /// Gives each cell an extra count. It stays on trial, which keeps weak references away from it.
+    fn hold(&mut self, budget: &mut Budget) -> Option<Phase> {
+        while let Some((handle, cell)) = self.next_member(budget)? {
+            cell.set_state(TALLIED, false);
+            cell.count.set(cell.holders() as i32 + 1);
+            self.report.freed += usize::from(is_counted(cell));
+            self.passed.push(handle);
+        }
+        Some(Phase::Clear)
+    }
+
+    fn clear(&mut self, budget: &mut Budget) -> Option<Phase> {
+        while let Some((handle, cell)) = self.next_member(budget)? {
+            // SAFETY: each arm has tested the kind, and nothing live reaches the cell.
+            unsafe {
+                match cell.kind {
+                    Kind::Object => budget.spend(Object::lend(&cell).clear()),
+                    Kind::Ref => (*Ref::slot_of(cell)).set(Value::NULL),
+                    Kind::Resource => Resource::lend(&cell).close(),
+                    _ => {
+                        let array = Array::lend(&cell);
+                        budget.spend(array.discard_last(CHUNK));
+                        if array.end_position() > 0 {
+                            self.pending.push(handle);
+                            continue;
+                        }
+                    }
+                }
+            }
+            self.passed.push(handle);
+        }
+        Some(Phase::Release)
+    }
+
+    fn release(&mut self, budget: &mut Budget) -> Option<Phase> {
+        while let Some((_, cell)) = self.next_member(budget)? {
+            cell.set_state(ON_TRIAL, false);
+            // SAFETY: this is the count that `hold` gave it.
+            unsafe { cell.release() };
+        }
+        VERDICT.set(Verdict::Open);
+        Some(Phase::Ended)
+    }
+}
+
+/// Whether a condemned cell adds to PHP's count, which takes an object and its dynamic properties as one.
+fn is_counted(cell: CellPtr) -> bool {
+    match cell.kind {
+        Kind::Array => true,
+        Kind::Object => {
+            // SAFETY: the kind has just been tested.
+            let properties = unsafe { Object::lend(&cell) }.dynamic_cell();
+            properties.is_none_or(|properties| !properties.has_state(ON_TRIAL))
+        }
+        _ => false,
+    }
+}
