@@ -191,3 +191,48 @@ fn sliced_trials_free_only_garbage_and_collect_finds_the_rest() {
         assert_eq!(memory::usage(), 0);
     }
 }
+
+/// Runs `interrupt` after each possible number of slices of a trial of what `build` makes, then lets the
+/// trial end. Whatever `interrupt` returns must have stayed whole.
+fn at_every_slice<T>(build: impl Fn(&Template) -> T, interrupt: impl Fn(&T) -> Option<Array>) {
+    let class = template(false);
+    for slices in 0.. {
+        let graph = build(&class);
+        collector::begin(Scope::Old);
+        let has_ended = (0..slices).any(|_| collector::advance(Budget::work(1)).is_some());
+        let kept = interrupt(&graph).unwrap_or_default();
+        collector::finish();
+        kept.values().filter_map(|value| value.as_object().map(label)).for_each(|label| assert_eq!(label, 0));
+        drop((kept, graph));
+        collector::collect();
+        if has_ended {
+            return;
+        }
+    }
+}
+
+#[test]
+fn a_cycle_that_is_read_through_a_weak_reference_stays_whole() {
+    let build = |class: &Template| {
+        let (reference, cycle) = (Object::new(class), Object::new(class));
+        cycle.set(EDGE, &cycle);
+        weak::point(&reference, &cycle);
+        reference
+    };
+    at_every_slice(build, |reference| Some(Array::from_iter([Value::from(weak::target(reference)?)])));
+}
+
+#[test]
+fn an_element_that_is_moved_back_past_the_scan_stays_whole() {
+    let build = |class: &Template| {
+        let (owner, mut list) = (Object::new(class), Array::with_capacity(4 * LONG));
+        list.push(Object::new(class));
+        list.extend((0..LONG).map(Value::from));
+        owner.set(LIST, list);
+        owner
+    };
+    at_every_slice(build, |owner| {
+        with_list(owner, |list| list.splice_list(0..0, 2 * LONG));
+        owner.get(LIST).into_array()
+    });
+}

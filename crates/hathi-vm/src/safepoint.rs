@@ -40,12 +40,12 @@ impl Vm {
         } else if is_due {
             self.stack.shrink();
             collector::step();
-            self.finalize_garbage(collector::SLICE)?;
+            self.finalize_garbage(collector::SLICE, &mut 0)?;
         }
         memory::over_limit().filter(|_| passed_limit).map_or(Ok(()), |failure| Err(failure.into()))
     }
 
-    fn finish_releases(&mut self) -> Result<()> {
+    pub(crate) fn finish_releases(&mut self) -> Result<()> {
         self.destruct_each(hathi_heap::take_paused().into_iter().flatten())
     }
 
@@ -61,17 +61,18 @@ impl Vm {
             return Ok(0);
         }
         let (mut freed, must_retry) = (collector::collect(), collector::has_finalizable());
-        let mut outcome = self.finalize_garbage(Duration::MAX);
+        let mut outcome = self.finalize_garbage(Duration::MAX, &mut freed);
         if must_retry {
             freed += collector::collect();
-            let later = self.finalize_garbage(Duration::MAX);
+            let later = self.finalize_garbage(Duration::MAX, &mut freed);
             outcome = self.and_then_failed(outcome, later);
         }
         outcome.map(|()| freed)
     }
 
     /// Runs the destructors that the collector has found, starting none after `patience` has passed.
-    fn finalize_garbage(&mut self, patience: Duration) -> Result<()> {
+    /// Objects whose cycle the destructors break are added to `freed`.
+    fn finalize_garbage(&mut self, patience: Duration, freed: &mut usize) -> Result<()> {
         if !collector::has_finalizable() || self.is_collecting() {
             return self.finish_releases();
         }
@@ -80,7 +81,8 @@ impl Vm {
         // Each is held until all have run, so that none sees another half freed.
         let mut held = Vec::new();
         let garbage = std::iter::from_fn(|| (start.elapsed() < patience).then(collector::next_finalizable).flatten());
-        let outcome = self.destruct_each(garbage.inspect(|object| held.push(object.clone())));
+        let outcome = self.destruct_each(garbage.inspect(|object| held.push((object.holders() > 1, object.clone()))));
+        *freed += held.iter().filter(|(was_in_cycle, object)| *was_in_cycle && object.holders() == 1).count();
         drop(held);
         let released = self.finish_releases();
         self.collecting.finalizing_in.retain(|other| *other != fiber);

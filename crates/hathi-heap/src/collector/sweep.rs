@@ -27,9 +27,10 @@ impl Trial {
         while let Some((handle, cell)) = self.next_member(budget)? {
             cell.set_state(TALLIED, false);
             cell.count.set(cell.holders() as i32 + 1);
-            self.report.freed += usize::from(is_counted(cell));
+            self.weight += weight(cell);
             self.passed.push(handle);
         }
+        self.report.freed = self.weight.max(0) as usize;
         Some(Phase::Clear)
     }
 
@@ -67,15 +68,17 @@ impl Trial {
     }
 }
 
-/// Whether a condemned cell adds to PHP's count, which takes an object and its dynamic properties as one.
-fn is_counted(cell: CellPtr) -> bool {
+/// What a condemned cell adds to PHP's count of arrays and objects. The arrays that hold an object's
+/// dynamic properties and native state are parts of that object.
+fn weight(cell: CellPtr) -> isize {
     match cell.kind {
-        Kind::Array => true,
+        Kind::Array => 1,
         Kind::Object => {
             // SAFETY: the kind has just been tested.
-            let properties = unsafe { Object::lend(&cell) }.dynamic_cell();
-            properties.is_none_or(|properties| !properties.has_state(ON_TRIAL))
+            let (object, mut weight) = (unsafe { Object::lend(&cell) }, 1);
+            object.for_each_own_array(|array| weight -= isize::from(array.has_state(ON_TRIAL)));
+            weight
         }
-        _ => false,
+        _ => 0,
     }
 }

@@ -41,6 +41,8 @@ pub(super) struct Trial {
     rescuing: Vec<Scan>,
     pub finalizable: Vec<Object>,
     spared: usize,
+    /// PHP's count of the garbage so far.
+    pub weight: isize,
     pub report: Report,
 }
 
@@ -65,6 +67,7 @@ impl Trial {
             rescuing: Vec::new(),
             finalizable: Vec::new(),
             spared: 0,
+            weight: 0,
             report: Report::default(),
         }
     }

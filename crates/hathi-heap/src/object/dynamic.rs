@@ -3,8 +3,9 @@
 //! The heap does not interpret its keys. The side table also has room for one more value, the *companion*.
 
 use super::{HAS_SIDE_PROPERTIES, Object};
+use crate::cell::{CellPtr, Kind};
 use crate::table::{Table, heap_local, new_table};
-use crate::{Array, IntoKey, Slot, Value};
+use crate::{Array, IntoKey, Slot, Trace, Tracer, Value};
 
 heap_local! {
     /// By object id. Boxed, so that a [`crate::Place`] survives the table's growth.
@@ -66,9 +67,16 @@ impl Object {
         unsafe { (*self.hidden_slot().or_else(|| self.side_slot())?).get() }.into_array()
     }
 
-    pub(crate) fn dynamic_cell(&self) -> Option<crate::cell::CellPtr> {
+    /// Visits the arrays that the object holds outside its declared slots.
+    pub(crate) fn for_each_own_array(&self, mut visit: impl FnMut(CellPtr)) {
+        let mut tracer = Tracer(&mut |cell| {
+            if cell.kind == Kind::Array {
+                visit(cell);
+            }
+        });
         // SAFETY: the slot is live, and the borrow ends here.
-        unsafe { (*self.hidden_slot().or_else(|| self.side_slot())?).counted_cell() }
+        self.hidden_slot().inspect(|&slot| unsafe { (*slot).trace(&mut tracer) });
+        self.trace_attachments(&mut tracer);
     }
 
     /// A copy of one dynamic property, which may be a reference.

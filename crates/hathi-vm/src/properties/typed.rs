@@ -85,8 +85,8 @@ impl Vm {
         } else {
             value.into()
         };
-        reference.set(value);
-        Ok(())
+        // A destructor runs inside the built-in that assigns, as it does in PHP.
+        if reference.replace(value).release() { self.finish_releases() } else { Ok(()) }
     }
 
     /// Puts a value or a reference into a property's slot, past hooks and visibility, checking its type strictly.
