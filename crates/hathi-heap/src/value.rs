@@ -166,7 +166,10 @@ impl Value {
     #[inline(always)]
     pub(crate) fn counted_cell(&self) -> Option<CellPtr> {
         // SAFETY: the payload of a counted value is its cell.
-        self.is_counted().then(|| unsafe { CellPtr::new(self.payload as *mut u8) })
+        self.is_counted().then(|| unsafe {
+            std::hint::assert_unchecked(self.payload != 0);
+            CellPtr::new(self.payload as *mut u8)
+        })
     }
 
     /// How many holders the value's cell has, if it is counted.

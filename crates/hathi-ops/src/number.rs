@@ -31,7 +31,7 @@ impl Number {
     }
 
     /// `self / divisor`, or `None` for a division by zero.
-    #[inline]
+    #[inline(always)]
     pub fn checked_div(self, divisor: Self) -> Option<Self> {
         match (self, divisor) {
             _ if divisor.to_float() == 0.0 => None,
@@ -127,7 +127,7 @@ impl Neg for Number {
 }
 
 /// `a % b`, or `None` for a modulo by zero.
-#[inline]
+#[inline(always)]
 pub fn modulo(a: i64, b: i64) -> Option<i64> {
     (b != 0).then(|| a.wrapping_rem(b))
 }

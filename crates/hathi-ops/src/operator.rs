@@ -40,12 +40,13 @@ impl BinaryOp {
     }
 
     /// Whether numeric operands are converted to integers first.
+    #[inline]
     pub const fn takes_integers(self) -> bool {
         matches!(self, Self::Mod | Self::BitAnd | Self::BitOr | Self::BitXor | Self::Shl | Self::Shr)
     }
 
     /// The result on two numbers, or `None` for `.` and wherever PHP warns or throws.
-    #[inline]
+    #[inline(always)]
     pub fn on_numbers(self, a: Number, b: Number) -> Option<Number> {
         let whole = |number| match number {
             Number::Int(int) => Some(int),

@@ -18,14 +18,14 @@ impl From<Number> for Value {
 
 impl Number {
     /// The value, if it is an `int` or a `float`.
-    #[inline]
+    #[inline(always)]
     pub fn of(value: &Value) -> Option<Self> {
         value.as_int().map(Self::Int).or(value.as_float().map(Self::Float))
     }
 }
 
 /// `(bool) $value`, without the warning for NAN.
-#[inline]
+#[inline(always)]
 pub fn to_bool(value: &Value) -> bool {
     match value.view() {
         View::Undef | View::Null => false,
@@ -40,7 +40,7 @@ pub fn to_bool(value: &Value) -> bool {
 }
 
 /// `left === right`, or `None` if that depends on what is in two arrays or behind a reference.
-#[inline]
+#[inline(always)]
 pub fn identical(left: &Value, right: &Value) -> Option<bool> {
     Some(match (left.view(), right.view()) {
         (View::Int(left), View::Int(right)) => left == right,

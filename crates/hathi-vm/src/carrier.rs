@@ -107,11 +107,17 @@ impl NativeBounds {
 }
 
 impl Vm {
+    /// Whether there is room for another level of native recursion on this segment.
+    #[inline(always)]
+    pub(crate) fn has_native_stack(&self) -> bool {
+        let marker = 0u8;
+        (&raw const marker).addr() > self.native.low
+    }
+
     /// Runs one level of native recursion, on a further stack segment if this one is nearly full.
     #[inline]
     pub fn deeper<T>(&mut self, run: impl FnOnce(&mut Vm) -> Result<T>) -> Result<T> {
-        let marker = 0u8;
-        if (&raw const marker).addr() > self.native.low {
+        if self.has_native_stack() {
             return run(self);
         }
         let (mut run, mut result) = (Some(run), None);

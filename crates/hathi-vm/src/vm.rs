@@ -25,6 +25,8 @@ use crate::{Callable, Errors, Host};
 pub struct Vm {
     /// The running fiber's.
     pub(crate) stack: Stack,
+    /// How the interpreter goes on when it leaves its loop.
+    pub(crate) outcome: crate::Result<crate::interpreter::Next>,
     pub(crate) native: NativeBounds,
     pub(crate) fibers: Fibers,
     /// The global variables that no running script has in a register.
@@ -58,6 +60,7 @@ impl Vm {
     pub fn new(extensions: &'static [&'static Extension], host: Rc<dyn Host>, sink: Box<dyn Write>) -> Box<Vm> {
         let mut vm = Box::new(Vm {
             stack: Stack::default(),
+            outcome: Ok(crate::interpreter::Next::Resume),
             native: NativeBounds::FOREIGN,
             fibers: Fibers::default(),
             globals: Array::new(),

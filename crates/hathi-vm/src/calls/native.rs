@@ -88,8 +88,12 @@ impl Vm {
     fn call_positional(&mut self, header: Frame, arguments: impl IntoIterator<Item = Value>) -> Result<Value> {
         let arguments = arguments.into_iter();
         let id = self.stack.top();
-        let is_plain =
-            |&count: &usize| self.stack.has_room(id, count) && !self.settings.moves_stack && !hathi_heap::attention();
+        let is_plain = |&count: &usize| {
+            self.stack.has_room(id, count)
+                && !self.settings.moves_stack
+                && !hathi_heap::attention()
+                && self.has_native_stack()
+        };
         let Some(most) = arguments.size_hint().1.filter(is_plain) else {
             return self.call_header(header, Arguments::of(arguments));
         };

@@ -280,11 +280,13 @@ impl Vm {
 
     /// Runs the generator until it has a value or has finished.
     pub(crate) fn drive(&mut self, driver: &Object) -> Result<()> {
-        while let Progress::Entered(next) = self.settle(driver, FrameFlags::ENTRY)? {
-            self.run_nested(next)?;
-            self.safepoint()?;
-        }
-        Ok(())
+        self.deeper(|vm| {
+            while let Progress::Entered(next) = vm.settle(driver, FrameFlags::ENTRY)? {
+                vm.run_nested(next)?;
+                vm.safepoint()?;
+            }
+            Ok(())
+        })
     }
 
     /// The generator whose frame is the current one.
@@ -379,8 +381,10 @@ impl Vm {
 
     /// Throws into a generator that is suspended.
     fn throw_into(&mut self, leaf: Object, driver: &Object, error: Error) -> Result<()> {
-        self.enter_generator(leaf, driver, FrameFlags::ENTRY)?;
-        self.run_nested(Err(error)).map(drop)
+        self.deeper(|vm| {
+            vm.enter_generator(leaf, driver, FrameFlags::ENTRY)?;
+            vm.run_nested(Err(error)).map(drop)
+        })
     }
 
     /// The current element; a generator that is running has the one that it last yielded.

@@ -37,11 +37,11 @@ pub(crate) enum Next {
 }
 
 impl Vm {
-    /// [`Vm::run`] for native code that has more to do afterwards.
+    /// [`Vm::run`] for native code that has more to do afterwards, and has made sure of native stack.
     #[inline]
     pub(crate) fn run_nested(&mut self, first: Result<Next>) -> Result<Value> {
         self.fibers.native_callers += 1;
-        let result = self.deeper(|vm| vm.run(first));
+        let result = self.run(first);
         self.fibers.native_callers -= 1;
         result
     }
@@ -57,6 +57,7 @@ impl Vm {
     }
 
     /// Points the current frame at what runs next, after any destructors and unwinding. Gives the result, if that is all.
+    #[inline(always)]
     fn proceed(&mut self, outcome: Result<Next>) -> Result<Option<Value>> {
         let next = match outcome {
             Ok(Next::Advance) => self.stack.frame().pc.wrapping_add(1),

@@ -18,6 +18,7 @@ fn jump_if(condition: bool, target: Label) -> Result<Next> {
 
 impl Vm {
     /// Executes the current frame's instruction.
+    #[inline(never)]
     pub(super) fn step(&mut self) -> Result<Next> {
         let (id, frame) = (self.stack.id(), self.stack.frame());
         let (function, pc) = (frame.function_ref(), frame.pc);

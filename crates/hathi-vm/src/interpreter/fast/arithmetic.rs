@@ -14,16 +14,11 @@ impl Machine {
         // SAFETY: a stale temporary's tag is some byte, and its mask is zero.
         let old_tag = unsafe { self.fp.cast::<u8>().add(dst + size_of::<u64>()).read_volatile() };
         if old_tag & store as u8 != 0 {
-            return self.aside(|machine| machine.finish_over_counted(result));
+            std::hint::cold_path();
+            return self.finish(result, false);
         }
         self.define(dst, result);
         self.next()
-    }
-
-    #[cold]
-    #[inline(never)]
-    fn finish_over_counted(&mut self, result: Value) -> Handled {
-        self.finish(result, false)
     }
 
     #[inline(always)]
@@ -41,10 +36,11 @@ impl Machine {
         } else if let (Some(left), Some(right), false) = (left.as_float(), right.as_float(), op.takes_integers()) {
             return self.finish_number(op.on_numbers(Number::Float(left), Number::Float(right))?.into());
         }
-        self.aside(|machine| machine.mixed_arithmetic(op))
+        std::hint::cold_path();
+        self.aside(move |machine| machine.mixed_arithmetic(op))
     }
 
-    #[inline(never)]
+    #[inline(always)]
     fn mixed_arithmetic(&mut self, op: BinaryOp) -> Handled {
         let result = op.on_numbers(self.number(self.op().a)?, self.number(self.op().b)?)?;
         self.finish(result.into(), false)
@@ -56,8 +52,8 @@ impl Machine {
         let addend = self.op().data.0 as i64;
         match self.raw_register(self.op().a).as_int().and_then(|int| int.checked_add(addend)) {
             Some(sum) => self.finish_number(sum.into()),
-            None => self.aside(|machine| {
-                machine.finish_over_counted((machine.number(machine.op().a)? + Number::Int(addend)).into())
+            None => self.aside(move |machine| {
+                machine.finish((machine.number(machine.op().a)? + Number::Int(addend)).into(), false)
             }),
         }
     }
@@ -66,12 +62,11 @@ impl Machine {
     #[inline(always)]
     pub(super) fn increment(&mut self) -> Handled {
         let op = self.op();
-        let old = self.peek(op.a).as_int()?;
-        let new = old.checked_add(op.data.0 as i64)?;
-        match self.register(op.a.offset()).as_reference() {
-            Some(reference) => reference.set(new),
-            None => self.define(op.a.offset(), new.into()),
-        }
+        // SAFETY: the place is used at once.
+        let mut place = unsafe { hathi_heap::Place::register(self.register(op.a.offset())) };
+        place.follow_reference();
+        let old = place.peek().as_int()?;
+        std::mem::forget(place.replace(old.checked_add(op.data.0 as i64)?.into()));
         self.finish((old + op.cache.0 as i64).into(), false)
     }
 
@@ -80,7 +75,7 @@ impl Machine {
     pub(super) fn increment_and_loop(&mut self) -> Handled {
         let op = self.op();
         let (Some(old), Some(bound)) = (self.raw_register(op.a).as_int(), self.raw(op.b).as_int()) else {
-            return self.increment();
+            return self.aside(Machine::increment);
         };
         let new = old.checked_add(1)?;
         self.define(op.a.offset(), new.into());
@@ -94,8 +89,10 @@ impl Machine {
         if let (Some(left), Some(right)) = (left.as_int(), right.as_int()) {
             return self.answer(if OR_EQUAL { left <= right } else { left < right }, false);
         }
-        let order = self.number(self.op().a)?.compare(self.number(self.op().b)?);
-        self.answer(if OR_EQUAL { order.is_le() } else { order.is_lt() }, false)
+        self.aside(|machine| {
+            let order = machine.number(machine.op().a)?.compare(machine.number(machine.op().b)?);
+            machine.answer(if OR_EQUAL { order.is_le() } else { order.is_lt() }, false)
+        })
     }
 
     /// Jumps if the register `a` is an integer at most `data` above `cache`, wrapping round: any comparison
@@ -107,8 +104,7 @@ impl Machine {
         if (int as u64).wrapping_sub(op.cache.0) <= op.data.0 { self.jump() } else { self.next() }
     }
 
-    #[cold]
-    #[inline(never)]
+    #[inline(always)]
     fn generalize(&mut self) -> Handled {
         self.save().generalize_comparison();
         Some(super::Flow::Go)
@@ -121,8 +117,11 @@ impl Machine {
         if left.tag() == right.tag() && matches!(left.tag(), Tag::Int | Tag::StaticStr) {
             return self.answer((left.payload() == right.payload()) == WANTED, false);
         }
-        let answer = hathi_ops::identical(&*self.defined(a)?, &*self.defined(b)?)?;
-        self.answer(answer == WANTED, self.release(a) | self.release(b))
+        self.aside(|machine| {
+            let (a, b) = (machine.op().a, machine.op().b);
+            let answer = hathi_ops::identical(&*machine.defined(a)?, &*machine.defined(b)?)?;
+            machine.answer(answer == WANTED, machine.release(a) | machine.release(b))
+        })
     }
 
     #[inline(always)]

@@ -3,7 +3,7 @@
 use std::mem::ManuallyDrop;
 
 use hathi_bytecode::Fetch;
-use hathi_heap::{Array, Field, KeyRef, Place, ShapeId, Str, Tag, Value};
+use hathi_heap::{Array, Field, KeyRef, Place, ShapeId, Str, Value};
 
 use super::{Handled, Lent, Machine, lend};
 use crate::interpreter::instruction::{Src, Store, Word};
@@ -18,10 +18,7 @@ pub(super) fn plain_key(key: &Value) -> Option<KeyRef<'_>> {
 #[inline(always)]
 pub(super) fn lookup(base: &Value, key: &Value) -> Option<Option<Lent>> {
     if let Some(array) = base.as_array() {
-        return match key.as_int().and_then(|index| array.get_in_list(index)) {
-            Some(element) => Some(Some(lend(&element))),
-            None => lookup_keyed(array, key.payload(), key.tag()),
-        };
+        return Some(array.get(plain_key(key)?).map(|element| lend(&element)));
     }
     match base.as_str() {
         Some(string) => {
@@ -31,14 +28,7 @@ pub(super) fn lookup(base: &Value, key: &Value) -> Option<Option<Lent>> {
     }
 }
 
-#[inline(never)]
-fn lookup_keyed(array: &Array, payload: u64, tag: Tag) -> Option<Option<Lent>> {
-    // SAFETY: the parts are a live value's, passed apart so that they stay in machine registers.
-    let key = ManuallyDrop::new(unsafe { Value::from_raw(payload, tag) });
-    Some(array.get(plain_key(&key)?).map(|element| lend(&element)))
-}
-
-/// Stores where a reference that no typed property holds, or anything else, is. Gives the old value.
+/// Where an assignment to the place goes, unless that is a reference which a typed property holds.
 #[inline(always)]
 pub(super) fn assignable(mut place: Place<'_>) -> Option<Place<'_>> {
     if place.peek().as_reference().is_some_and(|reference| reference.is_typed()) {
@@ -62,6 +52,17 @@ impl Word {
 }
 
 impl Machine {
+    /// `a[b]`
+    #[inline(always)]
+    pub(super) fn list_element(&mut self) -> Handled {
+        let (a, b) = (self.op().a, self.op().b);
+        let (base, key) = (self.raw(a), self.raw(b));
+        match base.as_array().zip(key.as_int()).and_then(|(array, index)| array.get_in_list(index)) {
+            Some(element) => self.fetched(Some(lend(&element)), Fetch::Read, &[a]),
+            None => self.aside(|machine| machine.element(Fetch::Read)),
+        }
+    }
+
     #[inline(always)]
     pub(super) fn element(&mut self, mode: Fetch) -> Handled {
         let op = self.op();
@@ -79,11 +80,22 @@ impl Machine {
         let op = self.op();
         let base = self.peek(op.a);
         let array = base.as_array()?;
-        let found = array.get_field(op.cache.field()).map(|value| lend(&value)).or_else(|| { *self }.find_field(array));
-        self.fetched(found, mode, &[op.a])
+        let found = array.get_field(op.cache.field()).map(|value| lend(&value));
+        if found.is_some() {
+            self.fetched(found, mode, &[op.a])
+        } else {
+            self.aside(move |machine| machine.other_field(mode))
+        }
     }
 
-    #[inline(never)]
+    #[inline(always)]
+    fn other_field(&mut self, mode: Fetch) -> Handled {
+        let src = self.op().a;
+        let found = self.find_field(self.peek(src).as_array()?);
+        self.fetched(found, mode, &[src])
+    }
+
+    #[inline(always)]
     fn find_field(&mut self, array: &Array) -> Option<Lent> {
         let key = self.raw(self.op().b);
         let key = key.as_str()?;

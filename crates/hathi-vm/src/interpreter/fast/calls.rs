@@ -129,7 +129,7 @@ impl Machine {
         self.next()
     }
 
-    #[inline(never)]
+    #[inline(always)]
     fn init_other_method(&mut self) -> Handled {
         let (src, site) = (self.op().a, self.site::<Site<Method>>());
         let base = self.defined(src)?;
@@ -272,7 +272,7 @@ impl Machine {
         Some(Flow::Go)
     }
 
-    #[inline(never)]
+    #[inline(always)]
     fn call_builtin(&mut self) -> Handled {
         let (offset, count) = (self.op().b.offset(), self.op().c as usize);
         // SAFETY: as in `call`.
@@ -291,10 +291,13 @@ impl Machine {
         let result = vm.run_builtin(unsafe { std::slice::from_raw_parts(lent.as_ptr().cast(), count) }, None);
         let Ok(value) = result else {
             let result = vm.finish_builtin(result).map(Some).or_else(|error| vm.follow_tail_call(error, flags));
-            return Some(Flow::Leave(result.and_then(|result| vm.entered(result))));
+            return self.leave_with(result.and_then(|result| vm.entered(result)));
         };
-        self.fp = vm.stack.current;
-        self.pop_and_return(value, count, true)
+        let fp = std::mem::replace(&mut self.fp, vm.stack.current);
+        match self.pop_and_return(value, count, true) {
+            Some(Flow::Go) if self.fp != fp => Some(self.save()).map(|_| Flow::Load),
+            handled => handled,
+        }
     }
 
     /// The operand, if it has one of the tags `c` or surely fits the type that `data` may point at.
@@ -302,11 +305,15 @@ impl Machine {
     fn returned(&self) -> Option<Value> {
         let op = self.op();
         let value = self.raw(op.a);
-        if Tags::from_bits(op.c).contains(value.tag()) { Some(self.own(op.a, value)) } else { self.other_returned() }
+        if Tags::from_bits(op.c).contains(value.tag()) {
+            Some(self.own(op.a, value))
+        } else {
+            self.apart(|machine| machine.other_returned())
+        }
     }
 
-    #[inline(never)]
-    fn other_returned(self) -> Option<Value> {
+    #[inline(always)]
+    fn other_returned(&self) -> Option<Value> {
         let (src, tags) = (self.op().a, Tags::from_bits(self.op().c));
         let value = self.defined(src)?;
         if tags.contains(value.tag()) {
@@ -357,11 +364,12 @@ impl Machine {
         self.fp = self.fp.wrapping_byte_sub(back);
         if flags.contains(FrameFlags::ENTRY) {
             self.vm().stack.current = if back == 0 { std::ptr::null_mut() } else { self.fp };
-            return Some(Flow::Leave(Ok(Next::Finish(value))));
+            return self.leave_with(Ok(Next::Finish(value)));
         }
         self.pc = self.frame().pc;
         if is_safepoint && hathi_heap::attention() {
-            return Some(Flow::Leave(self.save().complete_call(value)));
+            std::hint::cold_path();
+            return self.apart(move |machine| machine.leave_with(machine.save().complete_call(value)));
         }
         self.finish(value, false)
     }

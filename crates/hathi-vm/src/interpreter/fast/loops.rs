@@ -61,7 +61,7 @@ impl Machine {
     }
 
     /// Resumes a generator that delegates to none, or takes the value that it has come back with.
-    #[inline(never)]
+    #[inline(always)]
     fn next_in_generator(&mut self) -> Handled {
         let iterator = self.op().a.offset();
         let generator = self.register(iterator).as_object()?;
@@ -74,7 +74,10 @@ impl Machine {
         self.save().resume_plainly(generator, &mut state.borrow_mut())?;
         self.define(iterator + VALUE_BYTES, 0.into());
         self.load();
-        self.finish(Value::NULL, false)
+        match self.finish(Value::NULL, false) {
+            Some(Flow::Go) => Some(self.save()).map(|_| Flow::Load),
+            handled => handled,
+        }
     }
 
     /// Yields `a`, under the key `b` unless that is `$this`.
@@ -84,9 +87,8 @@ impl Machine {
         let (value, key) = (self.defined(a)?, if b == Src::THIS { None } else { Some(self.defined(b)?) });
         let outcome = self.save().yield_value(key.map(|key| self.own(b, key)), self.own(a, value));
         if !matches!(outcome, Ok(crate::interpreter::Next::Resume)) {
-            return Some(Flow::Leave(outcome));
+            return self.leave_with(outcome);
         }
-        self.load();
-        Some(Flow::Go)
+        Some(Flow::Load)
     }
 }

@@ -42,15 +42,20 @@ pub(super) fn lend(value: &Value) -> Lent {
 /// The value, or its content if it is a reference.
 #[inline(always)]
 fn through_reference(value: Lent) -> Lent {
+    let Some(reference) = value.as_reference() else { return value };
+    std::hint::cold_path();
     // SAFETY: handlers are done with a lent value before they write anything.
-    value.as_reference().map_or(lend(&value), |reference| lend(&*unsafe { reference.peek() }))
+    lend(&*unsafe { reference.peek() })
 }
 
 /// What the loop does after a handler.
+#[derive(Clone, Copy)]
 pub(super) enum Flow {
     Go,
-    /// The VM has the current frame and instruction, and goes on like this.
-    Leave(Result<Next>),
+    /// Take the current frame and its instruction from the VM.
+    Load,
+    /// The VM has the current frame and instruction, and in `outcome` how to go on.
+    Leave,
 }
 
 /// `None` leaves the instruction to the general executor.
@@ -81,9 +86,7 @@ macro_rules! kinds {
                         handle(self)
                     })*
                     $(Kind::$far_kind => {
-                        #[inline(never)]
-                        fn handle($far_m: &mut Machine) -> Handled { $far_handler }
-                        self.aside(handle)
+                        self.aside(|$far_m| $far_handler)
                     })*
                 }
             }
@@ -104,7 +107,6 @@ kinds! {
         Falsity => |m| m.truth::<false>(),
         HasTag => |m| m.has_tag(),
         Coalesce => |m| m.coalesce(),
-        Switch => |m| m.switch(),
 
         Add => |m| m.arithmetic(BinaryOp::Add),
         Sub => |m| m.arithmetic(BinaryOp::Sub),
@@ -126,20 +128,15 @@ kinds! {
         NotIdentical => |m| m.identical::<false>(),
         Spaceship => |m| m.spaceship(),
 
-        Element => |m| m.element(Fetch::Read),
-        QuietElement => |m| m.element(Fetch::Quiet),
-        IssetElement => |m| m.element(Fetch::Isset),
+        Element => |m| m.list_element(),
         Field => |m| m.field(Fetch::Read),
         QuietField => |m| m.field(Fetch::Quiet),
         IssetField => |m| m.field(Fetch::Isset),
-        SetElement => |m| m.set_element(),
-        Push => |m| m.push(),
         IterStart => |m| m.start_loop(),
         IterNext => |m| m.next_in_array(),
 
         Property => |m| m.property(Fetch::Read),
         QuietProperty => |m| m.property(Fetch::Quiet),
-        PropertyElement => |m| m.property_element(),
         SetProperty => |m| m.set_property(),
         Static => |m| m.static_property(),
         InstanceOf => |m| m.instance_of(),
@@ -151,7 +148,7 @@ kinds! {
         InitClosure => |m| m.init_closure(),
         LocalArgument => |m| m.local_argument(),
         PropertyArgument => |m| m.by_value().and_then(|()| m.property(Fetch::Read)),
-        ElementArgument => |m| m.by_value().and_then(|()| m.element(Fetch::Read)),
+        ElementArgument => |m| m.by_value().and_then(|()| m.list_element()),
         FieldArgument => |m| m.by_value().and_then(|()| m.field(Fetch::Read)),
         Call => |m| m.call(),
         Return => |m| m.leave(),
@@ -167,11 +164,17 @@ kinds! {
         Concat => |m| m.concat(),
         Append => |m| m.append(),
         Join => |m| m.join(),
+        QuietElement => |m| m.element(Fetch::Quiet),
+        IssetElement => |m| m.element(Fetch::Isset),
+        SetElement => |m| m.set_element(),
+        Push => |m| m.push(),
+        Switch => |m| m.switch(),
         EmptyElement => |m| m.element(Fetch::Empty),
         NewList => |m| m.new_list(),
         NewRecord => |m| m.new_record(),
         IssetProperty => |m| m.property(Fetch::Isset),
         EmptyProperty => |m| m.property(Fetch::Empty),
+        PropertyElement => |m| m.property_element(),
         NamedProperty => |m| m.named_property(),
         LateConstant => |m| m.late_constant(),
         AssignPath => |m| m.assign_path(),
@@ -198,21 +201,58 @@ impl Vm {
         loop {
             match machine.dispatch() {
                 Some(Flow::Go) => {}
-                Some(Flow::Leave(outcome)) => return outcome,
+                Some(Flow::Load) => machine.load(),
+                Some(Flow::Leave) => return std::mem::replace(&mut machine.vm().outcome, Ok(Next::Resume)),
                 None => return machine.save().step(),
             }
         }
     }
 }
 
+/// One copy of [`Machine::finish_releasing`] for all handlers.
+#[inline(never)]
+fn finish_releasing(
+    vm: *mut Vm,
+    fp: *mut Frame,
+    pc: *mut Instruction,
+    payload: u64,
+    tag: Tag,
+) -> (*mut Instruction, Handled) {
+    let mut machine = Machine { vm, fp, pc };
+    // SAFETY: the parts are an owned value's, passed apart so that they stay in machine registers.
+    let handled = machine.finish_releasing(unsafe { Value::from_raw(payload, tag) });
+    (machine.pc, handled)
+}
+
 impl Machine {
-    /// Runs a handler that is not inlined on a copy, so that the loop's own machine stays in registers.
+    /// Runs a handler outside the loop, which keeps the loop small and its machine in registers. To change
+    /// frames, the handler has to go by way of the VM.
     #[inline(always)]
     fn aside(&mut self, handler: impl FnOnce(&mut Machine) -> Handled) -> Handled {
-        let mut copy = *self;
-        let handled = handler(&mut copy);
-        (self.fp, self.pc) = (copy.fp, copy.pc);
+        let (pc, handled) = self.apart(move |machine| {
+            let handled = handler(machine);
+            (machine.pc, handled)
+        });
+        self.pc = pc;
         handled
+    }
+
+    /// Runs something outside the loop, on a copy of the machine.
+    #[inline(always)]
+    fn apart<T>(&self, run: impl FnOnce(&mut Machine) -> T) -> T {
+        #[inline(never)]
+        fn call<T>(vm: *mut Vm, fp: *mut Frame, pc: *mut Instruction, run: impl FnOnce(&mut Machine) -> T) -> T {
+            run(&mut Machine { vm, fp, pc })
+        }
+        call(self.vm, self.fp, self.pc, run)
+    }
+
+    /// Leaves the loop, which has been saved.
+    #[inline(always)]
+    fn leave_with(&self, outcome: Result<Next>) -> Handled {
+        // The old outcome has been taken, so there is nothing to drop.
+        std::mem::forget(std::mem::replace(&mut self.vm().outcome, outcome));
+        Some(Flow::Leave)
     }
 
     #[inline(always)]
@@ -351,8 +391,11 @@ impl Machine {
     #[inline(always)]
     fn go(&mut self, next: *mut Instruction, is_safepoint: bool) -> Handled {
         if is_safepoint && hathi_heap::attention() {
-            let label = self.save().stack.frame().function().prepared().label_of(next);
-            return Some(Flow::Leave(Ok(Next::Jump(label))));
+            std::hint::cold_path();
+            return self.apart(move |machine| {
+                let label = machine.save().stack.frame().function().prepared().label_of(next);
+                machine.leave_with(Ok(Next::Jump(label)))
+            });
         }
         self.pc = next;
         Some(Flow::Go)
@@ -372,22 +415,32 @@ impl Machine {
             self.define(dst, result);
             return self.advance(is_safepoint);
         }
-        let old = match store {
-            Store::Discard => result,
-            _ if self.register(dst).tag() == Tag::Ref => {
-                return self.aside(|machine| machine.finish_in_reference(result));
-            }
-            _ => std::mem::replace(self.register(dst), result),
-        };
-        let released = old.release();
-        self.advance(released || is_safepoint)
+        if store == Store::Discard && !result.is_counted() {
+            return self.advance(is_safepoint);
+        }
+        let (payload, tag) = result.into_raw();
+        let (pc, handled) = finish_releasing(self.vm, self.fp, self.pc, payload, tag);
+        self.pc = pc;
+        handled
     }
 
-    #[inline(never)]
+    /// Stores a result that displaces something counted, or drops one that is counted.
+    #[inline(always)]
+    fn finish_releasing(&mut self, result: Value) -> Handled {
+        let dst = self.op().dst as usize;
+        drop(match self.op().store {
+            Store::Discard => result,
+            _ if self.register(dst).tag() == Tag::Ref => return self.finish_in_reference(result),
+            _ => std::mem::replace(self.register(dst), result),
+        });
+        self.advance(true)
+    }
+
+    #[inline(always)]
     fn finish_in_reference(&mut self, result: Value) -> Handled {
         let reference = self.register(self.op().dst as usize).as_reference()?;
         if reference.is_typed() {
-            return Some(Flow::Leave(self.save().assign(&reference.clone(), result).map(|()| Next::Advance)));
+            return self.leave_with(self.save().assign(&reference.clone(), result).map(|()| Next::Advance));
         }
         reference.set(result);
         self.advance(true)
@@ -417,7 +470,7 @@ impl Machine {
     fn fetched(&mut self, found: Option<Lent>, mode: Fetch, operands: &[Src]) -> Handled {
         let value = match found.map(through_reference) {
             Some(value) => value,
-            None if mode.is_quiet() => lend(&Value::NULL),
+            None if !matches!(mode, Fetch::Read | Fetch::List) => lend(&Value::NULL),
             None => return None,
         };
         let release = |machine: &Machine| operands.iter().fold(false, |released, &src| machine.release(src) | released);

@@ -48,16 +48,18 @@ impl Machine {
     #[inline(always)]
     pub(super) fn truth<const WANTED: bool>(&mut self) -> Handled {
         let src = self.op().a;
-        match self.raw(src).tag() {
-            Tag::True => return self.answer(WANTED, false),
-            Tag::False => return self.answer(!WANTED, false),
-            _ => {}
+        let tag = self.raw(src).tag();
+        if matches!(tag, Tag::Null | Tag::False | Tag::True) {
+            return self.answer((tag == Tag::True) == WANTED, false);
         }
-        let value = self.peek(src);
-        if value.is_undef() || value.as_float().is_some_and(f64::is_nan) {
-            return None;
-        }
-        self.answer(hathi_ops::to_bool(&value) == WANTED, self.release(src))
+        self.aside(|machine| {
+            let src = machine.op().a;
+            let value = machine.peek(src);
+            if value.is_undef() || value.as_float().is_some_and(f64::is_nan) {
+                return None;
+            }
+            machine.answer(hathi_ops::to_bool(&value) == WANTED, machine.release(src))
+        })
     }
 
     /// Tests whether `a` has one of the tags `c`. It may be undefined only if `cache` is set.

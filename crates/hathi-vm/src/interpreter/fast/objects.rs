@@ -50,43 +50,44 @@ impl Access {
 }
 
 impl Machine {
-    /// The property of `a` that the site in `data` names. `c` and `cache` are the first class seen and its slot.
+    /// The property of `a`, if its class is the first one seen. That is `c`, and `cache` is its slot.
     #[inline(always)]
-    fn find_property(&mut self) -> Option<Option<Lent>> {
+    fn cached_property(&self) -> Option<Lent> {
         let op = self.op();
         let base = self.raw_register(op.a);
-        if let Some(object) = base.as_object().filter(|object| object.class_id().0 == op.c) {
-            // SAFETY: the slot was learnt for this class.
-            let value = lend(&*unsafe { object.peek_unchecked(op.cache.low()) });
-            if !value.is_undef() {
-                return Some(Some(value));
-            }
-        }
-        { *self }.find_other_property()
+        let object = base.as_object().filter(|object| object.class_id().0 == op.c)?;
+        // SAFETY: the slot was learnt for this class.
+        Some(lend(&*unsafe { object.peek_unchecked(op.cache.low()) })).filter(|value| !value.is_undef())
     }
 
-    #[inline(never)]
-    fn find_other_property(&mut self) -> Option<Option<Lent>> {
-        let base = through_reference(self.raw_register(self.op().a));
-        let Some(object) = base.as_object() else { return base.is_null().then_some(None) };
-        let site = self.site::<Site<Access>>();
+    /// The property of `a` that the site in `data` names.
+    #[inline(always)]
+    pub(super) fn property(&mut self, mode: Fetch) -> Handled {
+        match self.cached_property() {
+            found @ Some(_) => self.fetched(found, mode, &[self.op().a]),
+            None => self.aside(move |machine| machine.other_property(mode)),
+        }
+    }
+
+    #[inline(always)]
+    fn other_property(&mut self, mode: Fetch) -> Handled {
+        let (src, site) = (self.op().a, self.site::<Site<Access>>());
+        let base = through_reference(self.raw_register(src));
+        let Some(object) = base.as_object() else {
+            return base.is_null().then_some(()).and_then(|()| self.fetched(None, mode, &[src]));
+        };
         let access = site.access(self.vm(), object);
         if self.op().c == u32::MAX && access.has_slot() {
             (self.op_mut().c, self.op_mut().cache) = (object.class_id().0, Word::pair(access.slot, 0));
         }
-        access.read(self.vm(), object, &site.name)
-    }
-
-    #[inline(always)]
-    pub(super) fn property(&mut self, mode: Fetch) -> Handled {
-        let found = self.find_property()?;
-        self.fetched(found, mode, &[self.op().a])
+        self.fetched(access.read(self.vm(), object, &site.name)?, mode, &[src])
     }
 
     /// `a->name[b]`, where `a` is not consumed: this instruction and the next, without counting the array.
     #[inline(always)]
     pub(super) fn property_element(&mut self) -> Handled {
-        let (base, key) = (through_reference(self.find_property()??), self.op().b);
+        let Some(base) = self.cached_property().map(through_reference) else { return self.other_property(Fetch::Read) };
+        let key = self.op().b;
         let Some(found @ Some(_)) = lookup(&base, &self.peek(key)) else {
             return self.finish(Value::clone(&base), false);
         };
@@ -130,7 +131,7 @@ impl Machine {
         self.aside(Machine::set_other_property)
     }
 
-    #[inline(never)]
+    #[inline(always)]
     fn set_other_property(&mut self) -> Handled {
         let op = self.op();
         let base = self.peek(op.a);
