@@ -60,9 +60,10 @@ fn assigned<T: Parse>(input: ParseStream) -> Result<Option<T>> {
 
 fn function(input: ParseStream) -> Result<TokenStream> {
     let name = Ident::parse_any(input)?;
-    Ok(match assigned::<Ident>(input)? {
-        Some(original) => {
-            let (entry, alias) = (entry_name(&original), name.unraw().to_string());
+    Ok(match assigned::<Path>(input)? {
+        Some(mut entry) => {
+            let alias = name.unraw().to_string();
+            entry.segments.last_mut().into_iter().for_each(|last| last.ident = entry_name(&last.ident));
             quote!(#entry.alias(#alias))
         }
         None => entry_name(&name).into_token_stream(),

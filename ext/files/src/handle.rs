@@ -118,18 +118,18 @@ pub fn fclose(vm: &mut Vm, stream: &Resource) -> Result<bool> {
 }
 
 #[php_function(or_false)]
-fn fread(vm: &mut Vm, stream: &Resource, length: i64) -> Result<Option<Str>> {
+pub fn fread(vm: &mut Vm, stream: &Resource, length: i64) -> Result<Option<Str>> {
     let length = positive(2, length)?;
     read_with(vm, stream, |stream| stream.read(length))
 }
 
 #[php_function(or_false)]
-fn fgetc(vm: &mut Vm, stream: &Resource) -> Result<Option<Str>> {
+pub fn fgetc(vm: &mut Vm, stream: &Resource) -> Result<Option<Str>> {
     Ok(fread(vm, stream, 1)?.filter(|byte| !byte.is_empty()))
 }
 
 #[php_function(or_false)]
-fn fgets(vm: &mut Vm, stream: &Resource, #[default(null)] length: Option<i64>) -> Result<Option<Str>> {
+pub fn fgets(vm: &mut Vm, stream: &Resource, #[default(null)] length: Option<i64>) -> Result<Option<Str>> {
     read_line(vm, stream, length.map_or(Ok(usize::MAX), |length| positive(2, length))? - 1)
 }
 
@@ -185,7 +185,7 @@ pub fn stream_copy_to_stream(
 }
 
 #[php_function]
-fn fpassthru(vm: &mut Vm, stream: &Resource) -> Result<i64> {
+pub fn fpassthru(vm: &mut Vm, stream: &Resource) -> Result<i64> {
     let Some(rest) = read_all(vm, stream, usize::MAX)? else { return Ok(-1) };
     vm.echo(&rest).map(|()| rest.len() as i64)
 }
@@ -219,7 +219,12 @@ fn fgetcsv(
 }
 
 #[php_function(or_false)]
-fn fwrite(vm: &mut Vm, stream: &Resource, data: &[u8], #[default(null)] length: Option<i64>) -> Result<Option<usize>> {
+pub fn fwrite(
+    vm: &mut Vm,
+    stream: &Resource,
+    data: &[u8],
+    #[default(null)] length: Option<i64>,
+) -> Result<Option<usize>> {
     let length = length.map_or(data.len(), |length| length.clamp(0, data.len() as i64) as usize);
     write(vm, stream, &data[..length])
 }
@@ -259,13 +264,13 @@ pub fn fflush(vm: &mut Vm, stream: &Resource) -> Result<bool> {
 }
 
 #[php_function]
-fn feof(vm: &mut Vm, stream: &Resource) -> Result<bool> {
+pub fn feof(vm: &mut Vm, stream: &Resource) -> Result<bool> {
     let (at_end, has_more) = borrow(stream).map(|stream| (stream.is_at_end(), !stream.unread().is_empty()))?;
     UserStream::of(stream).filter(|_| !at_end && !has_more).map_or(Ok(at_end), |user| user.is_at_end(vm))
 }
 
 #[php_function(or_false)]
-fn ftell(stream: &Resource) -> Result<Option<i64>> {
+pub fn ftell(stream: &Resource) -> Result<Option<i64>> {
     Ok(borrow(stream)?.position().try_into().ok())
 }
 

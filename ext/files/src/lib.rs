@@ -4,6 +4,7 @@ mod contents;
 mod context;
 mod directory;
 mod filters;
+mod gzip;
 mod handle;
 mod ini;
 mod open;
@@ -23,6 +24,8 @@ pub use contents::{file_get_contents, read_file, read_script};
 use hathi_vm::prelude::*;
 pub use ini::{SyntaxError, parse_ini};
 pub use open::try_open;
+
+pub static ZLIB: Extension = Extension { name: "zlib", parts: &[gzip::EXPORTS] };
 
 pub static EXTENSION: Extension = Extension {
     name: "standard",

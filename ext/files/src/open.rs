@@ -142,6 +142,11 @@ pub fn try_open(
     let opened = match (&*scheme, is_enabled(vm, &scheme)) {
         (b"php", true) if name.starts_with(b"php://filter/") => return open_filtered(vm, name, mode, options, context),
         (b"php", true) => open_special(name, mode),
+        (b"compress.zlib", true) => {
+            let opened = crate::gzip::open(vm, &name[scheme.len() + 3..], mode, options, context)?;
+            return Ok(opened.map_err(|_| "operation failed".into()));
+        }
+        (b"glob", true) => Err("wrapper does not support stream open".into()),
         (b"data", true) => open_data(name)?,
         (b"file", true) if name.len() > as_path(name).as_os_str().len() && as_path(name).is_relative() => {
             vm.warning(format!("Remote host file access not supported, {}", Shown(name)))?;

@@ -28,21 +28,46 @@ fn checked(vm: &mut Vm, name: Option<&[u8]>, text: &[u8]) -> Result<Option<&'sta
     }
 }
 
+/// A conversion between two encodings, of which the second may end in `//IGNORE` or `//TRANSLIT`.
+pub struct Converter {
+    from: &'static Encoding,
+    to: &'static Encoding,
+    ignores: bool,
+    replaces: bool,
+}
+
+impl Converter {
+    pub fn new(from: &[u8], to: &[u8]) -> Option<Self> {
+        let named = |name: &[u8]| Encoding::named(name.split(|&byte| byte == b'/').next()?);
+        let has_option = |option: &[u8]| to.split(|&byte| byte == b'/').any(|part| part.eq_ignore_ascii_case(option));
+        Some(Self {
+            from: named(from)?,
+            to: named(to)?,
+            ignores: has_option(b"IGNORE"),
+            replaces: has_option(b"TRANSLIT"),
+        })
+    }
+
+    /// `None` if the text is malformed, or has a character that the target lacks.
+    pub fn convert(&self, text: &[u8]) -> Option<Vec<u8>> {
+        let (text, mut has_failed) = (self.from.decode(text), false);
+        let converted = self.to.encode(&text, |character| {
+            let is_replaced = character.is_some() && self.replaces;
+            has_failed |= !is_replaced && !self.ignores;
+            if is_replaced { "?".into() } else { String::new() }
+        });
+        (!has_failed).then(|| converted.into_owned())
+    }
+}
+
 #[php_function(or_false)]
-fn iconv(vm: &mut Vm, from_encoding: &[u8], to_encoding: &[u8], string: &[u8]) -> Result<Option<Str>> {
-    let named = |name: &[u8]| Encoding::named(name.split(|&byte| byte == b'/').next()?);
-    let Some((from, to)) = named(from_encoding).zip(named(to_encoding)) else {
+pub fn iconv(vm: &mut Vm, from_encoding: &[u8], to_encoding: &[u8], string: &[u8]) -> Result<Option<Vec<u8>>> {
+    let Some(converter) = Converter::new(from_encoding, to_encoding) else {
         return refuse_pair(vm, from_encoding, to_encoding);
     };
-    let has_option =
-        |option: &[u8]| to_encoding.split(|&byte| byte == b'/').any(|part| part.eq_ignore_ascii_case(option));
-    let (text, mut has_failed) = (from.decode(string), false);
-    let converted = to.encode(&text, |character| {
-        let is_replaced = character.is_some() && has_option(b"TRANSLIT");
-        has_failed |= !is_replaced && !has_option(b"IGNORE");
-        if is_replaced { "?".into() } else { String::new() }
-    });
-    if has_failed { refuse_text(vm, &text) } else { Ok(Some(Str::new(&converted))) }
+    converter
+        .convert(string)
+        .map_or_else(|| refuse_text(vm, &converter.from.decode(string)), |converted| Ok(Some(converted)))
 }
 
 #[php_function(or_false)]

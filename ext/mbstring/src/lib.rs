@@ -13,6 +13,7 @@ mod slice;
 mod utf8;
 
 use hathi_vm::prelude::*;
+pub use iconv::Converter;
 
 pub static EXTENSION: Extension = Extension {
     name: "mbstring",

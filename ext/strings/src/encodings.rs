@@ -97,7 +97,7 @@ fn quoted_printable_encode(mut string: &[u8]) -> Result<Str> {
 }
 
 #[php_function(pure)]
-fn quoted_printable_decode(mut string: &[u8]) -> Vec<u8> {
+pub fn quoted_printable_decode(mut string: &[u8]) -> Vec<u8> {
     let mut out = Vec::with_capacity(string.len());
     while let Some((&byte, rest)) = string.split_first() {
         let decoded;

@@ -24,7 +24,7 @@ mod version;
 pub use characters::str_rot13;
 pub use compare::difference;
 pub use digests::{digest_text, md5, sha1};
-pub use encodings::{base64_decode, base64_encode, bin2hex};
+pub use encodings::{base64_decode, base64_encode, bin2hex, quoted_printable_decode};
 use hathi_vm::prelude::*;
 pub use html::escape::{ENT_QUOTES, htmlentities};
 pub use layout::left_share;

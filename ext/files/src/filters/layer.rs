@@ -7,7 +7,7 @@ use crate::handle::{self, borrow, read_with};
 use crate::user::stream::{UserStream, interpose};
 
 const READ: usize = 0;
-const WRITE: usize = 1;
+pub const WRITE: usize = 1;
 
 #[derive(Default, Trace)]
 pub struct Layer {

@@ -3,12 +3,13 @@
 //! The first filter on a stream moves the real stream into a [`layer::Layer`], which then serves
 //! the resource as a wrapper written in PHP would.
 
+pub mod codecs;
 pub mod layer;
 pub mod user;
 
-use hathi_ext_strings::{base64_decode, base64_encode, str_rot13};
 use hathi_vm::prelude::*;
 
+use self::codecs::Codec;
 use self::layer::Layer;
 use crate::handle::borrow;
 use crate::open::new_resource;
@@ -17,32 +18,15 @@ pub const STREAM_FILTER_READ: i64 = 1;
 pub const STREAM_FILTER_WRITE: i64 = 2;
 pub const STREAM_FILTER_ALL: i64 = 3;
 
-/// Converts what it can of the bytes, and leaves the rest for later unless the stream is closing.
-type Convert = fn(&mut Vec<u8>, bool) -> Result<Option<Vec<u8>>>;
-
-/// Takes the whole groups of `size` bytes, or all if closing.
-fn take_groups(held: &mut Vec<u8>, size: usize, is_closing: bool) -> Vec<u8> {
-    held.drain(..held.len() - if is_closing { 0 } else { held.len() % size }).collect()
-}
-
-const BUILT_IN: [(&str, Convert); 5] = [
-    ("string.rot13", |held, _| Ok(Some(str_rot13(&std::mem::take(held))?.to_vec()))),
-    ("string.toupper", |held, _| Ok(Some(std::mem::take(held).to_ascii_uppercase()))),
-    ("string.tolower", |held, _| Ok(Some(std::mem::take(held).to_ascii_lowercase()))),
-    ("convert.base64-encode", |held, is_closing| Ok(Some(base64_encode(&take_groups(held, 3, is_closing)).into()))),
-    ("convert.base64-decode", |held, is_closing| {
-        held.retain(|byte| !byte.is_ascii_whitespace());
-        Ok(base64_decode(&take_groups(held, 4, is_closing), true))
-    }),
-];
-
 /// The state of a filter resource.
 #[derive(Trace)]
 struct Filter {
     /// A `php_user_filter`, or null.
     object: Slot,
-    /// Which built-in one it is otherwise, and the bytes that it holds back.
-    built_in: usize,
+    name: Str,
+    /// What a built-in one does, and the bytes that it holds back.
+    #[trace(skip)]
+    codec: Option<Codec>,
     held: Vec<u8>,
 }
 
@@ -53,8 +37,14 @@ fn run(vm: &mut Vm, filter: &Resource, stream: &Value, bytes: &[u8], is_closing:
         drop(filter);
         return user::run(vm, &object, stream, bytes, is_closing);
     }
-    filter.held.extend_from_slice(bytes);
-    BUILT_IN[filter.built_in].1(&mut filter.held, is_closing)
+    let Filter { name, codec, held, .. } = &mut *filter;
+    held.extend_from_slice(bytes);
+    let outcome = codec
+        .as_mut()
+        .map_or(Ok(Vec::new()), |codec| codec(held, is_closing))
+        .map_err(|complaint| format!("Stream filter ({name}): {complaint}"));
+    drop(filter);
+    outcome.map(Some).or_else(|complaint| vm.warning(complaint).map(|()| None))
 }
 
 fn close(vm: &mut Vm, filter: &Resource) -> Result<()> {
@@ -64,13 +54,19 @@ fn close(vm: &mut Vm, filter: &Resource) -> Result<()> {
 }
 
 fn create(vm: &mut Vm, name: &Str, params: Option<&Value>) -> Result<Option<Resource>> {
-    let built_in = BUILT_IN.iter().position(|(known, _)| *name == *known);
-    let object = if built_in.is_none() { user::create(vm, name, params)? } else { None };
-    if built_in.is_none() && object.is_none() {
+    let codec = codecs::named(vm, name, &params.into())?;
+    let object = if codec.is_none() { user::create(vm, name, params)? } else { None };
+    if codec.is_none() && object.is_none() {
         return vm.warning(format!("Unable to create or locate filter \"{name}\"")).map(|()| None);
     }
-    let filter = Filter { object: Slot::new(object), built_in: built_in.unwrap_or(0), held: Vec::new() };
+    let filter = Filter { object: Slot::new(object), name: name.clone(), codec, held: Vec::new() };
     Ok(Some(new_resource(vm, "stream filter", filter)))
+}
+
+pub fn attach_for_writing(vm: &mut Vm, stream: &Resource, codec: Codec) -> Result<()> {
+    let filter = Filter { object: Slot::default(), name: Str::empty(), codec: Some(codec), held: Vec::new() };
+    let filter = new_resource(vm, "stream filter", filter);
+    Layer::add(vm, stream, layer::WRITE, &filter, End::Last)
 }
 
 #[derive(Clone, Copy)]
@@ -134,7 +130,7 @@ fn stream_filter_remove(vm: &mut Vm, stream_filter: &Resource) -> Result<bool> {
 
 #[php_function]
 fn stream_get_filters(vm: &mut Vm) -> Array {
-    BUILT_IN.iter().map(|(name, _)| Value::from(*name)).chain(user::registered(vm).keys().map(Value::from)).collect()
+    codecs::NAMES.into_iter().map(Value::from).chain(user::registered(vm).keys().map(Value::from)).collect()
 }
 
 php_exports! {

@@ -69,8 +69,10 @@ pub fn run(vm: &mut Vm, filter: &Object, stream: &Value, bytes: &[u8], is_closin
     let [input, output] =
         [incoming, Brigade::default()].map(|brigade| new_resource(vm, "userfilter.bucket brigade", brigade));
     let property = vm.class_of(filter).properties.get(b"stream").map(|property| property.name.clone());
-    let show_stream =
-        |vm: &mut Vm, stream| property.as_ref().map_or(Ok(()), |name| vm.set_property(filter, name, stream));
+    let scope = Some(vm.class_of(filter));
+    let show_stream = |vm: &mut Vm, stream| {
+        property.as_ref().map_or(Ok(()), |name| vm.write_property(filter, name, stream, scope).map(drop))
+    };
     show_stream(vm, stream.clone())?;
     let arguments = [Value::from(&input), Value::from(&output), Ref::new(0).into(), is_closing.into()];
     let status = vm.call_method(filter, "filter", arguments).and_then(|status| vm.to_int(&status))?;
@@ -92,7 +94,7 @@ fn stream_filter_register(vm: &mut Vm, filter_name: &Str, class: &Str) -> Result
     match [filter_name, class].iter().position(|text| text.is_empty()) {
         Some(index) => Err(Error::argument(index + 1, "must be a non-empty string")),
         None => {
-            Ok(super::BUILT_IN.iter().all(|(name, _)| *filter_name != *name) && registered(vm).add(filter_name, class))
+            Ok(super::codecs::NAMES.iter().all(|name| filter_name != name) && registered(vm).add(filter_name, class))
         }
     }
 }

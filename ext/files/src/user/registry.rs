@@ -7,7 +7,7 @@ use super::{ask, is_yes, require};
 use crate::open::scheme;
 use crate::status::Status;
 
-const BUILT_IN: [&str; 3] = ["php", "file", "data"];
+const BUILT_IN: [&str; 5] = ["compress.zlib", "php", "file", "glob", "data"];
 pub const STREAM_URL_STAT_LINK: i64 = 1;
 pub const STREAM_URL_STAT_QUIET: i64 = 2;
 pub const STREAM_REPORT_ERRORS: i64 = 8;
