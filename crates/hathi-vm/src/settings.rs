@@ -72,7 +72,10 @@ impl Vm {
     pub fn setting_deprecation(&self, name: &[u8], value: &[u8]) -> Option<String> {
         let setting = self.setting(name).filter(|setting| setting.deprecated)?;
         let is_default = setting.default.map_or(value.is_empty(), |default| is_on(default.as_bytes()) == is_on(value));
-        (!is_default).then(|| format!("{} INI setting is deprecated", setting.name))
+        (!is_default).then(|| match setting.name.starts_with("assert.") {
+            true => format!("{} INI setting is deprecated", setting.name),
+            false => format!("Use of {} is deprecated", setting.name),
+        })
     }
 
     /// Changes a setting as `ini_set` does, and returns whether the value was accepted.

@@ -113,7 +113,11 @@ impl Vm {
 
     /// What begins a built-in's warnings.
     pub fn running_name(&self) -> String {
-        let Some(frame) = self.frames().next().map(|(stack, id)| stack.at(id)) else { return "Unknown".into() };
+        // Hathi's own classes only serve other built-ins.
+        let is_shown = |frame: &&Frame| {
+            frame.is_user_code() || frame.function().scope.is_none_or(|class| !class.name.starts_with(b"Hathi\\"))
+        };
+        let Some(frame) = self.frames().map(|(stack, id)| stack.at(id)).find(is_shown) else { return "Unknown".into() };
         match running_include(frame) {
             Some(kind) => include_name(kind).into(),
             None if frame.is_script() => "main".into(),

@@ -66,7 +66,11 @@ fn convert_valid(text: &str, mode: i64) -> String {
         map(&mut out, character, if in_word { MB_CASE_LOWER } else { mode % SIMPLE });
         if mode >= SIMPLE && out[start..].chars().count() > 1 {
             out.truncate(start);
-            out.push(if mode % SIMPLE == MB_CASE_FOLD { fold(character) } else { character });
+            out.push(match mode % SIMPLE {
+                MB_CASE_FOLD => fold(character),
+                MB_CASE_LOWER => character.to_lowercase().next().unwrap_or(character),
+                _ => character,
+            });
         }
         if mode % SIMPLE == MB_CASE_TITLE && !is_case_ignorable(character) {
             in_word = is_cased(character);

@@ -3,17 +3,22 @@
 use hathi_vm::prelude::*;
 
 use crate::encoding::Encoding;
-use crate::settings::{Settings, chosen, chosen_list, encoded};
+use crate::settings::{chosen, chosen_list, detect_order, encoded};
 use crate::utf8;
 
 /// The candidate in which `text` is likeliest: the one with the fewest errors, then the fewest odd characters.
-fn detect(text: &[u8], candidates: &[&'static Encoding], strict: bool) -> Option<&'static Encoding> {
+pub fn detect(text: &[u8], candidates: &[&'static Encoding], strict: bool) -> Option<&'static Encoding> {
     let oddness = |character: Option<char>| match character {
         None => 1000,
         Some(' '..='~' | '\t' | '\n' | '\r') => 1,
         Some(character) if character.is_alphanumeric() => 2,
         Some(_) => 30,
     };
+    let marked =
+        |encoding: &&Encoding| encoding.decode(text).starts_with("\u{feff}".as_bytes()) && encoding.is_valid(text);
+    if let Some(encoding) = candidates.iter().copied().find(marked) {
+        return Some(encoding);
+    }
     let eligible = candidates.iter().copied().filter(|encoding| !strict || encoding.is_valid(text));
     let valid = || candidates.iter().copied().find(|encoding| encoding.is_valid(text));
     let likeliest = eligible.min_by_key(|encoding| utf8::decode(&encoding.decode(text)).map(oddness).sum::<u64>());
@@ -23,19 +28,20 @@ fn detect(text: &[u8], candidates: &[&'static Encoding], strict: bool) -> Option
 #[php_function(or_false)]
 fn mb_detect_encoding(
     vm: &mut Vm,
+    call: &Call,
     string: &[u8],
     #[ty("array|string|null")]
     #[default(null)]
     encodings: &Value,
     #[default(false)] strict: bool,
 ) -> Result<Option<&'static str>> {
-    let candidates =
-        if encodings.is_null() { vm.state::<Settings>().detect_order.clone() } else { chosen_list(vm, 2, encodings)? };
+    let candidates = if encodings.is_null() { detect_order(vm) } else { chosen_list(vm, 2, encodings)? };
+    let strict = if call.argument(2).is_undef() { vm.ini_flag("mbstring.strict_detection") } else { strict };
     Ok(detect(string, &candidates, strict).map(|encoding| encoding.name))
 }
 
 /// Converts the strings in a value, keys included. `open` lists the arrays on the way to it.
-fn convert(
+pub fn convert(
     vm: &mut Vm,
     value: &Value,
     to: &Encoding,
@@ -133,9 +139,11 @@ fn mb_ord(vm: &mut Vm, string: &[u8], #[default(null)] encoding: Option<&[u8]>) 
 
 #[php_function(or_false)]
 fn mb_chr(vm: &mut Vm, codepoint: i64, #[default(null)] encoding: Option<&[u8]>) -> Result<Option<Vec<u8>>> {
-    let (encoding, mut out) = (chosen(vm, 2, encoding)?, Vec::new());
-    let character = u32::try_from(codepoint).ok().and_then(char::from_u32);
-    Ok(character.is_some_and(|character| encoding.write(&mut out, character)).then_some(out))
+    let encoding = chosen(vm, 2, encoding)?;
+    let text = u32::try_from(codepoint).ok().and_then(char::from_u32).map(String::from);
+    Ok(text
+        .map(|text| encoding.encode(text.as_bytes(), |_| String::new()).into_owned())
+        .filter(|bytes| !bytes.is_empty()))
 }
 
 /// A conversion map's rows: the first and last code point, an offset and a mask.

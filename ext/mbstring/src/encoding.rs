@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use encoding_rs as legacy;
 
+use crate::utf7::Flavor;
 use crate::utf8;
 
 pub struct Encoding {
@@ -21,6 +22,9 @@ enum Kind {
     Utf16(Order),
     Utf32(Order),
     Legacy(&'static legacy::Encoding),
+    /// Escape sequences switch between character sets.
+    Iso2022Jp,
+    Utf7(Flavor),
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -39,7 +43,8 @@ macro_rules! encodings {
 
 pub static ENCODINGS: &[Encoding] = encodings! {
     "UTF-8" | "utf8" => Kind::Utf8,
-    "ASCII" | "US-ASCII" | "ANSI_X3.4-1968" | "ISO646-US" | "us" => Kind::Bytes(0x7f),
+    "ASCII" | "ANSI_X3.4-1968" | "iso-ir-6" | "ANSI_X3.4-1986" | "ISO_646.irv:1991" | "US-ASCII" | "ISO646-US" | "us"
+        | "IBM367" | "IBM-367" | "cp367" | "csASCII" => Kind::Bytes(0x7f),
     "8bit" | "binary" => Kind::Bytes(0xff),
     "7bit" => Kind::Bytes(0x7f),
     "ISO-8859-1" | "ISO8859-1" | "latin1" => Kind::Bytes(0xff),
@@ -55,7 +60,18 @@ pub static ENCODINGS: &[Encoding] = encodings! {
     "UTF-16" | "utf16" => Kind::Utf16(Order::Marked),
     "UTF-16BE" => Kind::Utf16(Order::Big),
     "UTF-16LE" => Kind::Utf16(Order::Little),
-    "EUC-JP" | "EUC" | "EUC_JP" | "eucJP" => Kind::Legacy(&legacy::EUC_JP_INIT),
+    "UTF-7" | "utf7" => Kind::Utf7(Flavor::Standard),
+    "UTF7-IMAP" | "mUTF-7" => Kind::Utf7(Flavor::Imap),
+    "EUC-JP" | "EUC" | "EUC_JP" | "eucJP" | "X-EUC-JP" => Kind::Legacy(&legacy::EUC_JP_INIT),
+    "eucJP-win" | "eucJP-open" | "eucJP-ms" => Kind::Legacy(&legacy::EUC_JP_INIT),
+    "CP51932" => Kind::Legacy(&legacy::EUC_JP_INIT),
+    "JIS" => Kind::Iso2022Jp,
+    "ISO-2022-JP" => Kind::Iso2022Jp,
+    "CP50220" => Kind::Iso2022Jp,
+    "EUC-CN" | "CN-GB" | "EUC_CN" | "eucCN" | "GB2312" => Kind::Legacy(&legacy::GBK_INIT),
+    "CP950" => Kind::Legacy(&legacy::BIG5_INIT),
+    "ISO-8859-9" | "ISO8859-9" | "latin5" => Kind::Legacy(&legacy::WINDOWS_1254_INIT),
+    "Windows-1250" | "CP1250" => Kind::Legacy(&legacy::WINDOWS_1250_INIT),
     "SJIS" | "SHIFT-JIS" | "Shift_JIS" => Kind::Legacy(&legacy::SHIFT_JIS_INIT),
     "CP932" | "MS932" | "Windows-31J" | "SJIS-win" => Kind::Legacy(&legacy::SHIFT_JIS_INIT),
     "GB18030" | "gb-18030" => Kind::Legacy(&legacy::GB18030_INIT),
@@ -112,7 +128,33 @@ impl Order {
     }
 }
 
+fn decode_legacy(encoding: &'static legacy::Encoding, bytes: &[u8]) -> impl Iterator<Item = Option<char>> {
+    let characters: Vec<char> = encoding.decode_without_bom_handling(bytes).0.chars().collect();
+    characters.into_iter().map(|character| (character != char::REPLACEMENT_CHARACTER).then_some(character))
+}
+
 impl Encoding {
+    pub fn mime_name(&self) -> &'static str {
+        match self.name {
+            "SJIS" | "CP932" => "Shift_JIS",
+            "eucJP-win" | "CP51932" => "EUC-JP",
+            "JIS" | "CP50220" => "ISO-2022-JP",
+            "ASCII" => "US-ASCII",
+            "BIG-5" | "CP950" => "BIG5",
+            "EUC-CN" => "CN-GB",
+            name => name,
+        }
+    }
+
+    /// A whole text in an encoding that has state, or `None` in any other.
+    fn encode_whole(&self, text: &str) -> Option<Vec<u8>> {
+        match self.kind {
+            Kind::Utf7(flavor) => Some(flavor.encode(text)),
+            Kind::Iso2022Jp => Some(legacy::ISO_2022_JP.encode(text).0.into_owned()),
+            _ => None,
+        }
+    }
+
     #[inline]
     pub fn named(name: &[u8]) -> Option<&'static Self> {
         if name == b"UTF-8" {
@@ -162,12 +204,9 @@ impl Encoding {
                     .map(Result::ok)
                     .for_each(push);
             }
-            Kind::Legacy(encoding) => {
-                let (text, _) = encoding.decode_without_bom_handling(bytes);
-                text.chars()
-                    .map(|character| Some(character).filter(|&c| c != char::REPLACEMENT_CHARACTER))
-                    .for_each(push);
-            }
+            Kind::Legacy(encoding) => decode_legacy(encoding, bytes).for_each(push),
+            Kind::Iso2022Jp => decode_legacy(legacy::ISO_2022_JP, bytes).for_each(push),
+            Kind::Utf7(flavor) => flavor.decode(bytes, &mut out),
         }
         out
     }
@@ -177,7 +216,7 @@ impl Encoding {
     }
 
     /// Appends a character, and says whether this encoding has it.
-    pub fn write(&self, out: &mut Vec<u8>, character: char) -> bool {
+    fn write(&self, out: &mut Vec<u8>, character: char) -> bool {
         let code = u32::from(character);
         match self.kind {
             Kind::Utf8 => utf8::push(out, Some(character)),
@@ -191,6 +230,9 @@ impl Encoding {
                 (bytes, _, false) => out.extend_from_slice(&bytes),
                 _ => return false,
             },
+            Kind::Iso2022Jp if legacy::ISO_2022_JP.encode(character.encode_utf8(&mut [0; 4])).2 => return false,
+            // These are collected as UTF-8, and encoded whole.
+            Kind::Iso2022Jp | Kind::Utf7(_) => utf8::push(out, Some(character)),
             Kind::Bytes(_) | Kind::Ucs2(_) => return false,
         }
         true
@@ -210,6 +252,6 @@ impl Encoding {
                 }
             }
         }
-        out.into()
+        str::from_utf8(&out).ok().and_then(|text| self.encode_whole(text)).unwrap_or(out).into()
     }
 }

@@ -8,7 +8,58 @@ use crate::search::{Which, find};
 use crate::slice::part;
 use crate::utf8;
 
-fn refuse_pair<T>(vm: &mut Vm, from: &[u8], to: &[u8]) -> Result<Option<T>> {
+/// The setting of this extension's own for `kind`, or else the general ones.
+fn configured(vm: &Vm, kind: &str) -> Str {
+    let names = [&format!("iconv.{kind}"), kind, "default_charset"];
+    names.into_iter().filter_map(|name| vm.ini(name)).find(|name| !name.is_empty()).unwrap_or_else(|| UTF8.name.into())
+}
+
+pub fn internal_name(vm: &Vm) -> Str {
+    configured(vm, "internal_encoding")
+}
+
+const KINDS: [&str; 3] = ["input_encoding", "output_encoding", "internal_encoding"];
+
+fn kind_named(name: &[u8]) -> Option<&'static str> {
+    KINDS.into_iter().find(|kind| kind.as_bytes().eq_ignore_ascii_case(name))
+}
+
+#[php_function(or_false, returns = "array|string|false")]
+fn iconv_get_encoding(vm: &mut Vm, #[default("all")] r#type: &[u8]) -> Option<Value> {
+    let all = || Array::from_iter(KINDS.map(|kind| (kind, configured(vm, kind)))).into();
+    kind_named(r#type).map(|kind| configured(vm, kind).into()).or(r#type.eq_ignore_ascii_case(b"all").then(all))
+}
+
+#[php_function]
+fn iconv_set_encoding(vm: &mut Vm, r#type: &[u8], encoding: &Str) -> Result<bool> {
+    let Some(kind) = kind_named(r#type).filter(|_| encoding.len() < LONGEST_NAME) else {
+        return refuse_long_name(vm, encoding).map(|_| false);
+    };
+    vm.deprecated(format!("Use of iconv.{kind} is deprecated"))?;
+    vm.set_ini(format!("iconv.{kind}").as_bytes(), Some(encoding.clone()))
+}
+
+/// Text that cannot be converted passes unchanged.
+#[php_function(name = "ob_iconv_handler")]
+fn output_handler(vm: &mut Vm, string: &Str, _status: i64) -> Result<Str> {
+    let (from, to) = (internal_name(vm), configured(vm, "output_encoding"));
+    Ok(iconv(vm, &from, &to, string)?.map_or_else(|| string.clone(), Str::from))
+}
+
+const LONGEST_NAME: usize = 64;
+
+/// Warns if a name is too long, and says whether it was.
+fn refuse_long_name(vm: &mut Vm, name: &[u8]) -> Result<bool> {
+    if name.len() >= LONGEST_NAME {
+        vm.warning(format!("Encoding parameter exceeds the maximum allowed length of {LONGEST_NAME} characters"))?;
+    }
+    Ok(name.len() >= LONGEST_NAME)
+}
+
+pub fn refuse_pair<T>(vm: &mut Vm, from: &[u8], to: &[u8]) -> Result<Option<T>> {
+    if refuse_long_name(vm, from)? || refuse_long_name(vm, to)? {
+        return Ok(None);
+    }
     vm.warning(format!("Wrong encoding, conversion from \"{}\" to \"{}\" is not allowed", Shown(from), Shown(to)))
         .map(|()| None)
 }
@@ -21,7 +72,7 @@ fn refuse_text<T>(vm: &mut Vm, decoded: &[u8]) -> Result<Option<T>> {
 
 /// The named encoding, if `text` is valid in it.
 fn checked(vm: &mut Vm, name: Option<&[u8]>, text: &[u8]) -> Result<Option<&'static Encoding>> {
-    match name.map_or(Some(UTF8), Encoding::named) {
+    match name.map_or_else(|| Encoding::named(&internal_name(vm)), Encoding::named) {
         Some(encoding) if encoding.is_valid(text) => Ok(Some(encoding)),
         Some(encoding) => refuse_text(vm, &encoding.decode(text)),
         None => refuse_pair(vm, name.unwrap_or_default(), b"UCS-4LE"),
@@ -111,5 +162,9 @@ fn iconv_strrpos(
 }
 
 php_exports! {
-    functions: iconv, iconv_strlen, iconv_substr, iconv_strpos, iconv_strrpos;
+    functions: iconv, iconv_strlen, iconv_substr, iconv_strpos, iconv_strrpos, iconv_get_encoding, iconv_set_encoding,
+        output_handler;
+    constants: ICONV_IMPL = "encoding_rs", ICONV_VERSION = "0.8";
+    settings: #[deprecated] "iconv.input_encoding", #[deprecated] "iconv.output_encoding",
+        #[deprecated] "iconv.internal_encoding";
 }

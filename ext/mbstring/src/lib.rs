@@ -7,9 +7,12 @@ mod case;
 mod convert;
 mod encoding;
 mod iconv;
+mod mime;
 mod search;
 mod settings;
 mod slice;
+mod transfer;
+mod utf7;
 mod utf8;
 
 use hathi_vm::prelude::*;
@@ -17,7 +20,15 @@ pub use iconv::Converter;
 
 pub static EXTENSION: Extension = Extension {
     name: "mbstring",
-    parts: &[slice::EXPORTS, search::EXPORTS, case::EXPORTS, convert::EXPORTS, settings::EXPORTS],
+    parts: &[
+        slice::EXPORTS,
+        search::EXPORTS,
+        case::EXPORTS,
+        convert::EXPORTS,
+        settings::EXPORTS,
+        transfer::EXPORTS,
+        mime::for_mbstring::EXPORTS,
+    ],
 };
 
-pub static ICONV: Extension = Extension { name: "iconv", parts: &[iconv::EXPORTS] };
+pub static ICONV: Extension = Extension { name: "iconv", parts: &[iconv::EXPORTS, mime::EXPORTS] };

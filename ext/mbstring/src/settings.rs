@@ -12,25 +12,115 @@ enum Substitute {
     Entity,
 }
 
-pub struct Settings {
-    /// `None` follows the `default_charset` setting.
-    internal: Option<&'static Encoding>,
-    pub detect_order: Vec<&'static Encoding>,
-    substitute: Substitute,
+pub struct Language {
+    name: &'static str,
+    short: &'static str,
+    pub mail_charset: &'static str,
+    /// What `auto` stands for, after ASCII.
+    likely: &'static [&'static str],
 }
 
-impl Default for Settings {
-    fn default() -> Self {
-        Self { internal: None, detect_order: vec![ASCII, UTF8], substitute: Substitute::Character('?') }
+static LANGUAGES: [Language; 9] = {
+    const fn language(
+        name: &'static str,
+        short: &'static str,
+        mail_charset: &'static str,
+        likely: &'static [&'static str],
+    ) -> Language {
+        Language { name, short, mail_charset, likely }
+    }
+    [
+        language("neutral", "neutral", "UTF-8", &["UTF-8"]),
+        language("uni", "universal", "UTF-8", &["UTF-8"]),
+        language("English", "en", "ISO-8859-1", &["UTF-8"]),
+        language("German", "de", "ISO-8859-15", &["UTF-8"]),
+        language("Japanese", "ja", "ISO-2022-JP", &["JIS", "UTF-8", "EUC-JP", "SJIS"]),
+        language("Korean", "ko", "EUC-KR", &["UTF-8", "EUC-KR", "UHC"]),
+        language("Russian", "ru", "KOI8-R", &["UTF-8", "KOI8-R", "Windows-1251", "CP866"]),
+        language("Turkish", "tr", "ISO-8859-9", &["UTF-8", "ISO-8859-9", "Windows-1254"]),
+        language("Ukrainian", "ua", "KOI8-U", &["UTF-8", "KOI8-U"]),
+    ]
+};
+
+impl Language {
+    fn named(name: &[u8]) -> Option<&'static Self> {
+        LANGUAGES.iter().find(|language| {
+            [language.name, language.short].iter().any(|known| known.as_bytes().eq_ignore_ascii_case(name))
+        })
+    }
+
+    pub fn current(vm: &Vm) -> &'static Self {
+        vm.ini("mbstring.language").and_then(|name| Self::named(&name)).unwrap_or(&LANGUAGES[0])
+    }
+
+    fn likely(&self) -> impl Iterator<Item = &'static Encoding> {
+        [ASCII].into_iter().chain(self.likely.iter().filter_map(|name| Encoding::named(name.as_bytes())))
+    }
+}
+
+/// What the functions have set. Where one is `None`, the ini settings decide.
+#[derive(Default)]
+pub struct Settings {
+    internal: Option<&'static Encoding>,
+    detect_order: Option<Vec<&'static Encoding>>,
+    substitute: Option<Substitute>,
+    pub output: Option<Option<&'static Encoding>>,
+    /// The internal encoding by the ini settings, and their generation.
+    configured: Option<(u64, &'static Encoding)>,
+}
+
+fn internal(vm: &mut Vm) -> &'static Encoding {
+    let generation = vm.settings.generation;
+    match *vm.state() {
+        Settings { internal: Some(encoding), .. } => encoding,
+        Settings { configured: Some((known, encoding)), .. } if known == generation => encoding,
+        _ => {
+            let name =
+                vm.ini("mbstring.internal_encoding").filter(|name| !name.is_empty()).or_else(|| vm.default_charset());
+            let encoding = name.and_then(|name| Encoding::named(&name)).unwrap_or(UTF8);
+            vm.state::<Settings>().configured.insert((generation, encoding)).1
+        }
+    }
+}
+
+pub fn detect_order(vm: &mut Vm) -> Vec<&'static Encoding> {
+    let chosen = vm.state::<Settings>().detect_order.clone();
+    chosen
+        .or_else(|| chosen_list(vm, 1, &vm.ini("mbstring.detect_order")?.into()).ok())
+        .unwrap_or_else(|| Language::current(vm).likely().collect())
+}
+
+impl Substitute {
+    fn from_value(value: &Value) -> Option<Self> {
+        match value.as_str().map(|name| name.to_ascii_lowercase()).as_deref() {
+            None => Some(Self::Character(char::from_u32(value.as_int()?.try_into().ok()?)?)),
+            Some(b"none") => Some(Self::None),
+            Some(b"long") => Some(Self::Long),
+            Some(b"entity") => Some(Self::Entity),
+            Some(_) => None,
+        }
+    }
+
+    fn current(vm: &mut Vm) -> Self {
+        let configured = |text: Str| Self::from_value(&hathi_ops::numeric(&text).map_or(text.into(), Value::from));
+        let chosen = vm.state::<Settings>().substitute;
+        chosen.or_else(|| vm.ini("mbstring.substitute_character").and_then(configured)).unwrap_or(Self::Character('?'))
+    }
+
+    fn to_value(self) -> Value {
+        match self {
+            Self::Character(character) => u32::from(character).into(),
+            Self::None => "none".into(),
+            Self::Long => "long".into(),
+            Self::Entity => "entity".into(),
+        }
     }
 }
 
 /// The encoding that argument number `position` names, or the internal one.
 #[inline]
 pub fn chosen(vm: &mut Vm, position: usize, name: Option<&[u8]>) -> Result<&'static Encoding> {
-    let Some(name) = name else {
-        return Ok(vm.state::<Settings>().internal.or_else(|| Encoding::named(&vm.default_charset()?)).unwrap_or(UTF8));
-    };
+    let Some(name) = name else { return Ok(internal(vm)) };
     Encoding::named(name)
         .ok_or_else(|| Error::argument(position, format!("must be a valid encoding, \"{}\" given", Shown(name))))
 }
@@ -51,7 +141,7 @@ pub fn chosen_list(vm: &mut Vm, position: usize, names: &Value) -> Result<Vec<&'
     for name in &names {
         match Encoding::named(name) {
             Some(encoding) => list.push(encoding),
-            None if name.eq_ignore_ascii_case(b"auto") => list.extend([ASCII, UTF8]),
+            None if name.eq_ignore_ascii_case(b"auto") => list.extend(Language::current(vm).likely()),
             None => return Err(Error::argument(position, format!("contains invalid encoding \"{name}\""))),
         }
     }
@@ -60,7 +150,7 @@ pub fn chosen_list(vm: &mut Vm, position: usize, names: &Value) -> Result<Vec<&'
 
 /// UTF-8 `text` in `encoding`, with substitutes for what is malformed or missing there.
 pub fn encoded(vm: &mut Vm, encoding: &Encoding, text: &[u8]) -> Str {
-    Str::new(&encoding.encode(text, |character| match (vm.state::<Settings>().substitute, character) {
+    Str::new(&encoding.encode(text, |character| match (Substitute::current(vm), character) {
         (Substitute::Character(substitute), _) => substitute.into(),
         (Substitute::None, _) => String::new(),
         (_, None) => "?".into(),
@@ -91,9 +181,9 @@ fn mb_detect_order(
     encoding: &Value,
 ) -> Result<Value> {
     if encoding.is_null() {
-        return Ok(names(vm.state::<Settings>().detect_order.iter().copied()).into());
+        return Ok(names(detect_order(vm)).into());
     }
-    vm.state::<Settings>().detect_order = chosen_list(vm, 1, encoding)?;
+    vm.state::<Settings>().detect_order = Some(chosen_list(vm, 1, encoding)?);
     Ok(Value::TRUE)
 }
 
@@ -104,28 +194,48 @@ fn mb_substitute_character(
     #[default(null)]
     substitute_character: &Value,
 ) -> Result<Value> {
-    let substitute = &mut vm.state::<Settings>().substitute;
-    *substitute = match substitute_character.view() {
-        View::Int(code) => {
-            let character = u32::try_from(code).ok().and_then(char::from_u32);
-            Substitute::Character(character.ok_or_else(|| Error::argument(1, "is not a valid codepoint"))?)
-        }
-        View::Str(name) => match &*name.to_ascii_lowercase() {
-            b"none" => Substitute::None,
-            b"long" => Substitute::Long,
-            b"entity" => Substitute::Entity,
-            _ => return Err(Error::argument(1, r#"must be "none", "long", "entity" or a valid codepoint"#)),
-        },
-        _ => {
-            return Ok(match *substitute {
-                Substitute::Character(character) => u32::from(character).into(),
-                Substitute::None => "none".into(),
-                Substitute::Long => "long".into(),
-                Substitute::Entity => "entity".into(),
-            });
-        }
+    let complaint = match substitute_character.view() {
+        View::Null => return Ok(Substitute::current(vm).to_value()),
+        View::Int(_) => "is not a valid codepoint",
+        _ => r#"must be "none", "long", "entity" or a valid codepoint"#,
     };
+    vm.state::<Settings>().substitute =
+        Some(Substitute::from_value(substitute_character).ok_or_else(|| Error::argument(1, complaint))?);
     Ok(Value::TRUE)
+}
+
+#[php_function(returns = "string|bool")]
+fn mb_language(vm: &mut Vm, #[default(null)] language: Option<&Str>) -> Result<Value> {
+    let Some(name) = language else { return Ok(Language::current(vm).name.into()) };
+    Language::named(name).ok_or_else(|| Error::argument(1, format!("must be a valid language, \"{name}\" given")))?;
+    Ok(vm.set_ini(b"mbstring.language", Some(name.clone()))?.into())
+}
+
+#[php_function(returns = "string|false")]
+fn mb_preferred_mime_name(vm: &mut Vm, encoding: &[u8]) -> Result<&'static str> {
+    Ok(chosen(vm, 1, Some(encoding))?.mime_name())
+}
+
+#[php_function(returns = "array|string|int|false|null")]
+fn mb_get_info(vm: &mut Vm, #[default("all")] r#type: &[u8]) -> Result<Value> {
+    let language = Language::current(vm);
+    let all = Array::from_iter([
+        ("internal_encoding", Value::from(internal(vm).name)),
+        ("http_output", crate::transfer::output_encoding(vm).map_or("pass", |encoding| encoding.name).into()),
+        ("mail_charset", language.mail_charset.into()),
+        ("language", language.name.into()),
+        ("detect_order", names(detect_order(vm)).into()),
+        ("substitute_character", Substitute::current(vm).to_value()),
+        ("strict_detection", if vm.ini_flag("mbstring.strict_detection") { "On" } else { "Off" }.into()),
+    ]);
+    match &*r#type.to_ascii_lowercase() {
+        b"all" => Ok(all.into()),
+        b"http_input" => Ok(Value::NULL),
+        name => all.get(name).map_or_else(
+            || vm.warning("argument #1 ($type) must be a valid type").map(|()| Value::FALSE),
+            |value| Ok(value.into()),
+        ),
+    }
 }
 
 #[php_function(pure)]
@@ -139,5 +249,8 @@ fn mb_encoding_aliases(vm: &mut Vm, encoding: &[u8]) -> Result<Array> {
 }
 
 php_exports! {
-    functions: mb_internal_encoding, mb_detect_order, mb_substitute_character, mb_list_encodings, mb_encoding_aliases;
+    functions: mb_internal_encoding, mb_detect_order, mb_substitute_character, mb_list_encodings, mb_encoding_aliases,
+        mb_language, mb_preferred_mime_name, mb_get_info;
+    settings: "mbstring.language" = "neutral", "mbstring.detect_order", "mbstring.substitute_character",
+        "mbstring.strict_detection" = "0", #[deprecated] "mbstring.internal_encoding";
 }

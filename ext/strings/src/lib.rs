@@ -29,6 +29,7 @@ use hathi_vm::prelude::*;
 pub use html::escape::{ENT_QUOTES, htmlentities};
 pub use layout::left_share;
 pub use printf::{Source, format_values, vsprintf};
+pub use query::parse_str;
 pub use scanf::sscanf;
 pub use slashes::{addslashes, escape_bytes};
 pub use slice::clamp_range;

@@ -118,7 +118,7 @@ fn insert(vm: &mut Vm, array: &mut Array, path: &[Option<Key>], mut value: Value
 }
 
 #[php_function]
-fn parse_str(vm: &mut Vm, string: &[u8], result: &Ref) -> Result<()> {
+pub fn parse_str(vm: &mut Vm, string: &[u8], result: &Ref) -> Result<()> {
     let separators = vm.ini("arg_separator.input").unwrap_or_else(|| Str::byte(b'&'));
     let [most_pairs, deepest] = ["max_input_vars", "max_input_nesting_level"]
         .map(|name| vm.ini(name).map_or(0, |text| str_to_int(&text) as usize));
