@@ -52,6 +52,8 @@ pub(crate) mod state {
     pub const ON_TRIAL: u8 = 8;
     /// The cell's edges are in the tallies of the running trial.
     pub const TALLIED: u8 = 16;
+    /// The cell is garbage that has been emptied, and waits for other garbage to let go of it.
+    pub const EMPTIED: u8 = 32;
 }
 
 const WATCHED: i32 = i32::MIN;

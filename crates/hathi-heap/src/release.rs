@@ -72,6 +72,23 @@ unsafe fn release_container(cell: CellPtr) {
     }
 }
 
+/// Frees garbage that the collector has emptied.
+///
+/// # Safety
+/// Nothing holds the cell, and it holds nothing.
+#[inline]
+pub(crate) unsafe fn free_emptied(cell: CellPtr) {
+    match cell.kind {
+        Kind::Object => {
+            let object = Object::lend(&cell);
+            object.drop_attachments(object.class_id().registered());
+            object.free();
+        }
+        Kind::Array if cell.flags.get() == 0 => alloc::free(cell),
+        _ => release_container(cell),
+    }
+}
+
 /// Settles a count that has been lowered to zero or less.
 #[inline(always)]
 fn is_dead(cell: CellPtr) -> bool {
@@ -79,9 +96,8 @@ fn is_dead(cell: CellPtr) -> bool {
         barrier::lost_reference(cell);
         return false;
     }
-    barrier::before_rearranging(cell);
     cell.count.set(0);
-    true
+    barrier::died(cell)
 }
 
 #[cold]

@@ -240,10 +240,11 @@ impl Array {
     ///
     /// # Safety
     /// Nothing looks a key up in the array afterwards.
-    pub(crate) unsafe fn discard_last(&self, most: usize) -> usize {
+    #[inline(always)]
+    pub(crate) unsafe fn discard_last(&self, most: usize, empty_slot: impl Fn(&mut Slot)) -> usize {
         let (first, stride, end) = self.slots();
         let kept = end.saturating_sub(most);
-        (kept..end).for_each(|position| (*first.byte_add(position * stride)).set(crate::Value::NULL));
+        (kept..end).for_each(|position| empty_slot(&mut *first.byte_add(position * stride)));
         match self.form() {
             Form::Map(map) => map.forget_keys_from(kept),
             _ => self.head().len.set(kept as u32),

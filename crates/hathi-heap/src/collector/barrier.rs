@@ -3,7 +3,8 @@
 //! | Event | Barrier |
 //! |---|---|
 //! | A count is lowered, a shared-or-not test fails, or a value is moved out of a slot | [`lost_reference`] |
-//! | A cell dies, native state is borrowed to be changed, or elements move towards an array's end | [`before_rearranging`] |
+//! | A cell dies | [`died`] |
+//! | Native state is borrowed to be changed, or elements move towards an array's end | [`before_rearranging`] |
 //! | An array moves to a new cell | [`moved`] |
 //! | A weak reference is read | [`revive`] |
 //!
@@ -119,12 +120,22 @@ pub(crate) fn before_rearranging(cell: CellPtr) {
 #[cold]
 fn rescue_with_edges(cell: CellPtr) {
     if VERDICT.get() == Verdict::Sealed {
-        return cell.set_state(ON_TRIAL | TALLIED, false);
+        return;
     }
     rescue(cell);
     if cell.has_state(TALLIED) {
         rescue_edges(cell);
     }
+}
+
+/// A cell has lost its last holder. Says whether to release it: garbage is left for the sweep.
+#[inline(always)]
+pub(crate) fn died(cell: CellPtr) -> bool {
+    if !cell.has_state(ON_TRIAL | TALLIED) {
+        return true;
+    }
+    rescue_with_edges(cell);
+    !cell.has_state(ON_TRIAL)
 }
 
 /// An array's elements have moved to a new cell. It was rescued before that, as it was written.

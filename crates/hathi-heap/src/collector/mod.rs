@@ -8,8 +8,7 @@
 //! 3. Rescue each member whose count differs from its tally: something outside holds it.
 //! 4. Rescue all that the rescued refer to. What is still on trial is garbage.
 //! 5. Queue garbage with a destructor for the VM, and spare all that it reaches for the next trial.
-//! 6. Give each remaining cell an extra count, clear its slots, and drop those counts. Freeing by
-//!    counting means that even a wrong verdict leaves no dangling pointer.
+//! 6. Empty each remaining cell. They are then freed by counting.
 //!
 //! The program runs between slices. The [barriers](barrier) rescue any member that loses a reference
 //! meanwhile. So no survivor of step 4 lost one since step 1, and every reference to it was tallied

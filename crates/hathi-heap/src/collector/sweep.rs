@@ -1,4 +1,8 @@
-//! Freeing a trial's garbage, so that neither a long chain nor a large array falls in one slice.
+//! Freeing a trial's garbage.
+//!
+//! Each condemned cell is emptied in turn. One that loses its last holder before its turn waits for it,
+//! so that no long chain falls in one slice. Cells are freed only when their count is zero, so even a
+//! wrong verdict leaves no dangling pointer.
 
 use std::time::Instant;
 
@@ -6,79 +10,74 @@ use super::Budget;
 use super::barrier::{VERDICT, Verdict};
 use super::edges::CHUNK;
 use super::trial::{Phase, Trial};
-use crate::cell::state::{ON_TRIAL, TALLIED};
+use crate::cell::state::{EMPTIED, ON_TRIAL, TALLIED};
 use crate::cell::{CellPtr, Kind};
-use crate::{Array, Object, Ref, Resource, Value};
+use crate::{Array, Object, Ref, Resource, Slot, Value, release};
 
 impl Trial {
     pub fn sweep(&mut self, budget: &mut Budget) -> Option<Phase> {
         let start = Instant::now();
-        let next = match self.phase {
-            Phase::Hold => self.hold(budget),
-            Phase::Clear => self.clear(budget),
-            _ => self.release(budget),
-        };
+        let next = self.empty_all(budget);
         self.report.free_time += start.elapsed();
         next
     }
 
-    /// Gives each cell an extra count. It stays on trial, which keeps weak references away from it.
-    fn hold(&mut self, budget: &mut Budget) -> Option<Phase> {
+    fn empty_all(&mut self, budget: &mut Budget) -> Option<Phase> {
         while let Some((handle, cell)) = self.next_member(budget)? {
-            cell.set_state(TALLIED, false);
-            cell.count.set(cell.holders() as i32 + 1);
-            self.weight += weight(cell);
-            self.passed.push(handle);
+            // SAFETY: the cell is condemned.
+            if !unsafe { self.empty(cell, budget) } {
+                self.pending.push(handle);
+                continue;
+            }
+            cell.state.set(cell.state.get() & !(ON_TRIAL | TALLIED) | EMPTIED);
+            if cell.unwatch().holders() == 0 {
+                // SAFETY: nothing holds the cell, and it has been emptied.
+                unsafe { release::free_emptied(cell) };
+            }
         }
         self.report.freed = self.weight.max(0) as usize;
-        Some(Phase::Clear)
-    }
-
-    fn clear(&mut self, budget: &mut Budget) -> Option<Phase> {
-        while let Some((handle, cell)) = self.next_member(budget)? {
-            // SAFETY: each arm has tested the kind, and nothing live reaches the cell.
-            unsafe {
-                match cell.kind {
-                    Kind::Object => budget.spend(Object::lend(&cell).clear()),
-                    Kind::Ref => (*Ref::slot_of(cell)).set(Value::NULL),
-                    Kind::Resource => Resource::lend(&cell).close(),
-                    _ => {
-                        let array = Array::lend(&cell);
-                        budget.spend(array.discard_last(CHUNK));
-                        if array.end_position() > 0 {
-                            self.pending.push(handle);
-                            continue;
-                        }
-                    }
-                }
-            }
-            self.passed.push(handle);
-        }
-        Some(Phase::Release)
-    }
-
-    fn release(&mut self, budget: &mut Budget) -> Option<Phase> {
-        while let Some((_, cell)) = self.next_member(budget)? {
-            cell.set_state(ON_TRIAL, false);
-            // SAFETY: this is the count that `hold` gave it.
-            unsafe { cell.release() };
-        }
         VERDICT.set(Verdict::Open);
         Some(Phase::Ended)
     }
+
+    /// Drops what a cell holds, or one chunk of a large array, and says whether it is now empty.
+    ///
+    /// # Safety
+    /// Nothing live reaches the cell.
+    #[inline(always)]
+    unsafe fn empty(&mut self, cell: CellPtr, budget: &mut Budget) -> bool {
+        match cell.kind {
+            Kind::Object => {
+                // In PHP's count, the arrays of dynamic properties and native state are parts of the object.
+                let object = Object::lend(&cell);
+                object.for_each_own_array(|array| self.weight -= isize::from(array.has_state(ON_TRIAL | EMPTIED)));
+                self.weight += 1;
+                budget.spend(object.clear(empty_slot));
+            }
+            Kind::Array => {
+                let array = Array::lend(&cell);
+                budget.spend(array.discard_last(CHUNK, empty_slot));
+                if array.end_position() > 0 {
+                    return false;
+                }
+                self.weight += 1;
+            }
+            Kind::Ref => empty_slot(&mut *Ref::slot_of(cell)),
+            _ => Resource::lend(&cell).close(),
+        }
+        true
+    }
 }
 
-/// What a condemned cell adds to PHP's count of arrays and objects. The arrays that hold an object's
-/// dynamic properties and native state are parts of that object.
-fn weight(cell: CellPtr) -> isize {
-    match cell.kind {
-        Kind::Array => 1,
-        Kind::Object => {
-            // SAFETY: the kind has just been tested.
-            let (object, mut weight) = (unsafe { Object::lend(&cell) }, 1);
-            object.for_each_own_array(|array| weight -= isize::from(array.has_state(ON_TRIAL)));
-            weight
+#[inline(always)]
+fn empty_slot(slot: &mut Slot) {
+    match slot.counted_cell() {
+        // It waits for its turn whatever its count becomes, so the slow path has nothing to add.
+        Some(target) if target.has_state(ON_TRIAL) => {
+            target.count.set(target.count.get() - 1);
+            std::mem::forget(slot.exchange(Value::NULL));
         }
-        _ => 0,
+        Some(_) => slot.set(Value::NULL),
+        None => {}
     }
 }

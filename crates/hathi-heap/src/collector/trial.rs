@@ -22,9 +22,7 @@ pub(super) enum Phase {
     /// Finding the garbage that has a destructor.
     Gather,
     Spare,
-    Hold,
-    Clear,
-    Release,
+    Sweep,
     Ended,
 }
 
@@ -34,7 +32,9 @@ pub(super) struct Trial {
     walk: Walk,
     /// The members that this phase has yet to see, and those that it passes on to the next.
     pub pending: Worklist,
-    pub passed: Worklist,
+    passed: Worklist,
+    /// The members that have a destructor to run.
+    mortal: Worklist,
     /// The part of a tally that does not fit in the header.
     overflow: Table<CellPtr, u32>,
     tallying: Option<Scan>,
@@ -62,6 +62,7 @@ impl Trial {
             walk: Walk::new(pages),
             pending: Worklist::new(),
             passed: Worklist::new(),
+            mortal: Worklist::new(),
             overflow: new_table(),
             tallying: None,
             rescuing: Vec::new(),
@@ -82,11 +83,11 @@ impl Trial {
                 Phase::Check => self.check(budget),
                 Phase::Gather => self.gather(budget),
                 Phase::Spare => self.spare(budget),
-                Phase::Hold | Phase::Clear | Phase::Release => self.sweep(budget),
+                Phase::Sweep => self.sweep(budget),
                 Phase::Ended => return true,
             };
             let Some(next) = next else { return false };
-            if self.phase != Phase::Spare {
+            if matches!(self.phase, Phase::Admit | Phase::Tally | Phase::Check) {
                 std::mem::swap(&mut self.pending, &mut self.passed);
             }
             self.phase = next;
@@ -146,6 +147,10 @@ impl Trial {
             match Scan::of(cell) {
                 Some(scan) => self.tallying = Some(scan),
                 None => budget.spend(edges::for_each(cell, |target| self.tally_edge(target))),
+            }
+            // SAFETY: the kind is tested first.
+            if cell.kind == Kind::Object && unsafe { Object::lend(&cell) }.needs_finalizer() {
+                self.mortal.push(handle);
             }
             if edges::is_weakly_known(cell) {
                 self.tally_ephemerons(cell);
@@ -228,13 +233,11 @@ impl Trial {
     }
 
     fn gather(&mut self, budget: &mut Budget) -> Option<Phase> {
-        while let Some((handle, cell)) = self.next_member(budget)? {
-            self.passed.push(handle);
-            if cell.kind == Kind::Object {
-                // SAFETY: the kind has just been tested.
-                let object = unsafe { Object::lend(&cell) };
-                self.finalizable.extend(object.needs_finalizer().then(|| object.clone()));
-            }
+        while let Some(handle) = budget.remains().then(|| self.mortal.pop())? {
+            budget.spend(1);
+            let condemned = handle.resolve().filter(|cell| cell.has_state(ON_TRIAL));
+            // SAFETY: no cell is put on trial after the tally, so this is the object that was listed.
+            self.finalizable.extend(condemned.map(|cell| unsafe { Object::lend(&cell) }.clone()));
         }
         if self.scope == Scope::Changed || self.finalizable.len() <= MOST_SORTED {
             self.finalizable.sort_unstable_by_key(Object::id);
@@ -253,7 +256,7 @@ impl Trial {
             self.drain(budget)?;
         }
         VERDICT.set(Verdict::Sealed);
-        Some(Phase::Hold)
+        Some(Phase::Sweep)
     }
 }
 

@@ -68,7 +68,12 @@ impl Object {
     }
 
     /// Visits the arrays that the object holds outside its declared slots.
+    #[inline(always)]
     pub(crate) fn for_each_own_array(&self, mut visit: impl FnMut(CellPtr)) {
+        let class = self.class_id().registered();
+        if !class.layout.expects_dynamic_properties && !self.has_attachments(class) {
+            return;
+        }
         let mut tracer = Tracer(&mut |cell| {
             if cell.kind == Kind::Array {
                 visit(cell);

@@ -3,7 +3,7 @@
 use super::create::give_back_id;
 use super::layout::Registered;
 use super::{HAS_SIDE_PROPERTIES, Object, WEAKLY_KNOWN};
-use crate::{Trace, Tracer, TypedProperty, Value, alloc, weak};
+use crate::{Slot, Trace, Tracer, TypedProperty, Value, alloc, weak};
 
 impl Object {
     /// Whether PHP code must still run before the object is freed: a destructor, or whatever its
@@ -26,6 +26,7 @@ impl Object {
         self.0.has_flag(WEAKLY_KNOWN | HAS_SIDE_PROPERTIES) || class.layout.native.is_some()
     }
 
+    #[inline]
     fn remove_side_entries(&self) {
         if self.0.has_flag(WEAKLY_KNOWN) {
             weak::forget(self.0);
@@ -81,14 +82,16 @@ impl Object {
     }
 
     /// Drops all that a condemned object holds, leaving it valid but empty. Returns how many slots it has.
-    pub(crate) fn clear(&self) -> usize {
+    #[inline(always)]
+    pub(crate) fn clear(&self, empty_slot: impl Fn(&mut Slot)) -> usize {
         let class = self.class_id().registered();
         self.mark_destructed();
         self.remove_side_entries();
         // SAFETY: the object has these slots, and native state of this type at that offset.
         unsafe {
             for slot in 0..class.all_slots as u32 {
-                self.unbind(slot, &(*self.slot(slot)).exchange(Value::UNDEF));
+                self.unbind(slot, &(*self.slot(slot)).peek());
+                empty_slot(&mut *self.slot(slot));
             }
             if let Some(native) = &class.layout.native {
                 (native.reset)(self.0.at(class.native_offset));
