@@ -35,6 +35,10 @@ fn key_object(key: &Value) -> Result<&Object> {
     key.as_object().ok_or_else(|| Error::type_error("WeakMap key must be an object"))
 }
 
+fn written_key(key: Option<&Value>) -> Result<&Object> {
+    key_object(key.ok_or_else(|| Error::error("Cannot append to WeakMap"))?)
+}
+
 fn stored(vm: &Vm, map: &Object, key: &Object) -> Result<Value> {
     let missing = || Error::error(format!("Object {}#{} not contained in WeakMap", vm.class_of(key), key.id()));
     weak::WeakMap(map).get(key).ok_or_else(missing)
@@ -84,11 +88,17 @@ impl WeakMap {
 
     #[php(hook)]
     fn element(vm: &mut Vm, this: &Object, key: Option<&Value>) -> Result<Ref> {
-        let key = key_object(key.ok_or_else(|| Error::error("Cannot append to WeakMap"))?)?;
+        let key = written_key(key)?;
         let value = stored(vm, this, key)?;
         let reference = value.as_reference().cloned().unwrap_or_else(|| Ref::new(value));
         weak::WeakMap(this).set(key, (&reference).into());
         Ok(reference)
+    }
+
+    #[php(hook)]
+    fn bind_element(_: &mut Vm, this: &Object, key: Option<&Value>, reference: Ref) -> Result<()> {
+        weak::WeakMap(this).set(written_key(key)?, reference.into());
+        Ok(())
     }
 
     #[php(hook)]

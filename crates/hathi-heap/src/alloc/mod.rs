@@ -18,7 +18,7 @@ use std::time::{Duration, Instant};
 pub use block::Block;
 pub(crate) use block::usage as block_usage;
 pub(crate) use os::system_can_supply;
-pub(crate) use segments::Scratch;
+pub(crate) use segments::{Scratch, begin_epoch};
 pub(crate) use walk::{Handle, Pages, Walk, for_each_container, note_retrial, note_suspect, pass_over};
 
 use crate::cell::{CellPtr, Header, Kind, state};

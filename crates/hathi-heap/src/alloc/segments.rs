@@ -42,6 +42,8 @@ pub(super) struct Page {
     pub status: Cell<Status>,
     /// The lists of [`super::walk`] that the page is on.
     pub listed: Cell<u8>,
+    /// The last epoch in which the page became empty.
+    emptied_in: Cell<u64>,
     pub previous: Cell<Option<&'static Page>>,
     pub next: Cell<Option<&'static Page>>,
 }
@@ -57,6 +59,12 @@ impl Page {
     #[inline(always)]
     pub fn block_size(&self) -> usize {
         self.block_size.get() as usize
+    }
+
+    /// Whether the page has had the same blocks all through this epoch.
+    #[inline(always)]
+    pub fn is_stable(&self) -> bool {
+        self.emptied_in.get() != EPOCH.get()
     }
 
     /// The page's memory, and its size.
@@ -75,6 +83,15 @@ pub(super) fn page_of(block: *mut u8) -> &'static Page {
     let address = block as usize;
     // SAFETY: a small block lies in a segment, which starts with its descriptors.
     unsafe { &*((address & !(SEGMENT - 1)) as *const Page).add(address % SEGMENT / PAGE) }
+}
+
+thread_local! {
+    static EPOCH: Cell<u64> = const { Cell::new(0) };
+}
+
+/// Starts an epoch. No [`Handle`](super::Handle) from an earlier one may be used again.
+pub(crate) fn begin_epoch() {
+    EPOCH.set(EPOCH.get() + 1);
 }
 
 struct Pool {
@@ -117,6 +134,7 @@ pub(super) fn give_back(page: &'static Page) {
     page.status.set(Status::Empty);
     page.free.set(std::ptr::null_mut());
     page.carved.set(0);
+    page.emptied_in.set(EPOCH.get());
     POOL.with(|pool| pool.borrow_mut().resident.push(page));
 }
 

@@ -144,10 +144,13 @@ impl Handle {
             return large::container(self.0 >> 1);
         }
         let (address, page) = (self.0 as *mut u8, page_of(self.0 as *mut u8));
-        let offset = (address as usize - page.area().0 as usize) as u32;
-        let is_block =
-            offset < page.carved.get() && holds_containers(page) && offset.is_multiple_of(page.block_size.get());
         // SAFETY: every carved block starts with a header, or with a link that reads as one.
-        is_block.then(|| unsafe { CellPtr::new(address) })
+        (page.is_stable() || is_container_block(page, address)).then(|| unsafe { CellPtr::new(address) })
     }
+}
+
+#[cold]
+fn is_container_block(page: &Page, address: *mut u8) -> bool {
+    let offset = address as usize - page.area().0 as usize;
+    offset < page.carved.get() as usize && holds_containers(page) && offset.is_multiple_of(page.block_size())
 }

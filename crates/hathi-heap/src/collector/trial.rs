@@ -5,7 +5,7 @@ use super::edges::{self, CHUNK, Scan};
 use super::statistics::Report;
 use super::worklist::Worklist;
 use super::{Budget, Scope, audit};
-use crate::alloc::{Handle, Pages, Walk};
+use crate::alloc::{self, Handle, Pages, Walk};
 use crate::cell::state::{AGED, OLD, ON_TRIAL, TALLIED};
 use crate::cell::{CellPtr, Kind};
 use crate::table::{Table, new_table};
@@ -56,6 +56,7 @@ impl Trial {
             Scope::Rehearsal => (Pages::All, Fate::Unchanged),
         };
         FATE.set(fate);
+        alloc::begin_epoch();
         Trial {
             scope,
             phase: Phase::Admit,

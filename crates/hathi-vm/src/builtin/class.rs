@@ -87,6 +87,7 @@ type CloneHook = fn(&mut Vm, &Object, &Object) -> Result<()>;
 type PropertiesHook = fn(&mut Vm, &Object, Purpose, Array) -> Result<Array>;
 type DestroyHook = fn(&mut Vm, &Object) -> Result<()>;
 type ElementHook = fn(&mut Vm, &Object, Option<&Value>) -> Result<Ref>;
+type BindElementHook = fn(&mut Vm, &Object, Option<&Value>, Ref) -> Result<()>;
 type HasElementHook = fn(&mut Vm, &Object, &Value) -> Result<bool>;
 type StepHook = fn(&mut Vm, &Object, &mut usize) -> Result<Option<(Value, Value)>>;
 type OperateHook = fn(&mut Vm, BinaryOp, &Value, &Value) -> Result<Option<Value>>;
@@ -110,6 +111,8 @@ pub struct Hooks {
     pub destroy: Option<DestroyHook>,
     /// A reference to `$object[$key]` (`None` is `[]`) for a nested write, used unless `offsetGet` is overridden.
     pub element: Option<ElementHook>,
+    /// `$object[$key] = &$reference`.
+    pub bind_element: Option<BindElementHook>,
     /// `isset($object[$key])`, used unless `offsetExists` is overridden.
     pub has_element: Option<HasElementHook>,
     /// One step of a `foreach`, used unless a method of `Iterator` is overridden: gives a key and a value. The
@@ -132,6 +135,7 @@ impl Hooks {
         order: None,
         destroy: None,
         element: None,
+        bind_element: None,
         has_element: None,
         step: None,
         elements_as_properties: None,
@@ -149,6 +153,7 @@ impl Hooks {
             order: self.order.or(parent.order),
             destroy: self.destroy.or(parent.destroy),
             element: self.element.or(parent.element),
+            bind_element: self.bind_element.or(parent.bind_element),
             has_element: self.has_element.or(parent.has_element),
             step: self.step.or(parent.step),
             elements_as_properties: self.elements_as_properties.or(parent.elements_as_properties),

@@ -155,11 +155,16 @@ impl Vm {
     pub(crate) fn bind_path(&mut self, path: &Path, reference: Ref) -> Result<()> {
         let (mut target, last) = self.walk(path, Intent::Write, false)?;
         if let Some(last) = last {
-            if let (Access::Property(name), Some(object)) = (last, self.follow(&mut target).as_object())
-                && let Some(name) = name.as_str()
-                && self.is_hooked(object, name)
-            {
-                return Err(Error::error("Cannot assign by reference to overloaded object"));
+            match (last, self.follow(&mut target).as_object()) {
+                (Access::Property(name), Some(object))
+                    if name.as_str().is_some_and(|name| self.is_hooked(object, name)) =>
+                {
+                    return Err(Error::error("Cannot assign by reference to overloaded object"));
+                }
+                (Access::Dim(key), Some(object)) if let Some(hook) = self.class_of(object).hooks.bind_element => {
+                    return hook(self, object, key.as_ref(), reference);
+                }
+                _ => {}
             }
             target = self.descend(target, last, Intent::Write, NO_STRING_REFERENCES)?;
             if matches!(target.anchor, Anchor::Content(_)) && target.keys.is_empty() {
