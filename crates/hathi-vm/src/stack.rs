@@ -38,6 +38,7 @@ pub(crate) struct FrameId(usize);
 
 impl FrameId {
     /// The header that starts at one of this frame's registers.
+    #[inline]
     pub fn at_register(self, register: usize) -> FrameId {
         FrameId(self.0 + HEADER_BYTES + register * VALUE_BYTES)
     }
@@ -58,6 +59,7 @@ impl Default for Stack {
 }
 
 impl Stack {
+    #[inline]
     pub fn is_empty(&self) -> bool {
         self.current.is_null()
     }
@@ -68,6 +70,7 @@ impl Stack {
         FrameId(self.current.addr() - self.base.addr())
     }
 
+    #[inline]
     pub fn caller(&self, id: FrameId) -> Option<FrameId> {
         let back = self.at(id).back as usize;
         (back != 0).then(|| FrameId(id.0 - back))

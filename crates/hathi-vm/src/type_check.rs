@@ -44,7 +44,7 @@ impl Tags {
     }
 
     #[inline(always)]
-    pub fn from_bits(bits: u32) -> Tags {
+    pub const fn from_bits(bits: u32) -> Tags {
         Tags(bits)
     }
 }

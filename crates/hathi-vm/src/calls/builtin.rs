@@ -26,6 +26,8 @@ fn borrow(value: &Value) -> ManuallyDrop<Value> {
 impl Vm {
     pub(super) fn call_builtin(&mut self, mut header: Frame, mut arguments: Arguments) -> Result<Value> {
         let function = header.function_ref();
+        // From now on the interpreter can call it plainly.
+        function.prepared();
         let borrowed: SmallVec<[ManuallyDrop<Value>; 8]> = arguments.positional.iter().map(borrow).collect();
         let named = Some(arguments.named.clone()).filter(|named| !named.is_empty());
         let surplus = arguments.split_off(IN_REGISTERS);

@@ -98,11 +98,12 @@ impl Vm {
             return self.call_header(header, Arguments::of(arguments));
         };
         self.stack.define_header(id, header);
-        let count = arguments
-            .take(most)
-            .enumerate()
-            .map(|(register, argument)| self.stack.define(id, register, argument))
-            .count();
+        let mut count = 0;
+        for argument in arguments {
+            assert!(count < most, "an iterator keeps to its size hint");
+            self.stack.define(id, count, argument);
+            count += 1;
+        }
         self.call_placed(id, count)
     }
 

@@ -2,13 +2,14 @@
 
 use hathi_bytecode::Dst;
 
-use super::fast::Kind;
+use super::fast::{Handler, Kind, unseen};
 use crate::frame::{HEADER_BYTES, VALUE_BYTES};
 
 /// The twin of one bytecode instruction. Each handler says what the general fields mean to it.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub(crate) struct Instruction {
+    pub handler: Handler,
     pub kind: Kind,
     pub store: Store,
     /// What a test does with its answer.
@@ -26,7 +27,7 @@ pub(crate) struct Instruction {
     pub data: Word,
 }
 
-const _: () = assert!(size_of::<Instruction>() == 40);
+const _: () = assert!(size_of::<Instruction>() == 48);
 
 /// What the result's register holds before. The values are masks for its old tag: a match needs more than a plain store.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -59,8 +60,8 @@ impl Branch {
 pub(crate) struct Src(u32);
 
 impl Src {
-    const CONSUMED: u32 = 1;
-    const CONSTANT: u32 = 2;
+    pub const CONSUMED: u32 = 1;
+    pub const CONSTANT: u32 = 2;
     /// The frame's header starts with `$this`.
     pub const THIS: Src = Src(0);
 
@@ -70,6 +71,16 @@ impl Src {
 
     pub fn constant(offset: usize) -> Src {
         Src(offset as u32 | Src::CONSTANT)
+    }
+
+    pub fn flags(self) -> u32 {
+        self.0 & (Src::CONSUMED | Src::CONSTANT)
+    }
+
+    /// The same operand, with flags that the compiler can see are these.
+    #[inline(always)]
+    pub fn with_flags(self, flags: u32) -> Src {
+        Src(self.offset() as u32 | flags)
     }
 
     pub fn bits(self) -> u32 {
@@ -133,7 +144,8 @@ impl Word {
 
 impl Instruction {
     pub const UNSEEN: Instruction = Instruction {
-        kind: Kind::Unseen,
+        handler: unseen,
+        kind: Kind::General,
         store: Store::Discard,
         branch: Branch::Store,
         fused: 0,

@@ -5,6 +5,12 @@ use hathi_ops::{BinaryOp, Number};
 
 use super::{Handled, Machine};
 use crate::interpreter::instruction::Src;
+use crate::type_check::Tags;
+
+#[inline(always)]
+fn as_float(number: &Value) -> Option<f64> {
+    number.as_float().or(number.as_int().map(|int| int as f64))
+}
 
 impl Machine {
     /// Stores a result that is not counted and not discarded, with one test for both kinds of register.
@@ -26,23 +32,24 @@ impl Machine {
         Number::of(&*self.defined(src)?)
     }
 
+    /// `cache` points at the operator too.
     #[inline(always)]
     pub(super) fn arithmetic(&mut self, op: BinaryOp) -> Handled {
-        let (left, right) = (self.raw(self.op().a), self.raw(self.op().b));
+        let (left, right) = (self.raw(self.a()), self.raw(self.b()));
         if let (Some(left), Some(right)) = (left.as_int(), right.as_int()) {
             if let Number::Int(result) = op.on_numbers(Number::Int(left), Number::Int(right))? {
                 return self.finish_number(result.into());
             }
-        } else if let (Some(left), Some(right), false) = (left.as_float(), right.as_float(), op.takes_integers()) {
+        } else if let (Some(left), Some(right), false) = (as_float(&left), as_float(&right), op.takes_integers()) {
             return self.finish_number(op.on_numbers(Number::Float(left), Number::Float(right))?.into());
         }
         std::hint::cold_path();
-        self.aside(move |machine| machine.mixed_arithmetic(op))
+        self.aside(Machine::mixed_arithmetic)
     }
 
     #[inline(always)]
-    fn mixed_arithmetic(&mut self, op: BinaryOp) -> Handled {
-        let result = op.on_numbers(self.number(self.op().a)?, self.number(self.op().b)?)?;
+    fn mixed_arithmetic(&mut self) -> Handled {
+        let result = self.cached::<BinaryOp>().on_numbers(self.number(self.a())?, self.number(self.b())?)?;
         self.finish(result.into(), false)
     }
 
@@ -50,11 +57,9 @@ impl Machine {
     #[inline(always)]
     pub(super) fn add_int(&mut self) -> Handled {
         let addend = self.op().data.0 as i64;
-        match self.raw_register(self.op().a).as_int().and_then(|int| int.checked_add(addend)) {
+        match self.raw_register(self.a()).as_int().and_then(|int| int.checked_add(addend)) {
             Some(sum) => self.finish_number(sum.into()),
-            None => self.aside(move |machine| {
-                machine.finish((machine.number(machine.op().a)? + Number::Int(addend)).into(), false)
-            }),
+            None => self.aside(Machine::mixed_arithmetic),
         }
     }
 
@@ -63,7 +68,7 @@ impl Machine {
     pub(super) fn increment(&mut self) -> Handled {
         let op = self.op();
         // SAFETY: the place is used at once.
-        let mut place = unsafe { hathi_heap::Place::register(self.register(op.a.offset())) };
+        let mut place = unsafe { hathi_heap::Place::register(self.register(self.a().offset())) };
         place.follow_reference();
         let old = place.peek().as_int()?;
         std::mem::forget(place.replace(old.checked_add(op.data.0 as i64)?.into()));
@@ -73,25 +78,37 @@ impl Machine {
     /// `++a`, and the jump after it if `a < b`.
     #[inline(always)]
     pub(super) fn increment_and_loop(&mut self) -> Handled {
-        let op = self.op();
-        let (Some(old), Some(bound)) = (self.raw_register(op.a).as_int(), self.raw(op.b).as_int()) else {
+        let (Some(old), Some(bound)) = (self.raw_register(self.a()).as_int(), self.raw(self.b()).as_int()) else {
             return self.aside(Machine::increment);
         };
         let new = old.checked_add(1)?;
-        self.define(op.a.offset(), new.into());
+        self.define(self.a().offset(), new.into());
         if new < bound { self.jump() } else { self.go(self.pc.wrapping_add(2), false) }
+    }
+
+    /// `a <=> b`, which are consumed if that takes no PHP code.
+    #[inline(always)]
+    fn order_of_scalars(&self) -> Option<std::cmp::Ordering> {
+        let (left, right) = (self.defined(self.a())?, self.defined(self.b())?);
+        if let Some((left, right)) = Number::of(&left).zip(Number::of(&right)) {
+            return Some(left.compare(right));
+        }
+        let order = hathi_ops::compare_shallow(&left, &right, self.vm().settings.precision)?;
+        self.release(self.a());
+        self.release(self.b());
+        Some(order)
     }
 
     /// Tests `a < b`, or `a <= b`.
     #[inline(always)]
     pub(super) fn order<const OR_EQUAL: bool>(&mut self) -> Handled {
-        let (left, right) = (self.raw(self.op().a), self.raw(self.op().b));
+        let (left, right) = (self.raw(self.a()), self.raw(self.b()));
         if let (Some(left), Some(right)) = (left.as_int(), right.as_int()) {
             return self.answer(if OR_EQUAL { left <= right } else { left < right }, false);
         }
         self.aside(|machine| {
-            let order = machine.number(machine.op().a)?.compare(machine.number(machine.op().b)?);
-            machine.answer(if OR_EQUAL { order.is_le() } else { order.is_lt() }, false)
+            let order = machine.order_of_scalars()?;
+            machine.answer(if OR_EQUAL { order.is_le() } else { order.is_lt() }, true)
         })
     }
 
@@ -100,7 +117,7 @@ impl Machine {
     #[inline(always)]
     pub(super) fn jump_if_in_range(&mut self) -> Handled {
         let op = self.op();
-        let Some(int) = self.raw_register(op.a).as_int() else { return self.aside(Machine::generalize) };
+        let Some(int) = self.raw_register(self.a()).as_int() else { return self.aside(Machine::generalize) };
         if (int as u64).wrapping_sub(op.cache.0) <= op.data.0 { self.jump() } else { self.next() }
     }
 
@@ -112,13 +129,16 @@ impl Machine {
 
     #[inline(always)]
     pub(super) fn identical<const WANTED: bool>(&mut self) -> Handled {
-        let (a, b) = (self.op().a, self.op().b);
+        let (a, b) = (self.a(), self.b());
         let (left, right) = (self.raw(a), self.raw(b));
-        if left.tag() == right.tag() && matches!(left.tag(), Tag::Int | Tag::StaticStr) {
-            return self.answer((left.payload() == right.payload()) == WANTED, false);
+        // These are identical just if they are the same bits.
+        const BY_PAYLOAD: Tags = Tags::from_bits(Tag::Int.bit() | Tag::StaticStr.bit() | Tag::Object.bit());
+        if BY_PAYLOAD.contains(left.tag()) && BY_PAYLOAD.contains(right.tag()) {
+            let answer = left.tag() == right.tag() && left.payload() == right.payload();
+            return self.answer(answer == WANTED, self.release(a) | self.release(b));
         }
         self.aside(|machine| {
-            let (a, b) = (machine.op().a, machine.op().b);
+            let (a, b) = (machine.a(), machine.b());
             let answer = hathi_ops::identical(&*machine.defined(a)?, &*machine.defined(b)?)?;
             machine.answer(answer == WANTED, machine.release(a) | machine.release(b))
         })
@@ -126,7 +146,7 @@ impl Machine {
 
     #[inline(always)]
     pub(super) fn equal<const WANTED: bool>(&mut self) -> Handled {
-        let (a, b) = (self.op().a, self.op().b);
+        let (a, b) = (self.a(), self.b());
         let (left, right) = (self.defined(a)?, self.defined(b)?);
         let answer = match (left.view(), right.view()) {
             (View::Int(left), View::Int(right)) => left == right,
@@ -138,7 +158,12 @@ impl Machine {
 
     #[inline(always)]
     pub(super) fn spaceship(&mut self) -> Handled {
-        let order = self.number(self.op().a)?.compare(self.number(self.op().b)?);
-        self.finish((order as i64).into(), false)
+        let (left, right) = (self.raw(self.a()), self.raw(self.b()));
+        let Some((left, right)) = left.as_int().zip(right.as_int()) else {
+            return self.aside(|machine| {
+                machine.order_of_scalars().and_then(|order| machine.finish((order as i64).into(), true))
+            });
+        };
+        self.finish((left.cmp(&right) as i64).into(), false)
     }
 }

@@ -5,7 +5,7 @@ use std::mem::ManuallyDrop;
 use hathi_bytecode::Fetch;
 use hathi_heap::{Array, Field, KeyRef, Place, ShapeId, Str, Value};
 
-use super::{Handled, Lent, Machine, lend};
+use super::{Handled, Lent, Machine, aside_in_mode, lend};
 use crate::interpreter::instruction::{Src, Store, Word};
 
 /// The key that an integer or a string stands for.
@@ -55,7 +55,7 @@ impl Machine {
     /// `a[b]`
     #[inline(always)]
     pub(super) fn list_element(&mut self) -> Handled {
-        let (a, b) = (self.op().a, self.op().b);
+        let (a, b) = (self.a(), self.b());
         let (base, key) = (self.raw(a), self.raw(b));
         match base.as_array().zip(key.as_int()).and_then(|(array, index)| array.get_in_list(index)) {
             Some(element) => self.fetched(Some(lend(&element)), Fetch::Read, &[a]),
@@ -66,38 +66,34 @@ impl Machine {
     #[inline(always)]
     pub(super) fn element(&mut self, mode: Fetch) -> Handled {
         let op = self.op();
-        let (base, key) = (self.peek(op.a), self.peek(op.b));
+        let (base, key) = (self.peek(self.a()), self.peek(self.b()));
         // `c` is set for destructuring, which does not look into strings.
         if !base.tag().is_array() && op.c != 0 {
             return None;
         }
-        self.fetched(lookup(&base, &key)?, mode, &[op.a, op.b])
+        self.fetched(lookup(&base, &key)?, mode, &[self.a(), self.b()])
     }
 
     /// `b` is a constant string, and `cache` says where the last record had it.
     #[inline(always)]
     pub(super) fn field(&mut self, mode: Fetch) -> Handled {
         let op = self.op();
-        let base = self.peek(op.a);
+        let base = self.peek(self.a());
         let array = base.as_array()?;
         let found = array.get_field(op.cache.field()).map(|value| lend(&value));
-        if found.is_some() {
-            self.fetched(found, mode, &[op.a])
-        } else {
-            self.aside(move |machine| machine.other_field(mode))
-        }
+        if found.is_some() { self.fetched(found, mode, &[self.a()]) } else { aside_in_mode!(self.other_field(mode)) }
     }
 
     #[inline(always)]
     fn other_field(&mut self, mode: Fetch) -> Handled {
-        let src = self.op().a;
+        let src = self.a();
         let found = self.find_field(self.peek(src).as_array()?);
         self.fetched(found, mode, &[src])
     }
 
     #[inline(always)]
     fn find_field(&mut self, array: &Array) -> Option<Lent> {
-        let key = self.raw(self.op().b);
+        let key = self.raw(self.b());
         let key = key.as_str()?;
         if array.shape().is_none() {
             return array.get(key).map(|value| lend(&value));
@@ -111,7 +107,7 @@ impl Machine {
     #[inline(always)]
     fn local_array<'a>(&self, value: &Value) -> Option<Place<'a>> {
         // SAFETY: nothing else touches the variable until the handler has stored.
-        let mut place = unsafe { Place::register(self.register(self.op().a.offset())) };
+        let mut place = unsafe { Place::register(self.register(self.a().offset())) };
         place.follow_reference();
         (place.tag().is_array() && place.peek().payload() != value.payload()).then_some(place)
     }
@@ -123,7 +119,7 @@ impl Machine {
             let released = place.replace(value).release();
             return self.advance(released || is_safepoint);
         }
-        drop(place.replace(value.clone()));
+        place.replace(value.clone()).release();
         self.finish(value, true)
     }
 
@@ -131,19 +127,19 @@ impl Machine {
     #[inline(always)]
     pub(super) fn set_element(&mut self) -> Handled {
         let op = self.op();
-        let (key, src) = (self.peek(op.b), Src::from_bits(op.c));
+        let (key, src) = (self.peek(self.b()), Src::from_bits(op.c));
         let value = self.defined(src)?;
         let mut place = self.local_array(&value)?;
         place.element(plain_key(&key)?)?;
         let place = assignable(place)?;
-        self.release(op.b);
+        self.release(self.b());
         self.assigned(place, self.own(src, value), true)
     }
 
     /// `a[] = b`, where `a` is a local.
     #[inline(always)]
     pub(super) fn push(&mut self) -> Handled {
-        let src = self.op().b;
+        let src = self.b();
         let value = self.defined(src)?;
         let mut place = self.local_array(&value)?;
         place.push().then_some(())?;

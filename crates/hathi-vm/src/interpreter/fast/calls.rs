@@ -8,7 +8,7 @@ use std::rc::Rc;
 use hathi_bytecode::TypeMask;
 use hathi_heap::{Object, Place, Tag, Template, Value};
 
-use super::{Flow, Handled, Lent, Machine, lend, through_reference};
+use super::{Exit, Flow, Handled, Lent, Machine, lend, through_reference};
 use crate::classes::Closure;
 use crate::frame::{Frame, FrameFlags, HEADER_BYTES, VALUE_BYTES};
 use crate::interpreter::Next;
@@ -38,7 +38,7 @@ pub(crate) unsafe fn enter_plainly(
         let parameters = prepared.parameters.as_ptr();
         for index in 0..arguments {
             let (parameter, argument) = (&*parameters.add(index), &mut *registers.add(index));
-            if !parameter.tags.contains(argument.tag()) && !takes_otherwise(parameter, argument) {
+            if !parameter.tags.contains(super::load(argument).tag()) && !takes_otherwise(parameter, argument) {
                 return None;
             }
         }
@@ -52,7 +52,9 @@ pub(crate) unsafe fn enter_plainly(
             registers.add(next).cast::<Tag>().add(size_of::<u64>()).write_volatile(Tag::Undef);
             next += 1;
         }
-        if let Some(closure) = (*frame).closure().filter(|_| prepared.has_captures) {
+        if prepared.has_captures
+            && let Some(closure) = (*frame).closure()
+        {
             copy_captured(closure, (*frame).function(), registers);
         }
         (*frame).arguments = arguments as u16;
@@ -92,6 +94,16 @@ fn plain_method(callable: Callable) -> Option<Method> {
     callable.magic_name.is_none().then(|| (unsafe { &*Rc::as_ptr(&callable.function) }, callable.this.is_none()))
 }
 
+/// Completes the instruction of the frame that has been returned to, once destructors have run.
+#[cold]
+#[inline(never)]
+fn complete_in_vm(vm: *mut crate::Vm, fp: *mut Frame, value: Value) {
+    // SAFETY: the handler has the VM to itself.
+    let vm = unsafe { &mut *vm };
+    vm.stack.current = fp;
+    vm.outcome = vm.complete_call(value);
+}
+
 impl Machine {
     #[inline(always)]
     fn header_at(&self, offset: usize) -> *mut Frame {
@@ -101,7 +113,7 @@ impl Machine {
     /// Writes only the fields that a pending call needs.
     #[inline(always)]
     fn write_header(&self, function: *const Function, (payload, tag): (u64, Tag), flags: FrameFlags) -> *mut Frame {
-        let header = self.header_at(self.op().b.offset());
+        let header = self.header_at(self.b().offset());
         // SAFETY: the header lies in this frame's temporaries.
         unsafe {
             ((*header).this_payload, (*header).this_tag, (*header).flags, (*header).function) =
@@ -121,17 +133,17 @@ impl Machine {
     #[inline(always)]
     pub(super) fn init_method(&mut self) -> Handled {
         let op = self.op();
-        let base = self.raw_register(op.a);
+        let base = self.raw_register(self.a());
         if base.as_object().is_none_or(|object| object.class_id().0 != op.c) {
             return self.aside(Machine::init_other_method);
         }
-        self.write_header(op.cache.pointer(), self.own(op.a, base).into_raw(), FrameFlags::empty());
+        self.write_header(op.cache.pointer(), self.own(self.a(), base).into_raw(), FrameFlags::empty());
         self.next()
     }
 
     #[inline(always)]
     fn init_other_method(&mut self) -> Handled {
-        let (src, site) = (self.op().a, self.site::<Site<Method>>());
+        let (src, site) = (self.a(), self.site::<Site<Method>>());
         let base = self.defined(src)?;
         let object = base.as_object()?;
         let key = object.class_id().0.into();
@@ -197,7 +209,7 @@ impl Machine {
     /// `new static` if `c` is set, else `new $a`, with a site in `data`.
     #[inline(always)]
     pub(super) fn init_new_of(&mut self) -> Handled {
-        let (src, site) = (self.op().a, self.site::<Site<(&'static Template, &'static Function)>>());
+        let (src, site) = (self.a(), self.site::<Site<(&'static Template, &'static Function)>>());
         let (name, called) = (self.peek(src), self.called_class().filter(|_| self.op().c != 0));
         let name = name.as_str().filter(|name| name.is_interned());
         let key = called.map(|class| class.id.0.into()).or(name.map(|name| name.address() as u64 >> 3))?;
@@ -211,7 +223,7 @@ impl Machine {
     /// `a` is a `Closure`, whose class is `c`.
     #[inline(always)]
     pub(super) fn init_closure(&mut self) -> Handled {
-        let src = self.op().a;
+        let src = self.a();
         let target = self.defined(src)?;
         let state = target.as_object().filter(|object| object.class_id().0 == self.op().c)?.state::<Closure>();
         let function = Rc::as_ptr(state.call.function.as_ref().filter(|_| state.call.magic_name.is_none())?);
@@ -239,21 +251,28 @@ impl Machine {
     /// The local `a`.
     #[inline(always)]
     pub(super) fn local_argument(&mut self) -> Handled {
-        let (variable, dst) = (self.register(self.op().a.offset()), self.op().dst as usize);
+        let (variable, dst) = (self.register(self.a().offset()), self.op().dst as usize);
         let argument = match self.by_value() {
             Some(()) if variable.is_undef() => return None,
-            Some(()) => variable.deref_value(),
-            // SAFETY: the place is used at once.
-            None => unsafe { Place::register(variable) }.make_reference().into(),
+            Some(()) => Value::clone(&through_reference(lend(variable))),
+            None => return self.aside(Machine::reference_argument),
         };
         self.define(dst, argument);
+        self.next()
+    }
+
+    #[inline(always)]
+    fn reference_argument(&mut self) -> Handled {
+        // SAFETY: the place is used at once.
+        let reference = unsafe { Place::register(self.register(self.a().offset())) }.make_reference();
+        self.define(self.op().dst as usize, reference.into());
         self.next()
     }
 
     /// The header is at `b`, with `c` arguments.
     #[inline(always)]
     pub(super) fn call(&mut self) -> Handled {
-        let (offset, arguments) = (self.op().b.offset(), self.op().c as usize);
+        let (offset, arguments) = (self.b().offset(), self.op().c as usize);
         let callee = self.header_at(offset);
         // SAFETY: verified code has put a header and that many arguments there.
         unsafe {
@@ -274,7 +293,7 @@ impl Machine {
 
     #[inline(always)]
     fn call_builtin(&mut self) -> Handled {
-        let (offset, count) = (self.op().b.offset(), self.op().c as usize);
+        let (offset, count) = (self.b().offset(), self.op().c as usize);
         // SAFETY: as in `call`.
         let callee = unsafe { &mut *self.header_at(offset) };
         let mut lent = [const { MaybeUninit::<Lent>::uninit() }; MOST_PLAIN_ARGUMENTS];
@@ -294,27 +313,18 @@ impl Machine {
             return self.leave_with(result.and_then(|result| vm.entered(result)));
         };
         let fp = std::mem::replace(&mut self.fp, vm.stack.current);
-        match self.pop_and_return(value, count, true) {
-            Some(Flow::Go) if self.fp != fp => Some(self.save()).map(|_| Flow::Load),
-            handled => handled,
-        }
+        let handled = self.pop_and_return(value, count, true);
+        if self.fp == fp { handled } else { self.in_other_frame(handled) }
     }
 
     /// The operand, if it has one of the tags `c` or surely fits the type that `data` may point at.
     #[inline(always)]
     fn returned(&self) -> Option<Value> {
-        let op = self.op();
-        let value = self.raw(op.a);
-        if Tags::from_bits(op.c).contains(value.tag()) {
-            Some(self.own(op.a, value))
-        } else {
-            self.apart(|machine| machine.other_returned())
+        let (src, tags) = (self.a(), Tags::from_bits(self.op().c));
+        let value = self.raw(src);
+        if tags.contains(value.tag()) {
+            return Some(self.own(src, value));
         }
-    }
-
-    #[inline(always)]
-    fn other_returned(&self) -> Option<Value> {
-        let (src, tags) = (self.op().a, Tags::from_bits(self.op().c));
         let value = self.defined(src)?;
         if tags.contains(value.tag()) {
             return Some(self.own(src, value));
@@ -323,11 +333,14 @@ impl Machine {
             return tags.contains(Tag::Float).then(|| Value::float(int as f64));
         }
         let check = self.site::<TypeCheck>();
-        let is_static = || {
-            check.ty.mask.contains(TypeMask::STATIC)
-                && value.as_object().map(|object| self.vm().class_of(object)) == self.called_class()
-        };
-        (check.surely_fits(&value) || value.tag() == Tag::Object && is_static()).then(|| self.own(src, value))
+        let class = value.as_object()?.class_id();
+        let called = self
+            .frame()
+            .this()
+            .map(Object::class_id)
+            .or(self.frame().static_class().and_then(|class| Some(class.members.get()?.id)));
+        (check.surely_fits(&value) || check.ty.mask.contains(TypeMask::STATIC) && called == Some(class))
+            .then(|| self.own(src, value))
     }
 
     #[inline(always)]
@@ -366,10 +379,11 @@ impl Machine {
             self.vm().stack.current = if back == 0 { std::ptr::null_mut() } else { self.fp };
             return self.leave_with(Ok(Next::Finish(value)));
         }
-        self.pc = self.frame().pc;
+        self.move_to(self.frame().pc);
         if is_safepoint && hathi_heap::attention() {
             std::hint::cold_path();
-            return self.apart(move |machine| machine.leave_with(machine.save().complete_call(value)));
+            complete_in_vm(self.vm, self.fp, value);
+            return Some(Flow::Exit(Exit::Left));
         }
         self.finish(value, false)
     }

@@ -16,20 +16,20 @@ impl Machine {
     /// `count(a)`
     #[inline(always)]
     pub(super) fn count(&mut self) -> Handled {
-        let count = self.peek(self.op().a).as_array()?.len();
+        let count = self.peek(self.a()).as_array()?.len();
         self.finish_intrinsic(count.into())
     }
 
     /// `strlen(a)`
     #[inline(always)]
     pub(super) fn length(&mut self) -> Handled {
-        let length = self.peek(self.op().a).as_str()?.len();
+        let length = self.peek(self.a()).as_str()?.len();
         self.finish_intrinsic(length.into())
     }
 
     #[inline(always)]
     fn finish_intrinsic(&mut self, result: Value) -> Handled {
-        let released = self.release(self.op().a);
+        let released = self.release(self.a());
         self.skip_fused();
         self.finish(result, released)
     }
@@ -49,7 +49,7 @@ impl Machine {
     /// The header, which holds nothing, is at `b`, with `c` arguments.
     #[inline(always)]
     pub(super) fn call_pure(&mut self) -> Handled {
-        let (first, count) = (self.op().b.offset() + HEADER_BYTES, self.op().c as usize);
+        let (first, count) = (self.b().offset() + HEADER_BYTES, self.op().c as usize);
         // SAFETY: the arguments are live, and the stack does not move under a built-in that runs no PHP code.
         let Some(result) = self.run_pure(unsafe { std::slice::from_raw_parts(self.fp.byte_add(first).cast(), count) })
         else {

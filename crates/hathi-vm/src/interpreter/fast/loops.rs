@@ -2,7 +2,7 @@
 
 use hathi_heap::{Tag, Value};
 
-use super::{Flow, Handled, Machine};
+use super::{Exit, Flow, Handled, Machine};
 use crate::classes::Generator;
 use crate::frame::VALUE_BYTES;
 use crate::interpreter::instruction::{Src, Store};
@@ -12,7 +12,7 @@ impl Machine {
     /// Starts a loop over the array `a`, in the temporaries at `b`.
     #[inline(always)]
     pub(super) fn start_loop(&mut self) -> Handled {
-        let (src, iterator) = (self.op().a, self.op().b.offset());
+        let (src, iterator) = (self.a(), self.b().offset());
         let subject = self.defined(src).filter(|subject| subject.tag().is_array())?;
         self.define(iterator, self.own(src, subject));
         self.define(iterator + VALUE_BYTES, 0.into());
@@ -26,7 +26,7 @@ impl Machine {
         let op = self.op();
         let is_reference = |offset| self.register(offset).tag() == Tag::Ref;
         !(op.store == Store::Local && is_reference(op.dst as usize)
-            || op.b != Src::THIS && !op.b.is_consumed() && is_reference(op.b.offset()))
+            || self.b() != Src::THIS && !self.b().is_consumed() && is_reference(self.b().offset()))
     }
 
     /// Stores the element and jumps to the loop's body.
@@ -41,8 +41,8 @@ impl Machine {
             std::mem::replace(self.register(offset), value).release()
         };
         let mut released = put(op.dst as usize, op.store == Store::Temp, value);
-        if op.b != Src::THIS {
-            released |= put(op.b.offset(), op.b.is_consumed(), key());
+        if self.b() != Src::THIS {
+            released |= put(self.b().offset(), self.b().is_consumed(), key());
         }
         self.go(self.pc.wrapping_byte_offset(op.jump as isize), released)
     }
@@ -50,7 +50,7 @@ impl Machine {
     /// The loop's temporaries are at `a`.
     #[inline(always)]
     pub(super) fn next_in_array(&mut self) -> Handled {
-        let iterator = self.op().a.offset();
+        let iterator = self.a().offset();
         let Some(array) = self.register(iterator).as_array() else { return self.aside(Machine::next_in_generator) };
         let Some((position, value)) = array.next_value(self.register(iterator + VALUE_BYTES).payload() as usize) else {
             return self.next();
@@ -63,7 +63,7 @@ impl Machine {
     /// Resumes a generator that delegates to none, or takes the value that it has come back with.
     #[inline(always)]
     fn next_in_generator(&mut self) -> Handled {
-        let iterator = self.op().a.offset();
+        let iterator = self.a().offset();
         let generator = self.register(iterator).as_object()?;
         let state = generator.state_cell::<Generator>()?;
         if self.register(iterator + VALUE_BYTES).payload() != DELIVERED as u64 {
@@ -74,21 +74,19 @@ impl Machine {
         self.save().resume_plainly(generator, &mut state.borrow_mut())?;
         self.define(iterator + VALUE_BYTES, 0.into());
         self.load();
-        match self.finish(Value::NULL, false) {
-            Some(Flow::Go) => Some(self.save()).map(|_| Flow::Load),
-            handled => handled,
-        }
+        let handled = self.finish(Value::NULL, false);
+        self.in_other_frame(handled)
     }
 
     /// Yields `a`, under the key `b` unless that is `$this`.
     #[inline(always)]
     pub(super) fn yield_value(&mut self) -> Handled {
-        let (a, b) = (self.op().a, self.op().b);
+        let (a, b) = (self.a(), self.b());
         let (value, key) = (self.defined(a)?, if b == Src::THIS { None } else { Some(self.defined(b)?) });
         let outcome = self.save().yield_value(key.map(|key| self.own(b, key)), self.own(a, value));
         if !matches!(outcome, Ok(crate::interpreter::Next::Resume)) {
             return self.leave_with(outcome);
         }
-        Some(Flow::Load)
+        Some(Flow::Exit(Exit::Paused))
     }
 }

@@ -1,4 +1,4 @@
-//! The interpreter's loop, and what its handlers share.
+//! The fast paths, and what their handlers share.
 //!
 //! A handler first checks, changing nothing that a program could see, and gives `None` if the case is not its
 //! own; the general executor then runs the instruction. Past its checks it cannot go back.
@@ -10,7 +10,9 @@
 mod arithmetic;
 mod arrays;
 mod calls;
+mod dispatch;
 mod intrinsics;
+mod kinds;
 mod loops;
 mod moves;
 mod objects;
@@ -21,9 +23,11 @@ use std::mem::ManuallyDrop;
 
 use hathi_bytecode::Fetch;
 use hathi_heap::{Tag, Value};
-use hathi_ops::BinaryOp;
 
 pub(crate) use calls::enter_plainly;
+use dispatch::{ANY, Body, Exit, Shape};
+pub(crate) use dispatch::{Handler, unseen};
+pub(crate) use kinds::Kind;
 
 use super::Next;
 use super::instruction::{Branch, Instruction, Src, Store};
@@ -39,6 +43,34 @@ pub(super) fn lend(value: &Value) -> Lent {
     ManuallyDrop::new(unsafe { Value::from_raw(value.payload(), value.tag()) })
 }
 
+/// Lends a register's value. Its tag was stored as one byte, and a wider load would have to wait for that store.
+///
+/// # Safety
+/// The register is live.
+#[inline(always)]
+unsafe fn load(register: *const Value) -> Lent {
+    // SAFETY: the function's contract; the tag follows the payload, and the copy is never dropped.
+    unsafe {
+        ManuallyDrop::new(Value::from_raw(
+            (*register).payload(),
+            register.cast::<Tag>().add(size_of::<u64>()).read_volatile(),
+        ))
+    }
+}
+
+/// Stores the result through the reference in its register. Says why to stop, if a typed property holds that.
+#[inline(never)]
+fn assign_reference(vm: *mut Vm, fp: *mut Frame, pc: *mut Instruction, result: Value) -> Option<Exit> {
+    let machine = Machine::new(vm, fp, pc, Shape::ANY, false);
+    let reference = machine.register(machine.op().dst as usize).as_reference()?;
+    if !reference.is_typed() {
+        reference.set(result);
+        return None;
+    }
+    machine.leave_with(machine.save().assign(&reference.clone(), result).map(|()| Next::Advance));
+    Some(Exit::Left)
+}
+
 /// The value, or its content if it is a reference.
 #[inline(always)]
 fn through_reference(value: Lent) -> Lent {
@@ -48,14 +80,17 @@ fn through_reference(value: Lent) -> Lent {
     lend(&*unsafe { reference.peek() })
 }
 
-/// What the loop does after a handler.
+/// What happens after a handler.
 #[derive(Clone, Copy)]
 pub(super) enum Flow {
     Go,
-    /// Take the current frame and its instruction from the VM.
-    Load,
-    /// The VM has the current frame and instruction, and in `outcome` how to go on.
-    Leave,
+    /// Another handler takes the instruction over.
+    Aside(Handler),
+    /// The result, in parts, has yet to be stored by [`Machine::displace`].
+    Displace(u64, Tag),
+    /// The heap wants attention before this instruction runs.
+    Attend(*mut Instruction),
+    Exit(Exit),
 }
 
 /// `None` leaves the instruction to the general executor.
@@ -66,185 +101,61 @@ pub(super) struct Machine {
     vm: *mut Vm,
     fp: *mut Frame,
     pc: *mut Instruction,
+    /// These two are constants in each handler, so tests of them cost nothing.
+    shape: Shape,
+    is_hot: bool,
 }
 
-/// Declares each kind of twin with its handler. Those under `called` are functions of their own, so that the
-/// loop stays small.
-macro_rules! kinds {
-    (inlined { $($kind:ident => |$m:ident| $handler:expr,)* } called { $($far_kind:ident => |$far_m:ident| $far_handler:expr,)* }) => {
-        #[derive(Clone, Copy, PartialEq, Eq, Debug)]
-        #[repr(u8)]
-        pub(crate) enum Kind { $($kind,)* $($far_kind,)* }
-
-        impl Machine {
-            #[inline(always)]
-            fn dispatch(&mut self) -> Handled {
-                match self.op().kind {
-                    $(Kind::$kind => {
-                        #[cfg_attr(not(debug_assertions), inline(always))]
-                        fn handle($m: &mut Machine) -> Handled { $handler }
-                        handle(self)
-                    })*
-                    $(Kind::$far_kind => {
-                        self.aside(|$far_m| $far_handler)
-                    })*
-                }
-            }
+/// [`Machine::aside`] for a method that takes a mode of fetching.
+macro_rules! aside_in_mode {
+    ($machine:ident.$method:ident($mode:ident)) => {
+        match $mode {
+            Fetch::Read | Fetch::List => $machine.aside(|machine| machine.$method(Fetch::Read)),
+            Fetch::Quiet => $machine.aside(|machine| machine.$method(Fetch::Quiet)),
+            Fetch::Isset => $machine.aside(|machine| machine.$method(Fetch::Isset)),
+            Fetch::Empty => $machine.aside(|machine| machine.$method(Fetch::Empty)),
         }
     };
 }
 
-kinds! {
-    inlined {
-        General => |_m| None,
-        Constant => |m| m.constant(),
-        Shared => |m| m.shared(),
-        Copy => |m| m.copy(),
-        Move => |m| m.move_temp(),
-        Free => |m| m.free(),
-        Jump => |m| m.jump(),
-        Truth => |m| m.truth::<true>(),
-        Falsity => |m| m.truth::<false>(),
-        HasTag => |m| m.has_tag(),
-        Coalesce => |m| m.coalesce(),
-
-        Add => |m| m.arithmetic(BinaryOp::Add),
-        Sub => |m| m.arithmetic(BinaryOp::Sub),
-        Mul => |m| m.arithmetic(BinaryOp::Mul),
-        Div => |m| m.arithmetic(BinaryOp::Div),
-        Mod => |m| m.arithmetic(BinaryOp::Mod),
-        BitAnd => |m| m.arithmetic(BinaryOp::BitAnd),
-        BitOr => |m| m.arithmetic(BinaryOp::BitOr),
-        BitXor => |m| m.arithmetic(BinaryOp::BitXor),
-        Shl => |m| m.arithmetic(BinaryOp::Shl),
-        Shr => |m| m.arithmetic(BinaryOp::Shr),
-        AddInt => |m| m.add_int(),
-        Increment => |m| m.increment(),
-        IncrementAndLoop => |m| m.increment_and_loop(),
-        Less => |m| m.order::<false>(),
-        LessOrEqual => |m| m.order::<true>(),
-        JumpIfInRange => |m| m.jump_if_in_range(),
-        Identical => |m| m.identical::<true>(),
-        NotIdentical => |m| m.identical::<false>(),
-        Spaceship => |m| m.spaceship(),
-
-        Element => |m| m.list_element(),
-        Field => |m| m.field(Fetch::Read),
-        QuietField => |m| m.field(Fetch::Quiet),
-        IssetField => |m| m.field(Fetch::Isset),
-        IterStart => |m| m.start_loop(),
-        IterNext => |m| m.next_in_array(),
-
-        Property => |m| m.property(Fetch::Read),
-        QuietProperty => |m| m.property(Fetch::Quiet),
-        SetProperty => |m| m.set_property(),
-        Static => |m| m.static_property(),
-        InstanceOf => |m| m.instance_of(),
-
-        InitFunction => |m| m.init_function(),
-        InitMethod => |m| m.init_method(),
-        InitForwarding => |m| m.init_forwarding(),
-        InitNew => |m| m.init_new(),
-        InitClosure => |m| m.init_closure(),
-        LocalArgument => |m| m.local_argument(),
-        PropertyArgument => |m| m.by_value().and_then(|()| m.property(Fetch::Read)),
-        ElementArgument => |m| m.by_value().and_then(|()| m.list_element()),
-        FieldArgument => |m| m.by_value().and_then(|()| m.field(Fetch::Read)),
-        Call => |m| m.call(),
-        Return => |m| m.leave(),
-        CheckReturn => |m| m.check_return(),
-        Count => |m| m.count(),
-        Length => |m| m.length(),
-    }
-    called {
-        Unseen => |m| m.specialize(),
-        Equal => |m| m.equal::<true>(),
-        NotEqual => |m| m.equal::<false>(),
-        Cast => |m| m.cast(),
-        Concat => |m| m.concat(),
-        Append => |m| m.append(),
-        Join => |m| m.join(),
-        QuietElement => |m| m.element(Fetch::Quiet),
-        IssetElement => |m| m.element(Fetch::Isset),
-        SetElement => |m| m.set_element(),
-        Push => |m| m.push(),
-        Switch => |m| m.switch(),
-        EmptyElement => |m| m.element(Fetch::Empty),
-        NewList => |m| m.new_list(),
-        NewRecord => |m| m.new_record(),
-        IssetProperty => |m| m.property(Fetch::Isset),
-        EmptyProperty => |m| m.property(Fetch::Empty),
-        PropertyElement => |m| m.property_element(),
-        NamedProperty => |m| m.named_property(),
-        LateConstant => |m| m.late_constant(),
-        AssignPath => |m| m.assign_path(),
-        UpdatePath => |m| m.update_path(),
-        IncrementPath => |m| m.increment_path(),
-        UnsetPath => |m| m.unset_path(),
-        ReferencePath => |m| m.reference_path(),
-        PathArgument => |m| m.path_argument(),
-        Bind => |m| m.bind(),
-        BindStatic => |m| m.bind_static(),
-        InitLate => |m| m.init_late(),
-        InitNewOf => |m| m.init_new_of(),
-        CallPure => |m| m.call_pure(),
-        CallPureDirectly => |m| m.call_pure_directly(),
-        Yield => |m| m.yield_value(),
-    }
-}
-
-impl Vm {
-    /// Runs the current frame for as long as there are fast paths, and one general instruction.
-    #[inline(always)]
-    pub(super) fn interpret(&mut self) -> Result<Next> {
-        let mut machine = Machine { vm: self, fp: self.stack.current, pc: self.stack.frame().pc };
-        loop {
-            match machine.dispatch() {
-                Some(Flow::Go) => {}
-                Some(Flow::Load) => machine.load(),
-                Some(Flow::Leave) => return std::mem::replace(&mut machine.vm().outcome, Ok(Next::Resume)),
-                None => return machine.save().step(),
-            }
-        }
-    }
-}
-
-/// One copy of [`Machine::finish_releasing`] for all handlers.
-#[inline(never)]
-fn finish_releasing(
-    vm: *mut Vm,
-    fp: *mut Frame,
-    pc: *mut Instruction,
-    payload: u64,
-    tag: Tag,
-) -> (*mut Instruction, Handled) {
-    let mut machine = Machine { vm, fp, pc };
-    // SAFETY: the parts are an owned value's, passed apart so that they stay in machine registers.
-    let handled = machine.finish_releasing(unsafe { Value::from_raw(payload, tag) });
-    (machine.pc, handled)
-}
+use aside_in_mode;
 
 impl Machine {
-    /// Runs a handler outside the loop, which keeps the loop small and its machine in registers. To change
-    /// frames, the handler has to go by way of the VM.
     #[inline(always)]
-    fn aside(&mut self, handler: impl FnOnce(&mut Machine) -> Handled) -> Handled {
-        let (pc, handled) = self.apart(move |machine| {
-            let handled = handler(machine);
-            (machine.pc, handled)
-        });
-        self.pc = pc;
-        handled
+    fn new(vm: *mut Vm, fp: *mut Frame, pc: *mut Instruction, shape: Shape, is_hot: bool) -> Machine {
+        Machine { vm, fp, pc, shape, is_hot }
     }
 
-    /// Runs something outside the loop, on a copy of the machine.
+    /// Leaves the instruction to a body that runs apart.
     #[inline(always)]
-    fn apart<T>(&self, run: impl FnOnce(&mut Machine) -> T) -> T {
-        #[inline(never)]
-        fn call<T>(vm: *mut Vm, fp: *mut Frame, pc: *mut Instruction, run: impl FnOnce(&mut Machine) -> T) -> T {
-            run(&mut Machine { vm, fp, pc })
+    fn aside<F: Body>(&mut self, body: F) -> Handled {
+        if self.is_hot { Some(Flow::Aside(dispatch::apart::<F>)) } else { body(self) }
+    }
+
+    #[inline(always)]
+    fn a(&self) -> Src {
+        if self.shape.a == ANY { self.op().a } else { self.op().a.with_flags(self.shape.a) }
+    }
+
+    #[inline(always)]
+    fn b(&self) -> Src {
+        if self.shape.b == ANY { self.op().b } else { self.op().b.with_flags(self.shape.b) }
+    }
+
+    /// Moves to an instruction that the handler's shape says nothing about.
+    #[inline(always)]
+    fn move_to(&mut self, pc: *mut Instruction) {
+        (self.pc, self.shape) = (pc, Shape::ANY);
+    }
+
+    /// Goes on, from a handler that runs apart, in the frame that it has changed to.
+    #[inline(always)]
+    fn in_other_frame(&self, handled: Handled) -> Handled {
+        if !matches!(handled, Some(Flow::Go)) {
+            return handled;
         }
-        call(self.vm, self.fp, self.pc, run)
+        self.save();
+        Some(Flow::Exit(Exit::Paused))
     }
 
     /// Leaves the loop, which has been saved.
@@ -252,7 +163,7 @@ impl Machine {
     fn leave_with(&self, outcome: Result<Next>) -> Handled {
         // The old outcome has been taken, so there is nothing to drop.
         std::mem::forget(std::mem::replace(&mut self.vm().outcome, outcome));
-        Some(Flow::Leave)
+        Some(Flow::Exit(Exit::Left))
     }
 
     #[inline(always)]
@@ -306,11 +217,7 @@ impl Machine {
     #[inline(always)]
     fn load(&mut self) {
         self.fp = self.vm().stack.current;
-        self.pc = self.frame().pc;
-    }
-
-    fn specialize(&mut self) -> Handled {
-        self.save().specialize().then_some(Flow::Go)
+        self.move_to(self.frame().pc);
     }
 
     #[inline(always)]
@@ -331,13 +238,14 @@ impl Machine {
     fn raw(&self, src: Src) -> Lent {
         let base = std::hint::select_unpredictable(src.is_constant(), self.pc.cast::<Value>(), self.fp.cast());
         // SAFETY: an operand is a live register, or one of the constants after the twins.
-        lend(unsafe { &*base.byte_add(src.offset()) })
+        unsafe { load(base.byte_add(src.offset())) }
     }
 
     /// An operand that is known not to be a constant, as it is stored.
     #[inline(always)]
     fn raw_register(&self, src: Src) -> Lent {
-        lend(self.register(src.offset()))
+        // SAFETY: an operand is a live register.
+        unsafe { load(self.register(src.offset())) }
     }
 
     /// The operand's value, which may be undefined.
@@ -372,7 +280,7 @@ impl Machine {
     /// Moves to the last instruction that this one stands for.
     #[inline(always)]
     fn skip_fused(&mut self) {
-        self.pc = self.pc.wrapping_add(self.op().fused.into());
+        self.move_to(self.pc.wrapping_add(self.op().fused.into()));
     }
 
     #[inline(always)]
@@ -392,10 +300,7 @@ impl Machine {
     fn go(&mut self, next: *mut Instruction, is_safepoint: bool) -> Handled {
         if is_safepoint && hathi_heap::attention() {
             std::hint::cold_path();
-            return self.apart(move |machine| {
-                let label = machine.save().stack.frame().function().prepared().label_of(next);
-                machine.leave_with(Ok(Next::Jump(label)))
-            });
+            return Some(Flow::Attend(next));
         }
         self.pc = next;
         Some(Flow::Go)
@@ -411,38 +316,36 @@ impl Machine {
     #[inline(always)]
     fn finish(&mut self, result: Value, is_safepoint: bool) -> Handled {
         let (store, dst) = (self.op().store, self.op().dst as usize);
-        if store == Store::Temp || store == Store::Local && !self.register(dst).is_counted() {
+        if self.shape.stores_in_temp
+            || store == Store::Temp
+            || store == Store::Local && !self.register(dst).is_counted()
+        {
             self.define(dst, result);
             return self.advance(is_safepoint);
         }
         if store == Store::Discard && !result.is_counted() {
             return self.advance(is_safepoint);
         }
-        let (payload, tag) = result.into_raw();
-        let (pc, handled) = finish_releasing(self.vm, self.fp, self.pc, payload, tag);
-        self.pc = pc;
-        handled
-    }
-
-    /// Stores a result that displaces something counted, or drops one that is counted.
-    #[inline(always)]
-    fn finish_releasing(&mut self, result: Value) -> Handled {
-        let dst = self.op().dst as usize;
-        drop(match self.op().store {
-            Store::Discard => result,
-            _ if self.register(dst).tag() == Tag::Ref => return self.finish_in_reference(result),
-            _ => std::mem::replace(self.register(dst), result),
-        });
-        self.advance(true)
-    }
-
-    #[inline(always)]
-    fn finish_in_reference(&mut self, result: Value) -> Handled {
-        let reference = self.register(self.op().dst as usize).as_reference()?;
-        if reference.is_typed() {
-            return self.leave_with(self.save().assign(&reference.clone(), result).map(|()| Next::Advance));
+        if !self.is_hot {
+            return self.displace(result);
         }
-        reference.set(result);
+        let (payload, tag) = result.into_raw();
+        Some(Flow::Displace(payload, tag))
+    }
+
+    /// Stores a result over something counted, or drops one that is counted.
+    #[inline(always)]
+    fn displace(&mut self, result: Value) -> Handled {
+        let dst = self.op().dst as usize;
+        let old = match self.op().store {
+            Store::Discard => result,
+            _ if self.register(dst).tag() == Tag::Ref => {
+                return assign_reference(self.vm, self.fp, self.pc, result)
+                    .map_or_else(|| self.advance(true), |exit| Some(Flow::Exit(exit)));
+            }
+            _ => std::mem::replace(self.register(dst), result),
+        };
+        old.release();
         self.advance(true)
     }
 

@@ -13,7 +13,7 @@ impl Machine {
     #[inline(always)]
     pub(super) fn constant(&mut self) -> Handled {
         // SAFETY: the constants follow the twins.
-        let value = lend(unsafe { &*self.pc.byte_add(self.op().a.offset()).cast() });
+        let value = lend(unsafe { &*self.pc.byte_add(self.a().offset()).cast() });
         self.finish(ManuallyDrop::into_inner(value), false)
     }
 
@@ -26,34 +26,34 @@ impl Machine {
     /// `a` is not consumed.
     #[inline(always)]
     pub(super) fn copy(&mut self) -> Handled {
-        let value = self.peek(self.op().a);
+        let value = self.peek(self.a());
         if value.is_undef() { None } else { self.finish(Value::clone(&value), false) }
     }
 
     /// `a` is consumed.
     #[inline(always)]
     pub(super) fn move_temp(&mut self) -> Handled {
-        let value = self.raw_register(self.op().a);
+        let value = self.raw_register(self.a());
         if value.tag() == Tag::Ref { None } else { self.finish(ManuallyDrop::into_inner(value), false) }
     }
 
     /// `a` is consumed.
     #[inline(always)]
     pub(super) fn free(&mut self) -> Handled {
-        let released = ManuallyDrop::into_inner(self.raw_register(self.op().a)).release();
+        let released = ManuallyDrop::into_inner(self.raw_register(self.a())).release();
         self.advance(released)
     }
 
     /// Tests whether `(bool) a == WANTED`.
     #[inline(always)]
     pub(super) fn truth<const WANTED: bool>(&mut self) -> Handled {
-        let src = self.op().a;
+        let src = self.a();
         let tag = self.raw(src).tag();
         if matches!(tag, Tag::Null | Tag::False | Tag::True) {
             return self.answer((tag == Tag::True) == WANTED, false);
         }
         self.aside(|machine| {
-            let src = machine.op().a;
+            let src = machine.a();
             let value = machine.peek(src);
             if value.is_undef() || value.as_float().is_some_and(f64::is_nan) {
                 return None;
@@ -66,24 +66,24 @@ impl Machine {
     #[inline(always)]
     pub(super) fn has_tag(&mut self) -> Handled {
         let op = self.op();
-        let tag = self.peek(op.a).tag();
+        let tag = self.peek(self.a()).tag();
         if tag == Tag::Undef && op.cache.0 == 0 {
             None
         } else {
-            self.answer(Tags::from_bits(op.c).contains(tag), self.release(op.a))
+            self.answer(Tags::from_bits(op.c).contains(tag), self.release(self.a()))
         }
     }
 
     /// Jumps unless the temporary `a` is null; if it is, skips the instruction that would free it.
     #[inline(always)]
     pub(super) fn coalesce(&mut self) -> Handled {
-        if self.raw_register(self.op().a).is_null() { self.go(self.pc.wrapping_add(2), false) } else { self.jump() }
+        if self.raw_register(self.a()).is_null() { self.go(self.pc.wrapping_add(2), false) } else { self.jump() }
     }
 
     /// `data` points at the table, and `jump` leads to the function's first instruction.
     #[inline(always)]
     pub(super) fn switch(&mut self) -> Handled {
-        let Some(target) = self.site::<SwitchTable>().target(&self.peek(self.op().a)) else { return self.next() };
+        let Some(target) = self.site::<SwitchTable>().target(&self.peek(self.a())) else { return self.next() };
         self.pc = self.pc.wrapping_byte_offset(self.op().jump as isize).wrapping_add(target.0 as usize);
         Some(Flow::Go)
     }
@@ -91,7 +91,7 @@ impl Machine {
     /// `data` points at the kind of cast.
     #[inline(always)]
     pub(super) fn cast(&mut self) -> Handled {
-        let src = self.op().a;
+        let src = self.a();
         let value = self.defined(src)?;
         let result = match (*self.site::<Cast>(), value.view()) {
             (Cast::String, View::Str(_))
@@ -117,16 +117,16 @@ impl Machine {
     /// Binds the local `a` to the reference in the temporary `b`.
     #[inline(always)]
     pub(super) fn bind(&mut self) -> Handled {
-        let reference = self.raw_register(self.op().b);
+        let reference = self.raw_register(self.b());
         reference.as_reference()?;
-        *self.register(self.op().a.offset()) = ManuallyDrop::into_inner(reference);
+        *self.register(self.a().offset()) = ManuallyDrop::into_inner(reference);
         self.advance(true)
     }
 
     /// Binds the local `a` to the reference that `data` points at, and jumps.
     #[inline(always)]
     pub(super) fn bind_static(&mut self) -> Handled {
-        *self.register(self.op().a.offset()) = self.site::<Value>().clone();
+        *self.register(self.a().offset()) = self.site::<Value>().clone();
         self.go(self.pc.wrapping_byte_offset(self.op().jump as isize), true)
     }
 }

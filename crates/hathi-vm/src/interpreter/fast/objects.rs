@@ -4,7 +4,7 @@ use hathi_bytecode::Fetch;
 use hathi_heap::{Object, Place, Str, Tag, Value};
 
 use super::arrays::{assignable, lookup};
-use super::{Handled, Lent, Machine, lend, through_reference};
+use super::{Handled, Lent, Machine, aside_in_mode, lend, through_reference};
 use crate::interpreter::instruction::{Src, Word};
 use crate::interpreter::sites::{Access, Change, Site, named_key};
 use crate::type_check::Tags;
@@ -54,7 +54,7 @@ impl Machine {
     #[inline(always)]
     fn cached_property(&self) -> Option<Lent> {
         let op = self.op();
-        let base = self.raw_register(op.a);
+        let base = self.raw_register(self.a());
         let object = base.as_object().filter(|object| object.class_id().0 == op.c)?;
         // SAFETY: the slot was learnt for this class.
         Some(lend(&*unsafe { object.peek_unchecked(op.cache.low()) })).filter(|value| !value.is_undef())
@@ -64,14 +64,14 @@ impl Machine {
     #[inline(always)]
     pub(super) fn property(&mut self, mode: Fetch) -> Handled {
         match self.cached_property() {
-            found @ Some(_) => self.fetched(found, mode, &[self.op().a]),
-            None => self.aside(move |machine| machine.other_property(mode)),
+            found @ Some(_) => self.fetched(found, mode, &[self.a()]),
+            None => aside_in_mode!(self.other_property(mode)),
         }
     }
 
     #[inline(always)]
     fn other_property(&mut self, mode: Fetch) -> Handled {
-        let (src, site) = (self.op().a, self.site::<Site<Access>>());
+        let (src, site) = (self.a(), self.site::<Site<Access>>());
         let base = through_reference(self.raw_register(src));
         let Some(object) = base.as_object() else {
             return base.is_null().then_some(()).and_then(|()| self.fetched(None, mode, &[src]));
@@ -87,22 +87,21 @@ impl Machine {
     #[inline(always)]
     pub(super) fn property_element(&mut self) -> Handled {
         let Some(base) = self.cached_property().map(through_reference) else { return self.other_property(Fetch::Read) };
-        let key = self.op().b;
+        let key = self.b();
         let Some(found @ Some(_)) = lookup(&base, &self.peek(key)) else {
             return self.finish(Value::clone(&base), false);
         };
-        self.pc = self.pc.wrapping_add(1);
+        self.move_to(self.pc.wrapping_add(1));
         self.fetched(found, Fetch::Read, &[key])
     }
 
     /// `a->{b}`
     #[inline(always)]
     pub(super) fn named_property(&mut self) -> Handled {
-        let op = self.op();
-        let (base, name) = (self.peek(op.a), self.peek(op.b));
+        let (base, name) = (self.peek(self.a()), self.peek(self.b()));
         let (object, name) = (base.as_object()?, name.as_str()?);
         let found = self.named_access(self.site(), object, name).read(self.vm(), object, name)?;
-        self.fetched(found, Fetch::Read, &[op.a, op.b])
+        self.fetched(found, Fetch::Read, &[self.a(), self.b()])
     }
 
     #[inline(always)]
@@ -118,14 +117,14 @@ impl Machine {
     #[inline(always)]
     pub(super) fn set_property(&mut self) -> Handled {
         let op = self.op();
-        let (base, value) = (self.raw_register(op.a), self.raw(op.b));
+        let (base, value) = (self.raw_register(self.a()), self.raw(self.b()));
         if let Some(object) = base.as_object().filter(|object| object.class_id().0 == op.c) {
             // SAFETY: the slot was learnt for this class, and is stored to at once.
             let place = unsafe { Place::property(object, op.cache.low()) };
             if Tags::from_bits(op.cache.high()).contains(value.tag())
                 && Tags::from_bits(op.jump as u32).contains(place.tag())
             {
-                return self.assigned(place, self.own(op.b, value), false);
+                return self.assigned(place, self.own(self.b(), value), false);
             }
         }
         self.aside(Machine::set_other_property)
@@ -134,7 +133,7 @@ impl Machine {
     #[inline(always)]
     fn set_other_property(&mut self) -> Handled {
         let op = self.op();
-        let base = self.peek(op.a);
+        let base = self.peek(self.a());
         let (object, site) = (base.as_object()?, self.site::<Site<Access>>());
         let access = site.access(self.vm(), object);
         if op.c == u32::MAX && access.has_slot() && access.change != Change::Never {
@@ -143,8 +142,8 @@ impl Machine {
             (op.c, op.cache, op.jump) =
                 (object.class_id().0, Word::pair(access.slot, access.tags.bits()), overwritten as i32);
         }
-        let (place, value) = self.property_for_assignment(object, &site.name, access, op.b)?;
-        self.assigned(place, self.own(op.b, value), true)
+        let (place, value) = self.property_for_assignment(object, &site.name, access, self.b())?;
+        self.assigned(place, self.own(self.b(), value), true)
     }
 
     /// Where an assignment of `src` goes, and the value as it is taken there.
@@ -201,13 +200,23 @@ impl Machine {
         self.finish(value.clone(), false)
     }
 
+    /// `instanceof` with a name that no class had when there were `c` of them.
+    #[inline(always)]
+    pub(super) fn instance_of_nothing(&mut self) -> Handled {
+        if self.vm().symbols.classes.len() != self.op().c as usize {
+            return self.save().specialize().then_some(super::Flow::Go);
+        }
+        self.defined(self.a())?;
+        self.answer(false, self.release(self.a()))
+    }
+
     /// `data` points at the class.
     #[inline(always)]
     pub(super) fn instance_of(&mut self) -> Handled {
-        let src = self.op().a;
+        let src = self.a();
         let value = self.peek(src);
         let answer = match value.as_object() {
-            Some(object) => self.vm().instance_of(object, self.site::<Class>()),
+            Some(object) => self.site::<Class>().state.admits(object.class_id())?,
             None if value.is_undef() => return None,
             None => false,
         };

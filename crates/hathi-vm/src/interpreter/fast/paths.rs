@@ -117,7 +117,7 @@ impl Machine {
     /// `path = b`
     #[inline(always)]
     pub(super) fn assign_path(&mut self) -> Handled {
-        let (path, src) = (self.site::<FastPath>(), self.op().b);
+        let (path, src) = (self.site::<FastPath>(), self.b());
         // The value may be an array on the path, which this count makes the walk copy.
         let held = Value::clone(&*self.defined(src)?);
         let (mut place, value) = match path.steps.split_last() {
@@ -145,7 +145,7 @@ impl Machine {
     /// `path op= b`; `cache` points at the operator.
     #[inline(always)]
     pub(super) fn update_path(&mut self) -> Handled {
-        let (path, op, src) = (self.site::<FastPath>(), *self.cached::<BinaryOp>(), self.op().b);
+        let (path, op, src) = (self.site::<FastPath>(), *self.cached::<BinaryOp>(), self.b());
         let operand = self.defined(src)?;
         let Reached { place, tags } = self.walk(path, &path.steps, Missing::GiveUp)?;
         let mut place = assignable(place)?;

@@ -32,7 +32,7 @@ pub(super) fn append_to(place: &mut Place, tail: &Value) -> Option<()> {
 impl Machine {
     #[inline(always)]
     pub(super) fn concat(&mut self) -> Handled {
-        let (a, b) = (self.op().a, self.op().b);
+        let (a, b) = (self.a(), self.b());
         let (left, right) = (self.defined(a)?, self.defined(b)?);
         let result = if a.is_consumed() && left.holders() == Some(1) {
             // SAFETY: nothing else touches the temporary meanwhile.
@@ -51,7 +51,7 @@ impl Machine {
     /// The local `a` gets `b` appended.
     #[inline(always)]
     pub(super) fn append(&mut self) -> Handled {
-        let (a, b) = (self.op().a, self.op().b);
+        let (a, b) = (self.a(), self.b());
         // SAFETY: nothing else touches the variable meanwhile.
         let mut place = unsafe { Place::register(self.register(a.offset())) };
         place.follow_reference();

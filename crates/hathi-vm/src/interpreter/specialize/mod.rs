@@ -60,7 +60,7 @@ impl Vm {
             Err(Refusal::Never) => specializer.twin(Kind::General),
             Err(Refusal::NotYet) => return false,
         };
-        function.prepared().rewrite(label, twin);
+        function.prepared().rewrite(label, Instruction { handler: twin.choose_handler(), ..twin });
         true
     }
 }
@@ -140,7 +140,7 @@ impl<'a> Specializer<'a> {
                 _ if matches!(op, Op::Move { .. }) => return Err(Refusal::Never),
                 _ => self.unary(Kind::Copy, src),
             },
-            Op::Binary { op, dst, left, right } => self.arithmetic(op, dst, left, right)?,
+            Op::Binary { ref op, dst, left, right } => self.arithmetic(op, dst, left, right)?,
             Op::Compare { test, left, right, .. } => self.testing(self.comparison(test, left, right)),
             Op::Spaceship { left, right, .. } => self.binary(Kind::Spaceship, left, right),
             Op::Not { src, .. } => self.testing(self.unary(Kind::Falsity, src)),
@@ -207,7 +207,7 @@ impl<'a> Specializer<'a> {
         Instruction { cache: Word(1), ..self.tag_test(src, tags) }
     }
 
-    fn arithmetic(&self, op: BinaryOp, dst: Dst, left: Operand, right: Operand) -> Chosen {
+    fn arithmetic(&self, op: &BinaryOp, dst: Dst, left: Operand, right: Operand) -> Chosen {
         let addend = match (op, self.constant(left), self.constant(right).and_then(Value::as_int)) {
             (BinaryOp::Add, None, int) => int,
             (BinaryOp::Sub, None, int) => int.and_then(i64::checked_neg),
@@ -229,8 +229,12 @@ impl<'a> Specializer<'a> {
             BinaryOp::Concat => Kind::Concat,
             BinaryOp::Pow => return Err(Refusal::Never),
         };
-        Ok(Instruction { data: Word(addend.unwrap_or(0) as u64), ..self.binary(kind, left, right) }
-            .storing(dst, self.code.locals.len()))
+        Ok(Instruction {
+            cache: Word::pointing_at(op),
+            data: Word(addend.unwrap_or(0) as u64),
+            ..self.binary(kind, left, right)
+        }
+        .storing(dst, self.code.locals.len()))
     }
 
     fn comparison(&self, test: Comparison, left: Operand, right: Operand) -> Instruction {

@@ -67,8 +67,15 @@ impl<'a> Specializer<'a> {
     pub(super) fn choose_named(&mut self, op: &'a Op) -> Chosen {
         Ok(match *op {
             Op::InstanceOf { src, class, .. } => {
-                let data = Word::pointing_at(self.class(class)?);
-                self.testing(Instruction { data, ..self.unary(Kind::InstanceOf, src) })
+                let twin = match self.class(class) {
+                    Ok(class) => Instruction { data: Word::pointing_at(class), ..self.unary(Kind::InstanceOf, src) },
+                    Err(Refusal::NotYet) => Instruction {
+                        c: self.vm.symbols.classes.len() as u32,
+                        ..self.unary(Kind::InstanceOfNothing, src)
+                    },
+                    Err(refusal) => return Err(refusal),
+                };
+                self.testing(twin)
             }
             Op::GetProperty { mode: Fetch::Read, base, name, .. } if self.constant(name).is_none() => {
                 Instruction { data: self.site::<Access>(&Str::empty()), ..self.binary(Kind::NamedProperty, base, name) }

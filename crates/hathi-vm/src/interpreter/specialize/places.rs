@@ -49,7 +49,7 @@ impl<'a> Specializer<'a> {
                     self.binary(Kind::Append, Operand::Local(local), value)
                 }
                 (Root::Local(local), [], Dst::Discard) => {
-                    self.arithmetic(*op, Dst::Local(local), Operand::Local(local), value)?
+                    self.arithmetic(op, Dst::Local(local), Operand::Local(local), value)?
                 }
                 _ => Instruction {
                     b: self.src(value),

@@ -1,0 +1,210 @@
+//! How control passes from one handler to the next.
+//!
+//! Each twin holds the address of its handler, and a handler ends by calling the next one, which the
+//! compiler turns into a jump. Stable Rust does not promise that, so a chain of handlers also counts down
+//! *fuel* and returns to [`Vm::interpret`] when it runs out; that bounds the native stack in any build.
+//!
+//! A *hot* handler is inlined into such a function, once for each [`Shape`] of its operands. Any other runs
+//! *apart*, in a function of its own, where it may keep things on the native stack without spoiling the jump.
+
+use hathi_heap::{Tag, Value};
+
+use super::{Flow, Handled, Machine};
+use crate::frame::Frame;
+use crate::interpreter::Next;
+use crate::interpreter::instruction::{Instruction, Src, Store};
+use crate::{Result, Vm};
+
+pub(crate) type Handler = fn(*mut Vm, *mut Frame, *mut Instruction, usize) -> Exit;
+
+const FUEL: usize = if cfg!(debug_assertions) { 1 } else { 500 };
+
+/// Why a chain of handlers returned. The VM has the current frame and instruction.
+#[derive(Clone, Copy)]
+pub(crate) enum Exit {
+    /// Nothing is wrong.
+    Paused,
+    /// The VM's `outcome` says how to go on.
+    Left,
+    /// The instruction is for the general executor.
+    Missed,
+}
+
+/// What a handler is known to be given, so that it need not look.
+#[derive(Clone, Copy)]
+pub(super) struct Shape {
+    /// The flags of the operands `a` and `b`, or [`ANY`].
+    pub a: u32,
+    pub b: u32,
+    pub stores_in_temp: bool,
+}
+
+pub(super) const ANY: u32 = u32::MAX;
+
+impl Shape {
+    pub const ANY: Shape = Shape { a: ANY, b: ANY, stores_in_temp: false };
+}
+
+impl Vm {
+    /// Runs the current frame for as long as there are fast paths, and one general instruction.
+    #[inline(always)]
+    pub(in crate::interpreter) fn interpret(&mut self) -> Result<Next> {
+        loop {
+            let (fp, pc) = (self.stack.current, self.stack.frame().pc);
+            // SAFETY: the running frame keeps its function's twins alive.
+            match unsafe { (*pc).handler }(self, fp, pc, FUEL) {
+                Exit::Paused => {}
+                Exit::Left => return std::mem::replace(&mut self.outcome, Ok(Next::Resume)),
+                Exit::Missed => return self.step(),
+            }
+        }
+    }
+}
+
+/// The value of a closure type that captures nothing.
+#[inline(always)]
+fn conjure<F: Copy>() -> F {
+    const { assert!(size_of::<F>() == 0) };
+    // SAFETY: the type has no bytes, and whoever named it had a value of it to copy.
+    unsafe { std::mem::zeroed() }
+}
+
+/// What handlers are written as.
+pub(super) trait Body: Fn(&mut Machine) -> Handled + Copy {}
+
+impl<F: Fn(&mut Machine) -> Handled + Copy> Body for F {}
+
+#[inline(always)]
+fn pass_on(machine: Machine, handled: Handled, fuel: usize) -> Exit {
+    let Machine { vm, fp, pc, .. } = machine;
+    match handled {
+        Some(Flow::Go) => match fuel - 1 {
+            0 => stop::<true>(vm, fp, pc),
+            fuel => (machine.op().handler)(vm, fp, pc, fuel),
+        },
+        Some(Flow::Aside(handler)) => handler(vm, fp, pc, fuel),
+        Some(Flow::Displace(payload, tag)) => displace(vm, fp, pc, fuel, payload, tag),
+        Some(Flow::Attend(next)) => attend(vm, fp, pc, next),
+        Some(Flow::Exit(exit)) => exit,
+        None => stop::<false>(vm, fp, pc),
+    }
+}
+
+#[cold]
+#[inline(never)]
+fn stop<const IS_DONE: bool>(vm: *mut Vm, fp: *mut Frame, pc: *mut Instruction) -> Exit {
+    Machine::new(vm, fp, pc, Shape::ANY, false).save();
+    std::hint::black_box(if IS_DONE { Exit::Paused } else { Exit::Missed })
+}
+
+/// Ends the instruction at `pc` by way of the VM, since the heap wants attention.
+#[cold]
+#[inline(never)]
+pub(super) fn attend(vm: *mut Vm, fp: *mut Frame, pc: *mut Instruction, next: *mut Instruction) -> Exit {
+    let machine = Machine::new(vm, fp, pc, Shape::ANY, false);
+    let label = machine.save().stack.frame().function().prepared().label_of(next);
+    machine.leave_with(Ok(Next::Jump(label)));
+    std::hint::black_box(Exit::Left)
+}
+
+/// [`Machine::displace`], once for all hot handlers.
+#[inline(never)]
+fn displace(vm: *mut Vm, fp: *mut Frame, pc: *mut Instruction, fuel: usize, payload: u64, tag: Tag) -> Exit {
+    let mut machine = Machine::new(vm, fp, pc, Shape::ANY, true);
+    // SAFETY: the parts are an owned value's, passed apart so that they stay in machine registers.
+    let handled = machine.displace(unsafe { Value::from_raw(payload, tag) });
+    pass_on(machine, handled, fuel)
+}
+
+fn hot<F: Body, const A: u32, const B: u32, const IN_TEMP: bool>(
+    vm: *mut Vm,
+    fp: *mut Frame,
+    pc: *mut Instruction,
+    fuel: usize,
+) -> Exit {
+    let mut machine = Machine::new(vm, fp, pc, Shape { a: A, b: B, stores_in_temp: IN_TEMP }, true);
+    let handled = conjure::<F>()(&mut machine);
+    pass_on(machine, handled, fuel)
+}
+
+/// Runs a body apart. It may move to another instruction, but to another frame only by way of the VM.
+#[inline(never)]
+fn run_apart<F: Body>(vm: *mut Vm, fp: *mut Frame, pc: *mut Instruction) -> (*mut Instruction, Option<Exit>) {
+    let mut machine = Machine::new(vm, fp, pc, Shape::ANY, false);
+    match conjure::<F>()(&mut machine) {
+        Some(Flow::Go) => (machine.pc, None),
+        Some(Flow::Exit(exit)) => (machine.pc, Some(exit)),
+        Some(Flow::Attend(next)) => (machine.pc, Some(attend(vm, machine.fp, machine.pc, next))),
+        Some(Flow::Aside(_) | Flow::Displace(..)) => unreachable!("only hot handlers hand over"),
+        None => (pc, Some(stop::<false>(vm, fp, pc))),
+    }
+}
+
+pub(super) fn apart<F: Body>(vm: *mut Vm, fp: *mut Frame, pc: *mut Instruction, fuel: usize) -> Exit {
+    match run_apart::<F>(vm, fp, pc) {
+        (_, Some(exit)) => exit,
+        (pc, None) => pass_on(Machine::new(vm, fp, pc, Shape::ANY, true), Some(Flow::Go), fuel),
+    }
+}
+
+/// Ways to make a twin's handler from a body.
+pub(super) mod make {
+    use super::*;
+
+    pub fn apart<F: Body>(_: &Instruction, _: F) -> Handler {
+        super::apart::<F>
+    }
+
+    pub fn hot<F: Body>(_: &Instruction, _: F) -> Handler {
+        super::hot::<F, ANY, ANY, false>
+    }
+
+    /// Hot, and apart from the rest for a result that goes to a temporary.
+    pub fn by_result<F: Body>(twin: &Instruction, _: F) -> Handler {
+        with_result::<F, ANY, ANY>(twin)
+    }
+
+    /// Hot, for each kind of `a`.
+    pub fn by_a<F: Body>(twin: &Instruction, _: F) -> Handler {
+        match twin.a.flags() {
+            0 => super::hot::<F, 0, ANY, false>,
+            Src::CONSUMED => super::hot::<F, { Src::CONSUMED }, ANY, false>,
+            _ => super::hot::<F, { Src::CONSTANT }, ANY, false>,
+        }
+    }
+
+    /// Hot, for each kind of `a` in a register, and of result.
+    pub fn by_a_and_result<F: Body>(twin: &Instruction, _: F) -> Handler {
+        match twin.a.flags() {
+            0 => with_result::<F, 0, ANY>(twin),
+            Src::CONSUMED => with_result::<F, { Src::CONSUMED }, ANY>(twin),
+            _ => super::hot::<F, ANY, ANY, false>,
+        }
+    }
+
+    /// Hot, for each kind of `a` in a register, and of `b`.
+    pub fn by_operands<F: Body>(twin: &Instruction, _: F) -> Handler {
+        match twin.a.flags() {
+            0 => with_b::<F, 0>(twin),
+            Src::CONSUMED => with_b::<F, { Src::CONSUMED }>(twin),
+            _ => super::hot::<F, ANY, ANY, false>,
+        }
+    }
+
+    fn with_b<F: Body, const A: u32>(twin: &Instruction) -> Handler {
+        match twin.b.flags() {
+            0 => super::hot::<F, A, 0, false>,
+            Src::CONSUMED => super::hot::<F, A, { Src::CONSUMED }, false>,
+            _ => super::hot::<F, A, { Src::CONSTANT }, false>,
+        }
+    }
+
+    fn with_result<F: Body, const A: u32, const B: u32>(twin: &Instruction) -> Handler {
+        if twin.store == Store::Temp { super::hot::<F, A, B, true> } else { super::hot::<F, A, B, false> }
+    }
+}
+
+/// The handler of a twin that has not run yet.
+pub(crate) fn unseen(vm: *mut Vm, fp: *mut Frame, pc: *mut Instruction, _: usize) -> Exit {
+    if Machine::new(vm, fp, pc, Shape::ANY, false).save().specialize() { Exit::Paused } else { Exit::Missed }
+}

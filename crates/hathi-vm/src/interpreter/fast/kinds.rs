@@ -1,0 +1,122 @@
+//! Each kind of twin, and its handler.
+
+use hathi_bytecode::Fetch;
+use hathi_ops::BinaryOp;
+
+use super::Machine;
+use super::dispatch::{Handler, make};
+use crate::interpreter::Instruction;
+
+macro_rules! kinds {
+    ($($kind:ident: $make:ident |$m:ident| $body:expr,)*) => {
+        #[derive(Clone, Copy, PartialEq, Eq, Debug)]
+        #[repr(u8)]
+        pub(crate) enum Kind { $($kind,)* }
+
+        impl Instruction {
+            /// The handler for its kind and its operands.
+            pub(in crate::interpreter) fn choose_handler(&self) -> Handler {
+                match self.kind {
+                    $(Kind::$kind => make::$make(self, #[cfg_attr(not(debug_assertions), inline(always))] |$m: &mut Machine| $body),)*
+                }
+            }
+        }
+    };
+}
+
+kinds! {
+    General: hot |_m| None,
+    Constant: by_result |m| m.constant(),
+    Shared: by_result |m| m.shared(),
+    Copy: by_a_and_result |m| m.copy(),
+    Move: by_result |m| m.move_temp(),
+    Free: hot |m| m.free(),
+    Jump: hot |m| m.jump(),
+    Truth: by_a |m| m.truth::<true>(),
+    Falsity: by_a |m| m.truth::<false>(),
+    HasTag: by_a |m| m.has_tag(),
+    Coalesce: hot |m| m.coalesce(),
+    Switch: apart |m| m.switch(),
+    Cast: apart |m| m.cast(),
+    Bind: apart |m| m.bind(),
+    BindStatic: apart |m| m.bind_static(),
+
+    Add: by_operands |m| m.arithmetic(BinaryOp::Add),
+    Sub: by_operands |m| m.arithmetic(BinaryOp::Sub),
+    Mul: by_operands |m| m.arithmetic(BinaryOp::Mul),
+    Div: hot |m| m.arithmetic(BinaryOp::Div),
+    Mod: hot |m| m.arithmetic(BinaryOp::Mod),
+    BitAnd: hot |m| m.arithmetic(BinaryOp::BitAnd),
+    BitOr: hot |m| m.arithmetic(BinaryOp::BitOr),
+    BitXor: hot |m| m.arithmetic(BinaryOp::BitXor),
+    Shl: hot |m| m.arithmetic(BinaryOp::Shl),
+    Shr: hot |m| m.arithmetic(BinaryOp::Shr),
+    AddInt: hot |m| m.add_int(),
+    Increment: hot |m| m.increment(),
+    IncrementAndLoop: hot |m| m.increment_and_loop(),
+    Less: hot |m| m.order::<false>(),
+    LessOrEqual: hot |m| m.order::<true>(),
+    JumpIfInRange: hot |m| m.jump_if_in_range(),
+    Identical: by_operands |m| m.identical::<true>(),
+    NotIdentical: by_operands |m| m.identical::<false>(),
+    Equal: apart |m| m.equal::<true>(),
+    NotEqual: apart |m| m.equal::<false>(),
+    Spaceship: hot |m| m.spaceship(),
+
+    Concat: apart |m| m.concat(),
+    Append: apart |m| m.append(),
+    Join: apart |m| m.join(),
+
+    Element: by_operands |m| m.list_element(),
+    QuietElement: apart |m| m.element(Fetch::Quiet),
+    IssetElement: apart |m| m.element(Fetch::Isset),
+    EmptyElement: apart |m| m.element(Fetch::Empty),
+    Field: by_a_and_result |m| m.field(Fetch::Read),
+    QuietField: by_a |m| m.field(Fetch::Quiet),
+    IssetField: by_a |m| m.field(Fetch::Isset),
+    SetElement: apart |m| m.set_element(),
+    Push: apart |m| m.push(),
+    NewList: apart |m| m.new_list(),
+    NewRecord: apart |m| m.new_record(),
+    IterStart: by_a |m| m.start_loop(),
+    IterNext: hot |m| m.next_in_array(),
+    Yield: apart |m| m.yield_value(),
+
+    Property: by_a_and_result |m| m.property(Fetch::Read),
+    QuietProperty: by_a |m| m.property(Fetch::Quiet),
+    IssetProperty: by_a |m| m.property(Fetch::Isset),
+    EmptyProperty: apart |m| m.property(Fetch::Empty),
+    PropertyElement: apart |m| m.property_element(),
+    NamedProperty: apart |m| m.named_property(),
+    SetProperty: by_operands |m| m.set_property(),
+    Static: by_result |m| m.static_property(),
+    LateConstant: apart |m| m.late_constant(),
+    InstanceOf: by_a |m| m.instance_of(),
+    InstanceOfNothing: apart |m| m.instance_of_nothing(),
+
+    AssignPath: apart |m| m.assign_path(),
+    UpdatePath: apart |m| m.update_path(),
+    IncrementPath: apart |m| m.increment_path(),
+    UnsetPath: apart |m| m.unset_path(),
+    ReferencePath: apart |m| m.reference_path(),
+
+    InitFunction: hot |m| m.init_function(),
+    InitMethod: by_a |m| m.init_method(),
+    InitForwarding: hot |m| m.init_forwarding(),
+    InitLate: apart |m| m.init_late(),
+    InitNew: apart |m| m.init_new(),
+    InitNewOf: apart |m| m.init_new_of(),
+    InitClosure: apart |m| m.init_closure(),
+    LocalArgument: hot |m| m.local_argument(),
+    PropertyArgument: by_a_and_result |m| m.by_value().and_then(|()| m.property(Fetch::Read)),
+    ElementArgument: by_a_and_result |m| m.by_value().and_then(|()| m.list_element()),
+    FieldArgument: by_a_and_result |m| m.by_value().and_then(|()| m.field(Fetch::Read)),
+    PathArgument: apart |m| m.path_argument(),
+    Call: hot |m| m.call(),
+    Return: by_a |m| m.leave(),
+    CheckReturn: apart |m| m.check_return(),
+    Count: by_a |m| m.count(),
+    Length: by_a |m| m.length(),
+    CallPure: apart |m| m.call_pure(),
+    CallPureDirectly: apart |m| m.call_pure_directly(),
+}
