@@ -23,6 +23,7 @@ struct Record {
     /// This map's keys and values, by position.
     entries: BTreeMap<u64, (CellPtr, Slot)>,
     next_position: u64,
+    handle: WeakHandle,
 }
 
 heap_local! {
@@ -61,6 +62,21 @@ pub fn target(reference: &Object) -> Option<Object> {
 /// The weak reference that points to an object, if one lives.
 pub fn reference_to(target: &Object) -> Option<Object> {
     upgrade(if_known(target.cell(), |record| record.reference)?)
+}
+
+/// Native code's weak reference to an object. By default it points to none.
+#[derive(Clone, Default)]
+pub struct WeakHandle(Option<std::rc::Rc<std::cell::Cell<Option<CellPtr>>>>);
+
+impl WeakHandle {
+    pub fn new(target: &Object) -> WeakHandle {
+        let shared = || std::cell::Cell::new(Some(target.cell())).into();
+        with_record(target.cell(), |record| WeakHandle(Some(record.handle.0.get_or_insert_with(shared).clone())))
+    }
+
+    pub fn target(&self) -> Option<Object> {
+        upgrade(self.0.as_ref()?.get()?)
+    }
 }
 
 /// An object, seen as a weak map. Entries keep their insertion order.
@@ -119,6 +135,9 @@ impl WeakMap<'_> {
 pub(crate) fn forget(cell: CellPtr) {
     cell.set_flag(WEAKLY_KNOWN, false);
     let Some(record) = RECORDS.with(|records| records.borrow_mut().remove(&cell)) else { return };
+    if let Some(handle) = &record.handle.0 {
+        handle.set(None);
+    }
     if let Some(target) = record.target {
         with_record(target, |record| record.reference = None);
     }

@@ -34,7 +34,8 @@ pub fn to_bool(value: &Value) -> bool {
         View::Float(float) => float != 0.0,
         View::Str(string) => str_to_bool(string),
         View::Array(array) => !array.is_empty(),
-        View::Object(_) | View::Resource(_) => true,
+        View::Object(object) => !object.flag(FALSY_OBJECT),
+        View::Resource(_) => true,
         View::Ref(reference) => to_bool(&reference.get()),
     }
 }
@@ -84,3 +85,6 @@ pub fn compare_shallow(left: &Value, right: &Value, precision: i32) -> Option<Or
         _ => number(left)?.compare(number(right)?),
     })
 }
+
+/// The object flag that makes an object false, as an empty `SimpleXMLElement` is.
+pub const FALSY_OBJECT: u8 = 2;

@@ -109,7 +109,7 @@ impl Vm {
     /// The object converted to the type of what it is compared with, if it can be.
     fn object_like(&mut self, object: &Object, other: &Value) -> Result<Option<Value>> {
         Ok(match other.view() {
-            View::Undef | View::Null | View::Bool(_) => Some(Value::TRUE),
+            View::Undef | View::Null | View::Bool(_) => Some(hathi_ops::to_bool(&object.as_value()).into()),
             _ if self.class_of(object).kind() == ClassKind::Enum => None,
             View::Int(_) => Some(self.object_to_number(object, Level::NOTICE, "int")?.into()),
             View::Float(_) => Some(self.object_to_number(object, Level::NOTICE, "float")?.into()),

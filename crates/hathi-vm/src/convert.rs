@@ -98,7 +98,7 @@ impl Vm {
             View::Float(float) => self.cast_float(float)?,
             View::Str(string) => hathi_ops::str_to_int(string),
             View::Resource(resource) => resource.id(),
-            View::Object(object) => self.object_to_number(object, Level::WARNING, "int")?,
+            View::Object(object) => self.object_to_number(object, Level::WARNING, "int")?.to_int(),
             View::Ref(reference) => self.to_int(&reference.get())?,
             _ => hathi_ops::to_bool(value).into(),
         })
@@ -109,15 +109,24 @@ impl Vm {
         Ok(match value.view() {
             View::Float(float) => float,
             View::Str(string) => hathi_ops::str_to_float(string),
-            View::Object(object) => self.object_to_number(object, Level::WARNING, "float")? as f64,
+            View::Object(object) => self.object_to_number(object, Level::WARNING, "float")?.to_float(),
             View::Ref(reference) => self.to_float(&reference.get())?,
             _ => self.to_int(value)? as f64,
         })
     }
 
-    pub(crate) fn object_to_number(&mut self, object: &Object, level: Level, target: &str) -> Result<i64> {
+    pub(crate) fn object_to_number(
+        &mut self,
+        object: &Object,
+        level: Level,
+        target: &str,
+    ) -> Result<hathi_ops::Number> {
+        if let Some(text) = self.class_of(object).hooks.numeric_text.map(|text| text(object)) {
+            let float = hathi_ops::Number::Float(hathi_ops::str_to_float(&text));
+            return Ok(if target == "int" { hathi_ops::Number::Int(hathi_ops::str_to_int(&text)) } else { float });
+        }
         self.raise(level, format!("Object of class {} could not be converted to {target}", self.class_of(object)))?;
-        Ok(1)
+        Ok(hathi_ops::Number::Int(1))
     }
 
     fn cast_float(&mut self, float: f64) -> Result<i64> {

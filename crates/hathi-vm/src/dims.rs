@@ -6,13 +6,14 @@ use hathi_bytecode::Fetch;
 use hathi_heap::{Array, Key, Object, Str, Value, View};
 use hathi_ops::{Number, Numeric, parse_numeric};
 
+use crate::builtin::{Member, Touch};
 use crate::convert::KeyUse;
 use crate::objects::ArrayAccess;
 use crate::{Error, Level, Result, Vm};
 
 /// What a fetch gives for a value that it found, or for null if it found none.
 #[inline]
-pub(crate) fn as_fetched(value: Value, mode: Fetch) -> Value {
+pub fn as_fetched(value: Value, mode: Fetch) -> Value {
     match mode {
         Fetch::Isset => value.is_set().into(),
         Fetch::Empty => (!hathi_ops::to_bool(&value)).into(),
@@ -92,7 +93,22 @@ impl Vm {
             .ok_or_else(|| Error::error(format!("Cannot use object of type {class} as array")))
     }
 
+    /// Lets a built-in class that is no `ArrayAccess` handle an element, if it does.
+    pub(crate) fn touch_element(
+        &mut self,
+        object: &Object,
+        key: Option<&Value>,
+        touch: Touch,
+    ) -> Result<Option<Value>> {
+        let class = self.class_of(object);
+        let access = class.hooks.access.filter(|_| class.protocols().array_access.is_none());
+        access.map(|access| access(self, object, Member::Element(key), touch)).transpose()
+    }
+
     fn read_offset(&mut self, object: &Object, key: &Value, mode: Fetch) -> Result<Value> {
+        if let Some(value) = self.touch_element(object, Some(key), Touch::Fetch(mode))? {
+            return Ok(value);
+        }
         let methods = self.array_access(object)?;
         if let Some(hook) =
             self.class_of(object).hooks.has_element.filter(|_| mode == Fetch::Isset && methods.exists.builtin.is_some())

@@ -67,6 +67,9 @@ impl Vm {
         let number = match value.view() {
             View::Undef | View::Null => Number::Int(0),
             View::Bool(bool) => Number::Int(bool.into()),
+            View::Object(object) if let Some(text) = self.class_of(object).hooks.numeric_text => {
+                hathi_ops::numeric(&text(object)).unwrap_or_else(|| Number::Int(hathi_ops::str_to_int(&text(object))))
+            }
             View::Int(int) => Number::Int(int),
             View::Float(float) => Number::Float(float),
             View::Str(string) => match parse_numeric(string) {

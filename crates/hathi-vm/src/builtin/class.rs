@@ -2,12 +2,13 @@
 
 use std::cmp::Ordering;
 
-use hathi_heap::{Array, NativeType, Object, Ref, Trace, Value};
+use hathi_bytecode::Fetch;
+use hathi_heap::{Array, NativeType, Object, Ref, Str, Trace, Value};
 
 use hathi_ops::BinaryOp;
 
 use super::{ConstantDef, FunctionDef, Literal, Visibility};
-use crate::{Result, Vm};
+use crate::{ClassRef, Result, Vm};
 
 /// A built-in class, which the VM links when a program first names it.
 pub struct ClassDef {
@@ -83,6 +84,24 @@ pub enum Purpose {
     Serialize,
 }
 
+#[derive(Clone, Copy)]
+pub enum Member<'a> {
+    Property(&'a Str),
+    /// `None` is `[]`.
+    Element(Option<&'a Value>),
+}
+
+/// What is done to a [`Member`].
+#[derive(Clone, Copy)]
+pub enum Touch<'a> {
+    /// Gives what that fetch gives; [`as_fetched`](super::as_fetched) makes it from a value.
+    Fetch(Fetch),
+    /// Gives what a nested write goes on with.
+    Enter,
+    Write(&'a Value),
+    Unset,
+}
+
 type CloneHook = fn(&mut Vm, &Object, &Object) -> Result<()>;
 type PropertiesHook = fn(&mut Vm, &Object, Purpose, Array) -> Result<Array>;
 type DestroyHook = fn(&mut Vm, &Object) -> Result<()>;
@@ -92,6 +111,7 @@ type HasElementHook = fn(&mut Vm, &Object, &Value) -> Result<bool>;
 type StepHook = fn(&mut Vm, &Object, &mut usize) -> Result<Option<(Value, Value)>>;
 type OperateHook = fn(&mut Vm, BinaryOp, &Value, &Value) -> Result<Option<Value>>;
 type OrderHook = fn(&mut Vm, &Value, &Value) -> Result<Ordering>;
+type AccessHook = fn(&mut Vm, &Object, Member, Touch) -> Result<Value>;
 type CompareHook = fn(&mut Vm, &Object, &Object) -> Result<Option<Ordering>>;
 
 /// Behaviour that methods cannot express. A subclass inherits each hook that it leaves out.
@@ -118,8 +138,12 @@ pub struct Hooks {
     /// One step of a `foreach`, used unless a method of `Iterator` is overridden: gives a key and a value. The
     /// loop's own `position` starts at zero.
     pub step: Option<StepHook>,
-    /// Whether a name that is no accessible property means an element.
-    pub elements_as_properties: Option<fn(&Object) -> bool>,
+    /// Whether `access` takes a property of this name, as seen from a scope.
+    pub claims_property: Option<fn(&Vm, &Object, &Str, Option<ClassRef>) -> bool>,
+    /// Reads, writes or unsets a claimed property, or an element if the class is no `ArrayAccess`.
+    pub access: Option<AccessHook>,
+    /// The text that the object is converted to a number from.
+    pub numeric_text: Option<fn(&Object) -> Str>,
     /// The object that gets calls to methods which this one lacks.
     pub forward: Option<fn(&Object) -> Option<Object>>,
     /// The error that `new` throws.
@@ -138,7 +162,9 @@ impl Hooks {
         bind_element: None,
         has_element: None,
         step: None,
-        elements_as_properties: None,
+        claims_property: None,
+        access: None,
+        numeric_text: None,
         forward: None,
         refuses_new: None,
     };
@@ -156,7 +182,9 @@ impl Hooks {
             bind_element: self.bind_element.or(parent.bind_element),
             has_element: self.has_element.or(parent.has_element),
             step: self.step.or(parent.step),
-            elements_as_properties: self.elements_as_properties.or(parent.elements_as_properties),
+            claims_property: self.claims_property.or(parent.claims_property),
+            access: self.access.or(parent.access),
+            numeric_text: self.numeric_text.or(parent.numeric_text),
             forward: self.forward.or(parent.forward),
             refuses_new: self.refuses_new.or(parent.refuses_new),
         }

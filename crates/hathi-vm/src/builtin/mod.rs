@@ -8,8 +8,11 @@ mod extension;
 mod function;
 mod literal;
 
+pub use crate::dims::as_fetched;
 pub use call::{Call, FromArgument, Native, default_string, is_instance};
-pub use class::{AttributeDef, CaseDef, ClassDef, ClassKind, Hooks, PropertyDef, Purpose, StateDef, state_of};
+pub use class::{
+    AttributeDef, CaseDef, ClassDef, ClassKind, Hooks, Member, PropertyDef, Purpose, StateDef, Touch, state_of,
+};
 pub use extension::{ConstantDef, Exports, Extension, SettingDef, name_hash};
 pub use function::{Check, DefaultValue, Deprecation, FunctionDef, ParamDef, Passing, Visibility};
 pub use literal::{Constant, Literal};

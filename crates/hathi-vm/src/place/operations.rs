@@ -6,6 +6,7 @@ use hathi_ops::BinaryOp;
 
 use super::walk::Indexed;
 use super::{Access, Anchor, Intent, Path, Start, Target};
+use crate::builtin::Touch;
 use crate::convert::KeyUse;
 use crate::{Error, Level, Result, Vm};
 
@@ -30,6 +31,11 @@ impl Vm {
             }
             Some(Access::Dim(key)) => match self.indexed(&mut target, Intent::Write)? {
                 Indexed::Str => self.assign_byte(&target, key.as_ref(), &value),
+                Indexed::Object(object)
+                    if self.touch_element(&object, key.as_ref(), Touch::Write(&value))?.is_some() =>
+                {
+                    Ok(value)
+                }
                 Indexed::Object(object) => self
                     .call_on(&object, &self.array_access(&object)?.set, [key.clone().into(), value.clone()])
                     .map(|_| value),
@@ -95,6 +101,12 @@ impl Vm {
             Some(step @ Access::Dim(key)) => {
                 let object = self.follow(&mut target).into_object();
                 if let (Some(object), Update::Binary(..)) = (object, update) {
+                    if let Some(old) =
+                        self.touch_element(&object, key.as_ref(), Touch::Fetch(hathi_bytecode::Fetch::Read))?
+                    {
+                        let new = self.updated(&old, update)?;
+                        return self.touch_element(&object, key.as_ref(), Touch::Write(&new)).map(|_| (old, new));
+                    }
                     let (methods, key) = (self.array_access(&object)?, Value::from(key.clone()));
                     let old = self.call_on(&object, &methods.get, [key.clone()])?;
                     let new = self.updated(&old, update)?;
@@ -199,6 +211,7 @@ impl Vm {
                     self.key_for(key, KeyUse::Unset).map(|key| drop(self.change(&target, |place| place.remove(&key))))
                 }
                 Indexed::Str => Err(Error::error("Cannot unset string offsets")),
+                Indexed::Object(object) if self.touch_element(&object, Some(key), Touch::Unset)?.is_some() => Ok(()),
                 Indexed::Object(object) => {
                     self.call_on(&object, &self.array_access(&object)?.unset, [key.clone()]).map(drop)
                 }

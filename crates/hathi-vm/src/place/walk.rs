@@ -211,7 +211,10 @@ impl Vm {
     }
 
     /// What a nested write goes on with after `offsetGet`.
-    pub(crate) fn overloaded_element(&mut self, object: &Object, key: Option<&Value>) -> Result<Value> {
+    pub fn overloaded_element(&mut self, object: &Object, key: Option<&Value>) -> Result<Value> {
+        if let Some(value) = self.touch_element(object, key, crate::builtin::Touch::Enter)? {
+            return Ok(value);
+        }
         let (class, getter) = (self.class_of(object), &self.array_access(object)?.get);
         if let Some(hook) = class.hooks.element.filter(|_| getter.builtin.is_some()) {
             return hook(self, object, key).map(Value::from);

@@ -115,6 +115,10 @@ impl Vm {
     pub fn visible_properties(&mut self, object: &Object) -> Result<Array> {
         let object = &self.realize(object)?;
         let (class, scope) = (self.class_of(object), self.user_scope());
+        if class.hooks.numeric_text.is_some() {
+            // An object that stands for a scalar has no properties but those that it shows.
+            return self.properties(object, Purpose::Cast);
+        }
         let mut visible = Array::new();
         for &property in class.listed_properties().iter().filter(|property| property.is_meant_in(class, scope)) {
             visible.extend(self.listed_value(object, property)?.map(|value| (&property.name, value)));

@@ -14,6 +14,7 @@ pub(crate) use listing::{with_array_keys, with_property_keys};
 pub(crate) use read::Read;
 pub(crate) use write::Reinitializing;
 
+use crate::builtin::{Member, Touch};
 use crate::calls::scope_name;
 use crate::frame::{Frame, FrameFlags};
 use crate::{ClassRef, Error, FunctionRef, Level, Property, Result, Vm};
@@ -142,16 +143,17 @@ impl Vm {
         }
     }
 
-    /// Whether the name stands for `$object[name]`, as `ArrayObject::ARRAY_AS_PROPS` has it.
     #[inline]
-    fn names_element(&self, object: &Object, name: &Str, scope: Option<ClassRef>) -> bool {
-        let class = self.class_of(object);
-        class.hooks.elements_as_properties.is_some_and(|is_on| is_on(object))
-            && match class.find_property(name, scope) {
-                Found::Declared(property) => property.slot().is_some_and(|slot| object.get(slot).is_undef()),
-                Found::Hidden(_) => true,
-                Found::Static | Found::Dynamic => object.get_dynamic(name).is_none(),
-            }
+    fn is_claimed(&self, object: &Object, name: &Str, scope: Option<ClassRef>) -> bool {
+        self.class_of(object).hooks.claims_property.is_some_and(|claims| claims(self, object, name, scope))
+    }
+
+    /// Lets a built-in class handle a property that it claims.
+    fn touch_claimed(&mut self, object: &Object, name: &Str, touch: Touch) -> Result<Value> {
+        self.class_of(object)
+            .hooks
+            .access
+            .map_or(Ok(Value::NULL), |access| access(self, object, Member::Property(name), touch))
     }
 
     /// Whether an access has to go through the property's hooks: it has some, and is not inside one.

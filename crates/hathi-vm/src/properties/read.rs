@@ -89,8 +89,8 @@ impl Vm {
         mode: Fetch,
         scope: Option<ClassRef>,
     ) -> Result<Read> {
-        if self.names_element(object, name, scope) {
-            return self.read_dim(&object.as_value(), &name.into(), mode).map(Read::Value);
+        if self.is_claimed(object, name, scope) {
+            return self.touch_claimed(object, name, super::Touch::Fetch(mode)).map(Read::Value);
         }
         let operation = match mode {
             Fetch::Quiet => Operation::ReadQuietly,

@@ -32,8 +32,8 @@ impl Vm {
         value: Value,
         scope: Option<ClassRef>,
     ) -> Result<Value> {
-        if self.names_element(object, name, scope) {
-            return self.call_method(object, "offsetSet", [name.into(), value.clone()]).map(|_| value);
+        if self.is_claimed(object, name, scope) {
+            return self.touch_claimed(object, name, super::Touch::Write(&value)).map(|_| value);
         }
 
         let access = Access { object, name, scope, operation: Operation::Write };
@@ -156,8 +156,8 @@ impl Vm {
 
     /// `unset($object->name)` in a scope.
     pub fn unset_property(&mut self, object: &Object, name: &Str, scope: Option<ClassRef>) -> Result<()> {
-        if self.names_element(object, name, scope) {
-            return self.call_method(object, "offsetUnset", [name.into()]).map(drop);
+        if self.is_claimed(object, name, scope) {
+            return self.touch_claimed(object, name, super::Touch::Unset).map(drop);
         }
 
         let access = Access { object, name, scope, operation: Operation::Unset };
@@ -195,7 +195,7 @@ impl Vm {
     /// Where the property is stored, if it may be changed in place: not if it is readonly, closed to this
     /// scope, hooked, or left to `__get`.
     pub(crate) fn property_anchor(&mut self, object: &Object, name: &Str, intent: Intent) -> Result<Option<Anchor>> {
-        if self.names_element(object, name, self.scope()) {
+        if self.is_claimed(object, name, self.scope()) {
             return Ok(None);
         }
         let (class, scope) = (self.class_of(object), self.scope());
@@ -246,8 +246,8 @@ impl Vm {
     /// What a nested write goes on with when the property cannot be changed in place: an object, or a reference
     /// from a getter. Anything else is an error or has no effect.
     pub(crate) fn overloaded_property(&mut self, object: &Object, name: &Str, intent: Intent) -> Result<Value> {
-        if self.names_element(object, name, self.scope()) {
-            return self.overloaded_element(object, Some(&name.into()));
+        if self.is_claimed(object, name, self.scope()) {
+            return self.touch_claimed(object, name, super::Touch::Enter);
         }
         let (class, scope) = (self.class_of(object), self.scope());
         let access = Access { object, name, scope, operation: Operation::Modify };

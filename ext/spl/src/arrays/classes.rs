@@ -2,6 +2,8 @@
 
 use std::cmp::Ordering;
 
+use hathi_vm::Found;
+use hathi_vm::builtin::{Member, Touch};
 use hathi_vm::prelude::*;
 
 use super::backing::{self, Backing, Elements, wrap};
@@ -39,6 +41,27 @@ fn initial_flags(call: &Call, given: i64) -> i64 {
     let other =
         call.args.first().filter(|_| call.args.len() == 1).and_then(|other| other.as_object()?.state_cell::<Backing>());
     other.map_or(given, |other| other.borrow().flags)
+}
+
+fn has_property(vm: &Vm, object: &Object, name: &Str, scope: Option<ClassRef>) -> bool {
+    match vm.class_of(object).find_property(name, scope) {
+        Found::Declared(property) => property.slot().is_none_or(|slot| !object.get(slot).is_undef()),
+        Found::Hidden(_) => false,
+        Found::Static | Found::Dynamic => object.get_dynamic(name).is_some(),
+    }
+}
+
+fn touch_as_element(vm: &mut Vm, object: &Object, member: Member, touch: Touch) -> Result<Value> {
+    let key = match member {
+        Member::Property(name) => Value::from(name),
+        Member::Element(key) => key.cloned().into(),
+    };
+    match touch {
+        Touch::Fetch(mode) => vm.read_dim(&object.as_value(), &key, mode),
+        Touch::Enter => vm.overloaded_element(object, Some(&key)),
+        Touch::Write(value) => vm.call_method(object, "offsetSet", [key, value.clone()]),
+        Touch::Unset => vm.call_method(object, "offsetUnset", [key]),
+    }
 }
 
 /// Wraps what a program has passed.
@@ -203,8 +226,13 @@ macro_rules! array_class {
             }
 
             #[php(hook)]
-            fn elements_as_properties(this: &Object) -> bool {
-                Self::get_flags(this) & ARRAY_AS_PROPS != 0
+            fn claims_property(vm: &Vm, this: &Object, name: &Str, scope: Option<ClassRef>) -> bool {
+                Self::get_flags(this) & ARRAY_AS_PROPS != 0 && !has_property(vm, this, name, scope)
+            }
+
+            #[php(hook)]
+            fn access(vm: &mut Vm, this: &Object, member: Member, touch: Touch) -> Result<Value> {
+                touch_as_element(vm, this, member, touch)
             }
 
             #[php(hook)]
