@@ -29,4 +29,10 @@ pub static EXTENSIONS: &[&Extension] = &[
     &hathi_ext_zlib::EXTENSION,
     &hathi_ext_hash::STANDARD,
     &hathi_ext_bcmath::EXTENSION,
+    &hathi_ext_xml::LIBXML,
+    &hathi_ext_xml::DOM,
+    &hathi_ext_xml::SIMPLE_XML,
+    &hathi_ext_xml::PARSER,
+    &hathi_ext_xml::READER,
+    &hathi_ext_xml::WRITER,
 ];

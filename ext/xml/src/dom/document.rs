@@ -1,0 +1,311 @@
+//! `DOMDocument`, `DOMDocumentFragment` and `DOMImplementation`.
+
+use hathi_vm::prelude::*;
+
+use super::element::new_element;
+use super::lists::{by_namespace, by_tag_name};
+use super::mutation::{Place, insert, node_class, place};
+use super::node::DomNode;
+use super::properties::{is_on, resolve_references};
+use super::validation::{self, Grammar};
+use super::{Fault, adopt, bind, node_in, node_of, plain_name, qualified_name, wrap, wrap_optional};
+use crate::libxml::{
+    self, LIBXML_NOBLANKS, LIBXML_NOEMPTYTAG, LIBXML_NOENT, LIBXML_NOXMLDECL, LIBXML_RECOVER, Language,
+};
+use crate::text;
+use crate::tree::{Kind, Name, Node, Style, XML_NAMESPACE};
+
+fn create(vm: &mut Vm, document: &Object, kind: Kind, name: Name, value: &[u8]) -> Result<Object> {
+    let document = node_of(vm, document)?;
+    wrap(vm, Node::new(kind, name, text(value), Some(&document)))
+}
+
+pub(super) fn not_empty(argument: &[u8]) -> Result<&[u8]> {
+    Some(argument).filter(|argument| !argument.is_empty()).ok_or_else(|| Error::argument(1, "must not be empty"))
+}
+
+/// Gives an object a newly parsed document, with the switches of its old one.
+fn replace(object: &Object, options: i64, load: impl FnOnce(i64) -> Result<Option<Node>>) -> Result<bool> {
+    let old = node_in(object).unwrap_or_else(|| Node::new_document("1.0", ""));
+    let implied = [
+        (!is_on(&old, "preserveWhiteSpace"), LIBXML_NOBLANKS),
+        (is_on(&old, "recover"), LIBXML_RECOVER),
+        (is_on(&old, "substituteEntities"), LIBXML_NOENT),
+    ];
+    let Some(document) =
+        load(implied.into_iter().filter(|(is_on, _)| *is_on).fold(options, |options, (_, option)| options | option))?
+    else {
+        return Ok(false);
+    };
+    document.details().toggled = old.details().toggled.clone();
+    document.details().classes = old.details().classes.clone();
+    bind(object, document);
+    Ok(true)
+}
+
+/// The node to save, which must be one of the document's.
+fn saved_node(vm: &Vm, document: &Object, node: Option<&Object>) -> Result<Node> {
+    let (document, node) = (node_of(vm, document)?, node_of(vm, node.unwrap_or(document))?);
+    if node.document() == Some(document) { Ok(node) } else { Err(Fault::WrongDocument.into()) }
+}
+
+node_class! { parent
+#[php_class(name = "DOMDocument", stateless, extends = "DOMNode", implements = "DOMParentNode", tentative)]
+impl Document {
+    fn __construct(this: &Object, #[default("1.0")] version: &[u8], #[default("")] encoding: &[u8]) {
+        bind(this, Node::new_document(&text(version), &text(encoding)));
+    }
+
+    #[php(returns = "")]
+    fn create_attribute(vm: &mut Vm, this: &Object, local_name: &[u8]) -> Result<Object> {
+        create(vm, this, Kind::Attribute, plain_name(local_name)?, b"")
+    }
+
+    #[php(name = "createAttributeNS", returns = "", or_false)]
+    fn create_attribute_ns(vm: &mut Vm, this: &Object, namespace: Option<&[u8]>, qualified_name: &[u8]) -> Result<Option<Object>> {
+        let Some(root) = node_of(vm, this)?.children().find(Node::is_element) else {
+            return vm.warning("Document Missing Root Element").map(|()| None);
+        };
+        let name = root.attribute_name(super::qualified_name(namespace, qualified_name)?);
+        create(vm, this, Kind::Attribute, name, b"").map(Some)
+    }
+
+    #[php(name = "createCDATASection", returns = "")]
+    fn create_cdata_section(vm: &mut Vm, this: &Object, data: &[u8]) -> Result<Object> {
+        create(vm, this, Kind::CData, Name::default(), data)
+    }
+
+    #[php(returns = "DOMComment")]
+    fn create_comment(vm: &mut Vm, this: &Object, data: &[u8]) -> Result<Object> {
+        create(vm, this, Kind::Comment, Name::default(), data)
+    }
+
+    #[php(returns = "DOMDocumentFragment")]
+    fn create_document_fragment(vm: &mut Vm, this: &Object) -> Result<Object> {
+        create(vm, this, Kind::Fragment, Name::default(), b"")
+    }
+
+    #[php(returns = "")]
+    fn create_element(vm: &mut Vm, this: &Object, local_name: &[u8], #[default("")] value: &[u8]) -> Result<Object> {
+        let element = new_element(Some(&node_of(vm, this)?), plain_name(local_name)?, resolve_references(&text(value)));
+        wrap(vm, element)
+    }
+
+    #[php(name = "createElementNS", returns = "")]
+    fn create_element_ns(vm: &mut Vm, this: &Object, namespace: Option<&[u8]>, qualified_name: &[u8], #[default("")] value: &[u8]) -> Result<Object> {
+        let name = super::qualified_name(namespace, qualified_name)?;
+        let element = new_element(Some(&node_of(vm, this)?), name, resolve_references(&text(value)));
+        wrap(vm, element)
+    }
+
+    #[php(returns = "")]
+    fn create_entity_reference(vm: &mut Vm, this: &Object, name: &[u8]) -> Result<Object> {
+        create(vm, this, Kind::EntityReference, plain_name(name)?, b"")
+    }
+
+    #[php(returns = "")]
+    fn create_processing_instruction(vm: &mut Vm, this: &Object, target: &[u8], #[default("")] data: &[u8]) -> Result<Object> {
+        create(vm, this, Kind::Instruction, plain_name(target)?, data)
+    }
+
+    #[php(returns = "DOMText")]
+    fn create_text_node(vm: &mut Vm, this: &Object, data: &[u8]) -> Result<Object> {
+        create(vm, this, Kind::Text, Name::default(), data)
+    }
+
+    #[php(returns = "?DOMElement")]
+    fn get_element_by_id(vm: &mut Vm, this: &Object, element_id: &[u8]) -> Result<Option<Object>> {
+        let document = node_of(vm, this)?;
+        let is_html = document.details().is_html;
+        let fits = |attribute: &Node| {
+            let data = attribute.data();
+            let is_id = data.is_id || data.name.is(XML_NAMESPACE, "id") || is_html && data.name.is("", "id");
+            is_id && data.value.as_bytes() == element_id
+        };
+        wrap_optional(vm, document.subtree().find(|node| node.attributes().iter().any(fits)))
+    }
+
+    #[php(returns = "DOMNodeList")]
+    fn get_elements_by_tag_name(vm: &mut Vm, this: &Object, qualified_name: &[u8]) -> Result<Object> {
+        by_tag_name(vm, this, qualified_name)
+    }
+
+    #[php(name = "getElementsByTagNameNS", returns = "DOMNodeList")]
+    fn get_elements_by_tag_name_ns(vm: &mut Vm, this: &Object, namespace: Option<&[u8]>, local_name: &[u8]) -> Result<Object> {
+        by_namespace(vm, this, namespace, local_name)
+    }
+
+    #[php(returns = "", or_false)]
+    fn import_node(vm: &mut Vm, this: &Object, #[ty("DOMNode")] node: &Object, #[default(false)] deep: bool) -> Result<Option<Object>> {
+        let (document, node) = (node_of(vm, this)?, node_of(vm, node)?);
+        if matches!(node.kind(), Kind::Document | Kind::Doctype) {
+            return vm.warning("Cannot import: Node Type Not Supported").map(|()| None);
+        }
+        let is_own = node.document().as_ref() == Some(&document);
+        wrap(vm, if is_own { node } else { node.copy(Some(&document), deep) }).map(Some)
+    }
+
+    #[php(returns = "DOMNode|false")]
+    fn adopt_node(vm: &mut Vm, this: &Object, #[ty("DOMNode")] node: &Object) -> Result<Object> {
+        let adopted = Some(node_of(vm, node)?).filter(|node| !matches!(node.kind(), Kind::Document | Kind::Doctype)).ok_or(Fault::NotSupported)?;
+        adopted.detach();
+        adopt(&adopted, Some(&node_of(vm, this)?));
+        Ok(node.clone())
+    }
+
+    fn load(vm: &mut Vm, this: &Object, filename: &[u8], #[default(0)] options: i64) -> Result<bool> {
+        replace(this, options, |options| libxml::load_file(vm, not_empty(filename)?, Language::Xml, options))
+    }
+
+    #[php(name = "loadXML")]
+    fn load_xml(vm: &mut Vm, this: &Object, source: &[u8], #[default(0)] options: i64) -> Result<bool> {
+        replace(this, options, |options| libxml::load(vm, not_empty(source)?, "", Language::Xml, options))
+    }
+
+    #[php(name = "loadHTML")]
+    fn load_html(vm: &mut Vm, this: &Object, source: &[u8], #[default(0)] options: i64) -> Result<bool> {
+        replace(this, options, |_| libxml::load(vm, not_empty(source)?, "", Language::Html, options))
+    }
+
+    #[php(name = "loadHTMLFile")]
+    fn load_html_file(vm: &mut Vm, this: &Object, filename: &[u8], #[default(0)] options: i64) -> Result<bool> {
+        replace(this, options, |_| libxml::load_file(vm, not_empty(filename)?, Language::Html, options))
+    }
+
+    fn normalize_document(vm: &mut Vm, this: &Object) -> Result<()> {
+        DomNode::normalize(vm, this)
+    }
+
+    #[php(returns = "true")]
+    fn register_node_class(vm: &mut Vm, this: &Object, base_class: &Str, extended_class: Option<&Str>) -> Result<bool> {
+        let node_class = vm.builtin_class("DOMNode");
+        let base = vm.load_class(base_class)?.filter(|base| base.is_a(node_class));
+        let base = base.ok_or_else(|| Error::argument_type(1, format!("must be a class name derived from DOMNode, {base_class} given")))?;
+        let extended = extended_class.map(|name| vm.require_class(name)).transpose()?;
+        if let Some(unrelated) = extended.filter(|extended| !extended.is_a(base)) {
+            return Err(Error::error(format!("must be a class name derived from {base} or null, {unrelated} given")).about_argument(2));
+        }
+        let document = node_of(vm, this)?;
+        document.details().classes.retain(|entry| entry.0 != base);
+        document.details().classes.extend(extended.map(|extended| (base, extended)));
+        Ok(true)
+    }
+
+    #[php(or_false)]
+    fn save(vm: &mut Vm, this: &Object, filename: &Str, #[default(0)] options: i64) -> Result<Option<i64>> {
+        let xml = Self::save_xml(vm, this, None, options)?;
+        libxml::save(vm, filename, xml)
+    }
+
+    #[php(name = "saveXML", returns = "string|false")]
+    fn save_xml(vm: &mut Vm, this: &Object, #[ty("?DOMNode")] #[default(null)] node: Option<&Object>, #[default(0)] options: i64) -> Result<Vec<u8>> {
+        let node = saved_node(vm, this, node)?;
+        let (expands_empty_tags, omits_declaration) = (options & LIBXML_NOEMPTYTAG != 0, options & LIBXML_NOXMLDECL != 0);
+        Ok(node.to_xml(Style { indents: is_on(&node, "formatOutput"), expands_empty_tags, omits_declaration }))
+    }
+
+    #[php(name = "saveHTML", returns = "string|false")]
+    fn save_html(vm: &mut Vm, this: &Object, #[ty("?DOMNode")] #[default(null)] node: Option<&Object>) -> Result<String> {
+        let node = saved_node(vm, this, node)?;
+        Ok(node.to_html())
+    }
+
+    #[php(name = "saveHTMLFile", or_false)]
+    fn save_html_file(vm: &mut Vm, this: &Object, filename: &Str) -> Result<Option<i64>> {
+        Self::save_html(vm, this, None).and_then(|html| libxml::save(vm, filename, html.into()))
+    }
+
+    fn schema_validate(vm: &mut Vm, this: &Object, filename: &[u8]) -> Result<bool> {
+        validation::against_file(vm, &node_of(vm, this)?, Grammar::Schema, not_empty(filename)?)
+    }
+
+    fn schema_validate_source(vm: &mut Vm, this: &Object, source: &[u8]) -> Result<bool> {
+        validation::against(vm, &node_of(vm, this)?, Grammar::Schema, not_empty(source)?, None)
+    }
+
+    #[php(name = "relaxNGValidate")]
+    fn relax_ng_validate(vm: &mut Vm, this: &Object, filename: &[u8]) -> Result<bool> {
+        validation::against_file(vm, &node_of(vm, this)?, Grammar::RelaxNg, not_empty(filename)?)
+    }
+
+    #[php(name = "relaxNGValidateSource")]
+    fn relax_ng_validate_source(vm: &mut Vm, this: &Object, source: &[u8]) -> Result<bool> {
+        validation::against(vm, &node_of(vm, this)?, Grammar::RelaxNg, not_empty(source)?, None)
+    }
+
+    fn validate(vm: &mut Vm, this: &Object) -> Result<bool> {
+        validation::against_doctype(vm, &node_of(vm, this)?)
+    }
+
+    #[php(or_false)]
+    fn xinclude(vm: &mut Vm, this: &Object, #[default(0)] options: i64) -> Result<Option<i64>> {
+        super::inclusion::include_all(vm, &node_of(vm, this)?, options)
+    }
+}
+}
+
+node_class! { parent
+#[php_class(name = "DOMDocumentFragment", stateless, extends = "DOMNode", implements = "DOMParentNode", tentative)]
+impl Fragment {
+    fn __construct(this: &Object) {
+        bind(this, Node::new(Kind::Fragment, Name::default(), String::new(), None));
+    }
+
+    #[php(name = "appendXML")]
+    fn append_xml(vm: &mut Vm, this: &Object, data: &[u8]) -> Result<bool> {
+        let fragment = node_of(vm, this)?;
+        let document = fragment.document().ok_or(Fault::NoModification)?;
+        let Some(parsed) = libxml::load(vm, &[b"<fragment>", data, b"</fragment>"].concat(), "", Language::Xml, 0)? else { return Ok(false) };
+        parsed.children().flat_map(|wrapper| wrapper.children()).for_each(|child| fragment.insert(&child.copy(Some(&document), true), None));
+        Ok(true)
+    }
+}
+}
+
+pub(super) struct Implementation;
+
+#[php_class(name = "DOMImplementation", stateless, tentative)]
+impl Implementation {
+    pub(super) fn has_feature(_this: &Object, feature: &[u8], version: &[u8]) -> bool {
+        matches!((&*feature.to_ascii_lowercase(), version), (b"xml", b"" | b"1.0" | b"2.0") | (b"core", b"1.0"))
+    }
+
+    #[php(returns = "")]
+    fn create_document_type(
+        vm: &mut Vm,
+        _this: &Object,
+        qualified_name: &[u8],
+        #[default("")] public_id: &[u8],
+        #[default("")] system_id: &[u8],
+    ) -> Result<Object> {
+        let doctype = Node::new(Kind::Doctype, Name::plain(text(not_empty(qualified_name)?)), String::new(), None);
+        doctype.details().public_id = text(public_id);
+        doctype.details().system_id = text(system_id);
+        wrap(vm, doctype)
+    }
+
+    #[php(returns = "DOMDocument")]
+    fn create_document(
+        vm: &mut Vm,
+        _this: &Object,
+        #[default(null)] namespace: Option<&[u8]>,
+        #[name("qualifiedName")]
+        #[default("")]
+        name: &[u8],
+        #[ty("?DOMDocumentType")]
+        #[default(null)]
+        doctype: Option<&Object>,
+    ) -> Result<Object> {
+        let document = Node::new_document("1.0", "");
+        let root = (!name.is_empty())
+            .then(|| qualified_name(namespace, name))
+            .transpose()?
+            .map(|name| new_element(Some(&document), name, String::new()));
+        doctype.and_then(node_in).into_iter().chain(root).try_for_each(|node| insert(&document, &node, None))?;
+        wrap(vm, document)
+    }
+}
+
+php_exports! {
+    classes: Document, Fragment, Implementation;
+}

@@ -1,0 +1,64 @@
+//! XInclude, of whole documents and of text.
+
+use std::path::Path;
+
+use hathi_vm::prelude::*;
+
+use crate::libxml::{self, Language, Problem};
+use crate::tree::{Kind, Node};
+
+const NAMESPACE: &str = "http://www.w3.org/2001/XInclude";
+
+/// Bounds what documents that include each other can grow to.
+const MAX_INCLUSIONS: i64 = 10_000;
+
+fn inclusions(top: &Node, base: &str) -> Vec<(Node, String)> {
+    top.subtree().filter(|node| node.data().name.is(NAMESPACE, "include")).map(|node| (node, base.into())).collect()
+}
+
+/// What replaces an `include` element, unless that cannot be had.
+fn included(vm: &mut Vm, include: &Node, path: &str, options: i64) -> Result<Option<Vec<Node>>> {
+    let setting = |wanted| include.attribute(|name| name.is("", wanted)).map(|attribute| attribute.text());
+    if setting("xpointer").is_none()
+        && let Ok(source) = hathi_ext_files::read_script(vm, path.as_bytes())?
+    {
+        if setting("parse").as_deref() == Some("text") {
+            return Ok(Some(vec![include.create(Kind::Text, crate::text(&source))]));
+        }
+        let copies = |parsed: Node| {
+            parsed
+                .children()
+                .filter(|node| node.kind() != Kind::Doctype)
+                .map(|node| node.copy(include.document().as_ref(), true))
+                .collect()
+        };
+        return Ok(libxml::load(vm, &source, path, Language::Xml, options)?.map(copies));
+    }
+    Ok(include
+        .children()
+        .find(|child| child.data().name.is(NAMESPACE, "fallback"))
+        .map(|fallback| fallback.children().collect()))
+}
+
+/// The number of inclusions, or -1 if one failed; `None` if there were none.
+pub(super) fn include_all(vm: &mut Vm, document: &Node, options: i64) -> Result<Option<i64>> {
+    let base = document.details().uri.clone();
+    let (mut waiting, mut count) = (inclusions(document, &base), 0);
+    while let Some((include, base)) = waiting.pop() {
+        let Some(parent) = include.parent() else { continue };
+        let target = include.attribute(|name| name.is("", "href")).map(|href| href.text()).unwrap_or_default();
+        let path = Path::new(&base).parent().unwrap_or(Path::new("")).join(&target).display().to_string();
+        let Some(nodes) = included(vm, &include, &path, options)?.filter(|_| count < MAX_INCLUSIONS) else {
+            return libxml::report(vm, Problem::error(format!("could not load {path}, and no fallback was found")))
+                .map(|()| Some(-1));
+        };
+        // A stream wrapper may have changed the document meanwhile.
+        for node in nodes.iter().filter(|_| include.parent().as_ref() == Some(&parent)) {
+            parent.insert(node, Some(&include));
+            waiting.extend(inclusions(node, &path));
+        }
+        include.detach();
+        count += 1;
+    }
+    Ok((count > 0).then_some(count))
+}

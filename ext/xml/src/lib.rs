@@ -1,0 +1,31 @@
+//! PHP's XML extensions, over one tree.
+//!
+//! `xmloxide` parses, validates and evaluates XPath. Programs see a [`tree`] of Hathi's own, in which attributes are
+//! nodes and a node that nothing holds is freed.
+
+mod dom;
+mod libxml;
+mod parser;
+mod reader;
+mod simple;
+mod tree;
+mod writer;
+
+use hathi_vm::prelude::*;
+
+pub static LIBXML: Extension = Extension { name: "libxml", parts: &[libxml::EXPORTS] };
+pub static DOM: Extension = Extension { name: "dom", parts: dom::PARTS };
+pub static SIMPLE_XML: Extension = Extension { name: "SimpleXML", parts: &[simple::element::EXPORTS] };
+pub static PARSER: Extension = Extension { name: "xml", parts: &[parser::EXPORTS] };
+pub static READER: Extension = Extension { name: "xmlreader", parts: &[reader::EXPORTS] };
+pub static WRITER: Extension = Extension { name: "xmlwriter", parts: &[writer::EXPORTS] };
+
+/// The tree holds Unicode text.
+fn text(bytes: &[u8]) -> String {
+    String::from_utf8_lossy(bytes).into_owned()
+}
+
+/// Null for an empty text.
+fn unless_empty(text: &str) -> Value {
+    Some(text).filter(|text| !text.is_empty()).into()
+}

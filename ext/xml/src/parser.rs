@@ -1,0 +1,403 @@
+//! The `xml_*` functions: a document as calls to handlers.
+//!
+//! The input is gathered until it is a whole document, and only then are the handlers called.
+
+use hathi_vm::classes::HeldCallable;
+use hathi_vm::prelude::*;
+
+use crate::libxml::{self, LIBXML_NOENT, Language, Problem};
+use crate::tree::{Kind, Name, Node, Style, Visit};
+
+const XML_OPTION_CASE_FOLDING: i64 = 1;
+const XML_OPTION_TARGET_ENCODING: i64 = 2;
+const XML_OPTION_SKIP_TAGSTART: i64 = 3;
+const XML_OPTION_SKIP_WHITE: i64 = 4;
+
+const XML_ERROR_NONE: i64 = 0;
+const XML_ERROR_SYNTAX: i64 = 2;
+
+#[derive(Clone, Copy)]
+enum Event {
+    Start,
+    End,
+    Text,
+    Instruction,
+    StartNamespace,
+    Other,
+}
+
+#[derive(Clone, Default)]
+struct Settings {
+    keeps_case: bool,
+    skips_white: bool,
+    skipped_bytes: usize,
+    /// `None` for UTF-8; else the name, and the last character that it has.
+    target: Option<(&'static str, u8)>,
+    /// What stands between a namespace and a name, if namespaces count.
+    separator: Option<String>,
+}
+
+#[derive(Default, Trace)]
+struct Parser {
+    /// By [`Event`].
+    handlers: Vec<HeldCallable>,
+    /// Whose methods handlers are named after.
+    object: Slot,
+    #[trace(skip)]
+    settings: Settings,
+    #[trace(skip)]
+    input: Vec<u8>,
+    is_finished: bool,
+    #[trace(skip)]
+    problem: Option<Problem>,
+}
+
+impl Settings {
+    fn encode(&self, text: &str) -> Value {
+        let Some((_, last)) = self.target else { return text.into() };
+        text.chars()
+            .map(|character| u8::try_from(character).ok().filter(|&byte| byte <= last).unwrap_or(b'?'))
+            .collect::<Vec<_>>()
+            .into()
+    }
+
+    fn name(&self, name: &Name, skipped_bytes: usize) -> Str {
+        let name = match &self.separator {
+            Some(separator) if !name.uri.is_empty() => format!("{}{separator}{}", name.uri, name.local),
+            _ => name.to_string(),
+        };
+        let name = if self.keeps_case { name } else { name.to_ascii_uppercase() };
+        self.encode(name.get(skipped_bytes..).unwrap_or_default()).into_str().unwrap_or_default()
+    }
+
+    fn tag(&self, element: &Node) -> Value {
+        self.name(&element.data().name, self.skipped_bytes).into()
+    }
+
+    fn attributes(&self, element: &Node) -> Array {
+        let declarations = element.data().declarations.clone().into_iter().filter(|_| self.separator.is_none());
+        let declarations =
+            declarations.map(|(prefix, uri)| (Name::plain(format!("xmlns:{prefix}").trim_end_matches(':')), uri));
+        let attributes =
+            element.attributes().into_iter().map(|attribute| (attribute.data().name.clone(), attribute.text()));
+        declarations
+            .chain(attributes)
+            .map(|(name, value)| (Key::normalized(self.name(&name, 0)), self.encode(&value)))
+            .collect()
+    }
+
+    fn set_target(&mut self, encoding: &[u8]) -> Option<()> {
+        self.target = match &*encoding.to_ascii_uppercase() {
+            b"" | b"UTF-8" => None,
+            b"ISO-8859-1" => Some(("ISO-8859-1", 0xff)),
+            b"US-ASCII" => Some(("US-ASCII", 0x7f)),
+            _ => return None,
+        };
+        Some(())
+    }
+}
+
+/// Calls a handler, and tells whether there is one.
+fn notify(vm: &mut Vm, parser: &Object, event: Event, arguments: impl IntoIterator<Item = Value>) -> Result<bool> {
+    let handler = parser.state::<Parser>().handlers.get(event as usize).and_then(HeldCallable::get);
+    handler.map_or(Ok(false), |handler| {
+        vm.call(&handler, [parser.clone().into()].into_iter().chain(arguments)).map(|_| true)
+    })
+}
+
+fn announce(vm: &mut Vm, parser: &Object, visit: &Visit) -> Result<()> {
+    let settings = parser.state::<Parser>().settings.clone();
+    let node = match visit {
+        Visit::Leave(node) if node.is_element() => {
+            return notify(vm, parser, Event::End, [settings.tag(node)]).map(drop);
+        }
+        Visit::Leave(_) => return Ok(()),
+        Visit::Enter(node) => node,
+    };
+    let is_handled = match node.kind() {
+        Kind::Element => {
+            let declarations = node.data().declarations.clone();
+            for (prefix, uri) in declarations.into_iter().filter(|_| settings.separator.is_some()) {
+                notify(
+                    vm,
+                    parser,
+                    Event::StartNamespace,
+                    [if prefix.is_empty() { Value::FALSE } else { prefix.into() }, uri.into()],
+                )?;
+            }
+            notify(vm, parser, Event::Start, [settings.tag(node), settings.attributes(node).into()]).map(|_| true)?
+        }
+        Kind::Text | Kind::CData => notify(vm, parser, Event::Text, [settings.encode(&node.text())])?,
+        Kind::Instruction => notify(
+            vm,
+            parser,
+            Event::Instruction,
+            [node.data().name.to_string(), node.text()].map(|text| settings.encode(&text)),
+        )?,
+        kind => kind != Kind::Comment,
+    };
+    if is_handled { Ok(()) } else { notify(vm, parser, Event::Other, [node.to_xml(Style::default()).into()]).map(drop) }
+}
+
+/// Takes more input, and gives the document once it is whole.
+fn feed(parser: &Object, data: &[u8], is_final: bool) -> Option<Node> {
+    let mut parser = parser.state_mut::<Parser>();
+    parser.input.extend(data);
+    if parser.is_finished || !is_final && !parser.input.trim_ascii_end().ends_with(b">") {
+        return None;
+    }
+    let (document, problems) = libxml::parse(&parser.input, Language::Xml, LIBXML_NOENT);
+    parser.is_finished = is_final || document.is_some();
+    parser.problem = problems.into_iter().next_back().filter(|_| is_final && document.is_none());
+    document
+}
+
+#[php_function]
+fn xml_parse(
+    vm: &mut Vm,
+    #[ty("XMLParser")] parser: &Object,
+    data: &[u8],
+    #[default(false)] is_final: bool,
+) -> Result<i64> {
+    feed(parser, data, is_final).iter().flat_map(Node::walk).try_for_each(|visit| announce(vm, parser, &visit))?;
+    Ok((xml_get_error_code(parser) == XML_ERROR_NONE).into())
+}
+
+/// The entry that a step of the walk adds to `xml_parse_into_struct`, if any.
+fn entry(settings: &Settings, visit: &Visit) -> Option<Vec<(&'static str, Value)>> {
+    let (Visit::Enter(node) | Visit::Leave(node)) = visit;
+    let is_content = |node: &Node| !node.is_element();
+    let run = |first: Option<Node>| {
+        let text: String = std::iter::successors(first, Node::next)
+            .take_while(is_content)
+            .filter(Node::is_text)
+            .map(|text| text.text())
+            .collect();
+        (!text.is_empty() && !(settings.skips_white && text.trim_ascii().is_empty())).then(|| settings.encode(&text))
+    };
+    let head = |element: &Node, kind: &str| {
+        vec![
+            ("tag", settings.tag(element)),
+            ("type", kind.into()),
+            ("level", (element.lineage().count() as i64 - 1).into()),
+        ]
+    };
+    let has_elements = node.children().any(|child| child.is_element());
+    match visit {
+        Visit::Enter(_) if node.is_element() => {
+            let mut entry = head(node, if has_elements { "open" } else { "complete" });
+            entry.extend(
+                Some(settings.attributes(node))
+                    .filter(|attributes| !attributes.is_empty())
+                    .map(|attributes| ("attributes", attributes.into())),
+            );
+            entry.extend(run(node.first_child()).map(|text| ("value", text)));
+            Some(entry)
+        }
+        Visit::Enter(_) if node.previous()?.is_element() => {
+            let mut entry = head(&node.parent().filter(Node::is_element)?, "cdata");
+            entry.insert(1, ("value", run(Some(node.clone()))?));
+            Some(entry)
+        }
+        Visit::Leave(_) if node.is_element() && has_elements => Some(head(node, "close")),
+        _ => None,
+    }
+}
+
+#[php_function(returns = "int|false")]
+fn xml_parse_into_struct(
+    vm: &mut Vm,
+    #[ty("XMLParser")] parser: &Object,
+    data: &[u8],
+    values: &Ref,
+    #[default(null)] index: Option<&Ref>,
+) -> Result<i64> {
+    let (mut entries, mut positions) = (Array::new(), Array::new());
+    let (document, settings) = (feed(parser, data, true), parser.state::<Parser>().settings.clone());
+    for visit in document.iter().flat_map(Node::walk) {
+        announce(vm, parser, &visit)?;
+        let Some(entry) = entry(&settings, &visit) else { continue };
+        positions.update(vm.to_key(&entry[0].1)?, |known| {
+            let mut list = known.take().into_array().unwrap_or_default();
+            list.push(entries.len() as i64);
+            *known = list.into();
+        });
+        entries.push(entry.into_iter().collect::<Array>());
+    }
+    vm.assign(values, entries)?;
+    index.map_or(Ok(()), |index| vm.assign(index, positions))?;
+    Ok(document.is_some().into())
+}
+
+#[php_class(name = "XMLParser", final, state = Parser, uncloneable, not_serializable, strict_properties)]
+impl Parser {
+    #[php(hook)]
+    fn refuses_new() -> String {
+        "Cannot directly construct XMLParser, use xml_parser_create() or xml_parser_create_ns() instead".into()
+    }
+}
+
+#[php_function(returns = "XMLParser")]
+fn xml_parser_create(vm: &mut Vm, #[default(null)] encoding: Option<&[u8]>) -> Result<Object> {
+    let class = vm.builtin_class("XMLParser");
+    let parser = vm.instantiate(class)?;
+    let is_known = parser.state_mut::<Parser>().settings.set_target(encoding.unwrap_or_default());
+    is_known.map(|()| parser).ok_or_else(|| Error::argument(1, "is not a supported source encoding"))
+}
+
+#[php_function(returns = "XMLParser")]
+fn xml_parser_create_ns(
+    vm: &mut Vm,
+    #[default(null)] encoding: Option<&[u8]>,
+    #[default(":")] separator: &[u8],
+) -> Result<Object> {
+    xml_parser_create(vm, encoding)
+        .inspect(|parser| parser.state_mut::<Parser>().settings.separator = Some(crate::text(separator)))
+}
+
+#[php_function(deprecated(since = "8.5", note = "as it has no effect since PHP 8.0"))]
+fn xml_parser_free(#[ty("XMLParser")] _parser: &Object) -> bool {
+    true
+}
+
+#[php_function(
+    returns = "true",
+    deprecated(since = "8.4", note = "provide a proper method callable to xml_set_*_handler() functions")
+)]
+fn xml_set_object(#[ty("XMLParser")] parser: &Object, object: &Object) -> bool {
+    parser.state_mut::<Parser>().object.set(object.clone());
+    true
+}
+
+fn set_handler(vm: &mut Vm, parser: &Object, event: Event, position: usize, handler: &Value) -> Result<bool> {
+    let mut callable = vm.callable(handler)?.ok();
+    if let (None, Some(name)) = (&callable, handler.as_str()) {
+        vm.deprecated("Passing non-callable strings is deprecated since 8.4")?;
+        if !name.is_empty() {
+            let object = parser.state::<Parser>().object.get().into_object();
+            let object = object.ok_or_else(|| {
+                Error::argument(position, "an object must be set via xml_set_object() to be able to lookup method")
+            })?;
+            let class = vm.class_of(&object);
+            let method = class
+                .method(name)
+                .ok_or_else(|| Error::argument(position, format!("method {class}::{name}() does not exist")))?;
+            callable = Some(vm.bind_method(method, &object));
+        }
+    } else if callable.is_none() && !handler.is_null() {
+        return Err(Error::argument_type(position, "must be of type callable|string|null"));
+    }
+    let handlers = &mut parser.state_mut::<Parser>().handlers;
+    handlers.resize_with(Event::Other as usize + 1, HeldCallable::default);
+    handlers[event as usize] = callable.map(HeldCallable::from).unwrap_or_default();
+    Ok(true)
+}
+
+#[php_function(returns = "true")]
+fn xml_set_element_handler(
+    vm: &mut Vm,
+    #[ty("XMLParser")] parser: &Object,
+    start_handler: &Value,
+    end_handler: &Value,
+) -> Result<bool> {
+    set_handler(vm, parser, Event::Start, 2, start_handler)?;
+    set_handler(vm, parser, Event::End, 3, end_handler)
+}
+
+macro_rules! handler_setters {
+    ($($function:ident = $event:ident),*) => {$(
+        #[php_function(returns = "true")]
+        fn $function(vm: &mut Vm, #[ty("XMLParser")] parser: &Object, handler: &Value) -> Result<bool> {
+            set_handler(vm, parser, Event::$event, 2, handler)
+        }
+    )*};
+}
+
+handler_setters!(
+    xml_set_character_data_handler = Text,
+    xml_set_processing_instruction_handler = Instruction,
+    xml_set_start_namespace_decl_handler = StartNamespace,
+    xml_set_default_handler = Other
+);
+
+#[php_function]
+fn xml_get_error_code(#[ty("XMLParser")] parser: &Object) -> i64 {
+    if parser.state::<Parser>().problem.is_some() { XML_ERROR_SYNTAX } else { XML_ERROR_NONE }
+}
+
+#[php_function]
+fn xml_error_string(error_code: i64) -> Option<&'static str> {
+    Some(match error_code {
+        XML_ERROR_NONE => "No error",
+        XML_ERROR_SYNTAX => "Not well-formed (invalid token)",
+        _ => "Unknown",
+    })
+}
+
+#[php_function]
+fn xml_get_current_line_number(#[ty("XMLParser")] parser: &Object) -> i64 {
+    parser.state::<Parser>().problem.as_ref().map_or(1, |problem| problem.line.into())
+}
+
+#[php_function]
+fn xml_get_current_column_number(#[ty("XMLParser")] parser: &Object) -> i64 {
+    parser.state::<Parser>().problem.as_ref().map_or(1, |problem| problem.column.into())
+}
+
+fn unknown_option() -> Error {
+    Error::argument(2, "must be a XML_OPTION_* constant")
+}
+
+#[php_function]
+fn xml_parser_set_option(
+    vm: &mut Vm,
+    #[ty("XMLParser")] parser: &Object,
+    option: i64,
+    #[ty("")] value: &Value,
+) -> Result<bool> {
+    let mut settings = parser.state::<Parser>().settings.clone();
+    match option {
+        XML_OPTION_CASE_FOLDING => settings.keeps_case = !hathi_ops::to_bool(value),
+        XML_OPTION_SKIP_WHITE => settings.skips_white = hathi_ops::to_bool(value),
+        XML_OPTION_SKIP_TAGSTART => match i32::try_from(vm.to_int(value)?) {
+            Ok(count @ 0..) => settings.skipped_bytes = count as usize,
+            _ => {
+                return vm
+                    .warning(
+                        "Argument #3 ($value) must be between 0 and 2147483647 for option XML_OPTION_SKIP_TAGSTART",
+                    )
+                    .map(|()| false);
+            }
+        },
+        XML_OPTION_TARGET_ENCODING => settings
+            .set_target(&vm.to_str(value)?)
+            .ok_or_else(|| Error::argument(3, "is not a supported target encoding"))?,
+        _ => return Err(unknown_option()),
+    }
+    parser.state_mut::<Parser>().settings = settings;
+    Ok(true)
+}
+
+#[php_function(returns = "string|int|bool")]
+fn xml_parser_get_option(#[ty("XMLParser")] parser: &Object, option: i64) -> Result<Value> {
+    let settings = &parser.state::<Parser>().settings;
+    Ok(match option {
+        XML_OPTION_CASE_FOLDING => (!settings.keeps_case).into(),
+        XML_OPTION_SKIP_WHITE => settings.skips_white.into(),
+        XML_OPTION_SKIP_TAGSTART => (settings.skipped_bytes as i64).into(),
+        XML_OPTION_TARGET_ENCODING => settings.target.map_or("UTF-8", |(name, _)| name).into(),
+        _ => return Err(unknown_option()),
+    })
+}
+
+php_exports! {
+    functions:
+        xml_parser_create, xml_parser_create_ns, xml_set_object, xml_set_element_handler, xml_set_character_data_handler,
+        xml_set_processing_instruction_handler, xml_set_default_handler, xml_set_start_namespace_decl_handler, xml_parse,
+        xml_parse_into_struct, xml_get_error_code, xml_error_string, xml_get_current_line_number,
+        xml_get_current_column_number, xml_parser_free, xml_parser_set_option, xml_parser_get_option;
+    classes: Parser;
+    constants:
+        XML_OPTION_CASE_FOLDING, XML_OPTION_TARGET_ENCODING, XML_OPTION_SKIP_TAGSTART, XML_OPTION_SKIP_WHITE, XML_ERROR_NONE,
+        XML_ERROR_SYNTAX;
+}

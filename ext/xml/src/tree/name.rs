@@ -1,0 +1,118 @@
+//! Names and namespaces.
+
+use std::fmt;
+
+use super::{Kind, Node};
+
+pub(crate) const XML_NAMESPACE: &str = "http://www.w3.org/XML/1998/namespace";
+pub(crate) const XMLNS_NAMESPACE: &str = "http://www.w3.org/2000/xmlns/";
+
+/// A part that is absent is empty.
+#[derive(Clone, Default, PartialEq)]
+pub(crate) struct Name {
+    pub prefix: String,
+    pub local: String,
+    pub uri: String,
+}
+
+impl Name {
+    /// A name in no namespace, where a colon means nothing.
+    pub fn plain(name: impl Into<String>) -> Name {
+        Name { local: name.into(), ..Name::default() }
+    }
+
+    pub fn qualified(name: &str, uri: impl Into<String>) -> Name {
+        let (prefix, local) = name.split_once(':').unwrap_or(("", name));
+        Name { prefix: prefix.into(), local: local.into(), uri: uri.into() }
+    }
+
+    pub fn is(&self, uri: &str, local: &str) -> bool {
+        self.uri == uri && self.local == local
+    }
+
+    pub fn is_written(&self, written: &str) -> bool {
+        match self.prefix.as_str() {
+            "" => self.local == written,
+            prefix => written.split_once(':') == Some((prefix, &self.local)),
+        }
+    }
+}
+
+impl fmt::Display for Name {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}{}{}", self.prefix, if self.prefix.is_empty() { "" } else { ":" }, self.local)
+    }
+}
+
+pub(crate) fn is_name(name: &str) -> bool {
+    let starts = |character: char| {
+        character.is_ascii_alphabetic() || matches!(character, '_' | ':' | '\u{c0}'..='\u{fffc}' | '\u{10000}'..)
+    };
+    let continues = |character: char| starts(character) || matches!(character, '0'..='9' | '-' | '.' | '\u{b7}');
+    name.starts_with(starts) && name.chars().all(continues)
+}
+
+impl Node {
+    /// The prefixes in force at a node and their namespaces, innermost first.
+    pub fn namespaces(&self) -> impl Iterator<Item = (String, String)> + use<> {
+        let start =
+            if self.kind() == Kind::Document { self.children().find(Node::is_element) } else { Some(self.clone()) };
+        let own = |node: Node| {
+            let data = node.data();
+            let used = (!data.name.uri.is_empty()).then(|| (data.name.prefix.clone(), data.name.uri.clone()));
+            data.declarations.iter().cloned().chain(used).collect::<Vec<_>>()
+        };
+        start.into_iter().flat_map(|start| start.lineage()).flat_map(own).chain([("xml".into(), XML_NAMESPACE.into())])
+    }
+
+    pub fn namespace_of(&self, prefix: &str) -> Option<String> {
+        self.namespaces().find(|(own, _)| own == prefix).map(|(_, uri)| uri).filter(|uri| !uri.is_empty())
+    }
+
+    pub fn prefix_of(&self, uri: &str) -> Option<String> {
+        self.namespaces().find(|(prefix, own)| own == uri && !prefix.is_empty()).map(|(prefix, _)| prefix)
+    }
+
+    pub fn declare(&self, prefix: &str, uri: &str) {
+        let declarations = &mut self.edit().declarations;
+        match declarations.iter_mut().find(|(own, _)| own == prefix) {
+            Some(declaration) => declaration.1 = uri.into(),
+            None => declarations.push((prefix.into(), uri.into())),
+        }
+    }
+
+    /// A name for an attribute of this element, whose prefix is declared or can be.
+    pub fn attribute_name(&self, mut name: Name) -> Name {
+        if name.uri.is_empty() || !name.prefix.is_empty() && self.namespace_of(&name.prefix).as_ref() == Some(&name.uri)
+        {
+            return name;
+        }
+        if name.prefix.is_empty() || self.namespace_of(&name.prefix).is_some() {
+            let mut made_up =
+                (0..).map(|number| if number == 0 { "default".into() } else { format!("default{number}") });
+            name.prefix = self
+                .prefix_of(&name.uri)
+                .or_else(|| made_up.find(|prefix| self.namespace_of(prefix).is_none()))
+                .unwrap_or_default();
+        }
+        if self.namespace_of(&name.prefix).is_none() {
+            self.declare(&name.prefix, &name.uri);
+        }
+        name
+    }
+
+    /// Drops the declarations that its new parent makes already.
+    pub fn drop_repeated_declarations(&self) {
+        if let Some(parent) = self.parent().filter(|parent| parent.is_element() && !self.data().declarations.is_empty())
+        {
+            let kept = self
+                .data()
+                .declarations
+                .iter()
+                .filter(|(prefix, uri)| parent.namespace_of(prefix).as_ref() != Some(uri))
+                .cloned()
+                .collect();
+            self.edit().declarations = kept;
+        }
+    }
+}
