@@ -20,6 +20,9 @@ pub trait Host {
     /// Compiles. If that fails, the warnings up to there are raised on `vm`. A syntax error is a `ParseError`.
     fn compile(&self, vm: &mut Vm, source: &[u8], file: &Str, kind: SourceKind) -> Result<Script>;
 
+    /// The one name of a script that is not a plain file, if `path` means such a script.
+    fn locate(&self, vm: &mut Vm, path: &[u8]) -> Option<Str>;
+
     /// The contents of a file or URL, or why it could not be opened.
     fn read(&self, vm: &mut Vm, path: &Str) -> Result<Result<Vec<u8>, String>>;
 }
@@ -101,7 +104,8 @@ impl Vm {
         if is_once && self.included.get_str(operand).is_some() {
             return Ok(Some(Value::TRUE));
         }
-        let path = self.resolve_include(operand).unwrap_or_else(|| operand.clone());
+        let path =
+            host.locate(self, operand).or_else(|| self.resolve_include(operand)).unwrap_or_else(|| operand.clone());
         if is_once && self.included.get_str(&path).is_some() {
             return Ok(Some(Value::TRUE));
         }

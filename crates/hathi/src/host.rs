@@ -71,6 +71,10 @@ impl hathi_vm::Host for Host {
         }
     }
 
+    fn locate(&self, vm: &mut Vm, path: &[u8]) -> Option<Str> {
+        hathi_ext_phar::resolve_include(vm, path)
+    }
+
     fn read(&self, vm: &mut Vm, path: &Str) -> Result<Result<Vec<u8>, String>> {
         hathi_ext_files::read_script(vm, path)
     }

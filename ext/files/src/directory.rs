@@ -1,16 +1,17 @@
 //! Listing directories, and the working directory.
 
 use std::cell::RefMut;
+use std::collections::VecDeque;
 use std::io;
 use std::os::unix::ffi::OsStringExt;
-use std::path::Path;
 
 use hathi_vm::prelude::*;
 
 use crate::context;
 use crate::open::{STREAM, new_resource};
 use crate::paths::basename;
-use crate::system::{describe, path_argument, path_bytes, warn_about};
+use crate::system::{as_path, describe, path_argument, path_bytes, warn_about};
+use crate::user::ask;
 use crate::user::registry::{self, wrapper_for};
 use crate::wildcards::glob;
 
@@ -20,35 +21,67 @@ const SCANDIR_SORT_NONE: i64 = 2;
 #[derive(Trace)]
 struct Listing {
     path: Str,
-    #[trace(skip)]
-    names: std::vec::IntoIter<Vec<u8>>,
+    /// A wrapper written in PHP is asked for one name at a time. Other directories are read at once.
+    wrapper: Slot,
+    names: VecDeque<Str>,
+}
+
+impl Listing {
+    fn open(vm: &mut Vm, directory: &[u8], context: Option<&Resource>) -> Result<io::Result<Self>> {
+        let wrapper = wrapper_for(vm, directory, context)?;
+        let names = match (&wrapper, directory.strip_prefix(b"glob://")) {
+            (Some(wrapper), _) if registry::open_directory(vm, wrapper, directory)? => Ok(VecDeque::new()),
+            (Some(wrapper), _) => {
+                Err(io::Error::other(format!("\"{}::dir_opendir\" call failed", vm.class_of(wrapper))))
+            }
+            (_, Some(pattern)) => Ok(glob(vm, pattern, 0)?
+                .unwrap_or_default()
+                .values()
+                .filter_map(|path| Some(basename(path.as_str()?, b"")))
+                .collect()),
+            _ => as_path(directory).read_dir().and_then(|entries| {
+                let names = entries.map(|entry| Ok(entry?.file_name().into_vec().into()));
+                [Ok(".".into()), Ok("..".into())].into_iter().chain(names).collect()
+            }),
+        };
+        Ok(names.map(|names| Self { path: directory.into(), wrapper: Slot::new(wrapper), names }))
+    }
+
+    fn into_names(mut self, vm: &mut Vm) -> Result<Vec<Str>> {
+        if let Some(wrapper) = self.wrapper.get().into_object() {
+            while let Some(name) = registry::read_directory(vm, &wrapper)? {
+                self.names.push_back(name);
+            }
+            ask(vm, &wrapper, "dir_closedir", [])?;
+        }
+        Ok(self.names.into())
+    }
 }
 
 /// The handle that the directory functions use when given none.
 #[derive(Default)]
 struct LastOpened(Option<Resource>);
 
-fn names_in(path: &Path) -> io::Result<Vec<Vec<u8>>> {
-    let entries = path.read_dir()?.map(|entry| Ok(entry?.file_name().into_vec()));
-    [Ok(b".".to_vec()), Ok(b"..".to_vec())].into_iter().chain(entries).collect()
+/// All the names in a directory, which may be a URL.
+pub fn names_in(vm: &mut Vm, directory: &[u8]) -> Result<io::Result<Vec<Str>>> {
+    match Listing::open(vm, directory, None)? {
+        Ok(listing) => listing.into_names(vm).map(Ok),
+        Err(error) => Ok(Err(error)),
+    }
 }
 
-fn list(vm: &mut Vm, directory: &[u8], context: Option<&Resource>) -> Result<io::Result<Vec<Vec<u8>>>> {
+fn open_or_warn(vm: &mut Vm, directory: &[u8], context: Option<&Resource>) -> Result<io::Result<Listing>> {
     context::check(vm, context)?;
-    let path = path_argument(1, directory)?;
-    let names = match wrapper_for(vm, directory, context)? {
-        Some(wrapper) => registry::list(vm, &wrapper, directory)?
-            .ok_or_else(|| io::Error::other(format!("\"{}::dir_opendir\" call failed", vm.class_of(&wrapper)))),
-        None if let Some(pattern) = directory.strip_prefix(b"glob://") => {
-            let paths = glob(vm, pattern, 0)?.unwrap_or_default();
-            Ok(paths.values().filter_map(|path| Some(basename(path.as_str()?, b"").to_vec())).collect())
-        }
-        None => names_in(path),
-    };
-    if let Err(error) = &names {
+    path_argument(1, directory)?;
+    let listing = Listing::open(vm, directory, context)?;
+    if let Err(error) = &listing {
         warn_about(vm, directory, format!("Failed to open directory: {}", describe(error)))?;
     }
-    Ok(names)
+    Ok(listing)
+}
+
+fn wrapper_of(handle: &Resource) -> Result<Option<Object>> {
+    Ok(borrow(handle)?.wrapper.get().into_object())
 }
 
 fn given_or_last(vm: &mut Vm, handle: Option<&Resource>) -> Result<Resource> {
@@ -69,29 +102,34 @@ fn borrow(handle: &Resource) -> Result<RefMut<'_, Listing>> {
 
 #[php_function(or_false)]
 fn opendir(vm: &mut Vm, directory: &[u8], #[default(null)] context: Option<&Resource>) -> Result<Option<Resource>> {
-    let Ok(names) = list(vm, directory, context)? else { return Ok(None) };
-    let handle = new_resource(vm, STREAM, Listing { path: directory.into(), names: names.into_iter() });
+    let Ok(listing) = open_or_warn(vm, directory, context)? else { return Ok(None) };
+    let handle = new_resource(vm, STREAM, listing);
     Ok(Some(vm.state::<LastOpened>().0.insert(handle).clone()))
 }
 
 #[php_function(or_false)]
-fn readdir(vm: &mut Vm, #[default(null)] dir_handle: Option<&Resource>) -> Result<Option<Vec<u8>>> {
-    Ok(borrow(&given_or_last(vm, dir_handle)?)?.names.next())
+fn readdir(vm: &mut Vm, #[default(null)] dir_handle: Option<&Resource>) -> Result<Option<Str>> {
+    let handle = given_or_last(vm, dir_handle)?;
+    wrapper_of(&handle)?
+        .map_or_else(|| Ok(borrow(&handle)?.names.pop_front()), |wrapper| registry::read_directory(vm, &wrapper))
 }
 
 #[php_function]
 fn rewinddir(vm: &mut Vm, #[default(null)] dir_handle: Option<&Resource>) -> Result<()> {
     let handle = given_or_last(vm, dir_handle)?;
+    if let Some(wrapper) = wrapper_of(&handle)? {
+        return ask(vm, &wrapper, "dir_rewinddir", []).map(drop);
+    }
     let path = borrow(&handle)?.path.clone();
-    let names = list(vm, &path, None)?.unwrap_or_default();
-    borrow(&handle)?.names = names.into_iter();
+    let names = names_in(vm, &path)?.unwrap_or_default();
+    borrow(&handle)?.names = names.into();
     Ok(())
 }
 
 #[php_function]
 fn closedir(vm: &mut Vm, #[default(null)] dir_handle: Option<&Resource>) -> Result<()> {
     let handle = given_or_last(vm, dir_handle)?;
-    borrow(&handle)?;
+    wrapper_of(&handle)?.map(|wrapper| ask(vm, &wrapper, "dir_closedir", [])).transpose()?;
     handle.close();
     vm.state::<LastOpened>().0.take_if(|last| last.id() == handle.id());
     Ok(())
@@ -107,8 +145,8 @@ fn scandir(
     if directory.is_empty() {
         return Err(Error::argument(1, "must not be empty"));
     }
-    let mut names = match list(vm, directory, context)? {
-        Ok(names) => names,
+    let mut names = match open_or_warn(vm, directory, context)? {
+        Ok(listing) => listing.into_names(vm)?,
         Err(error) => {
             return vm
                 .warning(format!("(errno {}): {}", error.raw_os_error().unwrap_or(0), describe(&error)))
@@ -149,7 +187,7 @@ impl Directory {
     }
 
     #[php(or_false)]
-    fn read(vm: &mut Vm, this: &Object) -> Result<Option<Vec<u8>>> {
+    fn read(vm: &mut Vm, this: &Object) -> Result<Option<Str>> {
         readdir(vm, Some(&Self::handle(vm, this)?))
     }
 }

@@ -10,7 +10,7 @@ use crate::open::{Open, STREAM, STREAM_USE_PATH, new_resource, try_open};
 use crate::system::{path_argument, warn_about};
 
 /// The contents of all the members in a gzip file. Anything else is its own contents.
-fn unpack(mut packed: &[u8]) -> Option<Vec<u8>> {
+pub fn gunzip(mut packed: &[u8]) -> Option<Vec<u8>> {
     const MAGIC: &[u8] = b"\x1f\x8b";
     let mut contents = if packed.starts_with(MAGIC) { Vec::new() } else { packed.to_vec() };
     while packed.starts_with(MAGIC) {
@@ -39,7 +39,7 @@ pub fn open(
     };
     let origin = Origin { wrapper: "ZLIB", kind: "ZLIB", mode: mode.into(), uri: [b"compress.zlib://", name].concat() };
     if mode.starts_with(b"r") {
-        let contents = read_all(vm, &file, usize::MAX)?.and_then(|packed| unpack(&packed));
+        let contents = read_all(vm, &file, usize::MAX)?.and_then(|packed| gunzip(&packed));
         fclose(vm, &file)?;
         let stream = contents.map(|contents| Stream::new(Source::memory(contents), Mode::READ, origin));
         return Ok(stream

@@ -306,7 +306,10 @@ pub fn ftruncate(vm: &mut Vm, stream: &Resource, size: i64) -> Result<bool> {
         return vm.warning("Can't truncate this stream!").map(|()| false);
     }
     let mut stream = borrow(stream)?;
-    Ok(stream.mode().writes() && allow_growth(&mut stream, size)?.and_then(|()| stream.truncate(size)).is_ok())
+    if stream.file().is_none() {
+        hathi_heap::memory::check(size as usize)?;
+    }
+    Ok(stream.mode().writes() && stream.truncate(size).is_ok())
 }
 
 php_exports! {

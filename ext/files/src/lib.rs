@@ -21,9 +21,12 @@ mod user;
 mod wildcards;
 
 pub use contents::{file_get_contents, read_file, read_script};
+pub use directory::names_in;
+pub use gzip::gunzip;
 use hathi_vm::prelude::*;
 pub use ini::{SyntaxError, parse_ini};
-pub use open::try_open;
+pub use open::{redirect_relative_paths, try_open};
+pub use status::Status;
 
 pub static ZLIB: Extension = Extension { name: "zlib", parts: &[gzip::EXPORTS] };
 

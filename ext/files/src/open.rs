@@ -127,6 +127,21 @@ pub fn scheme(name: &[u8]) -> Option<&[u8]> {
     (scheme.len() > 1 && (rest.starts_with(b"://") || name.starts_with(b"data:"))).then_some(scheme)
 }
 
+/// Gives the URL that a relative path stands for, if any.
+type Redirect = fn(&mut Vm, &[u8]) -> Option<Str>;
+
+#[derive(Default)]
+struct Redirection(Option<Redirect>);
+
+/// Has reading and `stat` look somewhere else first, as code in an archive needs.
+pub fn redirect_relative_paths(vm: &mut Vm, redirect: Redirect) {
+    vm.state::<Redirection>().0 = Some(redirect);
+}
+
+pub fn redirected(vm: &mut Vm, name: &[u8]) -> Option<Str> {
+    vm.state::<Redirection>().0.filter(|_| scheme(name).is_none())?(vm, name)
+}
+
 /// Opens a stream, given `STREAM_*` options, or says why it cannot.
 pub fn try_open(
     vm: &mut Vm,
@@ -135,6 +150,8 @@ pub fn try_open(
     options: i64,
     context: Option<&Resource>,
 ) -> Result<Result<Resource, String>> {
+    let redirected = if mode.starts_with(b"r") { redirected(vm, name) } else { None };
+    let name = redirected.as_deref().unwrap_or(name);
     if let Some(wrapper) = wrapper_for(vm, name, context)? {
         return user::stream::open(vm, wrapper, name, mode, options);
     }

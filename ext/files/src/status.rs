@@ -8,6 +8,7 @@ use hathi_vm::prelude::*;
 use rustix::fs::{Access, FileType};
 
 use crate::handle::borrow;
+use crate::open::redirected;
 use crate::system::{as_path, or_warn, path_argument};
 use crate::user::registry::{self, STREAM_URL_STAT_LINK, STREAM_URL_STAT_QUIET, wrapper_for};
 use crate::user::stream::UserStream;
@@ -45,8 +46,15 @@ impl Status {
         Ok(status)
     }
 
+    /// The status of a path or URL, with no warning if there is none.
+    pub fn quietly(vm: &mut Vm, filename: &[u8]) -> Result<Option<Self>> {
+        Self::find(vm, filename, STREAM_URL_STAT_QUIET)
+    }
+
     /// The status of a path, given `STREAM_URL_STAT_*` flags.
     fn find(vm: &mut Vm, filename: &[u8], flags: i64) -> Result<Option<Self>> {
+        let redirected = redirected(vm, filename);
+        let filename = redirected.as_deref().unwrap_or(filename);
         let (path, is_link) = (as_path(filename), flags & STREAM_URL_STAT_LINK != 0);
         let found = match wrapper_for(vm, filename, None)? {
             Some(wrapper) => registry::status(vm, &wrapper, filename, flags)?,
@@ -60,7 +68,16 @@ impl Status {
         Ok(found)
     }
 
-    fn field(&self, name: &str) -> i64 {
+    pub fn is_directory(&self) -> bool {
+        self.kind() == FileType::Directory
+    }
+
+    pub fn is_file(&self) -> bool {
+        self.kind() == FileType::RegularFile
+    }
+
+    /// A field by its key in `stat`.
+    pub fn field(&self, name: &str) -> i64 {
         NAMES.iter().position(|known| *known == name).map_or(0, |index| self.0[index])
     }
 
@@ -128,6 +145,8 @@ fn filetype(vm: &mut Vm, filename: &[u8]) -> Result<Option<&'static str>> {
 }
 
 fn permits(vm: &mut Vm, filename: &[u8], access: Access) -> Result<bool> {
+    let redirected = redirected(vm, filename);
+    let filename = redirected.as_deref().unwrap_or(filename);
     let Some(wrapper) = wrapper_for(vm, filename, None)? else {
         return Ok(rustix::fs::access(as_path(filename), access).is_ok());
     };

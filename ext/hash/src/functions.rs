@@ -23,7 +23,7 @@ fn finish_with(mut hasher: Box<dyn Hasher>, data: &[u8], binary: bool) -> Result
 }
 
 #[php_function(pure)]
-fn hash(algo: &[u8], data: &[u8], #[default(false)] binary: bool, #[default([])] options: &Array) -> Result<Str> {
+pub fn hash(algo: &[u8], data: &[u8], #[default(false)] binary: bool, #[default([])] options: &Array) -> Result<Str> {
     finish_with(start(algo, options)?, data, binary)
 }
 

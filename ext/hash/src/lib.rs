@@ -5,6 +5,7 @@ mod functions;
 mod keyed;
 mod passwords;
 
+pub use functions::hash;
 use hathi_vm::prelude::*;
 
 pub static EXTENSION: Extension = Extension { name: "hash", parts: &[functions::EXPORTS, keyed::EXPORTS] };

@@ -7,7 +7,7 @@ use super::{ask, is_yes, require};
 use crate::open::scheme;
 use crate::status::Status;
 
-const BUILT_IN: [&str; 5] = ["compress.zlib", "php", "file", "glob", "data"];
+const BUILT_IN: [&str; 6] = ["compress.zlib", "php", "file", "glob", "data", "phar"];
 pub const STREAM_URL_STAT_LINK: i64 = 1;
 pub const STREAM_URL_STAT_QUIET: i64 = 2;
 pub const STREAM_REPORT_ERRORS: i64 = 8;
@@ -35,12 +35,14 @@ pub fn is_enabled(vm: &mut Vm, scheme: &[u8]) -> bool {
 
 /// A new object of the class that handles `path`, if one does.
 pub fn wrapper_for(vm: &mut Vm, path: &[u8], context: Option<&Resource>) -> Result<Option<Object>> {
-    let registered = &vm.state::<Registry>().0;
-    if registered.is_empty() {
-        return Ok(None);
-    }
-    let scheme = scheme(path).unwrap_or(b"file");
-    let Some(&Some(class)) = registered.get(scheme).or(registered.get_folded(scheme)) else { return Ok(None) };
+    let (registered, scheme) = (&vm.state::<Registry>().0, scheme(path).unwrap_or(b"file"));
+    let class =
+        match (!registered.is_empty()).then(|| registered.get(scheme).or(registered.get_folded(scheme))).flatten() {
+            Some(&class) => class,
+            None if scheme == b"phar" => vm.find_class(b"Hathi\\PharWrapper"),
+            None => None,
+        };
+    let Some(class) = class else { return Ok(None) };
     let wrapper = vm.instantiate(class)?;
     vm.set_property(&wrapper, &Str::intern(b"context"), context.into())?;
     if let Some(constructor) = &class.magic.construct {
@@ -66,16 +68,16 @@ pub fn status(vm: &mut Vm, wrapper: &Object, path: &[u8], flags: i64) -> Result<
     answer.and_then(Value::into_array).map(|fields| Status::from_array(vm, &fields)).transpose()
 }
 
-/// The names in a directory, or `None` if it cannot be opened.
-pub fn list(vm: &mut Vm, wrapper: &Object, path: &[u8]) -> Result<Option<Vec<Vec<u8>>>> {
-    if !is_yes(ask(vm, wrapper, "dir_opendir", [path.into(), Value::int(0)])?) {
-        return Ok(None);
-    }
-    let mut names = Vec::new();
-    while let Some(name) = require(vm, wrapper, "dir_readdir", [], "")?.filter(|name| name.as_bool().is_none()) {
-        names.push(vm.to_str(&name)?.to_vec());
-    }
-    ask(vm, wrapper, "dir_closedir", []).map(|_| Some(names))
+/// Opens a directory, and says whether that worked.
+pub fn open_directory(vm: &mut Vm, wrapper: &Object, path: &[u8]) -> Result<bool> {
+    ask(vm, wrapper, "dir_opendir", [path.into(), Value::int(0)]).map(is_yes)
+}
+
+pub fn read_directory(vm: &mut Vm, wrapper: &Object) -> Result<Option<Str>> {
+    require(vm, wrapper, "dir_readdir", [], "")?
+        .filter(|name| name.as_bool().is_none())
+        .map(|name| vm.to_str(&name))
+        .transpose()
 }
 
 /// `$flags` marks a wrapper as remote, which matters only to settings that Hathi does not have.

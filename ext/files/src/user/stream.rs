@@ -43,7 +43,13 @@ pub fn open(vm: &mut Vm, wrapper: Object, path: &[u8], mode: &[u8], options: i64
     let arguments = [path.into(), mode.into(), options.into(), Ref::new(Value::NULL).into()];
     match vm.deeper(|vm| ask(vm, &wrapper, "stream_open", arguments))? {
         None => return Ok(Err(format!("\"{}::stream_open\" is not implemented", vm.class_of(&wrapper)))),
-        answer if !is_yes(answer.clone()) => {
+        Some(ref answer)
+            if let Some(reason) = answer.as_str()
+                && vm.class_of(&wrapper).builtin.is_some() =>
+        {
+            return Ok(Err(reason.to_string()));
+        }
+        Some(answer) if !hathi_ops::to_bool(&answer) => {
             return Ok(Err(format!("\"{}::stream_open\" call failed", vm.class_of(&wrapper))));
         }
         Some(_) => {}

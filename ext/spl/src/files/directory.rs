@@ -2,12 +2,11 @@
 
 use std::cell::RefMut;
 use std::io;
-use std::os::unix::ffi::OsStrExt;
 
 use hathi_vm::prelude::*;
 
 use super::info::{FileInfo, SplFileInfo, new_info, not_initialized};
-use super::{as_path, reason};
+use super::reason;
 use crate::delegate::{ask, call_function, tell};
 use crate::exceptions::{out_of_bounds, unexpected_value};
 
@@ -41,9 +40,9 @@ fn listing(iterator: &Object) -> Result<RefMut<'_, Listing>> {
         .map_err(|_| not_initialized())
 }
 
-fn read_names(directory: &[u8], flags: i64) -> io::Result<Vec<Str>> {
-    let dots = [".", ".."].into_iter().filter(|_| flags & SKIP_DOTS == 0).map(|name| Ok(Str::new(name.as_bytes())));
-    dots.chain(as_path(directory).read_dir()?.map(|entry| Ok(Str::new(entry?.file_name().as_bytes())))).collect()
+fn read_names(vm: &mut Vm, directory: &[u8], flags: i64) -> Result<io::Result<Vec<Str>>> {
+    let is_listed = |name: &Str| flags & SKIP_DOTS == 0 || !matches!(&**name, b"." | b"..");
+    Ok(hathi_ext_files::names_in(vm, directory)?.map(|names| names.into_iter().filter(is_listed).collect()))
 }
 
 fn move_to(iterator: &Object, index: usize) -> Result<()> {
@@ -77,7 +76,7 @@ fn open(vm: &mut Vm, iterator: &Object, class: &str, directory: &Str, flags: i64
             let paths = call_function(vm, "glob", [pattern.into()])?.into_array().unwrap_or_default();
             paths.values().filter_map(|path| path.as_str().cloned()).collect()
         }
-        None => read_names(directory, flags).map_err(failure)?,
+        None => read_names(vm, directory, flags)?.map_err(failure)?,
     };
     let mut info = iterator.state_mut::<FileInfo>();
     info.directory = Str::new(directory.strip_suffix(b"/").filter(|rest| !rest.is_empty()).unwrap_or(directory));
@@ -103,10 +102,11 @@ impl DirectoryIterator {
         Ok(is_dot(&Self::get_filename(this)?))
     }
 
-    fn rewind(this: &Object) -> Result<()> {
+    fn rewind(vm: &mut Vm, this: &Object) -> Result<()> {
         let directory = SplFileInfo::get_path(this);
-        if let Some(mut listing) = Some(listing(this)?).filter(|listing| !listing.is_glob) {
-            listing.names = read_names(&directory, listing.flags).unwrap_or_default();
+        if let (false, flags) = listing(this).map(|listing| (listing.is_glob, listing.flags))? {
+            let names = read_names(vm, &directory, flags)?.unwrap_or_default();
+            listing(this)?.names = names;
         }
         move_to(this, 0)
     }
@@ -213,9 +213,11 @@ impl RecursiveDirectoryIterator {
         open(vm, this, "RecursiveDirectoryIterator", directory, flags)
     }
 
-    fn has_children(this: &Object, #[default(false)] allow_links: bool) -> Result<bool> {
+    fn has_children(vm: &mut Vm, this: &Object, #[default(false)] allow_links: bool) -> Result<bool> {
         let follows = allow_links || FilesystemIterator::get_flags(this)? & FOLLOW_SYMLINKS != 0;
-        Ok(!DirectoryIterator::is_dot(this)? && SplFileInfo::is_dir(this)? && (follows || !SplFileInfo::is_link(this)?))
+        Ok(!DirectoryIterator::is_dot(this)?
+            && SplFileInfo::is_dir(vm, this)?
+            && (follows || !SplFileInfo::is_link(this)?))
     }
 
     #[php(returns = "RecursiveDirectoryIterator")]

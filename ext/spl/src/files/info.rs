@@ -1,7 +1,7 @@
 //! `SplFileInfo`, whose state all its subclasses share.
 
+use hathi_ext_files::Status;
 use std::os::unix::ffi::OsStringExt;
-use std::os::unix::fs::MetadataExt;
 
 use hathi_vm::prelude::*;
 
@@ -39,11 +39,11 @@ fn on_path(vm: &mut Vm, info: &Object, function: &str) -> Result<Value> {
     call_function(vm, function, [pathname(info)?.into()])
 }
 
-fn status(info: &Object, method: &str, field: fn(&std::fs::Metadata) -> i64) -> Result<Option<i64>> {
+fn status(vm: &mut Vm, info: &Object, method: &str, field: &str) -> Result<Option<i64>> {
     let name = pathname(info)?;
-    let metadata =
-        as_path(&name).metadata().map_err(|_| runtime(format!("SplFileInfo::{method}(): stat failed for {name}")))?;
-    Ok(Some(field(&metadata)))
+    let status = Status::quietly(vm, &name)?
+        .ok_or_else(|| runtime(format!("SplFileInfo::{method}(): stat failed for {name}")))?;
+    Ok(Some(status.field(field)))
 }
 
 /// The class that an argument names, which must be `base` or extend it.
@@ -106,43 +106,43 @@ impl SplFileInfo {
     }
 
     #[php(or_false)]
-    fn get_perms(this: &Object) -> Result<Option<i64>> {
-        status(this, "getPerms", |metadata| metadata.mode().into())
+    fn get_perms(vm: &mut Vm, this: &Object) -> Result<Option<i64>> {
+        status(vm, this, "getPerms", "mode")
     }
 
     #[php(or_false)]
-    fn get_inode(this: &Object) -> Result<Option<i64>> {
-        status(this, "getInode", |metadata| metadata.ino() as i64)
+    fn get_inode(vm: &mut Vm, this: &Object) -> Result<Option<i64>> {
+        status(vm, this, "getInode", "ino")
     }
 
     #[php(or_false)]
-    fn get_size(this: &Object) -> Result<Option<i64>> {
-        status(this, "getSize", |metadata| metadata.size() as i64)
+    fn get_size(vm: &mut Vm, this: &Object) -> Result<Option<i64>> {
+        status(vm, this, "getSize", "size")
     }
 
     #[php(or_false)]
-    fn get_owner(this: &Object) -> Result<Option<i64>> {
-        status(this, "getOwner", |metadata| metadata.uid().into())
+    fn get_owner(vm: &mut Vm, this: &Object) -> Result<Option<i64>> {
+        status(vm, this, "getOwner", "uid")
     }
 
     #[php(or_false)]
-    fn get_group(this: &Object) -> Result<Option<i64>> {
-        status(this, "getGroup", |metadata| metadata.gid().into())
+    fn get_group(vm: &mut Vm, this: &Object) -> Result<Option<i64>> {
+        status(vm, this, "getGroup", "gid")
     }
 
     #[php(or_false)]
-    fn get_a_time(this: &Object) -> Result<Option<i64>> {
-        status(this, "getATime", MetadataExt::atime)
+    fn get_a_time(vm: &mut Vm, this: &Object) -> Result<Option<i64>> {
+        status(vm, this, "getATime", "atime")
     }
 
     #[php(or_false)]
-    fn get_m_time(this: &Object) -> Result<Option<i64>> {
-        status(this, "getMTime", MetadataExt::mtime)
+    fn get_m_time(vm: &mut Vm, this: &Object) -> Result<Option<i64>> {
+        status(vm, this, "getMTime", "mtime")
     }
 
     #[php(or_false)]
-    fn get_c_time(this: &Object) -> Result<Option<i64>> {
-        status(this, "getCTime", MetadataExt::ctime)
+    fn get_c_time(vm: &mut Vm, this: &Object) -> Result<Option<i64>> {
+        status(vm, this, "getCTime", "ctime")
     }
 
     #[php(returns = "string|false")]
@@ -169,12 +169,12 @@ impl SplFileInfo {
         on_path(vm, this, "is_executable")
     }
 
-    fn is_file(this: &Object) -> Result<bool> {
-        Ok(as_path(&pathname(this)?).is_file())
+    fn is_file(vm: &mut Vm, this: &Object) -> Result<bool> {
+        Ok(Status::quietly(vm, &pathname(this)?)?.is_some_and(|status| status.is_file()))
     }
 
-    pub(super) fn is_dir(this: &Object) -> Result<bool> {
-        Ok(as_path(&pathname(this)?).is_dir())
+    pub(super) fn is_dir(vm: &mut Vm, this: &Object) -> Result<bool> {
+        Ok(Status::quietly(vm, &pathname(this)?)?.is_some_and(|status| status.is_directory()))
     }
 
     pub(super) fn is_link(this: &Object) -> Result<bool> {
