@@ -14,7 +14,8 @@ const CACHED_MAPPINGS: usize = 32;
 const CACHED_BYTES: usize = 64 << 20;
 /// A cached mapping serves a request this many times smaller, leaving it room to grow.
 const MAX_OVERSIZE: usize = 4;
-const HUGE_PAGES_FROM: usize = 4 << 20;
+/// A mapping this large takes the place of empty pages, which cannot serve it.
+const DISPLACES_PAGES_FROM: usize = 4 << 20;
 
 /// What lies before the cell.
 #[repr(C, align(16))]
@@ -79,11 +80,9 @@ impl Mappings {
     }
 
     /// Accounts for `added` new bytes in a mapping.
-    fn note_mapped(&mut self, address: *mut u8, size: usize, added: usize) {
+    fn note_mapped(&mut self, size: usize, added: usize) {
         self.mapped += added;
-        if size >= HUGE_PAGES_FROM {
-            os::prefer_huge_pages(address, size);
-            // Empty pages cannot serve this request, so they make way for it.
+        if size >= DISPLACES_PAGES_FROM {
             segments::purge(added);
         }
     }
@@ -98,7 +97,7 @@ pub(super) fn allocate(kind: Kind, size: usize) -> CellPtr {
         let cached = mappings.best_fit(charged).map(|index| mappings.cache.remove(index));
         let (address, mapped) = cached.map(|cached| (cached.address, cached.size)).unwrap_or_else(|| {
             let address = os::map(charged);
-            mappings.note_mapped(address, charged, charged);
+            mappings.note_mapped(charged, charged);
             (address, charged)
         });
         mappings.last_serial += 1;
@@ -138,7 +137,7 @@ pub(super) unsafe fn resize(cell: CellPtr, size: usize) -> Option<CellPtr> {
         address = os::remap(address, mapped, charged);
         with_mappings(|mappings| {
             mappings.mapped -= mapped.saturating_sub(charged);
-            mappings.note_mapped(address, charged, charged.saturating_sub(mapped));
+            mappings.note_mapped(charged, charged.saturating_sub(mapped));
             if kind.is_container() {
                 mappings.containers.insert(serial, CellPtr::new(address.add(PREFIX)));
             }

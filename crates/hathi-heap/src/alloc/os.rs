@@ -1,4 +1,6 @@
 //! Memory from the operating system.
+//!
+//! Huge pages are not asked for. Where a virtual machine has to back one first, that fault takes over 4 ms.
 
 use rustix::mm::{self, Advice, MapFlags, MremapFlags, ProtFlags};
 
@@ -60,10 +62,4 @@ pub(super) unsafe fn remap(address: *mut u8, size: usize, new_size: usize) -> *m
 pub(super) unsafe fn purge(address: *mut u8, size: usize) {
     // Failing leaves the memory resident, which does no other harm.
     let _ = mm::madvise(address.cast(), size, Advice::LinuxDontNeed);
-}
-
-/// Asks for huge pages, which spare most page faults and TLB misses.
-pub(super) fn prefer_huge_pages(address: *mut u8, size: usize) {
-    // SAFETY: the advice changes no content. A system without huge pages refuses it.
-    let _ = unsafe { mm::madvise(address.cast(), size, Advice::LinuxHugepage) };
 }

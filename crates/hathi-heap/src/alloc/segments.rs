@@ -15,8 +15,6 @@ use crate::table::heap_local;
 const SEGMENT: usize = 4 << 20;
 const PAGE: usize = 64 << 10;
 const PAGES: usize = SEGMENT / PAGE;
-/// Small programs stay on small pages, which cost them less to fault in.
-const SEGMENTS_BEFORE_HUGE_PAGES: usize = 1;
 
 #[derive(Clone, Copy, PartialEq)]
 #[repr(u8)]
@@ -118,9 +116,7 @@ pub(super) fn take_page() -> &'static Page {
         pool.stale = pool.stale.min(pool.resident.len());
         page.unwrap_or_else(|| {
             let memory = os::map_aligned(SEGMENT);
-            if pool.segments.len() >= SEGMENTS_BEFORE_HUGE_PAGES {
-                os::prefer_huge_pages(memory, SEGMENT);
-            }
+
             // SAFETY: the segment is zeroed, and never unmapped.
             let pages = unsafe { &*memory.cast::<[Page; PAGES]>() };
             pool.segments.push(pages);
