@@ -251,6 +251,8 @@ pub enum Include {
 pub enum ConstantRole {
     /// What a property is read from: no object but an enum case.
     Owner,
+    /// What an element is read from: no object.
+    Container,
     /// A pending callee that is to become a closure: not a magic method.
     Callee,
 }

@@ -37,6 +37,11 @@ pub struct Options {
 
 /// What the compiler asks of the runtime that will run the code.
 pub trait Environment {
+    /// Whether `zend.multibyte` is on, so that `declare(encoding=...)` is heeded.
+    fn heeds_encoding(&self) -> bool {
+        false
+    }
+
     /// A built-in constant that can be folded into code.
     fn constant(&mut self, name: &[u8]) -> Option<Value>;
 

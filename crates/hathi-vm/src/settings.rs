@@ -66,6 +66,10 @@ impl Vm {
         if let Some(complaint) = self.setting_deprecation(name, value) {
             let _ = self.raise(Level::DEPRECATED, format!("PHP Startup: {complaint}"));
         }
+        let listed = value.split(|byte| b", ".contains(byte)).filter(|_| name == b"disable_functions");
+        for function in listed.filter(|&function| matches!(function, b"exit" | b"die")) {
+            let _ = self.raise(Level::WARNING, format!("Cannot disable function {}()", hathi_heap::Shown(function)));
+        }
     }
 
     /// What to say about giving a deprecated setting this value.
@@ -164,6 +168,6 @@ php_exports! {
         "ignore_repeated_errors" = "0", "ignore_repeated_source" = "0", "error_prepend_string", "error_append_string",
         "fatal_error_backtraces" = "1", "zend.assertions" = "1", "zend.exception_ignore_args" = "0",
         "zend.exception_string_param_max_len" = "15", #[system] "short_open_tag" = "1",
-        #[system] "variables_order" = "EGPCS",
+        #[system] "zend.multibyte" = "0", #[system] "variables_order" = "EGPCS",
         "zend.enable_gc" = "1", "hathi.gc_trace" = "0", #[system] "disable_functions" = "", #[system] "auto_prepend_file", #[system] "auto_append_file", #[system] "hathi.stress" = "";
 }

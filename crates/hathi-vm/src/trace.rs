@@ -144,7 +144,10 @@ impl Vm {
         let mut entries = Vec::new();
         let mut frames = self.frames().peekable();
         while let Some((stack, id)) = frames.next().filter(|_| entries.len() < wanted) {
-            let caller = frames.peek().map(|&(stack, id)| stack.at(id));
+            let caller = frames.peek().filter(|below| std::ptr::eq(below.0, stack)).map(|&(stack, id)| stack.at(id));
+            if std::ptr::eq(stack, &self.stack) {
+                self.for_each_stepping_generator(id, |stack, id| insert_delegator(&mut entries, stack, id, options));
+            }
             let is_innermost = entries.len() <= options.skip;
             entries.extend(entry(stack, id, caller, is_innermost, options));
             // A handler that an `include` calls before its script starts shows that `include` as a call.
@@ -154,13 +157,7 @@ impl Vm {
             }
             if stack.at(id).flags.contains(FrameFlags::GENERATOR) {
                 crate::classes::Generator::for_each_delegator(stack.owners(id), |stack, id| {
-                    let location = entries
-                        .last_mut()
-                        .map(|inner: &mut Entry| std::mem::replace(&mut inner.location, location_of(stack.at(id))));
-                    entries.extend(
-                        entry(stack, id, None, false, options)
-                            .map(|outer| Entry { location: location.flatten(), ..outer }),
-                    );
+                    insert_delegator(&mut entries, stack, id, options)
                 });
             }
         }
@@ -303,6 +300,13 @@ impl Vm {
             View::Ref(reference) => self.brief(&reference.get()),
         }
     }
+}
+
+/// Adds a suspended generator as the caller of the last entry.
+fn insert_delegator(entries: &mut Vec<Entry>, stack: &Stack, id: FrameId, options: TraceOptions) {
+    let location =
+        entries.last_mut().and_then(|inner| std::mem::replace(&mut inner.location, location_of(stack.at(id))));
+    entries.extend(entry(stack, id, None, false, options).map(|outer| Entry { location, ..outer }));
 }
 
 fn entry(

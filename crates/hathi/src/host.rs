@@ -20,6 +20,10 @@ struct Target<'a> {
 }
 
 impl Environment for Target<'_> {
+    fn heeds_encoding(&self) -> bool {
+        self.vm.ini_flag("zend.multibyte")
+    }
+
     fn constant(&mut self, name: &[u8]) -> Option<Value> {
         self.vm.constant_def(name).filter(|constant| constant.deprecated.is_none())?.value.constant()
     }

@@ -152,7 +152,10 @@ fn property_exists(vm: &mut Vm, #[ty("")] object_or_class: &Value, property: &St
     let Some(class) = class_for(vm, object_or_class)? else { return Ok(false) };
     let declared = class.properties.get_str(property);
     Ok(declared.is_some_and(|declared| !declared.modifiers.contains(Modifiers::PRIVATE) || declared.class == class)
-        || object_or_class.as_object().is_some_and(|object| object.get_dynamic(property).is_some()))
+        || object_or_class.as_object().is_some_and(|object| {
+            object.get_dynamic(property).is_some()
+                || matches!(class.find_property(property, vm.user_scope()), hathi_vm::Found::Declared(_))
+        }))
 }
 
 fn kind_of(vm: &mut Vm, name: &[u8], autoload: bool) -> Result<Option<ClassKind>> {

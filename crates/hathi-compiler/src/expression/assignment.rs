@@ -166,6 +166,9 @@ impl<'a> Compiler<'a> {
         if is_variable_named(source, "GLOBALS") {
             fail!(self, "Cannot acquire reference to $GLOBALS");
         }
+        if self.is_computed_in_place(source) {
+            fail!(self, "Cannot use result of built-in function in write context");
+        }
         let reference = Operand::Temp(self.reference(source)?);
         self.emit(Op::BindRef { dst, place, reference });
         Ok(())

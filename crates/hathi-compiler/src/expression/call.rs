@@ -5,6 +5,7 @@ use hathi_heap::Shown;
 use hathi_syntax::Severity;
 use hathi_syntax::tree::{Argument, Arguments, Body, Expr, ExprKind, ExprRef, ImportKind, NameKind};
 
+use super::assignment::is_reference_pattern;
 use super::chain::{is_nullsafe_chain, split_steps};
 use super::place::is_place;
 use crate::Result;
@@ -191,7 +192,16 @@ impl<'a> Compiler<'a> {
         passing: Passing,
         wants: Wants,
     ) -> Result<bool> {
-        let is_call = value.is_call() && !is_nullsafe_chain(value);
+        let is_call = value.is_call() && !is_nullsafe_chain(value) && !self.is_computed_in_place(value);
+        let bound = match value.kind {
+            ExprKind::AssignReference { target, .. } => Some(target),
+            ExprKind::Assign { target, value } if is_reference_pattern(target) => Some(value),
+            _ => None,
+        };
+        if let Some(variable) = bound.filter(|&variable| self.as_local(variable).is_some()) {
+            self.compute(value, Dst::Discard)?;
+            return self.argument(callee, position, variable, passing, wants);
+        }
         self.in_temp(|compiler, dst| {
             compiler.line = value.line;
             if passing == Passing::Unknown && is_call {
@@ -268,7 +278,7 @@ impl<'a> Compiler<'a> {
     }
 
     /// `value |> callable`. With `f(...)` on the right, `f` is called without making a closure.
-    pub(super) fn pipe(&mut self, value: ExprRef<'a>, callable: ExprRef<'a>, dst: Dst) -> Result {
+    pub(super) fn pipe(&mut self, value: ExprRef<'a>, callable: ExprRef<'a>, dst: Dst, wants: Wants) -> Result {
         if matches!(callable.kind, ExprKind::Closure(closure) if matches!(closure.body, Body::Expression(_)))
             && !callable.parenthesized
         {
@@ -291,7 +301,7 @@ impl<'a> Compiler<'a> {
         }
         self.code.set_top(callee.argument(1));
         self.copy(Dst::Temp(callee.argument(0)), Operand::Temp(value));
-        self.emit(Op::Call { dst, callee, arguments: ONE_VALUE, wants: Wants::Value });
+        self.emit(Op::Call { dst, callee, arguments: ONE_VALUE, wants });
         Ok(())
     }
 

@@ -158,8 +158,9 @@ impl<'a> Compiler<'a> {
         for (index, &(step, line)) in steps.iter().enumerate() {
             let (mode, dst) = if index + 1 == steps.len() { (mode, dst) } else { inner };
             self.line = line;
-            if self.function.is_constant && matches!(step, Step::Property(_)) {
-                self.emit(Op::CheckConstant { src: peek(base), role: ConstantRole::Owner });
+            if self.function.is_constant {
+                let role = if let Step::Property(_) = step { ConstantRole::Owner } else { ConstantRole::Container };
+                self.emit(Op::CheckConstant { src: peek(base), role });
             }
             self.emit(match step {
                 Step::Dim(key) => Op::GetDim { mode, dst, base, key },

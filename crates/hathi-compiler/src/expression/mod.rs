@@ -201,6 +201,9 @@ impl<'a> Compiler<'a> {
             ExprKind::Magic(_) => Op::GetClassName { dst, class: ClassExpr::SelfClass },
             ExprKind::ClassName(class) => match self.fold(class) {
                 Some(value) if value.as_str().is_some() => Op::Copy { dst, src: self.constant(value) },
+                Some(_) if matches!(class.kind, ExprKind::Int(_) | ExprKind::Float(_)) => {
+                    fail!(self, "Illegal class name")
+                }
                 Some(value) => fail!(self, "Cannot use \"::class\" on {}", crate::declaration::value_name(&value)),
                 None => Op::GetClassName { dst, class: self.class_operand(class)? },
             },

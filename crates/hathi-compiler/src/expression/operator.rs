@@ -64,7 +64,7 @@ impl<'a> Compiler<'a> {
         let op = match operator {
             Binary::And | Binary::Or => return self.logical(expr, dst),
             Binary::Coalesce => return self.coalesce(left, right, dst),
-            Binary::Pipe => return self.pipe(left, right, dst),
+            Binary::Pipe => return self.pipe(left, right, dst, hathi_bytecode::Wants::Value),
             Binary::Concat => return self.concat_chain(expr, dst),
             Binary::Spaceship => Op::Spaceship { dst, left: self.operand(left)?, right: self.operand(right)? },
             Binary::Xor => {

@@ -1,7 +1,7 @@
 //! Variables as things to write to.
 
 use hathi_bytecode::{ClassExpr, Fetch, Local, Op, Operand, Place, Root, Scope, Step, Temp, Wants};
-use hathi_syntax::tree::{Expr, ExprKind, ExprRef, ImportKind};
+use hathi_syntax::tree::{Binary, Expr, ExprKind, ExprRef, ImportKind};
 
 use super::chain::{is_nullsafe_chain, split_steps};
 use crate::Result;
@@ -181,7 +181,9 @@ impl<'a> Compiler<'a> {
 
     /// What is returned or yielded by reference.
     pub fn reference_if_possible(&mut self, source: ExprRef<'a>) -> Result<Operand> {
-        if source.is_variable() || source.is_call() {
+        if let ExprKind::Binary { operator: Binary::Pipe, left, right } = source.kind {
+            self.in_temp(|compiler, dst| compiler.pipe(left, right, dst, Wants::Reference)).map(Operand::Temp)
+        } else if source.is_variable() || source.is_call() {
             self.reference(source).map(Operand::Temp)
         } else {
             self.operand(source)

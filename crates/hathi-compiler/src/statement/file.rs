@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use hathi_bytecode::{Op, Script};
 use hathi_heap::{Shown, Value};
-use hathi_syntax::tree::{AttributeGroups, Block, Constant, ExprKind, ImportKind, Stmt, StmtKind};
+use hathi_syntax::tree::{AttributeGroups, Block, Constant, ExprKind, ExprRef, ImportKind, Stmt, StmtKind};
 use hathi_syntax::{Diagnostic, Parsed, Severity, Start};
 
 use crate::Result;
@@ -130,10 +130,7 @@ impl<'a> Compiler<'a> {
                         self.line,
                     )));
                 }
-                self.warn(
-                    Severity::CompileWarning,
-                    "declare(encoding=...) ignored because Zend multibyte feature is turned off by settings",
-                );
+                self.check_encoding(value);
                 if !self.is_first(statement, |_| false) {
                     fail!(self, "Encoding declaration pragma must be the very first statement in the script");
                 }
@@ -186,5 +183,22 @@ impl<'a> Compiler<'a> {
             self.code.set_top(mark);
         }
         Ok(())
+    }
+
+    /// Source is never converted, so only an encoding that needs no conversion is supported.
+    fn check_encoding(&mut self, encoding: ExprRef<'a>) {
+        let name = match encoding.kind {
+            ExprKind::Int(int) => int.to_string(),
+            ExprKind::Float(float) => hathi_ops::format_float(float, 14).to_string(),
+            _ => Shown(encoding.as_string().unwrap_or_default()).to_string(),
+        };
+        if !self.environment.heeds_encoding() {
+            self.warn(
+                Severity::CompileWarning,
+                "declare(encoding=...) ignored because Zend multibyte feature is turned off by settings",
+            );
+        } else if !["UTF-8", "UTF8", "ASCII", "US-ASCII"].iter().any(|known| name.eq_ignore_ascii_case(known)) {
+            self.warn(Severity::CompileWarning, format!("Unsupported encoding [{name}]"));
+        }
     }
 }

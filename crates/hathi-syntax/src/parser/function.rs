@@ -184,6 +184,10 @@ impl<'a> Parser<'a> {
     }
 
     pub(super) fn optional_type(&mut self) -> Result<Option<Type<'a>>> {
+        if self.token.kind == Kind::Question && self.peek(1) == Kind::Static {
+            self.advance();
+            return Err(self.unexpected(&[]));
+        }
         self.at_type().then(|| self.ty()).transpose()
     }
 

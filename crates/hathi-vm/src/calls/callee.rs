@@ -84,6 +84,9 @@ impl Vm {
         let callee = self
             .find_static_method(class, name, scope, this, called)
             .map_err(|fault| call_fault(fault, class, name, scope))?;
+        if callee.magic_name.is_some() && callee.function.is_abstract() {
+            return Err(Error::error(format!("Cannot call abstract method {class}::{name}()")));
+        }
         if class.kind() == ClassKind::Trait {
             let name = callee.magic_name.as_ref().unwrap_or(&callee.function.name);
             let message = format!(
@@ -151,7 +154,8 @@ impl Vm {
 
     /// `parent::$name::get(…)` or `::set(…)`: the parent's hook, or plain access if it has none.
     pub(crate) fn parent_hook(&mut self, name: &Str, kind: HookKind) -> Result<Callable> {
-        let parent = self.parent_class()?;
+        let orphan = || Error::error("Cannot use \"parent\" when current class scope has no parent");
+        let parent = self.scope().and_then(|scope| scope.parent).ok_or_else(orphan)?;
         let property = parent
             .properties
             .get_str(name)

@@ -55,7 +55,9 @@ impl Vm {
     pub(crate) fn follow_tail_call(&mut self, error: Error, flags: FrameFlags) -> Result<Option<Value>> {
         let Cause::TailCall(callable, collected) = &*error.0 else { return Err(error) };
         let mut arguments = Arguments::bind(callable.magic_name.is_none().then_some(&callable.function), collected)?;
-        self.pass_all(&callable.function, &mut arguments)?;
+        if callable.magic_name.is_none() {
+            self.pass_all(&callable.function, &mut arguments)?;
+        }
         let header = Frame::of(callable, flags & FrameFlags::ENTRY | FrameFlags::DYNAMIC | FrameFlags::FORWARDED);
         drop(error);
         self.deeper(|vm| vm.invoke(header, arguments))

@@ -130,7 +130,9 @@ impl Vm {
     fn call_header(&mut self, header: Frame, mut arguments: Arguments) -> Result<Value> {
         self.safepoint()?;
         let result = self.deeper(|vm| {
-            vm.pass_all(&header.function_ref(), &mut arguments)?;
+            if header.extras().is_none_or(|extras| extras.magic_name.is_none()) {
+                vm.pass_all(&header.function_ref(), &mut arguments)?;
+            }
             match vm.invoke(header, arguments)? {
                 Some(result) => Ok(result),
                 None => vm.run_nested(Ok(Next::Resume)),

@@ -216,7 +216,7 @@ impl Vm {
             Err(_) => Phase::Threw,
         };
         (state.stack, state.callback) = Default::default();
-        result.map(|value| state.result.set(value).into())
+        result.map(|value| state.result.set(value.unref()).into())
     }
 
     fn resume_fiber(&mut self, fiber: &Object, with: Result<Value>) -> Result<Value> {
@@ -287,8 +287,8 @@ impl Fiber {
         this.state::<Fiber>().is_waiting()
     }
 
-    fn is_running(vm: &mut Vm, this: &Object) -> bool {
-        Fiber::get_current(vm).as_ref() == Some(this)
+    fn is_running(this: &Object) -> bool {
+        this.state::<Fiber>().phase == Phase::Running
     }
 
     fn is_terminated(this: &Object) -> bool {

@@ -61,6 +61,23 @@ pub(crate) enum Progress {
     Entered(Result<Next>),
 }
 
+/// A generator whose `yield from` is calling an iterator. It has no frame on the stack, but traces show one.
+pub(crate) struct Stepping {
+    fiber: Option<Object>,
+    above: FrameId,
+    /// The leaf and its driver.
+    owners: [Value; 2],
+}
+
+/// The last element of a generator that this one waits for, and that something else has run to its end.
+fn leftover(driver: &Object) -> Option<Element> {
+    let chain = driver.state::<Generator>();
+    let links = chain.chain.iter().rev().filter_map(|link| link.get().into_object());
+    let inner = links.take_while(Generator::is_finished).last()?;
+    let state = inner.state::<Generator>();
+    state.progress.has_returned.then(|| (state.key.get(), state.value.get().unref()))
+}
+
 fn phase(generator: &Object) -> Phase {
     generator.state::<Generator>().progress.phase
 }
@@ -179,8 +196,7 @@ impl Generator {
 
     fn finish(&mut self) {
         self.progress.phase = Phase::Finished;
-        self.key.set(Value::NULL);
-        self.value.set(Value::NULL);
+
         self.delegate.set(Value::NULL);
     }
 }
@@ -229,7 +245,7 @@ impl Vm {
                     inner.progress.has_returned.then(|| inner.result.get()).ok_or_else(aborted)
                 }
                 _ if delegate.is_null() => Ok(leaf.state_mut::<Generator>().result.take()),
-                _ => match self.step_delegate(&leaf, &delegate) {
+                _ => match self.step_delegate(&leaf, driver, &delegate) {
                     Ok(true) => continue,
                     outcome => outcome.map(|_| Value::NULL),
                 },
@@ -240,16 +256,33 @@ impl Vm {
     }
 
     /// Takes the next element of an array or iterator under `yield from`, and says whether there was one.
-    fn step_delegate(&mut self, generator: &Object, delegate: &Value) -> Result<bool> {
+    fn step_delegate(&mut self, generator: &Object, driver: &Object, delegate: &Value) -> Result<bool> {
         let mut position = generator.state::<Generator>().progress.in_delegate;
         generator.state_mut::<Generator>().progress.phase = Phase::Running;
-        let Some((key, value)) = self.next_element(delegate, &mut position, Wanted::COPIES)? else { return Ok(false) };
+        if delegate.as_object().is_some()
+            && let Some(above) = self.stack.ids().next()
+        {
+            let owners = [generator.into(), driver.into()];
+            self.stepping.push(Stepping { fiber: self.current_fiber().cloned(), above, owners });
+        }
+        let element = self.next_element(delegate, &mut position, Wanted::COPIES);
+        self.stepping.retain(|stepping| stepping.owners[0].as_object() != Some(generator));
+        let Some((key, value)) = element? else { return Ok(false) };
         let mut state = generator.state_mut::<Generator>();
         (state.progress.phase, state.progress.in_delegate) = (Phase::Waiting, position);
         state.key.set(key);
         state.value.set(value);
         state.result.set(Value::NULL);
         Ok(true)
+    }
+
+    /// Visits the frames of the generators that frame `id` drives while their `yield from` calls an iterator.
+    pub(crate) fn for_each_stepping_generator(&self, id: FrameId, mut visit: impl FnMut(&Stack, FrameId)) {
+        let is_here = |stepping: &&Stepping| stepping.above == id && stepping.fiber.as_ref() == self.current_fiber();
+        for Stepping { owners, .. } in self.stepping.iter().rev().filter(is_here) {
+            owners[0].as_object().into_iter().for_each(|leaf| Generator::for_each_frame(leaf, &mut visit));
+            Generator::for_each_delegator(owners, &mut visit);
+        }
     }
 
     /// Pushes the leaf's frame, at the instruction where it stopped.
@@ -305,9 +338,9 @@ impl Vm {
                 Op::Yield { .. }
             );
             return Err(Error::error(if is_yield {
-                "Cannot yield from finally block if the generator is being force closed"
+                "Cannot yield from finally in a force-closed generator"
             } else {
-                "Cannot use \"yield from\" in a force closed generator"
+                "Cannot use \"yield from\" in a force-closed generator"
             }));
         }
         update(&mut state);
@@ -389,6 +422,9 @@ impl Vm {
 
     /// The current element; a generator that is running has the one that it last yielded.
     fn current_element(&mut self, generator: &Object) -> Result<Option<Element>> {
+        if let Some(element) = leftover(generator) {
+            return Ok(Some(element));
+        }
         if phase(&leaf_of(generator)) != Phase::Running {
             self.drive(generator)?;
         }
@@ -429,7 +465,11 @@ impl Generator {
     }
 
     fn send(vm: &mut Vm, this: &Object, value: &Value) -> Result<Value> {
+        let is_due = leftover(this).is_some();
         vm.drive(this)?;
+        if is_due {
+            return Generator::current(vm, this);
+        }
         if phase(this) != Phase::Finished {
             leaf_of(this).state_mut::<Generator>().result.set(value);
         }
@@ -440,8 +480,9 @@ impl Generator {
     #[php(name = "throw")]
     fn throw(vm: &mut Vm, this: &Object, #[ty("Throwable")] exception: &Object) -> Result<Value> {
         let error = Error::thrown(exception.clone());
+        let is_running = phase(&leaf_of(this)) == Phase::Running;
         if let Err(earlier) = vm.drive(this) {
-            return Err(vm.chain(earlier, error));
+            return Err(if is_running { earlier } else { vm.chain(earlier, error) });
         }
         if phase(this) == Phase::Finished {
             return Err(error);
@@ -462,10 +503,11 @@ impl Generator {
     #[php(name = "__debugInfo")]
     fn debug_info(this: &Object) -> Array {
         let function = this.state::<Generator>().progress.function.clone();
-        let name = |function: FunctionRef| {
-            if function.is_closure() { function.name.to_string() } else { function.to_string() }
+        let name = |function: FunctionRef| match function.scope.filter(|_| !function.is_closure()) {
+            Some(class) => [&*class.name, b"::", &function.name].concat(),
+            None => function.name.to_vec(),
         };
-        Array::from_iter([("function", function.map(|function| hathi_heap::message_bytes(&name(function))))])
+        Array::from_iter([("function", function.map(name))])
     }
 
     #[php(hook)]

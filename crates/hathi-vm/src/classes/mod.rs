@@ -14,6 +14,7 @@ pub use fiber::Fiber;
 pub(crate) use fiber::Fibers;
 pub use generator::Generator;
 pub(crate) use generator::Progress;
+pub(crate) use generator::Stepping;
 pub use held::HeldCallable;
 
 use crate::builtin::Extension;

@@ -58,6 +58,9 @@ impl Vm {
                     "Creating a callable for the magic __callStatic() method is not supported in constant expressions",
                 )
             }
+            (ConstantRole::Container, _) => {
+                self.read_quietly(src).as_object().map(|_| "Cannot use [] on objects in constant expression")
+            }
             _ => {
                 let is_plain = self
                     .read_quietly(src)

@@ -77,6 +77,7 @@ impl Access {
     pub fn of(class: ClassRef, name: &Str, scope: Option<ClassRef>) -> Access {
         let other = |slot| Access { slot, tags: Tags::default(), change: Change::Never, property: None };
         match class.find_property(name, scope) {
+            Found::Dynamic if class.hooks.claims_property.is_some() => other(Access::INDIRECT),
             Found::Declared(property) if !property.has_hooks() => {
                 let change = match property.is_settable_from(scope) {
                     true if property.is_readonly() => Change::Once,

@@ -1,6 +1,6 @@
 //! The general executor: what each instruction means.
 
-use hathi_bytecode::{Arguments as Given, ClassExpr, Effect, Item, Label, Op, Operand, Place, Root, Scope, Temp};
+use hathi_bytecode::{Arguments as Given, ClassExpr, Effect, Item, Label, Op, Operand, Place, Root, Scope, Step, Temp};
 use hathi_heap::{Array, Ref, Value};
 
 use super::Next;
@@ -148,7 +148,15 @@ impl Vm {
             Op::Increment { kind, ref place, .. } => {
                 self.written_path(place).and_then(|path| self.increment_path(&path, kind))?
             }
-            Op::MakeRef { ref place, .. } => self.path(place).and_then(|path| self.reference_to_path(&path))?.into(),
+            Op::MakeRef { ref place, .. } => {
+                // Destructuring alone takes references into a temporary that stays live.
+                if let Root::Value(source @ Operand::Peek(_)) = place.root
+                    && self.read_keeping_reference(source)?.as_array().is_some()
+                {
+                    self.raise(Level::NOTICE, "Attempting to set reference to non referenceable value")?;
+                }
+                self.path(place).and_then(|path| self.reference_to_path(&path))?.into()
+            }
             Op::BindRef { ref place, reference, .. } => {
                 let (path, value) = (self.written_path(place)?, self.read_keeping_reference(reference)?);
                 match value.as_reference() {
@@ -217,7 +225,11 @@ impl Vm {
                 return self.prepare_call(callee, &hook, FrameFlags::empty());
             }
             Op::Argument { callee, position, ref place, .. } => {
-                let (path, by_reference) = (self.path(place)?, self.wants_reference(self.callee_at(callee), position)?);
+                let by_reference = self.wants_reference(self.callee_at(callee), position)?;
+                if !by_reference && place.steps.contains(&Step::Append) {
+                    return Err(Error::error("Cannot use [] for reading"));
+                }
+                let path = self.path(place)?;
                 if by_reference { self.reference_to_path(&path)?.into() } else { self.read_path(path)? }
             }
             Op::AddArgument { callee, name, value, is_call_result } => {

@@ -126,6 +126,11 @@ impl Vm {
         Ok(())
     }
 
+    /// Whether [`Vm::check_enum`] has nothing more to say.
+    pub(crate) fn is_checked_enum(&mut self, class: ClassRef) -> bool {
+        class.decl.backing_type.is_none() || matches!(self.state::<CasesByValue>().0.get(&class.id), Some(Some(_)))
+    }
+
     fn cases_by_value(&mut self, class: ClassRef) -> Result<Array> {
         if let Some(cases) = self.state::<CasesByValue>().0.entry(class.id).or_default() {
             return Ok(cases.clone());

@@ -36,7 +36,7 @@ impl Access {
             slot => Some(lend(&*unsafe { object.peek_unchecked(slot) })).filter(|value| !value.is_undef()),
         };
         let has_magic = || vm.class_of(object).magic.get.is_some() || vm.class_of(object).magic.isset.is_some();
-        (found.is_some() || !has_magic()).then_some(found)
+        (found.is_some() || !(has_magic() || object.flag(crate::lazy::LAZY))).then_some(found)
     }
 
     /// The value as the property takes it, if that needs no PHP code.
@@ -160,6 +160,7 @@ impl Machine {
             let class = self.vm().class_of(object);
             (class.flags.contains(crate::ClassFlags::ALLOWS_DYNAMIC)
                 && class.magic.set.is_none()
+                && !object.flag(crate::lazy::LAZY)
                 && !value.tag().is_array())
             .then_some(())?;
             // SAFETY: the caller stores at once.

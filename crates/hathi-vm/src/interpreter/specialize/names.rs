@@ -19,7 +19,8 @@ impl Vm {
     ) -> Option<&'static Value> {
         let constant = self.find_class_constant(class, name, scope).ok()?;
         constant.value.get().filter(|_| {
-            crate::calls::find_attribute(&constant.decl.attributes, "Deprecated").is_none()
+            self.is_checked_enum(class)
+                && crate::calls::find_attribute(&constant.decl.attributes, "Deprecated").is_none()
                 && constant.builtin_deprecation().is_none()
         })
     }
