@@ -38,7 +38,9 @@ impl Vm {
             self.stack.shrink();
             self.collect_cycles()?;
         } else if is_due {
-            self.stack.shrink();
+            if !collector::is_mid_trial() {
+                self.stack.shrink();
+            }
             collector::step();
             self.finalize_garbage(collector::SLICE, &mut 0)?;
         }
@@ -49,9 +51,9 @@ impl Vm {
         self.destruct_each(hathi_heap::take_paused().into_iter().flatten())
     }
 
-    /// Whether the running fiber is inside a destructor that the collector has asked for.
+    /// Whether the running code is inside a destructor that the collector has asked for.
     pub fn is_collecting(&self) -> bool {
-        self.collecting.finalizing_in.contains(&self.current_fiber().map(Object::id))
+        self.collecting.finalizing_in.iter().any(|fiber| fiber.is_none_or(|id| self.fibers.is_active(id)))
     }
 
     /// Collects all garbage cycles, running their destructors, and gives the number of arrays and objects freed.

@@ -58,9 +58,9 @@ fn array_combine(vm: &mut Vm, keys: &Array, values: &Array) -> Result<Array> {
     if keys.len() != values.len() {
         return Err(Error::argument(1, "and argument #2 ($values) must have the same number of elements"));
     }
-    let mut combined = keyed_by_data(keys.len());
+    let mut combined = Array::with_capacity(keys.len());
     for (key, value) in keys.values().zip(values.values()) {
-        combined.set(stringified_key(vm, &key)?, value.copy_element());
+        combined.set_column(stringified_key(vm, &key)?, value.copy_element());
     }
     Ok(combined)
 }

@@ -1,6 +1,6 @@
 //! What a site in a program caches to reach a record's fields without looking up their keys.
 
-use super::{Array, Form, IntoKey, MAP, ShapeId};
+use super::{Array, Form, IntoKey, KeyRef, MAP, ShapeId};
 use crate::{Peek, Slot, Value};
 
 /// A form that no array has.
@@ -75,6 +75,16 @@ impl Array {
     pub fn transition(&self, key: impl IntoKey) -> Option<Transition> {
         let from = self.shape()?;
         Some(Transition { from, to: from.with_added_key(key.key_ref())? })
+    }
+
+    /// As [`Array::set`], for a key that comes from data and is likely to recur, such as a column's name.
+    pub fn set_column(&mut self, key: impl IntoKey, value: impl Into<Value>) {
+        let key = key.key_ref();
+        let from = self.shape().filter(|_| !matches!(key, KeyRef::Int(_)));
+        let transition = from.and_then(|from| Some(Transition { from, to: from.with_data_key(key)? }));
+        if let Err(value) = self.add_field(transition.unwrap_or(Transition::NONE), value.into()) {
+            self.set(key, value);
+        }
     }
 
     /// Adds the transition's key, or hands the value back if the array has another shape.

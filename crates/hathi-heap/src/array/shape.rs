@@ -18,6 +18,10 @@ const MAX_FAN_OUT: u32 = 64;
 const MAX_ROOT_FAN_OUT: u32 = 4096;
 const MAX_SHAPES: usize = 1 << 15;
 const MAX_SHAPES_FROM_DATA: usize = 1 << 12;
+/// A shape with this many children takes another from data only when it sees the key a second time, so
+/// that a flood of unique keys does not use up the budget.
+const TRUSTING_FAN_OUT: u32 = 4;
+const REMEMBERED_KEYS: usize = 64;
 const BUCKETS: usize = 2 * MAX_KEYS;
 const NO_FIELD: u8 = u8::MAX;
 
@@ -45,6 +49,8 @@ enum Origin {
 
 thread_local! {
     static SHAPES: UnsafeCell<ManuallyDrop<Vec<&'static Shape>>> = const { UnsafeCell::new(ManuallyDrop::new(Vec::new())) };
+    /// The hashes of children that were asked for lately, and not made.
+    static SEEN_ONCE: [Cell<u32>; REMEMBERED_KEYS] = const { [const { Cell::new(0) }; REMEMBERED_KEYS] };
     static SHAPES_FROM_DATA: Cell<usize> = const { Cell::new(0) };
 }
 
@@ -156,12 +162,22 @@ impl ShapeId {
         u64::from(key.hash() ^ self.0.wrapping_mul(0x85EB_CA6B)).wrapping_mul(0x9E37_79B9_7F4A_7C15)
     }
 
+    /// Whether this child was asked for lately. It is now.
+    fn has_seen(self, key: KeyRef<'_>) -> bool {
+        let hash = (self.child_hash(key) >> 32) as u32;
+        SEEN_ONCE.with(|seen| seen[hash as usize % REMEMBERED_KEYS].replace(hash) == hash)
+    }
+
     fn make_child(self, key: KeyRef<'_>, origin: Origin) -> Option<ShapeId> {
         let shape = self.shape();
         let fan_out = if self == ShapeId::EMPTY { MAX_ROOT_FAN_OUT } else { MAX_FAN_OUT };
         let has_room = match origin {
             Origin::Program => shape.children.get() < fan_out,
-            Origin::Data => shape.children.get() < fan_out / 2 && SHAPES_FROM_DATA.get() < MAX_SHAPES_FROM_DATA,
+            Origin::Data => {
+                shape.children.get() < fan_out / 2
+                    && SHAPES_FROM_DATA.get() < MAX_SHAPES_FROM_DATA
+                    && ((shape.children.get() < TRUSTING_FAN_OUT && self != ShapeId::EMPTY) || self.has_seen(key))
+            }
         };
         if !has_room || shape.keys.len() == MAX_KEYS || with_shapes(|shapes| shapes.len()) == MAX_SHAPES {
             return None;

@@ -60,7 +60,9 @@ impl Array {
         if len + more > Array::MAX_LEN {
             memory::exhausted(size_for(len + more));
         }
-        self.set_slot_capacity((len + more).max(len * 2).min(Array::MAX_LEN));
+        // Records stay short, so slack is a larger share of them.
+        let slack = if self.has_list_layout() { len } else { len / 2 };
+        self.set_slot_capacity((len + more.max(slack)).min(Array::MAX_LEN));
     }
 
     fn set_slot_capacity(&mut self, capacity: usize) {
@@ -97,7 +99,8 @@ impl Array {
         if let Form::Map(map) = self.form() {
             return map;
         }
-        let converted = Map::allocate(self.len() + more);
+        let reserved = if self.is_empty() && self.is_unshared() { self.head().capacity.get() as usize } else { 0 };
+        let converted = Map::allocate((self.len() + more).max(reserved));
         let map = Map::of(&converted);
         for (key, value) in self.iter() {
             // SAFETY: the map has room and lacks the key. The value moves: the old cell forgets it below.

@@ -22,6 +22,7 @@ impl Trial {
         next
     }
 
+    #[inline(never)]
     fn empty_all(&mut self, budget: &mut Budget) -> Option<Phase> {
         while let Some((handle, cell)) = self.next_member(budget)? {
             // SAFETY: the cell is condemned.

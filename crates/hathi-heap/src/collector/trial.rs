@@ -108,6 +108,7 @@ impl Trial {
         None
     }
 
+    #[inline(never)]
     fn admit_all(&mut self, budget: &mut Budget) -> Option<Phase> {
         let (scope, members, tried) = (self.scope, &mut self.passed, &mut self.report.tried);
         let too_old = match scope {
@@ -129,6 +130,7 @@ impl Trial {
         }
     }
 
+    #[inline(never)]
     fn tally(&mut self, budget: &mut Budget) -> Option<Phase> {
         loop {
             while let Some(mut scan) = self.tallying.take_if(|_| budget.remains()) {
@@ -214,6 +216,7 @@ impl Trial {
         None
     }
 
+    #[inline(never)]
     fn check(&mut self, budget: &mut Budget) -> Option<Phase> {
         self.drain(budget)?;
         while let Some((handle, cell)) = self.next_member(budget)? {
@@ -248,6 +251,7 @@ impl Trial {
         Some(Phase::Spare)
     }
 
+    #[inline(never)]
     fn spare(&mut self, budget: &mut Budget) -> Option<Phase> {
         self.drain(budget)?;
         while let Some(object) = self.finalizable.get(self.spared) {

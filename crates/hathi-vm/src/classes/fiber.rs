@@ -90,6 +90,11 @@ impl Vm {
 }
 
 impl Fibers {
+    /// Whether the fiber with this id is running, or waits for one that is.
+    pub fn is_active(&self, id: u32) -> bool {
+        self.running.iter().any(|resumer| resumer.fiber.id() == id)
+    }
+
     pub fn is_on_main(&self) -> bool {
         self.running.is_empty()
     }

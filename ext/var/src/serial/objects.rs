@@ -145,7 +145,7 @@ impl Unserializer<'_> {
                 vm.raise(Level::DEPRECATED, format!("Creation of dynamic property {class}::${name} is deprecated"))?;
             }
             let value = self.value(vm)?;
-            object.with_dynamic_properties(|properties| properties.set(key, value));
+            object.with_dynamic_properties(|properties| properties.set_column(key, value));
             return Ok(());
         };
         if property.slot().is_none() {

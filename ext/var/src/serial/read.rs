@@ -234,7 +234,7 @@ impl<'a> Unserializer<'a> {
                 Key::Str(name) => Key::normalized(name),
                 int => int,
             };
-            array.set(key, reader.value(vm)?);
+            array.set_column(key, reader.value(vm)?);
             Ok(())
         })?;
         Ok(array)
