@@ -16,6 +16,12 @@ fn executable(_: &mut Vm) -> Result<Value> {
     Ok(std::env::current_exe().unwrap_or_default().into_os_string().into_vec().into())
 }
 
+fn executable_directory(_: &mut Vm) -> Result<Value> {
+    let mut path = std::env::current_exe().unwrap_or_default();
+    path.pop();
+    Ok(path.into_os_string().into_vec().into())
+}
+
 #[php_function(pure)]
 fn zend_version() -> String {
     format!("4.{PHP_MINOR_VERSION}.{PHP_RELEASE_VERSION}")
@@ -34,5 +40,8 @@ php_exports! {
         PHP_FLOAT_DIG = 15, PHP_FLOAT_EPSILON = f64::EPSILON, PHP_FLOAT_MAX = f64::MAX,
         PHP_FLOAT_MIN = f64::MIN_POSITIVE, PHP_OS, PHP_OS_FAMILY = PHP_OS, PHP_SAPI, PHP_ZTS = false, PHP_DEBUG = false,
         ZEND_THREAD_SAFE = false, ZEND_DEBUG_BUILD = false, PHP_MAXPATHLEN = 4096, PHP_FD_SETSIZE = 1024,
-        PHP_SHLIB_SUFFIX = "so", PHP_BINARY = Literal::Computed(executable), HATHI_VERSION = env!("CARGO_PKG_VERSION");
+        PHP_SHLIB_SUFFIX = "so", PHP_BINARY = Literal::Computed(executable), PHP_BINDIR = Literal::Computed(executable_directory),
+        HATHI_VERSION = env!("CARGO_PKG_VERSION"), UPLOAD_ERR_OK = 0, UPLOAD_ERR_INI_SIZE = 1, UPLOAD_ERR_FORM_SIZE = 2,
+        UPLOAD_ERR_PARTIAL = 3, UPLOAD_ERR_NO_FILE = 4, UPLOAD_ERR_NO_TMP_DIR = 6, UPLOAD_ERR_CANT_WRITE = 7,
+        UPLOAD_ERR_EXTENSION = 8;
 }

@@ -1,5 +1,6 @@
 //! Loading documents, and the errors that the XML extensions share.
 
+use encoding_rs::Encoding;
 use hathi_vm::prelude::*;
 use xmloxide::error::{ErrorSeverity, ParseDiagnostic};
 use xmloxide::html::HtmlParseOptions;
@@ -17,7 +18,7 @@ const LIBXML_NOWARNING: i64 = 64;
 pub(crate) const LIBXML_NOBLANKS: i64 = 256;
 const LIBXML_HTML_NOIMPLIED: i64 = 8192;
 const LIBXML_NOCDATA: i64 = 16384;
-const LIBXML_PARSEHUGE: i64 = 524288;
+pub(crate) const LIBXML_PARSEHUGE: i64 = 524288;
 
 const LIBXML_ERR_WARNING: i64 = 1;
 const LIBXML_ERR_ERROR: i64 = 2;
@@ -102,10 +103,16 @@ pub(crate) enum Language {
 /// The document, unless it is too broken, and all that is wrong with it. External entities are never loaded.
 pub(crate) fn parse(source: &[u8], language: Language, options: i64) -> (Option<Node>, Vec<Problem>) {
     let has = |option| options & option != 0;
-    let text = match (xmloxide::encoding::decode_to_utf8(source), language) {
-        (Ok(text), _) => text,
-        (Err(_), Language::Html) => source.iter().map(|&byte| char::from(byte)).collect(),
-        (Err(error), Language::Xml) => {
+    let html_encoding = (language == Language::Html).then(|| html_encoding(source));
+    let decoded = match &html_encoding {
+        Some(label) => {
+            Ok(Encoding::for_label(label.as_bytes()).unwrap_or(encoding_rs::WINDOWS_1252).decode(source).0.into())
+        }
+        None => xmloxide::encoding::decode_to_utf8(source),
+    };
+    let text = match decoded {
+        Ok(text) => text,
+        Err(error) => {
             return (None, vec![Problem { level: LIBXML_ERR_FATAL, line: 1, ..Problem::error(error.to_string()) }]);
         }
     };
@@ -125,12 +132,23 @@ pub(crate) fn parse(source: &[u8], language: Language, options: i64) -> (Option<
     match parsed {
         Ok(parsed) => {
             let document = tree::import(&parsed);
-            document.details().is_html = language == Language::Html;
+            match html_encoding {
+                Some(encoding) => {
+                    let mut details = document.details();
+                    (details.is_html, details.standalone, details.encoding) = (true, Some(true), encoding);
+                }
+                None => tree::note_tags(&document, &text),
+            }
             if language == Language::Html && has(LIBXML_HTML_NODEFDTD) && !text.trim_start().starts_with("<!") {
                 document.children().filter(|node| node.kind() == Kind::Doctype).for_each(|doctype| doctype.detach());
             }
             tidy(&document, if language == Language::Xml { options } else { options & LIBXML_NOBLANKS });
-            (Some(document), parsed.diagnostics.iter().map(Problem::of).collect())
+            // HTML may leave end tags out.
+            let is_omission =
+                |message: &str| message.starts_with("unclosed element") || message.starts_with("implicitly closing");
+            let faults =
+                parsed.diagnostics.iter().filter(|fault| language == Language::Xml || !is_omission(&fault.message));
+            (Some(document), faults.map(Problem::of).collect())
         }
         Err(error) => (
             None,
@@ -140,6 +158,21 @@ pub(crate) fn parse(source: &[u8], language: Language, options: i64) -> (Option<
                 location: error.location,
             })],
         ),
+    }
+}
+
+/// The encoding that a page names. One that names none is in windows-1252, unless it is plain ASCII.
+fn html_encoding(source: &[u8]) -> String {
+    let head = crate::text(&source[..source.len().min(4096)]);
+    let after =
+        |word: &str| Some(head[head.to_ascii_lowercase().find(word)? + word.len()..].trim_start_matches(['"', '\'']));
+    let label = after("charset=")
+        .or_else(|| after("encoding="))
+        .and_then(|rest| rest.split(['"', '\'', ' ', '>', ';', '?', '/']).next());
+    match label.filter(|label| Encoding::for_label(label.as_bytes()).is_some()) {
+        Some(label) => label.into(),
+        None if Encoding::for_bom(source).is_some() => "UTF-8".into(),
+        None => if source.is_ascii() { "" } else { "windows-1252" }.into(),
     }
 }
 
@@ -263,7 +296,7 @@ fn libxml_disable_entity_loader(vm: &mut Vm, #[default(true)] disable: bool) -> 
 }
 
 php_exports! {
-    functions:
+functions:
         libxml_use_internal_errors, libxml_get_last_error, libxml_get_errors, libxml_clear_errors, libxml_disable_entity_loader;
     classes: LibXmlError;
     constants:

@@ -12,9 +12,12 @@ const XML_OPTION_CASE_FOLDING: i64 = 1;
 const XML_OPTION_TARGET_ENCODING: i64 = 2;
 const XML_OPTION_SKIP_TAGSTART: i64 = 3;
 const XML_OPTION_SKIP_WHITE: i64 = 4;
+const XML_OPTION_PARSE_HUGE: i64 = 5;
+
+const RECURSION: &str = "Parser must not be called recursively";
 
 const XML_ERROR_NONE: i64 = 0;
-const XML_ERROR_SYNTAX: i64 = 2;
+const XML_ERROR_INVALID_TOKEN: i64 = 4;
 
 #[derive(Clone, Copy)]
 enum Event {
@@ -23,6 +26,8 @@ enum Event {
     Text,
     Instruction,
     StartNamespace,
+    /// Never announced, as with libxml2.
+    EndNamespace,
     Other,
 }
 
@@ -30,6 +35,7 @@ enum Event {
 struct Settings {
     keeps_case: bool,
     skips_white: bool,
+    is_huge: bool,
     skipped_bytes: usize,
     /// `None` for UTF-8; else the name, and the last character that it has.
     target: Option<(&'static str, u8)>,
@@ -48,6 +54,9 @@ struct Parser {
     #[trace(skip)]
     input: Vec<u8>,
     is_finished: bool,
+    is_in_handler: bool,
+    #[trace(skip)]
+    line: u32,
     #[trace(skip)]
     problem: Option<Problem>,
 }
@@ -101,7 +110,10 @@ impl Settings {
 fn notify(vm: &mut Vm, parser: &Object, event: Event, arguments: impl IntoIterator<Item = Value>) -> Result<bool> {
     let handler = parser.state::<Parser>().handlers.get(event as usize).and_then(HeldCallable::get);
     handler.map_or(Ok(false), |handler| {
-        vm.call(&handler, [parser.clone().into()].into_iter().chain(arguments)).map(|_| true)
+        parser.state_mut::<Parser>().is_in_handler = true;
+        let outcome = vm.call(&handler, [parser.clone().into()].into_iter().chain(arguments));
+        parser.state_mut::<Parser>().is_in_handler = false;
+        outcome.map(|_| true)
     })
 }
 
@@ -116,6 +128,7 @@ fn announce(vm: &mut Vm, parser: &Object, visit: &Visit) -> Result<()> {
     };
     let is_handled = match node.kind() {
         Kind::Element => {
+            parser.state_mut::<Parser>().line = node.data().line;
             let declarations = node.data().declarations.clone();
             for (prefix, uri) in declarations.into_iter().filter(|_| settings.separator.is_some()) {
                 notify(
@@ -146,7 +159,11 @@ fn feed(parser: &Object, data: &[u8], is_final: bool) -> Option<Node> {
     if parser.is_finished || !is_final && !parser.input.trim_ascii_end().ends_with(b">") {
         return None;
     }
-    let (document, problems) = libxml::parse(&parser.input, Language::Xml, LIBXML_NOENT);
+    let (document, problems) = libxml::parse(
+        &parser.input,
+        Language::Xml,
+        LIBXML_NOENT | if parser.settings.is_huge { libxml::LIBXML_PARSEHUGE } else { 0 },
+    );
     parser.is_finished = is_final || document.is_some();
     parser.problem = problems.into_iter().next_back().filter(|_| is_final && document.is_none());
     document
@@ -159,6 +176,9 @@ fn xml_parse(
     data: &[u8],
     #[default(false)] is_final: bool,
 ) -> Result<i64> {
+    if parser.state::<Parser>().is_in_handler {
+        return Err(Error::error(RECURSION));
+    }
     feed(parser, data, is_final).iter().flat_map(Node::walk).try_for_each(|visit| announce(vm, parser, &visit))?;
     Ok((xml_get_error_code(parser) == XML_ERROR_NONE).into())
 }
@@ -211,7 +231,10 @@ fn xml_parse_into_struct(
     data: &[u8],
     values: &Ref,
     #[default(null)] index: Option<&Ref>,
-) -> Result<i64> {
+) -> Result<Value> {
+    if parser.state::<Parser>().is_in_handler {
+        return vm.warning(RECURSION).map(|()| Value::FALSE);
+    }
     let (mut entries, mut positions) = (Array::new(), Array::new());
     let (document, settings) = (feed(parser, data, true), parser.state::<Parser>().settings.clone());
     for visit in document.iter().flat_map(Node::walk) {
@@ -226,7 +249,7 @@ fn xml_parse_into_struct(
     }
     vm.assign(values, entries)?;
     index.map_or(Ok(()), |index| vm.assign(index, positions))?;
-    Ok(document.is_some().into())
+    Ok(Value::int(document.is_some().into()))
 }
 
 #[php_class(name = "XMLParser", final, state = Parser, uncloneable, not_serializable, strict_properties)]
@@ -317,26 +340,28 @@ handler_setters!(
     xml_set_character_data_handler = Text,
     xml_set_processing_instruction_handler = Instruction,
     xml_set_start_namespace_decl_handler = StartNamespace,
+    xml_set_end_namespace_decl_handler = EndNamespace,
     xml_set_default_handler = Other
 );
 
 #[php_function]
 fn xml_get_error_code(#[ty("XMLParser")] parser: &Object) -> i64 {
-    if parser.state::<Parser>().problem.is_some() { XML_ERROR_SYNTAX } else { XML_ERROR_NONE }
+    if parser.state::<Parser>().problem.is_some() { XML_ERROR_INVALID_TOKEN } else { XML_ERROR_NONE }
 }
 
 #[php_function]
 fn xml_error_string(error_code: i64) -> Option<&'static str> {
     Some(match error_code {
         XML_ERROR_NONE => "No error",
-        XML_ERROR_SYNTAX => "Not well-formed (invalid token)",
+        XML_ERROR_INVALID_TOKEN => "Not well-formed (invalid token)",
         _ => "Unknown",
     })
 }
 
 #[php_function]
 fn xml_get_current_line_number(#[ty("XMLParser")] parser: &Object) -> i64 {
-    parser.state::<Parser>().problem.as_ref().map_or(1, |problem| problem.line.into())
+    let parser = parser.state::<Parser>();
+    parser.problem.as_ref().map_or(parser.line.max(1), |problem| problem.line).into()
 }
 
 #[php_function]
@@ -356,7 +381,14 @@ fn xml_parser_set_option(
     #[ty("")] value: &Value,
 ) -> Result<bool> {
     let mut settings = parser.state::<Parser>().settings.clone();
+    if value.as_array().is_some() || value.as_object().is_some() {
+        vm.warning(format!("Argument #3 ($value) must be of type string|int|bool, {} given", vm.type_name(value)))?;
+    }
     match option {
+        XML_OPTION_PARSE_HUGE if parser.state::<Parser>().is_in_handler => {
+            return Err(Error::error("Cannot change option XML_OPTION_PARSE_HUGE while parsing"));
+        }
+        XML_OPTION_PARSE_HUGE => settings.is_huge = hathi_ops::to_bool(value),
         XML_OPTION_CASE_FOLDING => settings.keeps_case = !hathi_ops::to_bool(value),
         XML_OPTION_SKIP_WHITE => settings.skips_white = hathi_ops::to_bool(value),
         XML_OPTION_SKIP_TAGSTART => match i32::try_from(vm.to_int(value)?) {
@@ -384,6 +416,7 @@ fn xml_parser_get_option(#[ty("XMLParser")] parser: &Object, option: i64) -> Res
     Ok(match option {
         XML_OPTION_CASE_FOLDING => (!settings.keeps_case).into(),
         XML_OPTION_SKIP_WHITE => settings.skips_white.into(),
+        XML_OPTION_PARSE_HUGE => settings.is_huge.into(),
         XML_OPTION_SKIP_TAGSTART => (settings.skipped_bytes as i64).into(),
         XML_OPTION_TARGET_ENCODING => settings.target.map_or("UTF-8", |(name, _)| name).into(),
         _ => return Err(unknown_option()),
@@ -394,10 +427,18 @@ php_exports! {
     functions:
         xml_parser_create, xml_parser_create_ns, xml_set_object, xml_set_element_handler, xml_set_character_data_handler,
         xml_set_processing_instruction_handler, xml_set_default_handler, xml_set_start_namespace_decl_handler, xml_parse,
+        xml_set_end_namespace_decl_handler,
         xml_parse_into_struct, xml_get_error_code, xml_error_string, xml_get_current_line_number,
         xml_get_current_column_number, xml_parser_free, xml_parser_set_option, xml_parser_get_option;
     classes: Parser;
     constants:
-        XML_OPTION_CASE_FOLDING, XML_OPTION_TARGET_ENCODING, XML_OPTION_SKIP_TAGSTART, XML_OPTION_SKIP_WHITE, XML_ERROR_NONE,
-        XML_ERROR_SYNTAX;
+        XML_OPTION_CASE_FOLDING, XML_OPTION_TARGET_ENCODING, XML_OPTION_SKIP_TAGSTART, XML_OPTION_SKIP_WHITE, XML_OPTION_PARSE_HUGE, XML_SAX_IMPL = "libxml", XML_ERROR_NONE,
+        XML_ERROR_INVALID_TOKEN,
+        XML_ERROR_NO_MEMORY = 1, XML_ERROR_SYNTAX = 2, XML_ERROR_NO_ELEMENTS = 3,
+        XML_ERROR_UNCLOSED_TOKEN = 5, XML_ERROR_PARTIAL_CHAR = 6, XML_ERROR_TAG_MISMATCH = 7,
+        XML_ERROR_DUPLICATE_ATTRIBUTE = 8, XML_ERROR_JUNK_AFTER_DOC_ELEMENT = 9, XML_ERROR_PARAM_ENTITY_REF = 10,
+        XML_ERROR_UNDEFINED_ENTITY = 11, XML_ERROR_RECURSIVE_ENTITY_REF = 12, XML_ERROR_ASYNC_ENTITY = 13,
+        XML_ERROR_BAD_CHAR_REF = 14, XML_ERROR_BINARY_ENTITY_REF = 15, XML_ERROR_ATTRIBUTE_EXTERNAL_ENTITY_REF = 16,
+        XML_ERROR_MISPLACED_XML_PI = 17, XML_ERROR_UNKNOWN_ENCODING = 18, XML_ERROR_INCORRECT_ENCODING = 19,
+        XML_ERROR_UNCLOSED_CDATA_SECTION = 20, XML_ERROR_EXTERNAL_ENTITY_HANDLING = 21;
 }

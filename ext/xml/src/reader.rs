@@ -3,6 +3,7 @@
 use hathi_vm::builtin::{Member, Touch, as_fetched};
 use hathi_vm::prelude::*;
 
+use crate::dom::validation::{self, Grammar};
 use crate::dom::{Held, node_in, wrap};
 use crate::libxml::{self, Language};
 use crate::text;
@@ -10,6 +11,8 @@ use crate::tree::{Kind, Name, Node, Style, XML_NAMESPACE, XMLNS_NAMESPACE};
 
 const SIGNIFICANT_WHITESPACE: i64 = 14;
 const END_ELEMENT: i64 = 15;
+const VALIDATE: i64 = 3;
+const SUBST_ENTITIES: i64 = 4;
 
 const PROPERTIES: [&str; 14] = [
     "attributeCount",
@@ -36,6 +39,12 @@ struct Reader {
     node: Option<Held>,
     is_at_end_tag: bool,
     attribute: Option<usize>,
+    /// Made for a static call of `open` or `XML`, which then returns it.
+    is_implied: bool,
+    /// By `setParserProperty`.
+    switches: [bool; 4],
+    grammar: Option<(Grammar, Vec<u8>, Option<String>)>,
+    is_valid: bool,
 }
 
 impl Trace for Reader {
@@ -65,13 +74,23 @@ impl Reader {
             .map(|(index, node)| (index, node.text()))
     }
 
+    /// As in libxml2, there are none to get while the cursor is on an attribute.
+    fn get(&self, fits: impl Fn(usize, &Name) -> bool) -> Option<String> {
+        self.find(fits).filter(|_| self.attribute.is_none()).map(|(_, value)| value)
+    }
+
     fn move_to(&mut self, fits: impl Fn(usize, &Name) -> bool) -> bool {
         self.find(fits).map(|(index, _)| self.attribute = Some(index)).is_some()
     }
 
     fn advance(&mut self, enters: bool) -> bool {
         let Some(node) = self.element() else { return false };
-        let forward = node.first_child().filter(|_| enters && !self.is_at_end_tag).or_else(|| node.next());
+        let enters = enters && !self.is_at_end_tag;
+        if enters && node.first_child().is_none() && node.data().has_end_tag {
+            (self.is_at_end_tag, self.attribute) = (true, None);
+            return true;
+        }
+        let forward = node.first_child().filter(|_| enters).or_else(|| node.next());
         (self.is_at_end_tag, self.attribute) = (forward.is_none(), None);
         self.node = forward.or_else(|| node.parent().filter(Node::is_element)).map(Held::from);
         self.node.is_some()
@@ -94,7 +113,9 @@ impl Reader {
                 element.map_or(0, |node| node.lineage().count() as i64 - 2 + i64::from(self.attribute.is_some())).into()
             }
             "hasValue" => has_value.into(),
-            "isEmptyElement" => is(|node| node.is_element() && node.first_child().is_none()).into(),
+            "isEmptyElement" => {
+                is(|node| node.is_element() && node.first_child().is_none() && !node.data().has_end_tag).into()
+            }
             "localName" if !own.local.is_empty() => own.local.into(),
             "localName" | "name" => node.as_ref().map(crate::dom::node_name).unwrap_or_default().into(),
             "namespaceURI" => own.uri.into(),
@@ -116,8 +137,32 @@ impl Reader {
     }
 }
 
-fn start(reader: &Object, source: Vec<u8>, name: &[u8], flags: i64) {
-    *reader.state_mut() = Reader { unparsed: Some((source, text(name), flags)), is_open: true, ..Reader::default() };
+/// Gives what `open` returns.
+fn start(reader: &Object, source: Vec<u8>, name: &[u8], flags: i64) -> Value {
+    let opened = Reader { unparsed: Some((source, text(name), flags)), is_open: true, ..Reader::default() };
+    if std::mem::replace(&mut *reader.state_mut(), opened).is_implied { reader.clone().into() } else { Value::TRUE }
+}
+
+fn switch(property: i64) -> Result<usize> {
+    (1..=SUBST_ENTITIES)
+        .position(|known| known == property)
+        .ok_or_else(|| Error::argument(1, "must be a valid parser property"))
+}
+
+/// Has the document validated when it is parsed. `path` says that `given` names a file.
+fn set_grammar(vm: &mut Vm, reader: &Object, grammar: Grammar, given: Option<&[u8]>, is_path: bool) -> Result<bool> {
+    let Some(given) = given else {
+        reader.state_mut::<Reader>().grammar = None;
+        return Ok(true);
+    };
+    let path = Some(not_empty(1, given)?).filter(|_| is_path);
+    if reader.state::<Reader>().unparsed.is_none() {
+        return Err(Error::error("Schema must be set prior to reading"));
+    }
+    let source = if is_path { libxml::read(vm, given)? } else { Some(given.into()) };
+    let Some(source) = source else { return vm.warning("Schema contains errors").map(|()| false) };
+    reader.state_mut::<Reader>().grammar = Some((grammar, source, path));
+    Ok(true)
 }
 
 fn not_empty(position: usize, argument: &[u8]) -> Result<String> {
@@ -131,7 +176,22 @@ fn step(vm: &mut Vm, object: &Object, enters: bool) -> Result<bool> {
     let Some((source, name, flags)) = object.state_mut::<Reader>().unparsed.take() else {
         return Ok(object.state_mut::<Reader>().advance(enters));
     };
-    let document = libxml::load(vm, &source, &name, Language::Xml, flags)?;
+    let substitutes = object.state::<Reader>().switches[switch(SUBST_ENTITIES)?];
+    let document = libxml::load(
+        vm,
+        &source,
+        &name,
+        Language::Xml,
+        if substitutes { flags | libxml::LIBXML_NOENT } else { flags },
+    )?;
+    let grammar = object.state_mut::<Reader>().grammar.take();
+    let validates = object.state::<Reader>().switches[switch(VALIDATE)?];
+    let is_valid = match (&document, grammar) {
+        (Some(document), Some((grammar, source, path))) => validation::against(vm, document, grammar, &source, path)?,
+        (Some(document), None) if validates => validation::against_doctype(vm, document)?,
+        _ => false,
+    };
+    object.state_mut::<Reader>().is_valid = is_valid;
     object.state_mut::<Reader>().node = document.as_ref().and_then(Node::first_child).map(Held::from);
     Ok(document.is_some())
 }
@@ -163,6 +223,10 @@ impl XmlReader {
     const END_ELEMENT: i64 = END_ELEMENT;
     const END_ENTITY: i64 = 16;
     const XML_DECLARATION: i64 = 17;
+    const LOADDTD: i64 = 1;
+    const DEFAULTATTRS: i64 = 2;
+    const VALIDATE: i64 = VALIDATE;
+    const SUBST_ENTITIES: i64 = SUBST_ENTITIES;
 
     #[php(returns = "")]
     fn open(
@@ -171,11 +235,11 @@ impl XmlReader {
         uri: &[u8],
         #[default(null)] encoding: Option<&[u8]>,
         #[default(0)] flags: i64,
-    ) -> Result<bool> {
+    ) -> Result<Value> {
         not_empty(1, uri)?;
         match hathi_ext_files::read_script(vm, uri)? {
-            Ok(source) => decoded(source, encoding).map(|source| start(this, source, uri, flags)).map(|()| true),
-            Err(_) => vm.warning("Unable to open source data").map(|()| false),
+            Ok(source) => decoded(source, encoding).map(|source| start(this, source, uri, flags)),
+            Err(_) => vm.warning("Unable to open source data").map(|()| Value::FALSE),
         }
     }
 
@@ -185,10 +249,9 @@ impl XmlReader {
         source: &[u8],
         #[default(null)] encoding: Option<&[u8]>,
         #[default(0)] flags: i64,
-    ) -> Result<bool> {
+    ) -> Result<Value> {
         not_empty(1, source)?;
-        start(this, decoded(source.into(), encoding)?, b"", flags);
-        Ok(true)
+        Ok(start(this, decoded(source.into(), encoding)?, b"", flags))
     }
 
     #[php(firm, returns = "static")]
@@ -202,7 +265,7 @@ impl XmlReader {
         not_empty(1, uri)?;
         let source = hathi_ext_files::read_script(vm, uri)?.map_err(|_| Error::error("Unable to open source data"))?;
         let source = decoded(source, encoding)?;
-        vm.construct(class, []).inspect(|reader| start(reader, source, uri, flags))
+        vm.construct(class, []).inspect(|reader| drop(start(reader, source, uri, flags)))
     }
 
     #[php(firm, returns = "static")]
@@ -215,6 +278,58 @@ impl XmlReader {
     ) -> Result<Object> {
         let reader = vm.construct(class, [])?;
         Self::xml(&reader, source, encoding, flags).map(|_| reader)
+    }
+
+    #[php(firm, returns = "static")]
+    fn from_stream(
+        vm: &mut Vm,
+        class: ClassRef,
+        #[ty("")] stream: &Value,
+        #[default(null)] encoding: Option<&[u8]>,
+        #[default(0)] flags: i64,
+        #[default(null)] document_uri: Option<&[u8]>,
+    ) -> Result<Object> {
+        let source = libxml::call(vm, "stream_get_contents", [stream.clone()])?.into_str().unwrap_or_default();
+        let source = decoded(source.to_vec(), encoding)?;
+        vm.construct(class, []).inspect(|reader| drop(start(reader, source, document_uri.unwrap_or_default(), flags)))
+    }
+
+    fn get_parser_property(this: &Object, property: i64) -> Result<bool> {
+        if !this.state::<Reader>().is_open {
+            return Err(Error::error("Cannot access parser properties before loading data"));
+        }
+        Ok(this.state::<Reader>().switches[switch(property)?])
+    }
+
+    fn set_parser_property(this: &Object, property: i64, value: bool) -> Result<bool> {
+        Self::get_parser_property(this, property)?;
+        this.state_mut::<Reader>().switches[switch(property)?] = value;
+        Ok(true)
+    }
+
+    fn set_schema(vm: &mut Vm, this: &Object, filename: Option<&[u8]>) -> Result<bool> {
+        set_grammar(vm, this, Grammar::Schema, filename, true)
+    }
+
+    #[php(name = "setRelaxNGSchema")]
+    fn set_relax_ng_schema(vm: &mut Vm, this: &Object, filename: Option<&[u8]>) -> Result<bool> {
+        set_grammar(vm, this, Grammar::RelaxNg, filename, true)
+    }
+
+    #[php(name = "setRelaxNGSchemaSource")]
+    fn set_relax_ng_schema_source(vm: &mut Vm, this: &Object, source: Option<&[u8]>) -> Result<bool> {
+        set_grammar(vm, this, Grammar::RelaxNg, source, false)
+    }
+
+    fn is_valid(this: &Object) -> bool {
+        this.state::<Reader>().is_valid
+    }
+
+    #[php(hook)]
+    fn implied_object(vm: &mut Vm, class: ClassRef, method: &Str) -> Result<Option<Object>> {
+        let opens = method.eq_ignore_ascii_case(b"open") || method.eq_ignore_ascii_case(b"xml");
+        let reader = opens.then(|| vm.instantiate(class)).transpose()?;
+        Ok(reader.inspect(|reader| reader.state_mut::<Reader>().is_implied = true))
     }
 
     #[php(returns = "true")]
@@ -237,16 +352,16 @@ impl XmlReader {
     }
 
     fn get_attribute(this: &Object, name: &[u8]) -> Result<Option<String>> {
-        not_empty(1, name).map(|name| this.state::<Reader>().find(|_, own| own.is_written(&name)).map(|found| found.1))
+        not_empty(1, name).map(|name| this.state::<Reader>().get(|_, own| own.is_written(&name)))
     }
 
     fn get_attribute_no(this: &Object, index: i64) -> Option<String> {
-        this.state::<Reader>().find(|own, _| own as i64 == index).map(|found| found.1)
+        this.state::<Reader>().get(|own, _| own as i64 == index)
     }
 
     fn get_attribute_ns(this: &Object, name: &[u8], namespace: &[u8]) -> Result<Option<String>> {
         let (name, uri) = (not_empty(1, name)?, not_empty(2, namespace)?);
-        Ok(this.state::<Reader>().find(|_, own| own.is(&uri, &name)).map(|found| found.1))
+        Ok(this.state::<Reader>().get(|_, own| own.is(&uri, &name)))
     }
 
     fn lookup_namespace(this: &Object, prefix: &[u8]) -> Result<Option<String>> {
@@ -258,7 +373,9 @@ impl XmlReader {
     }
 
     fn move_to_attribute_no(this: &Object, index: i64) -> bool {
-        this.state_mut::<Reader>().move_to(|own, _| own as i64 == index)
+        let mut reader = this.state_mut::<Reader>();
+        reader.attribute = None;
+        reader.move_to(|own, _| own as i64 == index)
     }
 
     fn move_to_attribute_ns(this: &Object, name: &[u8], namespace: &[u8]) -> Result<bool> {
@@ -276,7 +393,7 @@ impl XmlReader {
 
     fn move_to_next_attribute(this: &Object) -> bool {
         let next = this.state::<Reader>().attribute.map_or(0, |index| index + 1);
-        Self::move_to_attribute_no(this, next as i64)
+        this.state_mut::<Reader>().move_to(|own, _| own == next)
     }
 
     fn read_inner_xml(this: &Object) -> Vec<u8> {
@@ -334,6 +451,9 @@ impl XmlReader {
 /// A source in UTF-8, if the caller names the encoding that it is in and it declares none itself.
 fn decoded(source: Vec<u8>, encoding: Option<&[u8]>) -> Result<Vec<u8>> {
     let Some(label) = encoding else { return Ok(source) };
+    if label.contains(&0) {
+        return Err(Error::argument(2, "must not contain any null bytes"));
+    }
     let encoding = encoding_rs::Encoding::for_label(label)
         .ok_or_else(|| Error::argument(2, "must be a valid character encoding"))?;
     let declares = source

@@ -112,6 +112,7 @@ type StepHook = fn(&mut Vm, &Object, &mut usize) -> Result<Option<(Value, Value)
 type OperateHook = fn(&mut Vm, BinaryOp, &Value, &Value) -> Result<Option<Value>>;
 type OrderHook = fn(&mut Vm, &Value, &Value) -> Result<Ordering>;
 type AccessHook = fn(&mut Vm, &Object, Member, Touch) -> Result<Value>;
+type ImpliedObjectHook = fn(&mut Vm, ClassRef, &Str) -> Result<Option<Object>>;
 type CompareHook = fn(&mut Vm, &Object, &Object) -> Result<Option<Ordering>>;
 
 /// Behaviour that methods cannot express. A subclass inherits each hook that it leaves out.
@@ -146,6 +147,8 @@ pub struct Hooks {
     pub numeric_text: Option<fn(&Object) -> Str>,
     /// The object that gets calls to methods which this one lacks.
     pub forward: Option<fn(&Object) -> Option<Object>>,
+    /// The object for a method that may also be called statically, when it is.
+    pub implied_object: Option<ImpliedObjectHook>,
     /// The error that `new` throws.
     pub refuses_new: Option<fn() -> String>,
 }
@@ -166,6 +169,7 @@ impl Hooks {
         access: None,
         numeric_text: None,
         forward: None,
+        implied_object: None,
         refuses_new: None,
     };
 
@@ -186,6 +190,7 @@ impl Hooks {
             access: self.access.or(parent.access),
             numeric_text: self.numeric_text.or(parent.numeric_text),
             forward: self.forward.or(parent.forward),
+            implied_object: self.implied_object.or(parent.implied_object),
             refuses_new: self.refuses_new.or(parent.refuses_new),
         }
     }

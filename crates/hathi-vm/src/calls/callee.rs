@@ -81,8 +81,10 @@ impl Vm {
         called: ClassRef,
     ) -> Result<Callable> {
         let scope = self.scope();
+        let implied =
+            class.hooks.implied_object.filter(|_| this.is_none()).map_or(Ok(None), |make| make(self, class, name))?;
         let callee = self
-            .find_static_method(class, name, scope, this, called)
+            .find_static_method(class, name, scope, this.or(implied.as_ref()), called)
             .map_err(|fault| call_fault(fault, class, name, scope))?;
         if callee.magic_name.is_some() && callee.function.is_abstract() {
             return Err(Error::error(format!("Cannot call abstract method {class}::{name}()")));

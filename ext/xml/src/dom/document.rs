@@ -13,7 +13,7 @@ use crate::libxml::{
     self, LIBXML_NOBLANKS, LIBXML_NOEMPTYTAG, LIBXML_NOENT, LIBXML_NOXMLDECL, LIBXML_RECOVER, Language,
 };
 use crate::text;
-use crate::tree::{Kind, Name, Node, Style, XML_NAMESPACE};
+use crate::tree::{Kind, Name, Node, Style, XML_NAMESPACE, encode};
 
 fn create(vm: &mut Vm, document: &Object, kind: Kind, name: Name, value: &[u8]) -> Result<Object> {
     let document = node_of(vm, document)?;
@@ -37,6 +37,9 @@ fn replace(object: &Object, options: i64, load: impl FnOnce(i64) -> Result<Optio
     else {
         return Ok(false);
     };
+    if document.details().uri.is_empty() && !document.details().is_html {
+        document.details().uri = std::env::current_dir().map(|here| format!("{}/", here.display())).unwrap_or_default();
+    }
     document.details().toggled = old.details().toggled.clone();
     document.details().classes = old.details().classes.clone();
     bind(object, document);
@@ -47,6 +50,20 @@ fn replace(object: &Object, options: i64, load: impl FnOnce(i64) -> Result<Optio
 fn saved_node(vm: &Vm, document: &Object, node: Option<&Object>) -> Result<Node> {
     let (document, node) = (node_of(vm, document)?, node_of(vm, node.unwrap_or(document))?);
     if node.document() == Some(document) { Ok(node) } else { Err(Fault::WrongDocument.into()) }
+}
+
+/// HTML with names for the characters beyond ASCII that have one.
+fn with_entities(vm: &mut Vm, html: &str) -> Result<String> {
+    let mut named = String::new();
+    for part in html.as_bytes().chunk_by(|a, b| a.is_ascii() == b.is_ascii()) {
+        named += &match part.is_ascii() {
+            true => text(part),
+            false => {
+                libxml::call(vm, "htmlentities", [part.into()])?.as_str().map(|part| text(part)).unwrap_or_default()
+            }
+        };
+    }
+    Ok(named)
 }
 
 node_class! { parent
@@ -185,6 +202,9 @@ impl Document {
         if let Some(unrelated) = extended.filter(|extended| !extended.is_a(base)) {
             return Err(Error::error(format!("must be a class name derived from {base} or null, {unrelated} given")).about_argument(2));
         }
+        if extended.is_some_and(|class| class.decl.modifiers.contains(hathi_vm::hathi_bytecode::Modifiers::ABSTRACT)) {
+            return Err(Error::argument(2, "must not be an abstract class"));
+        }
         let document = node_of(vm, this)?;
         document.details().classes.retain(|entry| entry.0 != base);
         document.details().classes.extend(extended.map(|extended| (base, extended)));
@@ -205,21 +225,26 @@ impl Document {
     }
 
     #[php(name = "saveHTML", returns = "string|false")]
-    fn save_html(vm: &mut Vm, this: &Object, #[ty("?DOMNode")] #[default(null)] node: Option<&Object>) -> Result<String> {
-        let node = saved_node(vm, this, node)?;
-        Ok(node.to_html())
+    fn save_html(vm: &mut Vm, this: &Object, #[ty("?DOMNode")] #[default(null)] node: Option<&Object>) -> Result<Vec<u8>> {
+        let html = saved_node(vm, this, node)?.to_html();
+        let encoding = node_of(vm, this)?.details().encoding.clone();
+        match node {
+            Some(_) => Ok(html.into()),
+            None if encoding.is_empty() => with_entities(vm, &html).map(|html| encode(&html, "ascii")),
+            None => Ok(encode(&html, &encoding)),
+        }
     }
 
     #[php(name = "saveHTMLFile", or_false)]
     fn save_html_file(vm: &mut Vm, this: &Object, filename: &Str) -> Result<Option<i64>> {
-        Self::save_html(vm, this, None).and_then(|html| libxml::save(vm, filename, html.into()))
+        Self::save_html(vm, this, None).and_then(|html| libxml::save(vm, filename, html))
     }
 
-    fn schema_validate(vm: &mut Vm, this: &Object, filename: &[u8]) -> Result<bool> {
+    fn schema_validate(vm: &mut Vm, this: &Object, filename: &[u8], #[name("flags")] #[default(0)] _flags: i64) -> Result<bool> {
         validation::against_file(vm, &node_of(vm, this)?, Grammar::Schema, not_empty(filename)?)
     }
 
-    fn schema_validate_source(vm: &mut Vm, this: &Object, source: &[u8]) -> Result<bool> {
+    fn schema_validate_source(vm: &mut Vm, this: &Object, source: &[u8], #[name("flags")] #[default(0)] _flags: i64) -> Result<bool> {
         validation::against(vm, &node_of(vm, this)?, Grammar::Schema, not_empty(source)?, None)
     }
 

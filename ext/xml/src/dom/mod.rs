@@ -8,7 +8,7 @@ mod lists;
 mod mutation;
 mod node;
 mod properties;
-mod validation;
+pub(crate) mod validation;
 mod xpath;
 
 use hathi_heap::weak::WeakHandle;

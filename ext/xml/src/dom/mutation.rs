@@ -8,7 +8,7 @@ use crate::tree::{Kind, Node};
 /// Whether `child` may go into `parent`.
 fn check(parent: &Node, child: &Node) -> Result<(), Fault> {
     match (parent.document(), child.document()) {
-        (None, _) => Err(Fault::NoModification),
+        (None, Some(_)) => Err(Fault::WrongDocument),
         _ if !parent.holds_children() || child.kind() == Kind::Document => Err(Fault::Hierarchy),
         _ if child.kind() == Kind::Attribute && !parent.is_element() => Err(Fault::Hierarchy),
         (Some(own), Some(other)) if own != other => Err(Fault::WrongDocument),
@@ -32,7 +32,11 @@ pub(super) fn insert(parent: &Node, child: &Node, before: Option<&Node>) -> Resu
     }
     let before = if before == Some(child) { child.next() } else { before.cloned() };
     match child.kind() {
-        Kind::Attribute => drop(parent.set_attribute(child)),
+        Kind::Attribute => {
+            let name = child.data().name.clone();
+            child.edit().name = parent.attribute_name(name);
+            parent.set_attribute(child);
+        }
         kind => {
             for node in if kind == Kind::Fragment { child.children().collect() } else { vec![child.clone()] } {
                 parent.insert(&node, before.as_ref());

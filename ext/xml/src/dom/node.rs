@@ -170,6 +170,14 @@ impl DomNode {
         wrap(vm, node.copy(node.document().as_ref(), deep))
     }
 
+    /// The line of an element, or of the nearest one before any other node.
+    fn get_line_no(vm: &mut Vm, this: &Object) -> Result<i64> {
+        let node = node_of(vm, this)?;
+        let element =
+            [node.clone()].into_iter().chain(node.preceding()).find(Node::is_element).or_else(|| node.parent());
+        Ok(element.map_or(0, |element| element.data().line.into()))
+    }
+
     fn get_node_path(vm: &mut Vm, this: &Object) -> Result<Option<String>> {
         let node = node_of(vm, this)?;
         let steps: Vec<_> =

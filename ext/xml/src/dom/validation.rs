@@ -10,7 +10,7 @@ use crate::text;
 use crate::tree::{Kind, Mirror, Node, on_large_stack};
 
 #[derive(Clone, Copy)]
-pub(super) enum Grammar {
+pub(crate) enum Grammar {
     Schema,
     RelaxNg,
     Doctype,
@@ -48,7 +48,7 @@ fn refuse(vm: &mut Vm, grammar: Grammar) -> Result<bool> {
     vm.warning(format!("Invalid {name}")).map(|()| false)
 }
 
-pub(super) fn against(
+pub(crate) fn against(
     vm: &mut Vm,
     document: &Node,
     grammar: Grammar,
@@ -62,7 +62,7 @@ pub(super) fn against(
     Ok(result.is_valid)
 }
 
-pub(super) fn against_file(vm: &mut Vm, document: &Node, grammar: Grammar, path: &[u8]) -> Result<bool> {
+pub(crate) fn against_file(vm: &mut Vm, document: &Node, grammar: Grammar, path: &[u8]) -> Result<bool> {
     match libxml::read(vm, path)? {
         Some(source) => against(vm, document, grammar, &source, Some(text(path))),
         None => refuse(vm, grammar),
@@ -70,7 +70,7 @@ pub(super) fn against_file(vm: &mut Vm, document: &Node, grammar: Grammar, path:
 }
 
 /// Only the internal subset counts, as external ones are never loaded.
-pub(super) fn against_doctype(vm: &mut Vm, document: &Node) -> Result<bool> {
+pub(crate) fn against_doctype(vm: &mut Vm, document: &Node) -> Result<bool> {
     match document.children().find(|node| node.kind() == Kind::Doctype) {
         Some(doctype) => against(vm, document, Grammar::Doctype, doctype.text().as_bytes(), None),
         None => libxml::report(vm, Problem::error("no DTD found!")).map(|()| false),

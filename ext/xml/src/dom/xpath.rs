@@ -125,13 +125,19 @@ impl XPath {
     }
 
     #[php(firm)]
-    fn quote(str: &[u8]) -> String {
-        let text = text(str);
-        match (text.contains('\''), text.contains('"')) {
-            (false, _) => format!("'{text}'"),
-            (true, false) => format!("\"{text}\""),
-            (true, true) => format!("concat('{}')", text.replace('\'', "',\"'\",'")),
+    fn quote(str: &[u8]) -> Result<String> {
+        if str.contains(&0) {
+            return Err(Error::argument(1, "must not contain any null bytes"));
         }
+        let (text, mut literals) = (text(str), Vec::new());
+        let mut rest = text.as_str();
+        while !rest.is_empty() || literals.is_empty() {
+            let [double, single] = ['"', '\''].map(|quote| (rest.find(quote).unwrap_or(rest.len()), quote));
+            let (length, quote) = if double.0 > single.0 { double } else { single };
+            literals.push(format!("{quote}{}{quote}", &rest[..length]));
+            rest = &rest[length..];
+        }
+        Ok(if let [only] = &*literals { only.clone() } else { format!("concat({})", literals.join(",")) })
     }
 }
 

@@ -7,6 +7,7 @@ mod convert;
 mod html;
 mod name;
 mod query;
+mod tags;
 mod write;
 
 use std::cell::{Ref, RefCell, RefMut};
@@ -18,6 +19,7 @@ use hathi_vm::prelude::hathi_heap::weak::WeakHandle;
 pub(crate) use convert::{Mirror, import, on_large_stack};
 pub(crate) use name::{Name, XML_NAMESPACE, XMLNS_NAMESPACE, is_name};
 pub(crate) use query::Answer;
+pub(crate) use tags::note_tags;
 pub(crate) use write::{Style, encode, escape_attribute, escape_text};
 
 /// With the values of the `XML_*_NODE` constants.
@@ -64,6 +66,9 @@ pub(crate) struct Data {
     /// Each prefix that an element declares, and its namespace.
     pub declarations: Vec<(String, String)>,
     pub is_id: bool,
+    pub has_end_tag: bool,
+    /// Zero unless it is an element that was parsed.
+    pub line: u32,
     pub details: Option<Box<Details>>,
     pub wrapper: WeakHandle,
     attributes: Vec<Node>,
