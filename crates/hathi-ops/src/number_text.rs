@@ -2,7 +2,7 @@
 
 use std::fmt;
 use std::io::Write;
-use std::ops::Deref;
+use std::ops::{Deref, DerefMut};
 
 use smallvec::SmallVec;
 
@@ -29,8 +29,9 @@ impl Digits {
     pub fn significant(float: f64, count: usize) -> Self {
         if count <= f64::DIGITS as usize && float.is_normal() {
             let shortest = Self::shortest(float);
-            if shortest.len() <= count {
-                return shortest;
+            // The float and its shortest digits lie on one side of every tie, unless those digits are the tie.
+            if shortest.get(count..) != Some(b"5") {
+                return shortest.rounded(count.max(1));
             }
         }
         // No float has more significant digits than this.
@@ -38,6 +39,19 @@ impl Digits {
         let mut text = Buffer::new();
         write!(text, "{:.*e}", count - 1, float.abs()).expect("writing to memory succeeds");
         Self::parse(&text)
+    }
+
+    fn rounded(mut self, count: usize) -> Self {
+        let goes_up = self.get(count).is_some_and(|&digit| digit >= b'5');
+        self.digits.truncate(count);
+        while self.digits.last() == Some(if goes_up { &b'9' } else { &b'0' }) {
+            self.digits.pop();
+        }
+        match self.digits.last_mut() {
+            Some(last) => *last += u8::from(goes_up),
+            None => (self.digits, self.point) = (Buffer::from_slice(b"1"), self.point + 1),
+        }
+        self
     }
 
     fn parse(text: &[u8]) -> Self {
@@ -139,7 +153,7 @@ pub fn format_fixed(float: f64, places: usize) -> FloatText {
 }
 
 /// The digits of `number` in a base from 2 to 36, in lower case.
-pub fn format_radix(mut number: u64, base: u32) -> impl Deref<Target = [u8]> {
+pub fn format_radix(mut number: u64, base: u32) -> impl DerefMut<Target = [u8]> {
     let (mut digits, mut start) = ([0; 64], 64);
     loop {
         start -= 1;
@@ -177,6 +191,16 @@ impl fmt::Display for FloatText {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn rounding_shortest_digits_is_exact() {
+        for step in 1..20_000_u32 {
+            let (float, count) = (f64::from(step) / [7.0, 8.0, 1000.0, 0.3][step as usize % 4], 1 + step as usize % 15);
+            let (quick, exact) =
+                (Digits::significant(float, count), Digits::parse(format!("{:.*e}", count - 1, float).as_bytes()));
+            assert_eq!((&*quick, quick.point), (&*exact, exact.point), "{float} to {count}");
+        }
+    }
 
     #[test]
     fn formats_as_php() {

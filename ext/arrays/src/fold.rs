@@ -41,6 +41,9 @@ fn count_recursively(vm: &mut Vm, array: &Array, ancestors: &mut Ancestors) -> R
 
 #[php_function]
 fn array_sum(vm: &mut Vm, array: &Array) -> Result<Number> {
+    if let Some(sum) = array.values().try_fold(0_i64, |sum, value| sum.checked_add(value.as_int()?)) {
+        return Ok(Number::Int(sum));
+    }
     array
         .values()
         .try_fold(Number::Int(0), |sum, value| Ok(sum + operand(vm, &value, "Addition")?.unwrap_or(Number::Int(0))))

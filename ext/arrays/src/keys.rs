@@ -30,8 +30,14 @@ impl Match {
     /// How many elements come before the first that matches.
     #[inline]
     fn find(self, vm: &mut Vm, needle: &Value, haystack: &Array) -> Result<Option<usize>> {
+        // A string that is not numeric equals another only byte for byte, however they are compared.
+        let word = needle.as_str().filter(|text| matches!(self, Self::Strict) || hathi_ops::numeric(text).is_none());
         for (index, value) in haystack.values().enumerate() {
-            if self.test(vm, needle, &value)? {
+            let is_match = match word.zip(value.as_str()) {
+                Some((word, text)) => word.len() == text.len() && word.first() == text.first() && word == text,
+                None => self.test(vm, needle, &value)?,
+            };
+            if is_match {
                 return Ok(Some(index));
             }
         }

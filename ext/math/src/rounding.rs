@@ -77,15 +77,16 @@ fn round_float(value: f64, places: i64, mode: Mode) -> f64 {
     let scale = if power < 19 { 10_i64.pow(power as u32) as f64 } else { 10_f64.powf(power as f64) };
     let unscaled = |steps: f64| if places >= 0 { steps / scale } else { steps * scale };
     let magnitude = value.abs();
-    let mut steps = (if places >= 0 { magnitude * scale } else { magnitude / scale }).floor();
-    if !steps.is_finite() || steps >= 1e16 {
+    let scaled = if places >= 0 { magnitude * scale } else { magnitude / scale };
+    if !(0.0..1e16).contains(&scaled) {
         return value;
     }
+    let mut steps = scaled as i64 as f64;
     if unscaled(steps + 1.0) == magnitude {
         steps += 1.0;
     }
     let against_half = magnitude.total_cmp(&unscaled(steps + 0.5));
-    if unscaled(steps) < magnitude && mode.rounds_up(against_half, steps % 2.0 == 1.0, value < 0.0) {
+    if unscaled(steps) < magnitude && mode.rounds_up(against_half, steps as i64 % 2 == 1, value < 0.0) {
         steps += 1.0;
     }
     // Powers of ten are exact floats only up to 10²².

@@ -52,16 +52,14 @@ fn map(out: &mut String, character: char, mode: i64) {
 }
 
 fn convert_valid(text: &str, mode: i64) -> String {
-    if mode == MB_CASE_LOWER {
-        return text.to_lowercase();
+    match mode {
+        MB_CASE_LOWER => return text.to_lowercase(),
+        MB_CASE_UPPER => return text.to_uppercase(),
+        _ => {}
     }
     let mut out = String::with_capacity(text.len());
     let mut in_word = false;
     for character in text.chars() {
-        if character.is_ascii() && mode == MB_CASE_UPPER {
-            out.push(character.to_ascii_uppercase());
-            continue;
-        }
         let start = out.len();
         map(&mut out, character, if in_word { MB_CASE_LOWER } else { mode % SIMPLE });
         if mode >= SIMPLE && out[start..].chars().count() > 1 {
@@ -112,6 +110,9 @@ fn converted(vm: &mut Vm, string: &[u8], mode: i64, position: usize, encoding: O
         out.extend_from_slice(string);
         convert_ascii(&mut out, mode);
         return Ok(out.finish());
+    }
+    if let Some(text) = simdutf8::basic::from_utf8(string).ok().filter(|_| encoding.is_utf8()) {
+        return Ok(convert_valid(text, mode).into());
     }
     Ok(encoded(vm, encoding, &convert(&encoding.decode(string), mode)))
 }

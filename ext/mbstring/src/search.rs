@@ -40,7 +40,7 @@ pub fn find(
     }
     let at = utf8::range(&haystack, offset, None).start;
     let found = match which {
-        Which::First => memmem::find(&haystack[at..], &needle).map(|found| at + found),
+        Which::First => hathi_ext_strings::find(&haystack[at..], &needle).map(|found| at + found),
         Which::Last if offset < 0 => memmem::rfind(&haystack[..haystack.len().min(at + needle.len())], &needle),
         Which::Last => memmem::rfind(&haystack[at..], &needle).map(|found| at + found),
     };

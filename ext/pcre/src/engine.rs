@@ -250,8 +250,12 @@ impl Matches<'_> {
         if start < self.offset || end < start {
             return Err(Failure::Internal);
         }
-        self.groups.0.clear();
-        self.groups.0.extend_from_slice(pairs);
+        if self.groups.0.len() == count {
+            self.groups.0.iter_mut().zip(pairs).for_each(|(kept, pair)| *kept = *pair);
+        } else {
+            self.groups.0.clear();
+            pairs.iter().for_each(|pair| self.groups.0.push(*pair));
+        }
         (self.offset, self.after_empty) = (end, start == end);
         Ok(true)
     }

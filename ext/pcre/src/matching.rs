@@ -34,7 +34,7 @@ impl Pattern {
         if !self.has_names {
             return Ok(values.collect());
         }
-        let mut array = Array::new();
+        let mut array = Array::with_map_capacity(2 * values.len());
         for (group, (value, name)) in values.zip(&self.names).enumerate() {
             // Of several groups with one name, one that took no part does not hide another.
             if let Some(name) = name.as_ref().filter(|name| is_set(group) || !array.contains_key(name)) {

@@ -44,7 +44,10 @@ pub fn give_alias(vm: &mut Vm, archive: &Rc<Archive>, alias: &Str) -> Result<(),
             "alias \"{alias}\" is already used for archive \"{}\" cannot be overloaded with \"{}\"",
             other.path, archive.path
         )),
-        None if !alias.is_empty() => Ok(drop(loaded.insert(alias.clone(), archive.clone()))),
+        None if !alias.is_empty() => {
+            loaded.insert(alias.clone(), archive.clone());
+            Ok(())
+        }
         _ => Ok(()),
     }
 }

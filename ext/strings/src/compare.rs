@@ -7,7 +7,14 @@ use hathi_vm::prelude::*;
 pub fn difference(a: &[u8], b: &[u8], limit: usize, case: Case) -> i64 {
     let (a, b) = (&a[..a.len().min(limit)], &b[..b.len().min(limit)]);
     let code = |byte: &u8| i64::from(if case == Case::Sensitive { *byte } else { byte.to_ascii_lowercase() });
-    a.iter().zip(b).map(|(x, y)| code(x) - code(y)).find(|&step| step != 0).unwrap_or(a.len().cmp(&b.len()) as i64)
+    let (words, others) = (a.as_chunks::<8>().0, b.as_chunks::<8>().0);
+    let same = 8 * words.iter().zip(others).take_while(|(x, y)| x == y).count();
+    a[same..]
+        .iter()
+        .zip(&b[same..])
+        .map(|(x, y)| code(x) - code(y))
+        .find(|&step| step != 0)
+        .unwrap_or(a.len().cmp(&b.len()) as i64)
 }
 
 #[php_function(pure)]

@@ -53,6 +53,9 @@ pub fn base64_encode(string: &[u8]) -> String {
 
 #[php_function(pure, or_false)]
 pub fn base64_decode(string: &[u8], #[default(false)] strict: bool) -> Option<Vec<u8>> {
+    if let Some(bytes) = string.len().is_multiple_of(4).then(|| BASE64.decode(string).ok()).flatten() {
+        return Some(bytes);
+    }
     let is_kept = |byte: &u8| match strict {
         true => !matches!(byte, b' ' | b'\t' | b'\r' | b'\n'),
         false => byte.is_ascii_alphanumeric() || matches!(byte, b'+' | b'/'),

@@ -8,11 +8,9 @@ const STR_PAD_BOTH: i64 = 2;
 
 /// Appends `length` bytes that cycle through `pattern`.
 fn cycle(out: &mut StrBuf, pattern: &[u8], length: usize) -> Result<()> {
-    let start = out.len();
-    out.pad(pattern[0], length)?;
-    if pattern.len() > 1 {
-        out[start..].chunks_mut(pattern.len()).for_each(|chunk| chunk.copy_from_slice(&pattern[..chunk.len()]));
-    }
+    out.reserve(length)?;
+    out.push_repeated(pattern, length / pattern.len());
+    out.extend_from_slice(&pattern[..length % pattern.len()]);
     Ok(())
 }
 
@@ -81,7 +79,11 @@ fn wordwrap(
         let is_full = at as i64 - line as i64 >= width;
         // Where the line ends, and where the next begins.
         let cut = match string[at] {
-            _ if string[at..].starts_with(r#break) && (at + r#break.len() < string.len() || r#break.len() == 1) => {
+            first
+                if first == r#break[0]
+                    && string[at..].starts_with(r#break)
+                    && (at + r#break.len() < string.len() || r#break.len() == 1) =>
+            {
                 at += r#break.len() - 1;
                 Some((at + 1 - r#break.len(), at + 1))
             }

@@ -31,6 +31,7 @@ pub use layout::left_share;
 pub use printf::{Source, format_values, vsprintf};
 pub use query::parse_str;
 pub use scanf::sscanf;
+pub use search::find;
 pub use slashes::{addslashes, escape_bytes};
 pub use slice::clamp_range;
 pub use url::{Url, rawurldecode};

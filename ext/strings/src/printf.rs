@@ -33,7 +33,9 @@ struct Formatter<'a> {
 
 /// Formats `values` as `sprintf` does.
 pub fn format_values(vm: &mut Vm, format: &[u8], values: &[Value], source: Source) -> Result<Str> {
-    let out = StrBuf::try_with_capacity(format.len() + 8 * values.len())?;
+    let out = StrBuf::try_with_capacity(
+        format.len() + values.iter().map(|value| value.as_str().map_or(8, |text| text.len())).sum::<usize>(),
+    )?;
     let mut formatter = Formatter { format, values, next_value: 0, needed: 0, out };
     while let Some(at) = formatter.format.iter().position(|&byte| byte == b'%') {
         formatter.out.append(&formatter.format[..at])?;
@@ -139,7 +141,22 @@ impl<'a> Formatter<'a> {
         Ok(specifier)
     }
 
+    /// Most conversions are a bare `%s` or `%d` with a value to match.
+    #[inline]
     fn convert(&mut self, vm: &mut Vm) -> Result<()> {
+        if let ([letter @ (b's' | b'd'), rest @ ..], Some(value)) = (self.format, self.values.get(self.next_value)) {
+            match (letter, value.view()) {
+                (b's', View::Str(text)) => self.out.append(text)?,
+                (_, View::Int(int)) => self.out.push_int(int),
+                _ => return self.convert_fully(vm),
+            }
+            (self.format, self.next_value) = (rest, self.next_value + 1);
+            return Ok(());
+        }
+        self.convert_fully(vm)
+    }
+
+    fn convert_fully(&mut self, vm: &mut Vm) -> Result<()> {
         let position = self.position()?;
         let mut specifier = self.specifier()?;
         self.eat(b'l');
@@ -173,9 +190,11 @@ impl<'a> Formatter<'a> {
                 } else {
                     16
                 };
-                let digits = format_radix(vm.to_int(value)? as u64, base);
-                let digits: &[u8] = if letter == b'X' { &digits.to_ascii_uppercase() } else { &digits };
-                self.pad(&specifier, b"", if specifier.precision.is_some() { b"" } else { digits })
+                let mut digits = format_radix(vm.to_int(value)? as u64, base);
+                if letter == b'X' {
+                    digits.make_ascii_uppercase();
+                }
+                self.pad(&specifier, b"", if specifier.precision.is_some() { b"" } else { &digits })
             }
             b'e' | b'E' | b'f' | b'F' | b'g' | b'G' | b'h' | b'H' => {
                 let float = vm.to_float(value)?;

@@ -7,14 +7,15 @@ use hathi_vm::prelude::*;
 use crate::byte_set::ByteSet;
 use crate::slice::clamp_range;
 
+/// Up to here, preparing a searcher costs more than it saves.
+const SHORT: usize = 256;
+
 /// Where `needle` first occurs.
 #[inline]
-pub(crate) fn find(haystack: &[u8], needle: &[u8]) -> Option<usize> {
-    /// Up to here, preparing a searcher costs more than it saves.
-    const SHORT: usize = 256;
+pub fn find(haystack: &[u8], needle: &[u8]) -> Option<usize> {
     match needle {
         [] => Some(0),
-        [byte] if haystack.len() > 32 => memchr(*byte, haystack),
+        [byte] if haystack.len() > 32 => find_nearby(&haystack[..16], needle).or_else(|| memchr(*byte, haystack)),
         _ if haystack.len() <= SHORT => find_nearby(haystack, needle),
         _ => find_nearby(&haystack[..SHORT], needle).or_else(|| memmem::find(haystack, needle)),
     }
@@ -26,7 +27,9 @@ fn find_nearby(haystack: &[u8], needle: &[u8]) -> Option<usize> {
     let last = needle.len() - 1;
     let (starts, ends) = (&haystack[..haystack.len().checked_sub(last)?], &haystack[last..]);
     let is_match = |at: usize| {
-        starts[at] == needle[0] && ends[at] == needle[last] && (last < 2 || haystack[at..=at + last] == *needle)
+        starts[at] == needle[0]
+            && ends[at] == needle[last]
+            && haystack[at..at + last].iter().zip(needle).all(|(a, b)| a == b)
     };
     for (index, (heads, tails)) in starts.as_chunks::<8>().0.iter().zip(ends.as_chunks::<8>().0).enumerate() {
         let differences = (u64::from_le_bytes(*heads) ^ (ONES * u64::from(needle[0])))
@@ -46,9 +49,11 @@ fn find_nearby(haystack: &[u8], needle: &[u8]) -> Option<usize> {
 
 /// Where a needle that is not empty occurs, without overlaps.
 pub(crate) fn occurrences<'a>(haystack: &'a [u8], needle: &'a [u8]) -> impl Iterator<Item = usize> {
+    let searcher = (haystack.len() > SHORT && needle.len() > 1).then(|| Box::new(memmem::Finder::new(needle)));
     let mut from = 0;
     std::iter::from_fn(move || {
-        let at = from + find(&haystack[from..], needle)?;
+        let rest = &haystack[from..];
+        let at = from + searcher.as_ref().map_or_else(|| find(rest, needle), |searcher| searcher.find(rest))?;
         from = at + needle.len();
         Some(at)
     })
@@ -90,6 +95,9 @@ fn strrpos(haystack: &[u8], needle: &[u8], #[default(0)] offset: i64) -> Result<
     let (start, end) = if offset < 0 { (0, haystack.len().min(at + needle.len())) } else { (at, haystack.len()) };
     let found = match needle {
         [byte] => memrchr(*byte, &haystack[start..end]),
+        [first, ..] if end - start <= SHORT => {
+            haystack[start..end].windows(needle.len()).rposition(|window| window[0] == *first && window == needle)
+        }
         _ => memmem::rfind(&haystack[start..end], needle),
     };
     Ok(found.map(|at| start + at))

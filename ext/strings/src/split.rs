@@ -14,7 +14,10 @@ fn explode(separator: &[u8], string: &Str, #[default(i64::MAX, "PHP_INT_MAX")] l
         ..0 => (occurrences(string, separator).count() + 1).saturating_sub(limit.unsigned_abs() as usize),
         _ => (limit as usize).saturating_sub(1),
     };
-    let mut parts = Array::new();
+    let mut parts = match separator {
+        [byte] => Array::try_with_capacity(1 + string.iter().filter(|other| *other == byte).count().min(cuts))?,
+        _ => Array::new(),
+    };
     let mut start = 0;
     for at in occurrences(string, separator).take(cuts) {
         parts.push(string.slice(start..at));

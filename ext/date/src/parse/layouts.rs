@@ -86,6 +86,18 @@ pub fn longest(text: &[u8]) -> Option<Match> {
     if !could_start {
         return None;
     }
+    // Nothing longer can match where one of the ISO 8601 layouts ends cleanly.
+    let ends_cleanly = |found: &Match| match &text[found.length..] {
+        [b' ', rest @ ..] => words::meridian(rest.trim_ascii_start()).is_none(),
+        rest => matches!(rest, [] | [b'+' | b'-' | b'Z', ..]),
+    };
+    let usual = ["Y-M-DTH:I:S", "Y-M-DTH:I:S.f", "Y-M-D", "H:I:S", "H:I:S.f"]
+        .iter()
+        .filter(|layout| layout.len() < 9 || text.get(10) == Some(&b'T'));
+    if let Some(found) = usual.filter_map(|layout| follow(layout.as_bytes(), text, Match::default())).find(ends_cleanly)
+    {
+        return Some(found);
+    }
     let matches = LAYOUTS.iter().rev().filter_map(|layout| follow(layout.as_bytes(), text, Match::default()));
     matches.max_by_key(|found| found.length)
 }
@@ -97,7 +109,8 @@ fn follow(layout: &[u8], text: &[u8], mut found: Match) -> Option<Match> {
     let digits = run(rest, u8::is_ascii_digit);
     if let Some((widths, values)) = numeric_field(element) {
         return widths.rev().filter(|&width| width <= digits).find_map(|width| {
-            let value = Some(str_to_int(&rest[..width])).filter(|value| values.contains(value))?;
+            let value = Some(rest[..width].iter().fold(0, |sum, digit| sum * 10 + i64::from(digit - b'0')))
+                .filter(|value| values.contains(value))?;
             let suffix = element == b'd' && matches!(rest.get(width..width + 2), Some(b"st" | b"nd" | b"rd" | b"th"));
             let mut found = found;
             store(&mut found, element, value, width);
