@@ -150,6 +150,11 @@ fn method_exists(vm: &mut Vm, #[ty("")] object_or_class: &Value, method: &[u8]) 
 #[php_function]
 fn property_exists(vm: &mut Vm, #[ty("")] object_or_class: &Value, property: &Str) -> Result<bool> {
     let Some(class) = class_for(vm, object_or_class)? else { return Ok(false) };
+    if let Some(object) = object_or_class.as_object()
+        && vm.has_claimed_property(object, property)?
+    {
+        return Ok(true);
+    }
     let declared = class.properties.get_str(property);
     Ok(declared.is_some_and(|declared| !declared.modifiers.contains(Modifiers::PRIVATE) || declared.class == class)
         || object_or_class.as_object().is_some_and(|object| {

@@ -36,6 +36,12 @@ pub(crate) fn reflect(vm: &mut Vm, name: Option<Name>) -> Result<Option<Object>>
     name.map(|name| create(vm, "ReflectionExtension", name, &[&Str::new(name.as_bytes())])).transpose()
 }
 
+/// Without Hathi's own classes, which only serve other built-ins.
+fn class_names(vm: &mut Vm, extension: &Object) -> Result<Vec<&'static str>> {
+    let names = parts(vm, extension)?.flat_map(Extension::classes).map(|class| class.name);
+    Ok(names.filter(|name| !name.starts_with("Hathi\\")).collect())
+}
+
 fn parts(vm: &Vm, reflector: &Object) -> Result<impl Iterator<Item = &'static Extension> + use<>> {
     let name = ReflectionExtension::get_name(reflector)?;
     Ok(vm.extensions.iter().copied().filter(move |extension| extension.name == name))
@@ -89,13 +95,12 @@ impl ReflectionExtension {
     }
 
     fn get_classes(vm: &mut Vm, this: &Object) -> Result<Array> {
-        let classes: Vec<_> =
-            parts(vm, this)?.flat_map(Extension::classes).map(|class| vm.builtin_class(class.name)).collect();
+        let classes: Vec<_> = class_names(vm, this)?.into_iter().map(|name| vm.builtin_class(name)).collect();
         class::reflect_all(vm, &classes)
     }
 
     fn get_class_names(vm: &mut Vm, this: &Object) -> Result<Array> {
-        Ok(parts(vm, this)?.flat_map(Extension::classes).map(|class| Value::from(class.name)).collect())
+        Ok(class_names(vm, this)?.into_iter().map(Value::from).collect())
     }
 
     #[php(name = "__toString", firm)]

@@ -2,7 +2,7 @@
 
 use hathi_heap::{Value, View};
 use hathi_syntax::tree::{
-    Arguments, Binary, Cast, Element, ExprKind, ExprRef, ImportKind, Include, Magic, Step, Unary,
+    Arguments, Binary, Cast, Element, Expr, ExprKind, ExprRef, ImportKind, Include, Magic, Step, Unary,
 };
 
 use super::Printer;
@@ -139,6 +139,15 @@ impl<'a> Printer<'_, 'a> {
                 None => self.name(name),
             },
             ExprKind::Magic(magic) => self.put(magic_name(magic)),
+            // PHP leaves this name as it is written if resolving does not change it.
+            ExprKind::ClassConstant { class: &Expr { kind: ExprKind::Name(class), .. }, name }
+                if self
+                    .resolver
+                    .as_ref()
+                    .is_some_and(|compiler| compiler.resolve(ImportKind::Class, class).name == class.text) =>
+            {
+                self.name(class).put("::").member(name)
+            }
             ExprKind::ClassConstant { class, name } => self.expression(class).put("::").member(name),
             ExprKind::ClassName(class) => self.expression(class).put("::class"),
             ExprKind::Variable(name) if is_plain_name(name) => self.put("$").put(name),

@@ -32,6 +32,9 @@ impl Vm {
     /// Whether the running scope sees a value under the name, null included, or `__isset` says there is one.
     pub fn has_property(&mut self, object: &Object, name: &Str) -> Result<bool> {
         let access = Access { object, name, scope: self.scope(), operation: Operation::Test };
+        if self.is_claimed(object, name, access.scope) {
+            return self.has_claimed_property(object, name);
+        }
         if let Some(answer) = self.divert(access, |vm, real| vm.has_property(real, name))? {
             return Ok(answer);
         }

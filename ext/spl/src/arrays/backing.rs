@@ -45,7 +45,7 @@ impl Elements {
 
     pub fn all(&self, vm: &mut Vm) -> Result<Array> {
         match &self.object {
-            Some(object) => Ok(vm.stored_properties(object)),
+            Some(object) => vm.realize(object).map(|object| vm.stored_properties(&object)),
             None => Ok(self.owner.state::<Backing>().array.clone()),
         }
     }
@@ -93,7 +93,9 @@ impl Elements {
             if let Some(slot) = Self::slot(vm, object, &key) {
                 let property = vm.class_of(object).slots[slot as usize];
                 return match value {
-                    Some(value) => vm.write_property(object, &property.name, value, Some(property.class)).map(drop),
+                    Some(value) => {
+                        vm.write_property(object, &property.name, value.unref(), Some(property.class)).map(drop)
+                    }
                     None => self.change(|_| object.set(slot, Value::UNDEF)),
                 };
             }

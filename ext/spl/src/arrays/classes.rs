@@ -248,6 +248,13 @@ macro_rules! array_class {
             }
 
             #[php(hook)]
+            fn bind_element(vm: &mut Vm, this: &Object, key: Option<&Value>, reference: Ref) -> Result<()> {
+                let key = key.ok_or_else(|| Error::error("Cannot assign by reference to an array dimension of an object"))?;
+                let key = key_of(vm, key, ACCESS)?;
+                Elements::of(this).set(vm, key, Some(reference.into()))
+            }
+
+            #[php(hook)]
             fn properties(vm: &mut Vm, this: &Object, purpose: Purpose, properties: Array) -> Result<Array> {
                 let shows_elements = Self::get_flags(this) & STD_PROP_LIST == 0 && !matches!(purpose, Purpose::Debug | Purpose::Serialize);
                 if shows_elements { Elements::of(this).all(vm) } else { Ok(properties) }
