@@ -34,7 +34,7 @@ pub struct Stream {
     position: u64,
     seekable: bool,
     at_end: bool,
-    /// The owner of a delegated source had nothing for the current read.
+    /// The source had nothing for the latest read, though it has not ended.
     is_starved: bool,
     kept: Option<Box<dyn Any>>,
 }
@@ -88,6 +88,11 @@ impl Stream {
         self.seekable
     }
 
+    /// Whether the latest read gave up waiting.
+    pub fn would_have_blocked(&self) -> bool {
+        self.is_starved
+    }
+
     /// Bytes that were read ahead.
     pub fn unread(&self) -> &[u8] {
         &self.buffer[self.consumed..]
@@ -120,6 +125,7 @@ impl Stream {
         self.buffer.resize(start + size.min(1 << 20), 0);
         let outcome = self.source.read(&mut self.buffer[start..]);
         self.buffer.truncate(start + outcome.as_ref().map_or(0, |count| *count));
+        self.is_starved = outcome.as_ref().is_err_and(|error| error.kind() == ErrorKind::WouldBlock);
         match outcome {
             Ok(count) => {
                 self.at_end = count == 0;

@@ -37,13 +37,15 @@ pub struct Output {
     pub buffers: Vec<OutputBuffer>,
     /// Where the first byte that left the buffers was written.
     pub started_at: Option<(Str, u32)>,
+    /// From `ob_implicit_flush`: the sink is flushed after every write.
+    pub flushes_at_once: bool,
     sink: Box<dyn Write>,
     is_in_handler: bool,
 }
 
 impl Output {
     pub(crate) fn new(sink: Box<dyn Write>) -> Output {
-        Output { buffers: Vec::new(), started_at: None, sink, is_in_handler: false }
+        Output { buffers: Vec::new(), started_at: None, flushes_at_once: false, sink, is_in_handler: false }
     }
 
     pub(crate) fn discard_all(&mut self) {
@@ -68,7 +70,8 @@ impl Vm {
                 self.output.started_at = self.location();
             }
             // A reader that has gone away ends the program, as on PHP.
-            return self.output.sink.write_all(bytes).map_err(|_| Error::exit(255));
+            self.output.sink.write_all(bytes).map_err(|_| Error::exit(255))?;
+            return if self.output.flushes_at_once { self.flush_output() } else { Ok(()) };
         };
         let buffer = &mut self.output.buffers[index];
         buffer.contents.append(bytes)?;

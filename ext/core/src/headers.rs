@@ -5,6 +5,15 @@ use hathi_vm::prelude::*;
 #[derive(Default)]
 struct Status(i64);
 
+#[derive(Default)]
+struct Headers(Vec<Str>);
+
+fn name_of(header: &[u8]) -> &[u8] {
+    header.split(|&byte| byte == b':').next().unwrap_or_default()
+}
+
+const TOO_LATE: &str = "Cannot modify header information - headers already sent by";
+
 /// Whether no output has gone out yet. If it has, warns with `complaint`.
 fn is_in_time(vm: &mut Vm, complaint: &str) -> Result<bool> {
     let Some((file, line)) = vm.output.started_at.clone() else { return Ok(true) };
@@ -13,9 +22,9 @@ fn is_in_time(vm: &mut Vm, complaint: &str) -> Result<bool> {
 }
 
 #[php_function]
-fn header(vm: &mut Vm, header: &[u8], #[default(true)] _replace: bool, #[default(0)] response_code: i64) -> Result<()> {
+fn header(vm: &mut Vm, header: &[u8], #[default(true)] replace: bool, #[default(0)] response_code: i64) -> Result<()> {
     let header = header.trim_ascii_end();
-    if !is_in_time(vm, "Cannot modify header information - headers already sent by")? {
+    if !is_in_time(vm, TOO_LATE)? {
         return Ok(());
     } else if header.contains(&b'\n') || header.contains(&b'\r') {
         return vm.raise(Level::WARNING, "Header may not contain more than a single header, new line detected");
@@ -24,6 +33,11 @@ fn header(vm: &mut Vm, header: &[u8], #[default(true)] _replace: bool, #[default
     }
     let starts_with =
         |prefix: &[u8]| header.get(..prefix.len()).is_some_and(|start| start.eq_ignore_ascii_case(prefix));
+    if !header.is_empty() && !starts_with(b"HTTP/") {
+        let headers = &mut vm.state::<Headers>().0;
+        headers.retain(|other| !replace || !name_of(other).eq_ignore_ascii_case(name_of(header)));
+        headers.push(header.into());
+    }
     let status = &mut vm.state::<Status>().0;
     if response_code != 0 {
         *status = response_code;
@@ -61,6 +75,27 @@ fn headers_sent(
     Ok(start.is_some())
 }
 
+#[php_function]
+fn header_remove(vm: &mut Vm, #[default(null)] name: Option<&[u8]>) -> Result<()> {
+    if is_in_time(vm, TOO_LATE)? {
+        vm.state::<Headers>().0.retain(|header| name.is_some_and(|name| !name_of(header).eq_ignore_ascii_case(name)));
+    }
+    Ok(())
+}
+
+#[php_function]
+fn headers_list(vm: &mut Vm) -> Array {
+    vm.state::<Headers>().0.iter().map(Value::from).collect()
+}
+
+/// A program whose reader has gone away has ended, so one that asks is still connected.
+#[php_function(pure)]
+fn connection_status() -> i64 {
+    0
+}
+
 php_exports! {
-    functions: header, http_response_code, headers_sent;
+    constants: CONNECTION_NORMAL = 0, CONNECTION_ABORTED = 1, CONNECTION_TIMEOUT = 2;
+    functions: header, header_remove, headers_list, connection_status, connection_aborted = connection_status,
+        http_response_code, headers_sent;
 }

@@ -125,8 +125,13 @@ fn flush(vm: &mut Vm) -> Result<()> {
     vm.flush_output()
 }
 
+#[php_function]
+fn ob_implicit_flush(vm: &mut Vm, #[default(true)] enable: bool) {
+    vm.output.flushes_at_once = enable;
+}
+
 php_exports! {
-    functions: ob_start, ob_flush, ob_clean, ob_end_flush, ob_end_clean, ob_get_flush, ob_get_clean, ob_get_contents,
+    functions: ob_implicit_flush, ob_start, ob_flush, ob_clean, ob_end_flush, ob_end_clean, ob_get_flush, ob_get_clean, ob_get_contents,
         ob_get_level, ob_get_length, ob_list_handlers, ob_get_status, flush;
     constants: PHP_OUTPUT_HANDLER_START = OutputFlags::START.bits(), PHP_OUTPUT_HANDLER_WRITE = 0,
         PHP_OUTPUT_HANDLER_FLUSH = OutputFlags::FLUSH.bits(), PHP_OUTPUT_HANDLER_CLEAN = OutputFlags::CLEAN.bits(),

@@ -166,5 +166,7 @@ fn sha1_file(vm: &mut Vm, filename: &[u8], #[default(false)] binary: bool) -> Re
 
 php_exports! {
     functions: file_get_contents, file, readfile, file_put_contents, copy, md5_file, sha1_file;
-    constants: FILE_USE_INCLUDE_PATH, FILE_IGNORE_NEW_LINES, FILE_SKIP_EMPTY_LINES, FILE_APPEND, FILE_NO_DEFAULT_CONTEXT;
+    constants: FILE_USE_INCLUDE_PATH, FILE_IGNORE_NEW_LINES, FILE_SKIP_EMPTY_LINES, FILE_APPEND, FILE_NO_DEFAULT_CONTEXT,
+        #[deprecated(since = "8.1", note = "as the constant has no effect")] FILE_TEXT = 0,
+        #[deprecated(since = "8.1", note = "as the constant has no effect")] FILE_BINARY = 0;
 }

@@ -93,7 +93,7 @@ fn stream_context_set_default(vm: &mut Vm, options: &Array) -> Result<Resource> 
 }
 
 #[php_function]
-fn stream_context_get_options(vm: &mut Vm, stream_or_context: &Resource) -> Result<Array> {
+pub fn stream_context_get_options(vm: &mut Vm, stream_or_context: &Resource) -> Result<Array> {
     with_context(vm, stream_or_context, |context| context.options())
 }
 

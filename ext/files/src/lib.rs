@@ -13,6 +13,7 @@ mod paths;
 mod process;
 mod select;
 mod shell;
+mod sockets;
 mod status;
 mod stream_options;
 mod system;
@@ -23,6 +24,7 @@ mod wildcards;
 pub use contents::{file_get_contents, read_file, read_script};
 pub use directory::names_in;
 pub use gzip::gunzip;
+pub use handle::read_all;
 use hathi_vm::prelude::*;
 pub use ini::{SyntaxError, parse_ini};
 pub use open::{redirect_relative_paths, try_open};
@@ -47,6 +49,7 @@ pub static EXTENSION: Extension = Extension {
         shell::EXPORTS,
         process::EXPORTS,
         select::EXPORTS,
+        sockets::EXPORTS,
         ownership::EXPORTS,
         user::registry::EXPORTS,
         user::stream::EXPORTS,

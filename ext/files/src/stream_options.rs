@@ -117,10 +117,16 @@ pub fn stream_set_read_buffer(vm: &mut Vm, stream: &Resource, size: i64) -> Resu
     Ok(0)
 }
 
-/// Only a wrapper can time out.
+/// Only wrappers and sockets can time out.
 #[php_function]
 fn stream_set_timeout(vm: &mut Vm, stream: &Resource, seconds: i64, #[default(0)] microseconds: i64) -> Result<bool> {
-    borrow(stream)?;
+    if let Some(file) = borrow(stream)?.file() {
+        let wait = u64::try_from(seconds.saturating_mul(1_000_000).saturating_add(microseconds)).ok();
+        // A timeout of zero would mean none.
+        return Ok(socket2::SockRef::from(file)
+            .set_read_timeout(wait.map(|wait| std::time::Duration::from_micros(wait.max(1))))
+            .is_ok());
+    }
     UserStream::of(stream).map_or(Ok(false), |user| {
         user.set_option(vm, STREAM_OPTION_READ_TIMEOUT, [seconds.into(), microseconds.into()])
     })
@@ -142,7 +148,11 @@ fn stream_get_meta_data(stream: &Resource) -> Result<Array> {
     let is_blocking =
         stream.file().is_none_or(|file| fcntl_getfl(file).is_ok_and(|flags| !flags.contains(OFlags::NONBLOCK)));
     let origin = &stream.origin;
-    let state = [("timed_out", Value::FALSE), ("blocked", is_blocking.into()), ("eof", stream.is_at_end().into())];
+    let state: [(_, Value); 3] = [
+        ("timed_out", (is_blocking && stream.would_have_blocked()).into()),
+        ("blocked", is_blocking.into()),
+        ("eof", stream.is_at_end().into()),
+    ];
     Ok(Array::from_iter(
         state
             .into_iter()

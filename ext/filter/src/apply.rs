@@ -1,5 +1,6 @@
 //! Choosing a filter, and applying it to a value or to each in an array.
 
+use hathi_vm::hathi_bytecode::Scope;
 use hathi_vm::prelude::*;
 
 use crate::flags::*;
@@ -190,6 +191,53 @@ fn filter_var_array(
     Ok(filtered.into())
 }
 
+/// The variables of one `INPUT_*` kind. On the command line only the server's and the environment's have any.
+fn input(vm: &mut Vm, kind: i64) -> Result<Array> {
+    let name = match kind {
+        0..=2 => return Ok(Array::new()),
+        4 => "_ENV",
+        5 => "_SERVER",
+        _ => return Err(Error::argument(1, "must be an INPUT_* constant")),
+    };
+    Ok(vm.variable(Scope::Global, &name.into()).and_then(Value::into_array).unwrap_or_default())
+}
+
+#[php_function]
+fn filter_has_var(vm: &mut Vm, input_type: i64, var_name: &Str) -> Result<bool> {
+    Ok(input(vm, input_type)?.contains_key(var_name))
+}
+
+#[php_function]
+fn filter_input(
+    vm: &mut Vm,
+    r#type: i64,
+    var_name: &Str,
+    #[default(FILTER_DEFAULT)] filter: i64,
+    #[ty("array|int")]
+    #[default(0)]
+    options: &Value,
+) -> Result<Value> {
+    if let Some(value) = input(vm, r#type)?.get(var_name) {
+        return filter_var(vm, &value.deref_value(), filter, options);
+    }
+    // A missing variable gives whichever of null and false a failure would not.
+    let options = Options::read(vm, filter, options)?;
+    Ok(options.get("default").unwrap_or(if options.has(FILTER_NULL_ON_FAILURE) { Value::FALSE } else { Value::NULL }))
+}
+
+#[php_function(returns = "array|false|null")]
+fn filter_input_array(
+    vm: &mut Vm,
+    r#type: i64,
+    #[ty("array|int")]
+    #[default(FILTER_DEFAULT)]
+    options: &Value,
+    #[default(true)] add_empty: bool,
+) -> Result<Value> {
+    let variables = input(vm, r#type)?;
+    if variables.is_empty() { Ok(Value::NULL) } else { filter_var_array(vm, &variables, options, add_empty) }
+}
+
 #[php_function(pure)]
 fn filter_list() -> Array {
     FILTERS.iter().map(|filter| Value::from(filter.0)).collect()
@@ -201,6 +249,7 @@ fn filter_id(name: &Str) -> Option<i64> {
 }
 
 php_exports! {
-    functions: filter_var, filter_var_array, filter_list, filter_id;
+    functions: filter_var, filter_var_array, filter_has_var, filter_input, filter_input_array, filter_list, filter_id;
+    constants: INPUT_POST = 0, INPUT_GET = 1, INPUT_COOKIE = 2, INPUT_ENV = 4, INPUT_SERVER = 5;
     classes: FilterException, FilterFailedException;
 }

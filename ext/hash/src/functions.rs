@@ -1,6 +1,6 @@
 //! Hashing at once, and step by step.
 
-use hathi_ext_files::{file_get_contents, read_file};
+use hathi_ext_files::{file_get_contents, read_all, read_file};
 use hathi_ext_strings::digest_text;
 use hathi_vm::prelude::*;
 
@@ -123,6 +123,17 @@ fn hash_update_file(
 }
 
 #[php_function]
+fn hash_update_stream(
+    vm: &mut Vm,
+    #[ty("HashContext")] context: &Object,
+    stream: &Resource,
+    #[default(-1)] length: i64,
+) -> Result<usize> {
+    let data = read_all(vm, stream, usize::try_from(length).unwrap_or(usize::MAX))?.unwrap_or_default();
+    hash_update(context, &data).map(|_| data.len())
+}
+
+#[php_function]
 fn hash_final(#[ty("HashContext")] context: &Object, #[default(false)] binary: bool) -> Result<Str> {
     finish_with(context.state_mut::<HashContext>().0.take().ok_or_else(finished)?, b"", binary)
 }
@@ -135,7 +146,7 @@ fn hash_copy(vm: &mut Vm, #[ty("HashContext")] context: &Object) -> Result<Objec
 
 php_exports! {
     functions: hash, hash_file, hash_hmac_file, hash_algos, hash_init, hash_update, hash_update_file,
-        hash_final, hash_copy;
+        hash_update_stream, hash_final, hash_copy;
     classes: HashContext;
     constants: HASH_HMAC;
 }

@@ -2,7 +2,7 @@
 
 use hathi_vm::prelude::*;
 
-use crate::mersenne::{Twister, Variant};
+use crate::mersenne::{Twister, Variant, WORDS};
 use crate::random::entropy;
 
 #[php_class(name = "Random\\RandomError", extends = "Error", strict_properties)]
@@ -38,9 +38,94 @@ impl Secure {
     }
 }
 
-fn copy_state<T: Clone + 'static>(original: &Object, copy: &Object) -> Result<()> {
-    copy.state_mut::<T>().clone_from(&original.state());
-    Ok(())
+/// A word of state as engines are serialized: its little-endian bytes in hexadecimal.
+fn word_text(word: u64, size: usize) -> Value {
+    format!("{:016x}", word.swap_bytes())[..2 * size].into()
+}
+
+fn read_word(text: &Value, size: usize) -> Option<u64> {
+    let text = text.as_str().filter(|text| text.len() == 2 * size && text.iter().all(u8::is_ascii_hexdigit))?;
+    Some((u64::from_str_radix(&text.to_string(), 16).ok()? << (64 - 8 * size)).swap_bytes())
+}
+
+/// The state of an engine that can be copied and serialized.
+trait Saved: Clone + 'static {
+    fn save(&self) -> Array;
+    fn load(saved: &[Value]) -> Option<Self>;
+}
+
+impl Saved for Mt19937 {
+    fn save(&self) -> Array {
+        let words = self.0.state.iter().map(|&word| word_text(word.into(), 4));
+        words.chain([self.0.next.into(), i64::from(self.0.variant == Variant::Legacy).into()]).collect()
+    }
+
+    fn load(saved: &[Value]) -> Option<Self> {
+        let (words, [next, mode]) = saved.split_at_checked(WORDS)? else { return None };
+        let state =
+            words.iter().map(|word| Some(read_word(word, 4)? as u32)).collect::<Option<Vec<_>>>()?.try_into().ok()?;
+        let variant = *[Variant::Standard, Variant::Legacy].get(mode.as_int()? as usize)?;
+        Some(Self(Box::new(Twister {
+            state,
+            next: Some(next.as_int()? as usize).filter(|&next| next <= WORDS)?,
+            variant,
+        })))
+    }
+}
+
+impl Saved for Xoshiro {
+    fn save(&self) -> Array {
+        self.0.iter().map(|&word| word_text(word, 8)).collect()
+    }
+
+    fn load(saved: &[Value]) -> Option<Self> {
+        let words: [u64; 4] =
+            saved.iter().map(|word| read_word(word, 8)).collect::<Option<Vec<_>>>()?.try_into().ok()?;
+        (words != [0; 4]).then_some(Self(words))
+    }
+}
+
+impl Saved for Pcg {
+    fn save(&self) -> Array {
+        [self.0, self.1].into_iter().map(|word| word_text(word, 8)).collect()
+    }
+
+    fn load(saved: &[Value]) -> Option<Self> {
+        let [high, low] = saved else { return None };
+        Some(Self(read_word(high, 8)?, read_word(low, 8)?))
+    }
+}
+
+/// Declares a seeded engine: its own members, and those that copy and serialize its state.
+macro_rules! seeded_engine {
+    ($state:ident as $name:literal { $($members:tt)* }) => {
+        #[php_class(name = $name, implements = "Random\\Engine", final, strict_properties)]
+        impl $state {
+            $($members)*
+
+            fn __serialize(this: &Object) -> Array {
+                [Array::new(), this.state::<Self>().save()].into_iter().map(Value::from).collect()
+            }
+
+            fn __unserialize(this: &Object, data: &Array) -> Result<()> {
+                let part = |index| data.get(index).filter(|_| data.len() == 2)?.deref_value().into_array();
+                let loaded = part(0).filter(Array::is_empty).and_then(|_| Self::load(&part(1)?.into_values()));
+                let invalid = || Error::exception("Exception", format!("Invalid serialization data for {} object", $name));
+                *this.state_mut() = loaded.ok_or_else(invalid)?;
+                Ok(())
+            }
+
+            fn __debug_info(this: &Object) -> Array {
+                Array::from_iter([("__states", this.state::<Self>().save())])
+            }
+
+            #[php(hook)]
+            fn clone(_: &mut Vm, original: &Object, copy: &Object) -> Result<()> {
+                copy.state_mut::<Self>().clone_from(&original.state());
+                Ok(())
+            }
+        }
+    };
 }
 
 /// Boxed, because it is large for an object.
@@ -53,14 +138,7 @@ impl Default for Mt19937 {
     }
 }
 
-#[php_class(
-    name = "Random\\Engine\\Mt19937",
-    implements = "Random\\Engine",
-    final,
-    not_serializable,
-    strict_properties
-)]
-impl Mt19937 {
+seeded_engine!(Mt19937 as "Random\\Engine\\Mt19937" {
     fn __construct(
         vm: &mut Vm,
         this: &Object,
@@ -77,12 +155,7 @@ impl Mt19937 {
     fn generate(this: &Object) -> Str {
         Str::new(&this.state_mut::<Self>().0.next_u32().to_le_bytes())
     }
-
-    #[php(hook)]
-    fn clone(_: &mut Vm, original: &Object, copy: &Object) -> Result<()> {
-        copy_state::<Self>(original, copy)
-    }
-}
+});
 
 /// A seed given as a string of `N` little-endian words, or `N` random ones for null.
 fn seed_words<const N: usize>(seed: &Value) -> Result<[u64; N]> {
@@ -96,14 +169,7 @@ fn seed_words<const N: usize>(seed: &Value) -> Result<[u64; N]> {
 #[derive(Clone, Default, Trace)]
 struct Xoshiro(#[trace(skip)] [u64; 4]);
 
-#[php_class(
-    name = "Random\\Engine\\Xoshiro256StarStar",
-    implements = "Random\\Engine",
-    final,
-    not_serializable,
-    strict_properties
-)]
-impl Xoshiro {
+seeded_engine!(Xoshiro as "Random\\Engine\\Xoshiro256StarStar" {
     fn step(&mut self) -> u64 {
         let [a, b, c, d] = self.0;
         self.0 = [a ^ d ^ b, b ^ c ^ a, c ^ a ^ (b << 17), (d ^ b).rotate_left(45)];
@@ -164,25 +230,13 @@ impl Xoshiro {
             0x3910_9bb0_2acb_e635,
         ]);
     }
-
-    #[php(hook)]
-    fn clone(_: &mut Vm, original: &Object, copy: &Object) -> Result<()> {
-        copy_state::<Self>(original, copy)
-    }
-}
+});
 
 /// The high and the low half of the state.
 #[derive(Clone, Default, Trace)]
 struct Pcg(u64, u64);
 
-#[php_class(
-    name = "Random\\Engine\\PcgOneseq128XslRr64",
-    implements = "Random\\Engine",
-    final,
-    not_serializable,
-    strict_properties
-)]
-impl Pcg {
+seeded_engine!(Pcg as "Random\\Engine\\PcgOneseq128XslRr64" {
     /// Adds `addend`, then takes `steps` steps of the congruence by repeated squaring.
     fn advance(&mut self, addend: u128, mut steps: u64) {
         let mut state = (u128::from(self.0) << 64 | u128::from(self.1)).wrapping_add(addend);
@@ -223,12 +277,7 @@ impl Pcg {
         this.state_mut::<Self>().advance(0, steps);
         Ok(())
     }
-
-    #[php(hook)]
-    fn clone(_: &mut Vm, original: &Object, copy: &Object) -> Result<()> {
-        copy_state::<Self>(original, copy)
-    }
-}
+});
 
 php_exports! {
     classes: RandomError, BrokenRandomEngineError, Engine, CryptoSafeEngine, Secure, Mt19937, Xoshiro, Pcg;

@@ -1,6 +1,6 @@
 //! The Mersenne Twister, MT19937.
 
-const WORDS: usize = 624;
+pub const WORDS: usize = 624;
 const SHIFT: usize = 397;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -12,8 +12,8 @@ pub enum Variant {
 
 #[derive(Clone)]
 pub struct Twister {
-    state: [u32; WORDS],
-    next: usize,
+    pub state: [u32; WORDS],
+    pub next: usize,
     pub variant: Variant,
 }
 

@@ -117,6 +117,40 @@ pub fn quoted_printable_decode(mut string: &[u8]) -> Vec<u8> {
     out
 }
 
+#[php_function(pure)]
+fn convert_uuencode(string: &[u8]) -> Vec<u8> {
+    let digit = |six_bits: u32| if six_bits & 63 == 0 { b'`' } else { b' ' + (six_bits & 63) as u8 };
+    let mut out = Vec::new();
+    for line in string.chunks(45).chain([&[][..]]) {
+        out.push(digit(line.len() as u32));
+        for group in line.chunks(3) {
+            let bits = group.iter().chain(&[0, 0]).take(3).fold(0, |bits, &byte| bits << 8 | u32::from(byte));
+            out.extend([18, 12, 6, 0].map(|shift| digit(bits >> shift)));
+        }
+        out.push(b'\n');
+    }
+    out
+}
+
+#[php_function(or_false)]
+fn convert_uudecode(vm: &mut Vm, string: &[u8]) -> Result<Option<Vec<u8>>> {
+    let six_bits = |digit: u8| u32::from(digit.wrapping_sub(b' ') & 63);
+    let mut out = Vec::new();
+    for (&count, digits) in string.split(|&byte| byte == b'\n').map_while(<[u8]>::split_first) {
+        let groups = digits
+            .as_chunks::<4>()
+            .0
+            .iter()
+            .map(|group| group.iter().fold(0, |bits, &digit| bits << 6 | six_bits(digit)));
+        let expected = out.len() + six_bits(count) as usize;
+        out.extend(groups.flat_map(|bits| bits.to_be_bytes().into_iter().skip(1)).take(six_bits(count) as usize));
+        if out.len() < expected {
+            return vm.warning("Argument #1 ($data) is not a valid uuencoded string").map(|()| None);
+        }
+    }
+    Ok((!string.is_empty()).then_some(out))
+}
+
 #[php_function(deprecated(since = "8.2", note = "visit the php.net documentation for various alternatives"))]
 fn utf8_encode(string: &[u8]) -> Vec<u8> {
     string.iter().copied().map(char::from).collect::<String>().into_bytes()
@@ -129,5 +163,5 @@ fn utf8_decode(string: &[u8]) -> Vec<u8> {
 
 php_exports! {
     functions: base64_encode, base64_decode, bin2hex, hex2bin, utf8_encode, utf8_decode, quoted_printable_decode,
-        quoted_printable_encode;
+        quoted_printable_encode, convert_uuencode, convert_uudecode;
 }

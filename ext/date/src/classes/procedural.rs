@@ -97,6 +97,20 @@ fn timezone_identifiers_list(
     DateTimeZone::list_identifiers(group, country)
 }
 
+#[php_function(or_false)]
+fn timezone_transitions_get(
+    vm: &mut Vm,
+    #[ty("DateTimeZone")] object: &Object,
+    #[name("timestampBegin")]
+    #[default(i64::MIN, "PHP_INT_MIN")]
+    begin: i64,
+    #[name("timestampEnd")]
+    #[default(2147483647)]
+    end: i64,
+) -> Result<Option<Array>> {
+    DateTimeZone::get_transitions(vm, object, begin, end)
+}
+
 /// Declares functions that call a method on their first argument.
 macro_rules! methods {
     ($($name:ident($class:literal $(, $(#[$note:meta])* $param:ident: $ty:ty)*) -> $returns:literal = $method:path;)*) => {$(
@@ -131,5 +145,5 @@ php_exports! {
         date_get_last_errors, date_format, date_modify, date_add, date_sub, date_timezone_get, date_timezone_set,
         date_offset_get, date_diff, date_time_set, date_date_set, date_isodate_set, date_timestamp_set,
         date_timestamp_get, timezone_open, timezone_name_get, timezone_offset_get, timezone_identifiers_list,
-        date_interval_create_from_date_string, date_interval_format;
+        timezone_transitions_get, date_interval_create_from_date_string, date_interval_format;
 }
