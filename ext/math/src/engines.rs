@@ -109,7 +109,7 @@ macro_rules! seeded_engine {
 
             fn __unserialize(this: &Object, data: &Array) -> Result<()> {
                 let part = |index| data.get(index).filter(|_| data.len() == 2)?.deref_value().into_array();
-                let loaded = part(0).filter(Array::is_empty).and_then(|_| Self::load(&part(1)?.into_values()));
+                let loaded = part(0).filter(Array::is_empty).and_then(|_| Self::load(&part(1)?.values().map(Value::from).collect::<Vec<_>>()));
                 let invalid = || Error::exception("Exception", format!("Invalid serialization data for {} object", $name));
                 *this.state_mut() = loaded.ok_or_else(invalid)?;
                 Ok(())
