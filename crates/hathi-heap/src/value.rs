@@ -250,6 +250,13 @@ impl Value {
         }
     }
 
+    /// The reference that this is, made from the value (null, if undefined) unless it is one.
+    #[inline]
+    pub fn make_reference(&mut self) -> Ref {
+        // SAFETY: the place is the borrowed value itself, and is used for nothing else.
+        unsafe { crate::Place::register(self) }.make_reference()
+    }
+
     /// Moves the value out, leaving [`Value::UNDEF`].
     #[inline(always)]
     pub fn take(&mut self) -> Value {

@@ -23,6 +23,8 @@ pub struct Symbols {
     loading: Vec<Vec<u8>>,
     /// By the address of the name that [`Vm::builtin_class`] was given.
     builtin_classes: hashbrown::HashMap<(usize, usize), ClassRef>,
+    /// `Closure`, which is made too often to be looked up.
+    pub(crate) closure_class: Option<ClassRef>,
     /// By [`hathi_heap::ClassId`].
     pub(crate) by_id: Vec<Option<ClassRef>>,
 }

@@ -9,7 +9,7 @@ use std::process::{Command, Stdio};
 use libtest_mimic::{Arguments, Failed, Trial};
 use regex::bytes::{Captures, Regex};
 
-const MODES: [(&str, &[&str]); 2] = [("plain", &[]), ("stress", &["hathi.stress=stack"])];
+const MODES: [(&str, &[&str]); 3] = [("plain", &[]), ("stack", &["hathi.stress=stack"]), ("gc", &["hathi.stress=gc"])];
 
 fn main() -> Result<(), walkdir::Error> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests");

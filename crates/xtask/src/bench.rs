@@ -10,7 +10,7 @@ use lexopt::prelude::*;
 use crate::measure::{Figures, run_once};
 use crate::repository;
 
-const GROUPS: [&str; 4] = ["kernels", "apps", "memory", "fibers"];
+const GROUPS: [&str; 5] = ["kernels", "apps", "memory", "fibers", "gc"];
 const OPCACHE: &[&str] = &["-d", "opcache.enable_cli=1", "-d", "opcache.file_update_protection=0"];
 
 struct Runtime<'a> {

@@ -14,7 +14,7 @@ const USAGE: &str = "\
 Usage: cargo xtask bench [options] [groups or files]
 
 Runs the programs in bench/ on Hathi and on PHP, checks that they print the same, and shows how many
-times better Hathi is than PHP's best mode. The groups are kernels, apps, memory and fibers; apps
+times better Hathi is than PHP's best mode. The groups are kernels, apps, memory, fibers and gc; apps
 loads Debian's PHP libraries from /usr/share/php.
 
   --php PATH    PHP 8.5 to compare with [default: php]

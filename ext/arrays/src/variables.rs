@@ -4,8 +4,6 @@ use hathi_bytecode::Scope;
 use hathi_heap::Ancestors;
 use hathi_vm::prelude::*;
 
-use crate::walk::make_reference;
-
 const EXTR_OVERWRITE: i64 = 0;
 const EXTR_SKIP: i64 = 1;
 const EXTR_PREFIX_SAME: i64 = 2;
@@ -106,7 +104,7 @@ fn extract(
     vm.forbid_dynamic_call()?;
     if flags & EXTR_REFS != 0 {
         for key in source.keys().collect::<Vec<_>>() {
-            source.update(key, make_reference);
+            source.update(key, Value::make_reference);
         }
         array.as_reference().inspect(|variable| variable.set(&source));
     }

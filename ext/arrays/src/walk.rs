@@ -10,13 +10,6 @@ struct Walk<'a> {
     ancestors: Option<Ancestors>,
 }
 
-/// The reference that a value is, or that it becomes here.
-pub(crate) fn make_reference(value: &mut Value) -> Ref {
-    let reference = value.as_reference().cloned().unwrap_or_else(|| Ref::new(value.take()));
-    *value = reference.clone().into();
-    reference
-}
-
 impl Walk<'_> {
     fn start(&mut self, vm: &mut Vm, subject: &Ref) -> Result<bool> {
         let value = subject.get();
@@ -42,7 +35,7 @@ impl Walk<'_> {
                     return Some((key, value));
                 }
                 drop(value);
-                let reference = array.update(&key, make_reference);
+                let reference = array.update(&key, Value::make_reference);
                 Some((key, reference.into()))
             });
             match (next, subject.get().into_object()) {
@@ -68,7 +61,7 @@ impl Walk<'_> {
                 return Err(Error::error(message));
             }
             if value.as_reference().is_none() {
-                let reference = make_reference(&mut value);
+                let reference = value.make_reference();
                 if property.ty.is_some() {
                     reference.add_typed_property(TypedProperty { class: class.id, slot });
                 }
@@ -78,8 +71,9 @@ impl Walk<'_> {
         }
         let names: Vec<_> = object.dynamic_properties().iter().flat_map(Array::keys).collect();
         for name in names {
-            let reference = object
-                .with_dynamic_properties(|all| all.contains_key(&name).then(|| all.update(&name, make_reference)));
+            let reference = object.with_dynamic_properties(|all| {
+                all.contains_key(&name).then(|| all.update(&name, Value::make_reference))
+            });
             reference.map_or(Ok(()), |reference| self.visit(vm, name.into(), reference.into()))?;
         }
         Ok(())

@@ -4,7 +4,7 @@ use hathi_heap::{collector, memory};
 use hathi_vm::prelude::*;
 
 /// Turns the collector's threshold, which is in bytes, into PHP's unit.
-const BYTES_PER_ROOT: usize = 100;
+const BYTES_PER_ROOT: usize = 40;
 
 #[php_function]
 fn gc_collect_cycles(vm: &mut Vm) -> Result<usize> {

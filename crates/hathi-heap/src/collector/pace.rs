@@ -10,12 +10,12 @@ use crate::attention::{self, Reason};
 use crate::memory;
 use crate::table::heap_local;
 
-/// The growth between young trials.
-const YOUNG_STEP: usize = 1 << 20;
+/// The growth between young trials, which is small enough to stay in the cache.
+const YOUNG_STEP: usize = 384 << 10;
 /// The growth between the slices of a trial.
 const SLICE_STEP: usize = 48 << 10;
-const YOUNG_STEPS_PER_AGED: usize = 8;
-const MOST_SKIPS: u32 = 63;
+const YOUNG_STEPS_PER_AGED: usize = 20;
+const MOST_SKIPS: u32 = 95;
 /// The least usage at which the whole heap is tried.
 const MIN_OLD_USAGE: usize = 16 << 20;
 /// How many times over the heap grows between old trials, if the last was worthwhile and if it was not.

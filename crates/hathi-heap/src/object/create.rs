@@ -1,10 +1,10 @@
 //! Making objects, and their ids.
 
-use std::cell::UnsafeCell;
+use std::cell::{RefCell, UnsafeCell};
 use std::mem::ManuallyDrop;
 
 use super::layout::Registered;
-use super::{ClassId, Head, Object};
+use super::{ClassId, Head, NativeType, Object};
 use crate::cell::Kind;
 use crate::{Slot, TypedProperty, Value, alloc};
 
@@ -74,25 +74,50 @@ impl Template {
     }
 }
 
+#[inline(always)]
+fn default_state(native: &NativeType, address: *mut u8) {
+    // SAFETY: `Object::allocate` passes the address of a new object's state, which has this type.
+    unsafe { (native.initialize)(address) };
+}
+
 impl Object {
-    /// An object with an id and default native state, whose slots the caller initialises.
+    /// An object with an id, whose slots the caller initialises. `initialize` is given the native state's
+    /// type and address, if there is any.
     #[inline(always)]
-    fn allocate(class: ClassId, registered: &Registered) -> ManuallyDrop<Object> {
+    fn allocate(
+        class: ClassId,
+        registered: &Registered,
+        initialize: impl FnOnce(&NativeType, *mut u8),
+    ) -> ManuallyDrop<Object> {
         let cell = alloc::allocate(Kind::Object, registered.size);
         let head = cell.at::<Head>(0);
         // SAFETY: the cell is new, and has the class's size.
-        unsafe {
-            ((*head).class, (*head).id) = (class, take_id());
-            if let Some(native) = &registered.layout.native {
-                (native.initialize)(cell.at(registered.native_offset));
-            }
+        unsafe { ((*head).class, (*head).id) = (class, take_id()) };
+        if let Some(native) = &registered.layout.native {
+            initialize(native, cell.at(registered.native_offset));
         }
         ManuallyDrop::new(Object(cell))
     }
 
     #[inline(always)]
     pub fn new(template: &Template) -> Object {
-        let object = Object::allocate(template.class, template.registered);
+        Object::from_template(template, default_state)
+    }
+
+    /// A new object with this native state.
+    ///
+    /// # Panics
+    /// If the class's native state has another type.
+    #[inline(always)]
+    pub fn with_state<T: 'static>(template: &Template, state: T) -> Object {
+        assert!(template.registered.layout.native.as_ref().is_some_and(NativeType::is::<T>));
+        // SAFETY: the address is that of the new object's state, which has this type.
+        Object::from_template(template, |_, address| unsafe { address.cast::<RefCell<T>>().write(RefCell::new(state)) })
+    }
+
+    #[inline(always)]
+    fn from_template(template: &Template, initialize: impl FnOnce(&NativeType, *mut u8)) -> Object {
+        let object = Object::allocate(template.class, template.registered, initialize);
         let (from, to) = (template.slots.as_ptr().cast::<u64>(), object.slot(0).cast::<u64>());
         // SAFETY: both sides have that many words, and each counted value gains a holder.
         unsafe {
@@ -110,7 +135,7 @@ impl Object {
     /// A new object with copies of this one's slots and dynamic properties, and default native state.
     pub fn duplicate(&self) -> Object {
         let (class, registered) = (self.class_id(), self.class_id().registered());
-        let copy = Object::allocate(class, registered);
+        let copy = Object::allocate(class, registered, default_state);
         for slot in 0..registered.all_slots as u32 {
             // SAFETY: both objects have the slot, and the copy's is uninitialised.
             let value = unsafe { self.peek_unchecked(slot) }.copy_element();

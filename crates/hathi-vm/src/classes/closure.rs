@@ -7,9 +7,7 @@ use hathi_bytecode::{CaptureMode, Op, Operand, Scope};
 
 use super::HeldCallable;
 use crate::Function;
-use crate::place::{Anchor, Target};
 use crate::prelude::*;
-use crate::variables::Home;
 
 #[derive(Default, Trace)]
 pub struct Closure {
@@ -61,11 +59,11 @@ impl Function {
 }
 
 impl Vm {
+    #[inline]
     pub(crate) fn new_closure(&mut self, state: Closure) -> Result<Object> {
-        let class = self.builtin_class("Closure");
-        let object = Object::new(self.initialize_class(class)?);
-        *object.state_mut() = state;
-        Ok(object)
+        let class = self.symbols.closure_class.unwrap_or_else(|| self.builtin_class("Closure"));
+        self.symbols.closure_class = Some(class);
+        Ok(Object::with_state(self.initialize_class(class)?, state))
     }
 
     /// `Closure::fromCallable`.
@@ -86,16 +84,18 @@ impl Vm {
         for (capture, position) in function.decl.captures.iter().zip(0i64..) {
             let register = capture.outer.0 as usize;
             let value = match capture.mode {
-                CaptureMode::Reference => self
-                    .reference_at(&Target::at(Anchor::Variable(Home::Register(Scope::Current, id, register))))?
-                    .into(),
+                CaptureMode::Reference => self.stack.register_mut(id, register).make_reference().into(),
                 _ if !self.stack.register(id, register).is_undef() => self.stack.register(id, register).deref_value(),
                 CaptureMode::Value => {
                     self.warn_undefined_variable(Scope::Current, &outer.decl.code.locals[register])?.into()
                 }
                 CaptureMode::Implicit => continue,
             };
-            captured.set(position, value);
+            if captured.len() as i64 == position {
+                captured.push(value);
+            } else {
+                captured.set(position, value);
+            }
         }
         let this = self.stack.frame().this().filter(|_| !function.is_static()).cloned();
         let call = Callable { this, ..Callable::of_static(function, self.called_class()) }.into();
