@@ -15,7 +15,6 @@ mod output;
 mod resources;
 mod strings;
 mod symbols;
-mod variables;
 mod version;
 mod weak;
 
@@ -40,7 +39,6 @@ pub static EXTENSION: Extension = Extension {
 pub static STANDARD: Extension = Extension {
     name: "standard",
     parts: &[
-        variables::EXPORTS,
         output::EXPORTS,
         assertions::EXPORTS,
         info::EXPORTS,

@@ -1,6 +1,6 @@
 //! Constants, functions and files by name.
 
-use hathi_bytecode::ClassKind;
+use hathi_bytecode::{ClassKind, Scope};
 use hathi_vm::prelude::*;
 
 /// The class and constant in `Class::NAME`.
@@ -122,26 +122,9 @@ fn get_defined_functions(vm: &mut Vm, call: &Call, #[default(true)] _exclude_dis
 }
 
 #[php_function]
-fn is_callable(
-    vm: &mut Vm,
-    value: &Value,
-    #[default(false)] syntax_only: bool,
-    #[default(null)] callable_name: Option<&Ref>,
-) -> Result<bool> {
-    let answer = match value.view() {
-        View::Str(_) if syntax_only => true,
-        View::Array(pair) if syntax_only => {
-            let [target, method] = [0, 1].map(|index| pair.get(index).map_or(Value::NULL, |part| part.deref_value()));
-            pair.len() == 2 && (target.as_str().is_some() || target.as_object().is_some()) && method.as_str().is_some()
-        }
-        View::Str(_) | View::Array(_) | View::Object(_) => vm.callable(value)?.is_ok(),
-        _ => false,
-    };
-    if let Some(variable) = callable_name {
-        let name = vm.callable_name(value)?;
-        vm.assign(variable, name)?;
-    }
-    Ok(answer)
+fn get_defined_vars(vm: &mut Vm) -> Result<Array> {
+    vm.forbid_dynamic_call()?;
+    Ok(vm.variables(Scope::Current))
 }
 
 #[php_function]
@@ -168,7 +151,7 @@ fn get_included_files(vm: &mut Vm) -> Array {
 }
 
 php_exports! {
-    functions: define, defined, constant, get_defined_constants, function_exists, get_defined_functions, is_callable,
+    functions: define, defined, constant, get_defined_constants, function_exists, get_defined_functions, get_defined_vars,
         register_shutdown_function, register_tick_function, unregister_tick_function, get_included_files,
         get_required_files = get_included_files;
 }
