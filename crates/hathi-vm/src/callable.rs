@@ -150,8 +150,10 @@ impl Vm {
         self.resolve_callback(value, true)
     }
 
-    pub(crate) fn is_callable_quietly(&mut self, value: &Value) -> Result<bool> {
-        Ok(self.resolve_callback(value, false)?.is_ok())
+    /// Whether a value fits the type `callable`. A built-in warns only once it resolves the callback.
+    pub(crate) fn fits_callable(&mut self, value: &Value) -> Result<bool> {
+        let warns = self.running_function().is_some_and(|function| function.builtin.is_none());
+        Ok(self.resolve_callback(value, warns)?.is_ok())
     }
 
     fn resolve_callback(&mut self, value: &Value, warns: bool) -> Found<Callable> {

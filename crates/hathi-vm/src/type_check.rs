@@ -103,7 +103,7 @@ impl Vm {
         if check.surely_fits(value) || value.as_object().is_some_and(|object| self.object_fits(object, check, called)) {
             return Ok(true);
         }
-        Ok(check.ty.mask.contains(TypeMask::CALLABLE) && self.is_callable_quietly(value)?)
+        Ok(check.ty.mask.contains(TypeMask::CALLABLE) && self.fits_callable(value)?)
     }
 
     fn object_fits(&mut self, object: &Object, check: &TypeCheck, called: Option<ClassRef>) -> bool {

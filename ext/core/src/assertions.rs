@@ -35,20 +35,32 @@ fn assert(
         return Err(Error::thrown(exception.clone()));
     }
     let description = description.as_str();
-    if let Some(callback) = callback(vm) {
-        let (file, line) = vm.location().unwrap_or_default();
-        let name = vm.callable_name(&callback)?;
-        let callback =
-            vm.callable(&callback)?.map_err(|reason| Error::error(format!("Invalid callback {name}, {reason}")))?;
-        vm.call(&callback, [file.into(), line.into(), Value::NULL].into_iter().chain(description.map(Value::from)))?;
-    }
+    let thrown = match notify(vm, description) {
+        Err(error) if vm.ini_flag("assert.bail") => Some(vm.catch(error)?),
+        outcome => outcome.map(|()| None)?,
+    };
     if vm.ini_flag("assert.exception") {
         return Err(Error::exception("AssertionError", description.map_or("assert(false)".into(), Str::to_string)));
     }
     if vm.ini_flag("assert.warning") {
         vm.warning(description.map_or("Assertion failed".into(), |description| format!("{description} failed")))?;
     }
+    if let Some(thrown) = thrown {
+        let text = vm.to_str(&thrown.into())?;
+        vm.raise(Level::WARNING, format!("Uncaught {text}\n  thrown"))?;
+    }
     if vm.ini_flag("assert.bail") { Err(Error::exit(vm.lifecycle.exit_status)) } else { Ok(false) }
+}
+
+/// Calls the callback for failed assertions, if there is one.
+fn notify(vm: &mut Vm, description: Option<&Str>) -> Result<()> {
+    let Some(callback) = callback(vm) else { return Ok(()) };
+    let (file, line) = vm.location().unwrap_or_default();
+    let name = vm.callable_name(&callback)?;
+    let callback =
+        vm.callable(&callback)?.map_err(|reason| Error::error(format!("Invalid callback {name}, {reason}")))?;
+    vm.call(&callback, [file.into(), line.into(), Value::NULL].into_iter().chain(description.map(Value::from)))
+        .map(drop)
 }
 
 #[php_function(deprecated(since = "8.3"))]

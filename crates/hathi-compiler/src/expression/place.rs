@@ -1,6 +1,6 @@
 //! Variables as things to write to.
 
-use hathi_bytecode::{ClassExpr, Fetch, Local, Op, Operand, Place, Root, Scope, Step, Temp, Wants};
+use hathi_bytecode::{Cast, ClassExpr, Dst, Fetch, Local, Op, Operand, Place, Root, Scope, Step, Temp, Wants};
 use hathi_syntax::tree::{Binary, Expr, ExprKind, ExprRef, ImportKind};
 
 use super::chain::{is_nullsafe_chain, split_steps};
@@ -92,7 +92,12 @@ impl<'a> Compiler<'a> {
                 {
                     self.function.uses_property = true;
                 }
-                self.operand(name).map(Step::Property)
+                let name = self.operand(name)?;
+                // A constant expression converts the name before it looks at the object.
+                if let (true, Operand::Temp(temp)) = (self.function.is_constant, name) {
+                    self.emit(Op::Cast { to: Cast::String, dst: Dst::Temp(temp), src: name });
+                }
+                Ok(Step::Property(name))
             }
             _ => Ok(Step::Append),
         }

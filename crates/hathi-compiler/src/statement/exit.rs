@@ -207,6 +207,10 @@ impl<'a> Compiler<'a> {
         }
     }
 
+    pub(super) fn checks_returned_reference(&self) -> bool {
+        self.returns_by_reference() && self.checked_return_mask().is_some_and(|mask| mask != TypeMask::VOID)
+    }
+
     fn this_fits_return_type(&self) -> bool {
         let own = self.class.as_ref().filter(|_| self.function.kind == FunctionKind::Method).map(|class| class.name);
         self.function.return_type.as_ref().is_some_and(|ty| {

@@ -116,6 +116,9 @@ impl<'a> Compiler<'a> {
             if exit != Exit::Return {
                 self.discard(finally.result);
                 result = self.constant(Value::NULL);
+            } else if self.checks_returned_reference() {
+                // The block may have changed what the reference holds.
+                self.emit(Op::CheckReturn { dst: hathi_bytecode::Dst::Temp(finally.result), src: result });
             }
             self.leave(exit, result);
             self.code.bind(other);

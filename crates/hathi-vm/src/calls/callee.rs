@@ -23,6 +23,9 @@ fn call_fault(fault: NoMethod, class: ClassRef, name: &Str, scope: Option<ClassR
             let (visibility, class) = (method.modifiers.visibility_name(), method.scope.unwrap_or(class));
             format!("Call to {visibility} method {class}::{name}() from {}", scope_name(scope))
         }
+        NoMethod::Abstract(method) if !method.name.eq_ignore_ascii_case(name) => {
+            format!("Cannot call abstract method {class}::{name}()")
+        }
         NoMethod::Abstract(method) => format!("Cannot call abstract method {method}()"),
         NoMethod::NotStatic(method) => format!("Non-static method {method}() cannot be called statically"),
     })
@@ -86,9 +89,7 @@ impl Vm {
         let callee = self
             .find_static_method(class, name, scope, this.or(implied.as_ref()), called)
             .map_err(|fault| call_fault(fault, class, name, scope))?;
-        if callee.magic_name.is_some() && callee.function.is_abstract() {
-            return Err(Error::error(format!("Cannot call abstract method {class}::{name}()")));
-        }
+
         if class.kind() == ClassKind::Trait {
             let name = callee.magic_name.as_ref().unwrap_or(&callee.function.name);
             let message = format!(

@@ -1,7 +1,7 @@
 //! What can be done at the end of a path: assign, update, take or bind a reference, unset, or just read.
 
 use hathi_bytecode::{Fetch, Increment, TypeMask};
-use hathi_heap::{Ref, Str, Value};
+use hathi_heap::{Object, Ref, Str, Value};
 use hathi_ops::BinaryOp;
 
 use super::walk::Indexed;
@@ -161,6 +161,14 @@ impl Vm {
             target = self.descend(target, last, Intent::Write, NO_STRING_REFERENCES)?;
         }
         self.reference_at(&target)
+    }
+
+    /// `&$object->name`, in the running scope.
+    pub fn property_reference(&mut self, object: &Object, name: &Str) -> Result<Ref> {
+        self.reference_to_path(&Path {
+            start: Start::Value(object.clone().into()),
+            steps: [Access::Property(name.into())].into_iter().collect(),
+        })
     }
 
     /// `path = &reference`

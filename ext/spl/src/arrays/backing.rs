@@ -119,7 +119,15 @@ impl Elements {
         };
         let key = match (key, &self.object) {
             (Some(key), Some(object)) if Self::slot(vm, object, &key).is_some() => {
-                return Ok(Ref::new(self.get(vm, &key)));
+                let name = property_key(&key);
+                return match vm.class_of(object).properties.get_str(&name) {
+                    Some(property) if property.is_readonly() => Err(Error::error(format!(
+                        "Cannot acquire reference to readonly property {}::${name}",
+                        property.class
+                    ))),
+                    Some(_) => vm.property_reference(object, &name),
+                    None => Ok(Ref::new(self.get(vm, &key))),
+                };
             }
             (Some(key), Some(_)) => Key::Str(property_key(&key)),
             (Some(key), None) => key,
