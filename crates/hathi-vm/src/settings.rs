@@ -60,8 +60,12 @@ impl Vm {
 
     /// Sets a value from the command line or an ini file.
     pub fn configure(&mut self, name: &[u8], value: &[u8]) {
-        self.settings.configured.insert(Str::new(name), Str::new(value));
         // No program runs yet, so no handler can throw.
+        if let Some(complaint) = self.setting(name).and_then(|setting| setting.check?(value)) {
+            let _ = self.raise(Level::WARNING, format!("PHP Startup: {complaint}"));
+            return;
+        }
+        self.settings.configured.insert(Str::new(name), Str::new(value));
         let _ = self.apply_setting(name, Some(value));
         if let Some(complaint) = self.setting_deprecation(name, value) {
             let _ = self.raise(Level::DEPRECATED, format!("PHP Startup: {complaint}"));
@@ -87,6 +91,9 @@ impl Vm {
         let is_empty = value.as_deref().is_none_or(<[u8]>::is_empty);
         if self.setting(name).is_none_or(|setting| setting.system || (setting.non_empty && is_empty)) {
             return Ok(false);
+        }
+        if let Some(complaint) = self.setting(name).and_then(|setting| setting.check?(value.as_deref()?)) {
+            return self.warning(complaint).map(|()| false);
         }
         let wanted = value.as_deref().map_or(0, hathi_ops::str_to_int);
         if name == b"zend.assertions" && wanted != self.settings.assertions && wanted.min(self.settings.assertions) < 0

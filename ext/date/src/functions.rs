@@ -183,6 +183,9 @@ fn describe(parsed: &Parsed) -> Array {
     parts.set("fraction", fields.micros.map_or(Value::FALSE, |micros| Value::float(micros as f64 / 1e6)));
     parts.extend(problems(parsed));
     parts.set("is_localtime", parsed.zone.is_some());
+    if parsed.zone.is_none() && parsed.errors.iter().any(|problem| problem.message.starts_with("The timezone")) {
+        parts.extend([("is_localtime", Value::TRUE), ("zone_type", 0.into())]);
+    }
     if let Some(zone) = &parsed.zone {
         parts.set("zone_type", if *zone == Zone::Utc { 2 } else { zone.kind() });
         if let Zone::Region(_) = zone {
@@ -221,8 +224,12 @@ pub fn without_nul(position: usize, text: &[u8]) -> Result<&[u8]> {
     if text.contains(&0) { Err(Error::argument(position, "must not contain any null bytes")) } else { Ok(text) }
 }
 
+fn unknown_zone(name: &[u8]) -> Option<String> {
+    Zone::region(name).is_none().then(|| format!("Invalid date.timezone value '{}', using 'UTC' instead", Shown(name)))
+}
+
 php_exports! {
     functions: strtotime, date, idate, gmdate, mktime, gmmktime, checkdate, time, localtime, getdate, date_parse,
         date_parse_from_format, date_default_timezone_set, date_default_timezone_get;
-    settings: "date.timezone" = "UTC";
+    settings: #[check(unknown_zone)] "date.timezone" = "UTC";
 }

@@ -74,6 +74,8 @@ impl Moment {
         let (first, last) = if inverted { (other, self) } else { (self, other) };
         let elapsed = last.timestamp.saturating_sub(first.timestamp);
         let by_wall_clock = first.zone == last.zone && elapsed >= SECONDS_PER_DAY - (last.offset() - first.offset());
+        // A day on which the clocks go back is not over after 24 hours.
+        let is_long_day = first.zone == last.zone && !by_wall_clock && elapsed >= SECONDS_PER_DAY;
         let last_offset = if by_wall_clock { last.offset() } else { first.offset() };
         let borrowed = i64::from(last.micros < first.micros);
         let from = first.civil();
@@ -102,6 +104,13 @@ impl Moment {
             micros: last.micros - first.micros + borrowed * MICROS_PER_SECOND,
             ..Relative::default()
         };
-        Difference { span, inverted, total_days: to.days() - from.days() - short_day }
+        match is_long_day {
+            true => Difference {
+                span: Relative { years: 0, months: 0, days: 0, hours: elapsed / 3600, ..span },
+                inverted,
+                total_days: 0,
+            },
+            false => Difference { span, inverted, total_days: to.days() - from.days() - short_day },
+        }
     }
 }

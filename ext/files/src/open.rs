@@ -92,7 +92,14 @@ fn open_data(name: &[u8]) -> Result<Result<Stream, String>> {
     let Some(comma) = name.iter().position(|&byte| byte == b',') else {
         return Ok(Err("rfc2397: no comma in URL".into()));
     };
-    let contents = match name[..comma].ends_with(b";base64") {
+    let header = name["data:".len()..comma].strip_prefix(b"//").unwrap_or(&name["data:".len()..comma]);
+    let mut parts = header.strip_suffix(b";base64").unwrap_or(header).split(|&byte| byte == b';');
+    if parts.next().is_some_and(|kind| !kind.contains(&b'/') && !matches!(header, b"" | b";base64")) {
+        return Ok(Err("rfc2397: illegal media type".into()));
+    } else if !parts.all(|parameter| parameter.contains(&b'=')) {
+        return Ok(Err("rfc2397: illegal parameter".into()));
+    }
+    let contents = match header.ends_with(b";base64") {
         true => hathi_ext_strings::base64_decode(&name[comma + 1..], true),
         false => Some(hathi_ext_strings::rawurldecode(&name[comma + 1..])?.to_vec()),
     };

@@ -205,7 +205,7 @@ fn popen(vm: &mut Vm, command: &[u8], mode: &[u8]) -> Result<Option<Resource>> {
     let mut command = shell(vm, command);
     let started = pipe(is_read).and_then(|(theirs, ours)| {
         let child = if is_read { command.stdout(theirs) } else { command.stdin(theirs) }.spawn()?;
-        Ok(ours.map(|(fd, mode)| pipe_stream(fd.into(), mode).keeping(Awaited(child))))
+        Ok(ours.map(|(fd, _)| pipe_stream(fd.into(), &String::from_utf8_lossy(mode)).keeping(Awaited(child))))
     });
     Ok(crate::system::or_warn(vm, b"", started)?.flatten().map(|stream| new_resource(vm, STREAM, Open::from(stream))))
 }

@@ -38,6 +38,11 @@ fn running<S: Clone + 'static>(state: S, update: fn(&mut S, &[u8]), finish: fn(S
     Box::new(Running { state, update, finish })
 }
 
+/// Keeps the input, for an algorithm whose state cannot be copied.
+fn at_once(seed: u64, finish: fn((u32, Vec<u8>)) -> Vec<u8>) -> Box<dyn Hasher> {
+    running((seed as u32, Vec::new()), |state, bytes| state.1.extend_from_slice(bytes), finish)
+}
+
 pub struct Algorithm {
     pub name: &'static str,
     /// The block size, if it is a cryptographic one.
@@ -128,6 +133,14 @@ pub static ALGORITHMS: &[Algorithm] = &[
         |sum, byte| stir(sum.wrapping_add(byte.into()), 1025, 6),
         stir(sum, 9, 11).wrapping_mul(32_769)
     ),
+    checksum("murmur3a", |seed| {
+        at_once(seed, |(seed, bytes)| mur3::murmurhash3_x86_32(&bytes, seed).to_be_bytes().into())
+    }),
+    checksum("murmur3f", |seed| {
+        at_once(seed, |(seed, bytes)| {
+            <[u64; 2]>::from(mur3::murmurhash3_x64_128(&bytes, seed)).map(u64::to_be_bytes).concat()
+        })
+    }),
     checksum("xxh32", |seed| {
         running(Xxh32::new(seed as u32), Xxh32::update, |state| state.digest().to_be_bytes().into())
     }),

@@ -34,6 +34,10 @@ struct Encoder {
     ancestors: Ancestors,
 }
 
+/// The objects whose `jsonSerialize` is running, which may call `json_encode` again.
+#[derive(Default)]
+struct Serializing(Vec<u32>);
+
 impl Encoder {
     /// Stops at a fault, or with partial output writes a stand-in.
     #[cold]
@@ -104,7 +108,14 @@ impl Encoder {
         deeper(vm, |vm| {
             let class = vm.class_of(object);
             if !class.interfaces.is_empty() && class.is_a(vm.builtin_class("JsonSerializable")) {
-                let replacement = vm.call_method(object, "jsonserialize", [])?;
+                let running = &mut vm.state::<Serializing>().0;
+                if running.contains(&object.id()) {
+                    return self.fail(Fault::Recursion, "null");
+                }
+                running.push(object.id());
+                let replacement = vm.call_method(object, "jsonserialize", []);
+                vm.state::<Serializing>().0.retain(|&id| id != object.id());
+                let replacement = replacement?;
                 if replacement.as_object() != Some(object) {
                     return self.value(vm, &replacement);
                 }

@@ -46,7 +46,11 @@ pub struct SettingDef {
     /// Any value but the default is deprecated.
     pub deprecated: bool,
     pub non_empty: bool,
+    pub check: Option<SettingCheck>,
 }
+
+/// Gives the warning for a value that a setting refuses.
+type SettingCheck = fn(&[u8]) -> Option<String>;
 
 /// A hash of a name's length and its two ends that ignores case.
 pub const fn name_hash(name: &[u8]) -> u32 {

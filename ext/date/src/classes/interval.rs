@@ -6,7 +6,7 @@ use hathi_ops::str_to_int;
 use hathi_vm::prelude::*;
 
 use super::date_time::complaint;
-use super::{restore_properties, uninitialized};
+use super::{restore_properties, serialized, uninitialized};
 use crate::format::push_padded;
 use crate::moment::{Difference, MICROS_PER_SECOND};
 use crate::parse::parse;
@@ -124,10 +124,14 @@ fn read_duration(text: &[u8]) -> Option<Relative> {
 
 fn restore(vm: &mut Vm, object: &Object, data: &Array) -> Result<()> {
     if let Some(text) = data.get("date_string").and_then(|text| text.as_str().cloned()) {
-        return read_words(object, &text).map_err(Error::error);
+        return read_words(object, &text)
+            .map_err(|complaint| Error::error(complaint.replacen("): ", ") while unserializing: ", 1)));
     }
-    let (span, inverted) = read_amounts(vm, data, Relative::default())?;
-    initialize(object, span, inverted, data.get("days").and_then(|days| days.as_int()));
+    // An amount that is missing reads as -1.
+    let mut complete: Array = AMOUNTS.into_iter().map(|name| (name, -1)).collect();
+    complete.extend(data.iter());
+    let (span, inverted) = read_amounts(vm, &complete, Relative::default())?;
+    initialize(object, span, inverted, data.get("days").map_or(Some(-1), |days| days.as_int()));
     Ok(())
 }
 
@@ -177,7 +181,9 @@ impl DateInterval {
     #[php(firm)]
     fn __serialize(vm: &mut Vm, this: &Object) -> Result<Array> {
         amounts_of(vm, this)?;
-        vm.properties(this, Purpose::Cast)
+        let mut properties = vm.properties(this, Purpose::Cast)?;
+        let own: Array = OWN_PROPERTIES.into_iter().filter_map(|name| Some((name, properties.remove(name)?))).collect();
+        serialized(vm, this, own)
     }
 
     #[php(firm)]

@@ -35,6 +35,9 @@ pub fn parse_by_format(format: &[u8], text: &[u8]) -> Parsed {
         };
         if let Err(complaint) = outcome {
             reader.parsed.error(at, complaint);
+            if letter != b'\\' {
+                return reader.parsed;
+            }
         }
     }
     let Reader { rest, mut parsed, from_epoch, allows_trailing } = reader;

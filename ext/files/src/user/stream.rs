@@ -107,15 +107,21 @@ impl<'a> UserStream<'a> {
     }
 
     pub fn write(&self, vm: &mut Vm, bytes: &[u8]) -> Result<Option<usize>> {
-        let (position, has_read_ahead) =
-            borrow(self.resource).map(|stream| (stream.position(), !stream.unread().is_empty()))?;
+        let (position, has_read_ahead, chunk_size) =
+            borrow(self.resource).map(|stream| (stream.position(), !stream.unread().is_empty(), stream.chunk_size))?;
         if has_read_ahead {
             self.seek(vm, position as i64, 0)?;
         }
         self.holder.state_mut::<Holder>().was_written = true;
         let mut written = 0;
         while written < bytes.len() {
-            let answer = require(vm, &self.wrapper, "stream_write", [bytes[written..].into()], "")?;
+            let answer = require(
+                vm,
+                &self.wrapper,
+                "stream_write",
+                [bytes[written..bytes.len().min(written + chunk_size)].into()],
+                "",
+            )?;
             match answer
                 .filter(|answer| answer.as_bool() != Some(false))
                 .map(|answer| vm.to_int(&answer))
