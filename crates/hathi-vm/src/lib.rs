@@ -56,7 +56,7 @@ pub use output::{OutputBuffer, OutputFlags};
 pub use properties::Found;
 pub use symbols::Constant;
 pub use table::Table;
-pub use trace::TraceOptions;
+pub use trace::{TraceOptions, escaped};
 pub use type_check::TypeCheck;
 pub use vm::Vm;
 pub use {hathi_bytecode, hathi_heap, hathi_ops};

@@ -35,7 +35,7 @@ impl Vm {
         {
             return Ok(result);
         }
-        let mut operand = |value| match self.to_operand(op, value)? {
+        let mut operand = |value| match self.numeric_operand(op, value)? {
             Some(number) => Ok(number),
             None => {
                 let (left, right) = (self.type_name(left), self.type_name(right));
@@ -63,7 +63,7 @@ impl Vm {
         [left, right].into_iter().find_map(|operand| hook(&self.class_of(operand.as_object()?).hooks))
     }
 
-    fn to_operand(&mut self, op: BinaryOp, value: &Value) -> Result<Option<Number>> {
+    fn numeric_operand(&mut self, op: BinaryOp, value: &Value) -> Result<Option<Number>> {
         let number = match value.view() {
             View::Undef | View::Null => Number::Int(0),
             View::Bool(bool) => Number::Int(bool.into()),

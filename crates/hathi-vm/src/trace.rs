@@ -349,7 +349,8 @@ fn entry(
     }
 }
 
-fn escaped(bytes: &[u8]) -> String {
+/// A string as traces and Reflection show it, without the quotes.
+pub fn escaped(bytes: &[u8]) -> String {
     let escape = |&byte: &u8| match byte {
         b'\n' => "\\n".into(),
         b'\r' => "\\r".into(),

@@ -1,4 +1,4 @@
-//! Runs each `tests/**/*.phpt` through the command, once as it is and once with the stack moving at every call.
+//! Runs each `tests/**/*.phpt` through the command, as it is and in each stress mode.
 //!
 //! A test has `--TEST--`, `--FILE--`, and `--EXPECT--` or `--EXPECTF--`. It may have `--INI--`.
 

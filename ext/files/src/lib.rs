@@ -29,6 +29,7 @@ use hathi_vm::prelude::*;
 pub use ini::{SyntaxError, parse_ini};
 pub use open::{redirect_relative_paths, try_open};
 pub use status::Status;
+pub use system::describe;
 
 pub static ZLIB: Extension = Extension { name: "zlib", parts: &[gzip::EXPORTS] };
 

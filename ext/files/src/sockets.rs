@@ -53,9 +53,11 @@ fn establish(url: &[u8], prepare: impl Fn(&Socket, &SockAddr) -> io::Result<()>)
     let attempt = |address: &SockAddr| {
         Socket::new(address.domain(), kind, None).and_then(|socket| prepare(&socket, address).map(|()| (socket, label)))
     };
-    addresses
-        .iter()
-        .fold(Err(ErrorKind::AddrNotAvailable.into()), |outcome, address| outcome.or_else(|_| attempt(address)))
+    let mut outcome = Err(ErrorKind::AddrNotAvailable.into());
+    for address in &addresses {
+        outcome = outcome.or_else(|_| attempt(address));
+    }
+    outcome
 }
 
 fn socket_stream(vm: &mut Vm, socket: Socket, kind: &'static str, url: &[u8], context: Option<&Resource>) -> Resource {

@@ -49,18 +49,7 @@ fn section(title: &str, items: &[String], separator: &str) -> String {
 }
 
 fn quoted(text: &[u8]) -> String {
-    let escape = |&byte: &u8| match byte {
-        b'\n' => "\\n".into(),
-        b'\r' => "\\r".into(),
-        b'\t' => "\\t".into(),
-        0x0b => "\\v".into(),
-        0x0c => "\\f".into(),
-        0x1b => "\\e".into(),
-        b'\\' => "\\\\".into(),
-        b' '..=b'~' => char::from(byte).to_string(),
-        _ => format!("\\x{byte:02X}"),
-    };
-    format!("'{}'", text.iter().map(escape).collect::<String>())
+    format!("'{}'", hathi_vm::escaped(text))
 }
 
 fn literal(value: &Value, depth: usize) -> String {

@@ -16,10 +16,3 @@ pub(crate) fn tell(vm: &mut Vm, object: &Object, method: &str) -> Result<()> {
 pub(crate) fn overrides(class: ClassRef, method: &str) -> bool {
     class.builtin.is_none() && class.methods.get(method.as_bytes()).is_some_and(|method| method.builtin.is_none())
 }
-
-pub(crate) fn call_function(vm: &mut Vm, name: &str, arguments: impl IntoIterator<Item = Value>) -> Result<Value> {
-    let function = vm
-        .find_function(name.as_bytes())
-        .ok_or_else(|| Error::error(format!("Call to undefined function {name}()")))?;
-    vm.call(&Callable::of_static(function, None), arguments)
-}

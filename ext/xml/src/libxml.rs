@@ -228,20 +228,12 @@ pub(crate) fn load_file(vm: &mut Vm, name: &[u8], language: Language, options: i
     read(vm, name)?.map_or(Ok(None), |source| load(vm, &source, &crate::text(name), language, options))
 }
 
-/// Calls a function of the standard extension.
-pub(crate) fn call(vm: &mut Vm, name: &str, arguments: impl IntoIterator<Item = Value>) -> Result<Value> {
-    let function = vm
-        .find_function(name.as_bytes())
-        .ok_or_else(|| Error::error(format!("Call to undefined function {name}()")))?;
-    vm.call(&Callable::of_static(function, None), arguments)
-}
-
 /// Writes a file, and gives its length.
 pub(crate) fn save(vm: &mut Vm, name: &Str, contents: Vec<u8>) -> Result<Option<i64>> {
     if name.is_empty() {
         return Err(Error::argument(1, "must not be empty"));
     }
-    Ok(call(vm, "file_put_contents", [name.into(), contents.into()])?.as_int())
+    Ok(vm.call_function("file_put_contents", [name.into(), contents.into()])?.as_int())
 }
 
 #[php_class(name = "LibXMLError", stateless)]

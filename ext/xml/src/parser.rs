@@ -193,7 +193,7 @@ fn entry(settings: &Settings, visit: &Visit) -> Option<Vec<(&'static str, Value)
             .filter(Node::is_text)
             .map(|text| text.text())
             .collect();
-        (!text.is_empty() && !(settings.skips_white && text.trim_ascii().is_empty())).then(|| settings.encode(&text))
+        (!(text.is_empty() || settings.skips_white && text.trim_ascii().is_empty())).then(|| settings.encode(&text))
     };
     let head = |element: &Node, kind: &str| {
         vec![

@@ -289,7 +289,7 @@ impl XmlReader {
         #[default(0)] flags: i64,
         #[default(null)] document_uri: Option<&[u8]>,
     ) -> Result<Object> {
-        let source = libxml::call(vm, "stream_get_contents", [stream.clone()])?.into_str().unwrap_or_default();
+        let source = vm.call_function("stream_get_contents", [stream.clone()])?.into_str().unwrap_or_default();
         let source = decoded(source.to_vec(), encoding)?;
         vm.construct(class, []).inspect(|reader| drop(start(reader, source, document_uri.unwrap_or_default(), flags)))
     }

@@ -113,6 +113,7 @@ type OperateHook = fn(&mut Vm, BinaryOp, &Value, &Value) -> Result<Option<Value>
 type OrderHook = fn(&mut Vm, &Value, &Value) -> Result<Ordering>;
 type AccessHook = fn(&mut Vm, &Object, Member, Touch) -> Result<Value>;
 type ImpliedObjectHook = fn(&mut Vm, ClassRef, &Str) -> Result<Option<Object>>;
+type ClaimHook = fn(&Vm, &Object, &Str, Option<ClassRef>) -> bool;
 type CompareHook = fn(&mut Vm, &Object, &Object) -> Result<Option<Ordering>>;
 
 /// Behaviour that methods cannot express. A subclass inherits each hook that it leaves out.
@@ -140,7 +141,7 @@ pub struct Hooks {
     /// loop's own `position` starts at zero.
     pub step: Option<StepHook>,
     /// Whether `access` takes a property of this name, as seen from a scope.
-    pub claims_property: Option<fn(&Vm, &Object, &Str, Option<ClassRef>) -> bool>,
+    pub claims_property: Option<ClaimHook>,
     /// Reads, writes or unsets a claimed property, or an element if the class is no `ArrayAccess`.
     pub access: Option<AccessHook>,
     /// The text that the object is converted to a number from.

@@ -20,6 +20,12 @@ impl Vm {
         self.call_positional(Frame::of(callable, CALLBACK), arguments).map(Value::unref)
     }
 
+    /// Calls the global function with this name.
+    pub fn call_function(&mut self, name: &str, arguments: impl IntoIterator<Item = Value>) -> Result<Value> {
+        let function = self.function_callee(&hathi_heap::Str::intern(name.as_bytes()), None)?;
+        self.call(&Callable::of_static(function, None), arguments)
+    }
+
     /// Calls with an array of arguments, whose string keys are names.
     pub fn call_with(&mut self, callable: &Callable, arguments: &Array) -> Result<Value> {
         let arguments = Arguments::bind(callable.magic_name.is_none().then_some(&callable.function), arguments)?;

@@ -221,7 +221,8 @@ impl Vm {
             Err(_) => Phase::Threw,
         };
         (state.stack, state.callback) = Default::default();
-        result.map(|value| state.result.set(value.unref()).into())
+        state.result.set(result?.unref());
+        Ok(Value::NULL)
     }
 
     fn resume_fiber(&mut self, fiber: &Object, with: Result<Value>) -> Result<Value> {

@@ -8,9 +8,11 @@ use super::instruction::Src;
 use crate::type_check::Tags;
 use crate::{ClassRef, Found, Function, Property};
 
+type Entry<T> = Option<(u64, T)>;
+
 /// A direct-mapped cache that doubles when two keys collide, up to a cap.
 pub(super) struct SiteCache<T> {
-    entries: UnsafeCell<Box<[Option<(u64, T)>]>>,
+    entries: UnsafeCell<Box<[Entry<T>]>>,
 }
 
 #[allow(unsafe_code)]
@@ -77,7 +79,11 @@ impl Access {
     pub fn of(class: ClassRef, name: &Str, scope: Option<ClassRef>) -> Access {
         let other = |slot| Access { slot, tags: Tags::default(), change: Change::Never, property: None };
         match class.find_property(name, scope) {
-            Found::Dynamic if class.hooks.claims_property.is_some() => other(Access::INDIRECT),
+            Found::Dynamic
+                if class.hooks.claims_property.is_some() || class.flags.contains(crate::ClassFlags::INCOMPLETE) =>
+            {
+                other(Access::INDIRECT)
+            }
             Found::Declared(property) if !property.has_hooks() => {
                 let change = match property.is_settable_from(scope) {
                     true if property.is_readonly() => Change::Once,

@@ -218,7 +218,8 @@ impl Vm {
             }
             Op::InitNew { callee, class } => {
                 let header = self.class(class).and_then(|class| self.constructor_header(class))?;
-                self.stack.define_header(self.callee_at(callee), header).into()
+                self.stack.define_header(self.callee_at(callee), header);
+                Value::NULL
             }
             Op::InitParentHook { callee, property, hook } => {
                 let hook = self.parent_hook(&self.constant_name(property).clone(), hook)?;
@@ -296,11 +297,13 @@ impl Vm {
             }
             Op::BeginSilence { saved } => {
                 let level = self.begin_silence();
-                self.define_temp(saved, level).into()
+                self.define_temp(saved, level);
+                Value::NULL
             }
             Op::EndSilence { saved } => {
                 let level = self.take_temp(saved).as_int().unwrap_or(0);
-                self.end_silence(level).into()
+                self.end_silence(level);
+                Value::NULL
             }
 
             Op::DeclareFunction { index } => {

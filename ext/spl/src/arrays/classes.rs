@@ -7,7 +7,6 @@ use hathi_vm::builtin::{Member, Touch};
 use hathi_vm::prelude::*;
 
 use super::backing::{self, Backing, Elements, wrap};
-use crate::delegate::call_function;
 use crate::exceptions::out_of_bounds;
 use crate::structures::{debug_info, field, ill_typed_data, restore_members, serial};
 
@@ -27,7 +26,7 @@ const TEST: &str = "Cannot access offset of type {} in isset or empty";
 const ACCESS: &str = "Cannot access offset of type {} on ArrayObject";
 
 fn sort_with(vm: &mut Vm, wrapper: &Object, function: &str, argument: Option<Value>) -> Result<bool> {
-    Elements::of(wrapper).sort(vm, |vm, array| call_function(vm, function, [array].into_iter().chain(argument)))
+    Elements::of(wrapper).sort(vm, |vm, array| vm.call_function(function, [array].into_iter().chain(argument)))
 }
 
 /// What `wrapper` was given: its array, or the object that it stands for.

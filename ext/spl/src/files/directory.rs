@@ -5,9 +5,9 @@ use std::io;
 
 use hathi_vm::prelude::*;
 
+use super::describe;
 use super::info::{FileInfo, SplFileInfo, new_info, not_initialized};
-use super::reason;
-use crate::delegate::{ask, call_function, tell};
+use crate::delegate::{ask, tell};
 use crate::exceptions::{out_of_bounds, unexpected_value};
 
 const CURRENT_AS_SELF: i64 = 16;
@@ -68,12 +68,12 @@ fn open(vm: &mut Vm, iterator: &Object, class: &str, directory: &Str, flags: i64
         return Err(Error::error("Directory object is already initialized"));
     }
     let failure = |error| {
-        unexpected_value(format!("{class}::__construct({directory}): Failed to open directory: {}", reason(&error)))
+        unexpected_value(format!("{class}::__construct({directory}): Failed to open directory: {}", describe(&error)))
     };
     let pattern = directory.strip_prefix(b"glob://").or(Some(&**directory).filter(|_| class == "GlobIterator"));
     let names = match pattern {
         Some(pattern) => {
-            let paths = call_function(vm, "glob", [pattern.into()])?.into_array().unwrap_or_default();
+            let paths = vm.call_function("glob", [pattern.into()])?.into_array().unwrap_or_default();
             paths.values().filter_map(|path| path.as_str().cloned()).collect()
         }
         None => read_names(vm, directory, flags)?.map_err(failure)?,

@@ -7,8 +7,7 @@ use hathi_vm::prelude::*;
 
 use super::directory::Listing;
 use super::object::OpenFile;
-use super::{as_path, reason};
-use crate::delegate::call_function;
+use super::{as_path, describe};
 use crate::exceptions::runtime;
 use crate::structures::debug_info;
 
@@ -36,7 +35,7 @@ fn pathname(info: &Object) -> Result<Str> {
 }
 
 fn on_path(vm: &mut Vm, info: &Object, function: &str) -> Result<Value> {
-    call_function(vm, function, [pathname(info)?.into()])
+    vm.call_function(function, [pathname(info)?.into()])
 }
 
 fn status(vm: &mut Vm, info: &Object, method: &str, field: &str) -> Result<Option<i64>> {
@@ -96,7 +95,8 @@ impl SplFileInfo {
     }
 
     fn get_basename(vm: &mut Vm, this: &Object, #[default("")] suffix: &Str) -> Result<Str> {
-        Ok(call_function(vm, "basename", [Self::get_filename(this)?.into(), suffix.clone().into()])?
+        Ok(vm
+            .call_function("basename", [Self::get_filename(this)?.into(), suffix.clone().into()])?
             .into_str()
             .unwrap_or_default())
     }
@@ -186,7 +186,7 @@ impl SplFileInfo {
         let name = pathname(this)?;
         let target = as_path(&name)
             .read_link()
-            .map_err(|error| runtime(format!("Unable to read link {name}, error: {}", reason(&error))))?;
+            .map_err(|error| runtime(format!("Unable to read link {name}, error: {}", describe(&error))))?;
         Ok(target.into_os_string().into_vec())
     }
 
@@ -202,7 +202,8 @@ impl SplFileInfo {
 
     #[php(returns = "?SplFileInfo")]
     fn get_path_info(vm: &mut Vm, this: &Object, #[default(null)] class: Option<&Str>) -> Result<Option<Object>> {
-        let parent = call_function(vm, "dirname", [Self::get_pathname(this).into()])?
+        let parent = vm
+            .call_function("dirname", [Self::get_pathname(this).into()])?
             .into_str()
             .filter(|parent| !parent.is_empty());
         parent.map(|parent| new_info(vm, this, parent, class)).transpose()

@@ -6,7 +6,7 @@ use hathi_vm::prelude::*;
 
 use super::as_path;
 use super::info::{FileInfo, SplFileInfo, not_initialized};
-use crate::delegate::{call_function, overrides};
+use crate::delegate::overrides;
 use crate::exceptions::runtime;
 
 const DROP_NEW_LINE: i64 = 1;
@@ -43,7 +43,7 @@ fn on_stream(
     arguments: impl IntoIterator<Item = Value>,
 ) -> Result<Value> {
     let stream = file(object)?.stream.get();
-    call_function(vm, function, [stream].into_iter().chain(arguments))
+    vm.call_function(function, [stream].into_iter().chain(arguments))
 }
 
 fn has_flag(object: &Object, flag: i64) -> Result<bool> {
@@ -307,7 +307,7 @@ impl SplFileObject {
     #[php(returns = "array|int|null")]
     fn fscanf(vm: &mut Vm, this: &Object, format: &Str, #[by_ref] vars: &[Value]) -> Result<Value> {
         let line = Self::fgets(vm, this)?;
-        call_function(vm, "sscanf", [line.into(), format.clone().into()].into_iter().chain(vars.iter().cloned()))
+        vm.call_function("sscanf", [line.into(), format.clone().into()].into_iter().chain(vars.iter().cloned()))
     }
 
     #[php(returns = "int|false")]

@@ -6,7 +6,6 @@ use hathi_vm::prelude::*;
 
 use super::filters::{filter_children, inner_has_children};
 use super::outer::{IteratorIterator, Role, construct, not_constructed, state};
-use crate::delegate::call_function;
 
 const USE_KEY: i64 = 1;
 const INVERT_MATCH: i64 = 2;
@@ -78,13 +77,12 @@ impl RegexIterator {
             (Value::from(pattern), Value::from(vm.to_str(&subject)?), Ref::new(Value::NULL));
         let (accepts, result) = match mode {
             SPLIT => {
-                let parts = call_function(vm, "preg_split", [pattern, subject, (-1).into(), preg_flags.into()])?;
+                let parts = vm.call_function("preg_split", [pattern, subject, (-1).into(), preg_flags.into()])?;
                 (parts.as_array().is_some_and(|parts| parts.len() > 1), parts)
             }
             REPLACE => {
                 let replacement = vm.to_str(&this.get(REPLACEMENT).unref())?.into();
-                let replaced = call_function(
-                    vm,
+                let replaced = vm.call_function(
                     "preg_replace",
                     [pattern, replacement, subject, (-1).into(), output.clone().into()],
                 )?;
@@ -92,7 +90,7 @@ impl RegexIterator {
             }
             _ => {
                 let function = if mode == ALL_MATCHES { "preg_match_all" } else { "preg_match" };
-                let count = call_function(vm, function, [pattern, subject, output.clone().into(), preg_flags.into()])?;
+                let count = vm.call_function(function, [pattern, subject, output.clone().into(), preg_flags.into()])?;
                 (hathi_ops::to_bool(&count), output.get())
             }
         };

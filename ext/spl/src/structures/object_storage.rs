@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use hathi_vm::prelude::*;
 
 use super::{debug_info, field, ill_typed_data, restore_members, serial};
-use crate::delegate::{call_function, overrides};
+use crate::delegate::overrides;
 use crate::exceptions::{out_of_bounds, runtime, unexpected_value};
 
 /// Both arrays are keyed by an object's id, or by what an overriding `getHash` gives.
@@ -138,7 +138,7 @@ impl SplObjectStorage {
         if mode == 0 {
             return Ok(objects.len() as i64);
         }
-        Ok(call_function(vm, "count", [objects.into(), mode.into()])?.as_int().unwrap_or_default())
+        Ok(vm.call_function("count", [objects.into(), mode.into()])?.as_int().unwrap_or_default())
     }
 
     fn rewind(this: &Object) {

@@ -59,7 +59,7 @@ fn with_entities(vm: &mut Vm, html: &str) -> Result<String> {
         named += &match part.is_ascii() {
             true => text(part),
             false => {
-                libxml::call(vm, "htmlentities", [part.into()])?.as_str().map(|part| text(part)).unwrap_or_default()
+                vm.call_function("htmlentities", [part.into()])?.as_str().map(|part| text(part)).unwrap_or_default()
             }
         };
     }

@@ -5,7 +5,7 @@ use hathi_vm::prelude::*;
 
 use super::{Held, node_of, wrap_optional};
 use crate::text;
-use crate::tree::Node;
+use crate::tree::{Node, Revision};
 
 pub(super) enum Source {
     Children(Held),
@@ -25,7 +25,7 @@ struct List {
     source: Option<Source>,
     /// The nodes, and the revision of the document at which they were listed.
     #[trace(skip)]
-    listed: (Vec<Node>, Option<(usize, u64)>),
+    listed: (Vec<Node>, Option<Revision>),
 }
 
 impl List {

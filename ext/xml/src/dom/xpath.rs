@@ -6,7 +6,7 @@ use super::lists::{Source, new_list};
 use super::{Held, node_of};
 use crate::libxml::{self, Problem};
 use crate::text;
-use crate::tree::{Answer, Mirror, Node};
+use crate::tree::{Answer, Mirror, Node, Revision};
 
 const DOCUMENT: u32 = 0;
 const REGISTERS_NAMESPACES: u32 = 1;
@@ -16,7 +16,7 @@ struct Evaluator {
     document: Option<Node>,
     namespaces: Vec<(String, String)>,
     /// The tree that was asked about last: its root, its revision and its copy.
-    mirror: Option<(Node, Option<(usize, u64)>, Mirror)>,
+    mirror: Option<(Node, Option<Revision>, Mirror)>,
 }
 
 impl Trace for Evaluator {

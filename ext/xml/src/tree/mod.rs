@@ -56,6 +56,9 @@ pub(crate) struct Details {
     revision: u64,
 }
 
+/// A document's address, and how often it has changed.
+pub(crate) type Revision = (usize, u64);
+
 type Link = Weak<RefCell<Data>>;
 
 #[derive(Default)]
@@ -158,7 +161,7 @@ impl Node {
     }
 
     /// What is derived from a tree is good while this stays the same. `None` outside a document.
-    pub fn revision(&self) -> Option<(usize, u64)> {
+    pub fn revision(&self) -> Option<Revision> {
         self.document().map(|document| (Rc::as_ptr(&document.0).addr(), document.details().revision))
     }
 

@@ -4,7 +4,7 @@ mod markup;
 
 use hathi_vm::prelude::*;
 
-use crate::{libxml, text};
+use crate::text;
 use markup::{Open, Writer, valid};
 
 /// A stream is written to once this much has gathered.
@@ -60,7 +60,7 @@ fn xmlwriter_output_memory(#[ty("XMLWriter")] writer: &Object, #[default(true)] 
 fn xmlwriter_flush(vm: &mut Vm, #[ty("XMLWriter")] writer: &Object, #[default(true)] empty: bool) -> Result<Value> {
     let stream = opened(writer)?.stream.get();
     let output = opened(writer)?.output(empty || !stream.is_null());
-    if stream.is_null() { Ok(output.into()) } else { libxml::call(vm, "fwrite", [stream, output.into()]) }
+    if stream.is_null() { Ok(output.into()) } else { vm.call_function("fwrite", [stream, output.into()]) }
 }
 
 /// Declares each step as a method and as a function.
