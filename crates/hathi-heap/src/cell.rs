@@ -90,6 +90,13 @@ impl Header {
         self.count.get() < 0
     }
 
+    /// Whether the count is zero, and neither the collector nor a side table knows the cell.
+    #[inline(always)]
+    pub fn is_plainly_dead(&self) -> bool {
+        (self.count.get() as u32 | u32::from(self.flags.get() | self.state.get() & (state::ON_TRIAL | state::TALLIED)))
+            == 0
+    }
+
     #[inline(always)]
     pub fn watch(&self) {
         self.count.set(self.count.get() | WATCHED);

@@ -52,10 +52,59 @@ fn with_stack<T>(use_it: impl FnOnce(&mut Vec<Frame>) -> T) -> T {
 /// The cell's count has just been lowered to zero or less.
 #[inline(never)]
 pub(crate) unsafe fn dead_or_watched(cell: CellPtr) {
-    if cell.kind == Kind::Str {
-        alloc::free(cell);
-    } else {
-        release_container(cell);
+    match cell.kind {
+        Kind::Str => alloc::free(cell),
+        _ if !cell.is_plainly_dead() || DEFERRING.get() => release_container(cell),
+        Kind::Array => release_plain_array(cell),
+        Kind::Object => release_plain_object(cell),
+        _ => release_container(cell),
+    }
+}
+
+/// Most cells take no other container with them, and need no stack.
+#[inline(never)]
+unsafe fn release_plain_array(cell: CellPtr) {
+    let array = Array::lend(&cell);
+    let Some((first, len)) = array.packed_slots() else { return release_container(cell) };
+    for position in 0..len {
+        if is_last_hold_on_container(first.add(position)) {
+            return run_or_pause(Frame { cell, next: position });
+        }
+        release_leaf(first.add(position));
+    }
+    alloc::free(cell);
+}
+
+#[inline(never)]
+unsafe fn release_plain_object(cell: CellPtr) {
+    let object = Object::lend(&cell);
+    let class = object.class_id().registered();
+    if !class.is_plain {
+        return release_container(cell);
+    }
+    for index in 0..class.all_slots {
+        let slot = object.slot(index as u32);
+        if is_last_hold_on_container(slot) || (*slot).tag() == Tag::Ref {
+            return run_or_pause(Frame { cell, next: index });
+        }
+        release_leaf(slot);
+    }
+    object.free();
+}
+
+/// Whether releasing a slot takes more than [`release_leaf`] does. A watched container counts too.
+#[inline(always)]
+unsafe fn is_last_hold_on_container(slot: *const Slot) -> bool {
+    (*slot).tag().is_container() && (*slot).counted_cell().is_some_and(|child| child.count.get() <= 1)
+}
+
+#[inline(always)]
+unsafe fn release_leaf(slot: *const Slot) {
+    if let Some(child) = (*slot).counted_cell() {
+        child.count.set(child.count.get() - 1);
+        if child.count.get() == 0 {
+            alloc::free(child);
+        }
     }
 }
 
@@ -65,9 +114,12 @@ unsafe fn release_container(cell: CellPtr) {
         return;
     }
     let frame = Frame { cell, next: UNTOUCHED };
-    if DEFERRING.get() {
-        with_stack(|stack| stack.push(frame));
-    } else if !run(frame) {
+    if DEFERRING.get() { with_stack(|stack| stack.push(frame)) } else { run_or_pause(frame) }
+}
+
+#[inline(never)]
+unsafe fn run_or_pause(frame: Frame) {
+    if !run(frame) {
         pause();
     }
 }
@@ -238,7 +290,11 @@ fn deferring(drop_state: impl FnOnce()) {
     DEFERRING.set(true);
     drop_state();
     DEFERRING.set(false);
-    with_stack(|stack| stack[base..].reverse());
+    with_stack(|stack| {
+        if stack.len() > base + 1 {
+            stack[base..].reverse()
+        }
+    });
 }
 
 /// Releases that wait for destructors. Each item is an object whose destructor or finalizer must run

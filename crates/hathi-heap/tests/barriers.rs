@@ -92,11 +92,11 @@ impl Program {
             13 => with_list(source, |list| list.splice_list(0..0, LONG / 2).map(drop)).into(),
             14 => with_list(source, |list| list.extend((0..list.len().min(LONG)).map(Value::from))).into(),
             15 => source.state_mut::<State>().held.push(other).into(),
-            16 => std::mem::swap(&mut source.state_mut::<State>().held, &mut self.loose).into(),
-            17 => source.with_dynamic_properties(|properties| properties.set("name", other)).into(),
-            18 => weak::point(&self.weak_reference, source).into(),
+            16 => return std::mem::swap(&mut source.state_mut::<State>().held, &mut self.loose),
+            17 => return source.with_dynamic_properties(|properties| properties.set("name", other)),
+            18 => return weak::point(&self.weak_reference, source),
             19 => weak::target(&self.weak_reference).into(),
-            20 => weak::WeakMap(&self.weak_map).set(source, other.into()).into(),
+            20 => return weak::WeakMap(&self.weak_map).set(source, other.into()),
             _ => weak::WeakMap(&self.weak_map).get(source).into(),
         };
         let loaded = match loaded.as_reference() {

@@ -123,8 +123,7 @@ fn hash_int(int: i64) -> u32 {
     static SEED: u8 = 0;
     let run = (int as u64 >> 6) ^ std::ptr::from_ref(&SEED) as u64;
     let product = u128::from(run) * 0x9E37_79B9_7F4A_7C15;
-    let folded = product as u64 ^ (product >> 64) as u64;
-    ((folded ^ folded >> 32) as u32).wrapping_add(int as u32 & 63)
+    ((product >> 32) as u32 ^ (product >> 64) as u32).wrapping_add(int as u32 & 63)
 }
 
 /// What can name an element: `i64`, `Str`, `Key`, `KeyRef`, text, bytes, or a borrow of those.

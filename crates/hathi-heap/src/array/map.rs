@@ -4,7 +4,7 @@
 
 use std::cell::Cell;
 
-use super::{Array, HAS_CURSORS, Head, Key, KeyRef, MAP, cursor};
+use super::{Array, HAS_CURSORS, Head, Key, KeyRef, MAP, Search, cursor};
 use crate::cell::{CellPtr, Kind};
 use crate::{Slot, Str, Tag, Value, alloc, memory};
 
@@ -159,6 +159,23 @@ impl Map {
             }
         }
         None
+    }
+
+    #[inline(always)]
+    pub fn find_by_address(self, string: &Str, hash: u32) -> Search<*mut Slot> {
+        // SAFETY: buckets and chains name only live entries.
+        unsafe {
+            let mut position = *self.bucket(hash);
+            while position != END_OF_CHAIN {
+                let entry = self.entry(position as usize);
+                if (*entry).hash_top == (hash >> 16) as u16 {
+                    let is_same = (*entry).key == string.address() as u64 && (*entry).key_tag != Tag::Int;
+                    return if is_same { Search::Found(entry.cast()) } else { Search::Undecided };
+                }
+                position = (*entry).next;
+            }
+        }
+        Search::Absent
     }
 
     /// Adds an entry, and returns its slot for the caller to initialise.

@@ -34,7 +34,7 @@ pub use record::{Field, Transition};
 pub use shape::ShapeId;
 
 use crate::cell::{CellPtr, Header, Kind, StaticCell};
-use crate::{Peek, Slot};
+use crate::{Peek, Slot, Str};
 
 #[repr(C)]
 struct Head {
@@ -66,6 +66,24 @@ enum Form {
     List,
     Record(ShapeId),
     Map(Map),
+}
+
+/// What a search for a string can tell without reading any string's bytes.
+enum Search<T> {
+    Found(T),
+    Absent,
+    Undecided,
+}
+
+impl<T> Search<T> {
+    #[inline(always)]
+    fn map<U>(self, convert: impl FnOnce(T) -> U) -> Search<U> {
+        match self {
+            Search::Found(found) => Search::Found(convert(found)),
+            Search::Absent => Search::Absent,
+            Search::Undecided => Search::Undecided,
+        }
+    }
 }
 
 /// A PHP array: counted, and copied when written while shared.
@@ -128,6 +146,13 @@ impl Array {
             Form::Record(_) => (self.storage(0), size_of::<Slot>(), self.len()),
             Form::Map(map) => (map.slot(0), map::ENTRY, map.used()),
         }
+    }
+
+    /// The slots of a list or a record.
+    #[inline(always)]
+    pub(crate) fn packed_slots(&self) -> Option<(*mut Slot, usize)> {
+        let form = self.head().form.get();
+        (form != MAP).then(|| (self.storage(if form < FIRST_SHAPE { form as usize } else { 0 }), self.len()))
     }
 
     #[inline(always)]
@@ -197,10 +222,35 @@ impl Array {
 
     #[inline]
     fn find_int(&self, int: i64) -> Option<*mut Slot> {
+        match self.form() {
+            Form::Map(map) => map.find(KeyRef::Int(int), KeyRef::Int(int).hash()).map(|position| map.slot(position)),
+            _ => self.find_int_in_record(int),
+        }
+    }
+
+    #[inline(never)]
+    fn find_int_in_record(&self, int: i64) -> Option<*mut Slot> {
         self.find_keyed(KeyRef::Int(int))
     }
 
-    fn find_str(&self, string: &crate::Str) -> Option<*mut Slot> {
+    /// Settles most searches by address alone, and so calls nothing and saves no register.
+    #[inline]
+    fn find_str(&self, string: &Str) -> Option<*mut Slot> {
+        let search = match (self.form(), string.known_hash()) {
+            (Form::List, _) => return None,
+            (_, None) => Search::Undecided,
+            (Form::Record(shape), Some(hash)) => shape.find_by_address(string, hash).map(|index| self.storage(index)),
+            (Form::Map(map), Some(hash)) => map.find_by_address(string, hash),
+        };
+        match search {
+            Search::Found(slot) => Some(slot),
+            Search::Absent => None,
+            Search::Undecided => self.find_str_by_content(string),
+        }
+    }
+
+    #[inline(never)]
+    fn find_str_by_content(&self, string: &Str) -> Option<*mut Slot> {
         self.find_keyed(KeyRef::Str(string))
     }
 

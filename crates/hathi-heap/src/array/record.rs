@@ -71,7 +71,7 @@ impl Array {
     }
 
     /// How this array would gain a key that it lacks, if it would be a record afterwards.
-    #[inline]
+    #[inline(always)]
     pub fn transition(&self, key: impl IntoKey) -> Option<Transition> {
         let from = self.shape()?;
         Some(Transition { from, to: from.with_added_key(key.key_ref())? })

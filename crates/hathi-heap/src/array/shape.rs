@@ -9,7 +9,8 @@ use std::mem::ManuallyDrop;
 
 use hashbrown::HashTable;
 
-use super::{FIRST_SHAPE, IntoKey, Key, KeyRef};
+use super::{FIRST_SHAPE, IntoKey, Key, KeyRef, Search};
+use crate::Str;
 use crate::table::heap_local;
 
 const MAX_KEYS: usize = 32;
@@ -22,6 +23,7 @@ const MAX_SHAPES_FROM_DATA: usize = 1 << 12;
 /// that a flood of unique keys does not use up the budget.
 const TRUSTING_FAN_OUT: u32 = 4;
 const REMEMBERED_KEYS: usize = 64;
+const REMEMBERED_ADDITIONS: usize = 256;
 const BUCKETS: usize = 2 * MAX_KEYS;
 const NO_FIELD: u8 = u8::MAX;
 
@@ -35,6 +37,8 @@ struct Shape {
     keys: Box<[Key]>,
     /// Field indexes, placed by the hash of their key with linear probing.
     buckets: [u8; BUCKETS],
+    /// The address of each key that is a string.
+    addresses: [usize; MAX_KEYS],
     parent: ShapeId,
     children: Cell<u32>,
     /// The child last asked for, which is usually the next one wanted.
@@ -51,6 +55,8 @@ thread_local! {
     static SHAPES: UnsafeCell<ManuallyDrop<Vec<&'static Shape>>> = const { UnsafeCell::new(ManuallyDrop::new(Vec::new())) };
     /// The hashes of children that were asked for lately, and not made.
     static SEEN_ONCE: [Cell<u32>; REMEMBERED_KEYS] = const { [const { Cell::new(0) }; REMEMBERED_KEYS] };
+    /// A literal key's address, a shape, and the shape that adding the key gives, or 0 if there is none.
+    static ADDED_KEYS: [Cell<(usize, u32, u32)>; REMEMBERED_ADDITIONS] = const { [const { Cell::new((0, 0, 0)) }; REMEMBERED_ADDITIONS] };
     static SHAPES_FROM_DATA: Cell<usize> = const { Cell::new(0) };
 }
 
@@ -66,15 +72,15 @@ fn with_shapes<T>(use_them: impl FnOnce(&mut Vec<&'static Shape>) -> T) -> T {
 }
 
 fn register(keys: Box<[Key]>, parent: ShapeId) -> ShapeId {
-    let mut buckets = [NO_FIELD; BUCKETS];
+    let (mut buckets, mut addresses) = ([NO_FIELD; BUCKETS], [0; MAX_KEYS]);
     for (index, key) in keys.iter().enumerate() {
         let mut bucket = key.key_ref().hash() as usize % BUCKETS;
         while buckets[bucket] != NO_FIELD {
             bucket = (bucket + 1) % BUCKETS;
         }
-        buckets[bucket] = index as u8;
+        (buckets[bucket], addresses[index]) = (index as u8, key.as_str().map_or(0, Str::address));
     }
-    let shape = Shape { keys, buckets, parent, children: Cell::new(0), recent_child: Cell::new(None) };
+    let shape = Shape { keys, buckets, addresses, parent, children: Cell::new(0), recent_child: Cell::new(None) };
     with_shapes(|shapes| {
         shapes.push(Box::leak(Box::new(shape)));
         ShapeId(FIRST_SHAPE + shapes.len() as u32 - 1)
@@ -109,13 +115,33 @@ impl ShapeId {
     }
 
     /// This shape and a key that a program adds. Only a literal string founds a new shape.
-    #[inline]
+    #[inline(always)]
     pub(super) fn with_added_key(self, key: KeyRef<'_>) -> Option<ShapeId> {
         match key {
             KeyRef::Int(_) => None,
-            KeyRef::Str(string) if string.is_interned() && string.len() > 1 => self.child(key, Some(Origin::Program)),
+            KeyRef::Str(string) if string.is_interned() && string.len() > 1 => self.with_literal_key(string),
             _ => self.child(key, None),
         }
+    }
+
+    #[inline(always)]
+    fn with_literal_key(self, key: &Str) -> Option<ShapeId> {
+        ADDED_KEYS.with(|added| {
+            let entry = &added[(key.hash_code() ^ self.0) as usize % REMEMBERED_ADDITIONS];
+            let (address, from, to) = entry.get();
+            if (address, from) == (key.address(), self.0) {
+                (to != 0).then_some(ShapeId(to))
+            } else {
+                self.remember_addition(key, entry)
+            }
+        })
+    }
+
+    #[inline(never)]
+    fn remember_addition(self, key: &Str, entry: &Cell<(usize, u32, u32)>) -> Option<ShapeId> {
+        let child = self.child(KeyRef::Str(key), Some(Origin::Program));
+        entry.set((key.address(), self.0, child.map_or(0, |child| child.0)));
+        child
     }
 
     #[inline(always)]
@@ -133,6 +159,19 @@ impl ShapeId {
                 return Some(index);
             }
             bucket += 1;
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn find_by_address(self, string: &Str, hash: u32) -> Search<usize> {
+        let Some(shape) = with_shapes(|shapes| shapes.get((self.0 - FIRST_SHAPE) as usize).copied()) else {
+            return Search::Undecided;
+        };
+        let index = usize::from(shape.buckets[hash as usize % BUCKETS]);
+        match shape.addresses.get(index) {
+            None => Search::Absent,
+            Some(&address) if address == string.address() => Search::Found(index),
+            Some(_) => Search::Undecided,
         }
     }
 

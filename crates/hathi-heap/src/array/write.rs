@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::build::size_for;
 use super::{Array, FIRST_SHAPE, Form, HAS_CURSORS, IntoKey, Key, KeyRef, Map, SLOTS, cursor};
 use crate::collector::barrier;
-use crate::{Slot, Value, alloc, memory};
+use crate::{Slot, Str, Value, alloc, memory};
 
 impl Array {
     /// Whether the array can be written in place right now.
@@ -148,8 +148,25 @@ impl Array {
         self.keyed_slot_or_insert(KeyRef::Int(int))
     }
 
-    fn str_slot_or_insert(&mut self, string: &crate::Str) -> (*mut Slot, bool) {
-        self.keyed_slot_or_insert(KeyRef::Str(string))
+    #[inline(never)]
+    fn str_slot_or_insert(&mut self, string: &Str) -> (*mut Slot, bool) {
+        let key = KeyRef::Str(string);
+        if let Some(slot) = self.existing_slot(key) {
+            return (slot, false);
+        }
+        let slot = match self.transition(key) {
+            Some(transition) => self.grow_record(transition),
+            None => self.append_str(string),
+        };
+        (with_null(slot), true)
+    }
+
+    /// Adds a key that the array lacks as a map's entry, whose slot the caller initialises.
+    #[inline(never)]
+    fn append_str(&mut self, string: &Str) -> *mut Slot {
+        self.unshared_map();
+        // SAFETY: the map is unshared, has room, and lacks the key.
+        unsafe { Map::reserve_one(self).append(string.hash_code(), Key::Str(string.clone())) }
     }
 
     fn bytes_slot_or_insert(&mut self, bytes: &[u8]) -> (*mut Slot, bool) {

@@ -66,6 +66,8 @@ pub(crate) struct Registered {
     pub layout: Layout,
     /// The declared slots, and the hidden one if there is one.
     pub all_slots: usize,
+    /// Whether freeing an object takes no more than releasing its slots.
+    pub is_plain: bool,
     pub native_offset: usize,
     pub size: usize,
 }
@@ -87,7 +89,8 @@ impl Layout {
         let all_slots = self.typed.len() + usize::from(self.expects_dynamic_properties);
         let native_offset = (SLOTS + all_slots * size_of::<Slot>()).next_multiple_of(8);
         let size = native_offset + self.native.map_or(0, |native| native.size);
-        let registered = Box::leak(Box::new(Registered { layout: self, all_slots, native_offset, size }));
+        let is_plain = !self.has_destructor && self.native.is_none();
+        let registered = Box::leak(Box::new(Registered { layout: self, all_slots, is_plain, native_offset, size }));
         with_layouts(|layouts| {
             layouts.push(registered);
             ClassId(layouts.len() as u32 - 1)

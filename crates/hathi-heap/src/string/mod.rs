@@ -204,6 +204,11 @@ impl Str {
         }
     }
 
+    #[inline(always)]
+    pub(crate) fn known_hash(&self) -> Option<u32> {
+        Some(self.head().hash.get()).filter(|&hash| hash != 0)
+    }
+
     fn compute_hash(&self) -> u32 {
         self.head().hash.set(hash_bytes(self));
         self.head().hash.get()
