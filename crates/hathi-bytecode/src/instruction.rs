@@ -247,6 +247,18 @@ pub enum Include {
     Eval,
 }
 
+impl Include {
+    pub fn keyword(self) -> &'static str {
+        match self {
+            Include::Include => "include",
+            Include::IncludeOnce => "include_once",
+            Include::Require => "require",
+            Include::RequireOnce => "require_once",
+            Include::Eval => "eval",
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ConstantRole {
     /// What a property is read from: no object but an enum case.

@@ -76,6 +76,7 @@ impl Program {
         object
     }
 
+    #[allow(clippy::unit_arg, reason = "an operation without a result loads null")]
     fn operate(&mut self) {
         let [to, from] = [(); 2].map(|()| self.random.below(REGISTERS));
         let (source, other) = (&self.registers[from], &self.registers[to]);

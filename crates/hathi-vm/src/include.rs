@@ -12,7 +12,6 @@ use crate::calls::Arguments;
 use crate::frame::{Frame, FrameFlags};
 use crate::interpreter::Next;
 use crate::stack::FrameId;
-use crate::trace::include_name;
 use crate::{Error, Function, FunctionRef, Level, Result, Table, Vm};
 
 /// What the VM needs from the crates above it.
@@ -120,7 +119,7 @@ impl Vm {
     }
 
     fn report_unopened(&mut self, kind: Include, path: &[u8], reason: Option<String>) -> Result<()> {
-        let (name, search) = (include_name(kind), self.ini("include_path").unwrap_or_else(Str::empty));
+        let (name, search) = (kind.keyword(), self.ini("include_path").unwrap_or_else(Str::empty));
         let path = hathi_heap::Shown(path.split(|&byte| byte == 0).next().unwrap_or_default());
         if let Some(reason) = reason {
             self.raise(Level::WARNING, format!("{name}({path}): Failed to open stream: {reason}"))?;

@@ -33,16 +33,6 @@ fn location_of(frame: &Frame) -> Option<(Str, u32)> {
     frame.is_user_code().then(|| (frame.function().decl.source.file.clone(), frame.line()))
 }
 
-pub(crate) fn include_name(kind: Include) -> &'static str {
-    match kind {
-        Include::Include => "include",
-        Include::IncludeOnce => "include_once",
-        Include::Require => "require",
-        Include::RequireOnce => "require_once",
-        Include::Eval => "eval",
-    }
-}
-
 /// The kind of `include` that the frame is running, if it is.
 fn running_include(frame: &Frame) -> Option<Include> {
     let op = frame.is_user_code().then(|| &frame.function().decl.code.ops[frame.label().0 as usize]);
@@ -119,7 +109,7 @@ impl Vm {
         };
         let Some(frame) = self.frames().map(|(stack, id)| stack.at(id)).find(is_shown) else { return "Unknown".into() };
         match running_include(frame) {
-            Some(kind) => include_name(kind).into(),
+            Some(kind) => kind.keyword().into(),
             None if frame.is_script() => "main".into(),
             None => frame.function().to_string(),
         }
@@ -152,7 +142,7 @@ impl Vm {
             entries.extend(entry(stack, id, caller, is_innermost, options));
             // A handler that an `include` calls before its script starts shows that `include` as a call.
             if let Some(kind) = caller.and_then(running_include).filter(|_| !stack.at(id).is_script()) {
-                let (location, name) = (caller.and_then(location_of), Str::intern(include_name(kind).as_bytes()));
+                let (location, name) = (caller.and_then(location_of), Str::intern(kind.keyword().as_bytes()));
                 entries.push(Entry { location, name, class: None, this: None, arguments: None });
             }
             if stack.at(id).flags.contains(FrameFlags::GENERATOR) {
@@ -330,7 +320,7 @@ fn entry(
             let kind = running_include(caller?)?;
             let shows_file = kind != Include::Eval && !is_innermost && options.with_arguments;
             Some(pseudo(
-                include_name(kind),
+                kind.keyword(),
                 shows_file.then(|| (Array::from_iter([Value::from(&function.decl.source.file)]), None)),
             ))
         }

@@ -152,11 +152,21 @@ fn announce(vm: &mut Vm, parser: &Object, visit: &Visit) -> Result<()> {
     if is_handled { Ok(()) } else { notify(vm, parser, Event::Other, [node.to_xml(Style::default()).into()]).map(drop) }
 }
 
+/// Whether the input ends with a tag of the root's name, so that parsing it is worth a try.
+fn may_be_whole(input: &[u8]) -> bool {
+    fn name(tag: &[u8]) -> Option<&[u8]> {
+        tag.split(|byte| b" \t\r\n/>".contains(byte)).find(|part| !part.is_empty())
+    }
+    let is_element = |tag: &&[u8]| !matches!(tag.first(), Some(b'?' | b'!'));
+    let root = input.split(|&byte| byte == b'<').skip(1).find(is_element).and_then(name);
+    input.trim_ascii_end().ends_with(b">") && input.rsplit(|&byte| byte == b'<').next().and_then(name) == root
+}
+
 /// Takes more input, and gives the document once it is whole.
 fn feed(parser: &Object, data: &[u8], is_final: bool) -> Option<Node> {
     let mut parser = parser.state_mut::<Parser>();
     parser.input.extend(data);
-    if parser.is_finished || !is_final && !parser.input.trim_ascii_end().ends_with(b">") {
+    if parser.is_finished || !is_final && !may_be_whole(&parser.input) {
         return None;
     }
     let (document, problems) = libxml::parse(

@@ -285,7 +285,7 @@ impl<'a> Compiler<'a> {
     }
 }
 
-fn include(kind: tree::Include) -> bytecode::Include {
+pub(crate) fn include(kind: tree::Include) -> bytecode::Include {
     match kind {
         tree::Include::Include => bytecode::Include::Include,
         tree::Include::IncludeOnce => bytecode::Include::IncludeOnce,

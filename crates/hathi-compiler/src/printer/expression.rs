@@ -1,12 +1,10 @@
 //! Expressions, with parentheses only where precedence needs them.
 
 use hathi_heap::{Value, View};
-use hathi_syntax::tree::{
-    Arguments, Binary, Cast, Element, Expr, ExprKind, ExprRef, ImportKind, Include, Magic, Step, Unary,
-};
+use hathi_syntax::tree::{Arguments, Binary, Cast, Element, Expr, ExprKind, ExprRef, ImportKind, Magic, Step, Unary};
 
 use super::Printer;
-use crate::expression::arithmetic;
+use crate::expression::{arithmetic, include};
 use crate::names::relative_class;
 
 const ASSIGNMENT: u8 = 9;
@@ -194,7 +192,7 @@ impl<'a> Printer<'_, 'a> {
             ExprKind::Instanceof { value, class } => self.expression(value).put(" instanceof ").expression(class),
             ExprKind::Isset(operand) => self.put("isset(").expression(operand).put(")"),
             ExprKind::Empty(operand) => self.put("empty(").expression(operand).put(")"),
-            ExprKind::Include(kind, operand) => self.put(include_name(kind)).put("(").expression(operand).put(")"),
+            ExprKind::Include(kind, operand) => self.put(include(kind).keyword()).put("(").expression(operand).put(")"),
             ExprKind::Yield { key, value } => {
                 self.put("yield ").optional("", key).put_if(key.is_some(), " => ").optional("", value)
             }
@@ -290,14 +288,4 @@ impl<'a> Printer<'_, 'a> {
 
 fn magic_name(magic: Magic) -> String {
     format!("__{magic:?}__").to_uppercase()
-}
-
-fn include_name(kind: Include) -> &'static str {
-    match kind {
-        Include::Include => "include",
-        Include::IncludeOnce => "include_once",
-        Include::Require => "require",
-        Include::RequireOnce => "require_once",
-        Include::Eval => "eval",
-    }
 }
