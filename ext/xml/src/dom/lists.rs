@@ -31,9 +31,8 @@ struct List {
 impl List {
     fn nodes(&mut self) -> &[Node] {
         let revision = match &self.source {
-            Some(Source::Children(held) | Source::Attributes(held) | Source::Tags { top: held, .. }) => {
-                held.node.revision()
-            }
+            Some(Source::Children(held) | Source::Attributes(held)) => held.node.revision(),
+            Some(Source::Tags { top, .. }) => top.node.element_revision(),
             _ => Some((0, 0)),
         };
         if revision.is_none() || revision != self.listed.1 {

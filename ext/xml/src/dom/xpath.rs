@@ -6,7 +6,7 @@ use super::lists::{Source, new_list};
 use super::{Held, node_of};
 use crate::libxml::{self, Problem};
 use crate::text;
-use crate::tree::{Answer, Mirror, Node, Revision};
+use crate::tree::{Answer, Node, Querier};
 
 const DOCUMENT: u32 = 0;
 const REGISTERS_NAMESPACES: u32 = 1;
@@ -15,8 +15,7 @@ const REGISTERS_NAMESPACES: u32 = 1;
 struct Evaluator {
     document: Option<Node>,
     namespaces: Vec<(String, String)>,
-    /// The tree that was asked about last: its root, its revision and its copy.
-    mirror: Option<(Node, Option<Revision>, Mirror)>,
+    querier: Querier,
 }
 
 impl Trace for Evaluator {
@@ -43,12 +42,7 @@ fn ask(
     if registers.unwrap_or_else(|| hathi_ops::to_bool(&xpath.get(REGISTERS_NAMESPACES))) {
         namespaces.extend(context.namespaces().collect::<Vec<_>>().into_iter().rev());
     }
-    let (root, revision) = (context.root(), context.revision());
-    if evaluator.mirror.as_ref().is_none_or(|known| (&known.0, known.1) != (&root, revision)) {
-        evaluator.mirror = Mirror::of(&root, false).map(|mirror| (root, revision, mirror));
-    }
-    let answer =
-        evaluator.mirror.as_ref().and_then(|(.., mirror)| mirror.query(&text(expression), &context, &namespaces));
+    let answer = evaluator.querier.query(&text(expression), &context, &namespaces);
     drop(evaluator);
     if answer.is_none() {
         libxml::report(vm, Problem::error("Invalid expression"))?;

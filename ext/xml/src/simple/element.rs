@@ -10,7 +10,7 @@ use super::{Filter, Selection, State, View, first_node, own_text, view_of};
 use crate::dom::{node_in, resolve_references};
 use crate::libxml::{self, Language, Problem};
 use crate::text;
-use crate::tree::{Answer, Kind, Mirror, Name, Node, Style};
+use crate::tree::{Answer, Kind, Name, Node, Querier, Style};
 
 fn root_view(document: Option<Node>, filter: Filter) -> Option<View> {
     let document = document?;
@@ -82,9 +82,7 @@ impl Element {
         };
         let mut namespaces = this.state::<State>().namespaces.clone();
         namespaces.extend(context.namespaces().collect::<Vec<_>>().into_iter().rev());
-        let nodes = match Mirror::of(&context.root(), false)
-            .and_then(|mirror| mirror.query(&text(expression), &context, &namespaces))
-        {
+        let nodes = match vm.state::<Querier>().query(&text(expression), &context, &namespaces) {
             Some(Answer::Nodes(nodes)) => nodes,
             Some(_) => Vec::new(),
             None => return libxml::report(vm, Problem::error("Invalid expression")).map(|()| Value::FALSE),

@@ -18,7 +18,7 @@ use hathi_vm::prelude::hathi_heap::weak::WeakHandle;
 
 pub(crate) use convert::{Mirror, import, on_large_stack};
 pub(crate) use name::{Name, XML_NAMESPACE, XMLNS_NAMESPACE, is_name};
-pub(crate) use query::Answer;
+pub(crate) use query::{Answer, Querier};
 pub(crate) use tags::note_tags;
 pub(crate) use write::{Style, encode, escape_attribute, escape_text};
 
@@ -54,6 +54,8 @@ pub(crate) struct Details {
     pub system_id: String,
     /// Goes up with every change to one of the document's nodes.
     revision: u64,
+    /// Goes up when an element is inserted or removed.
+    element_moves: u64,
 }
 
 /// A document's address, and how often it has changed.
@@ -163,6 +165,17 @@ impl Node {
     /// What is derived from a tree is good while this stays the same. `None` outside a document.
     pub fn revision(&self) -> Option<Revision> {
         self.document().map(|document| (Rc::as_ptr(&document.0).addr(), document.details().revision))
+    }
+
+    /// Like [`Node::revision`], but it changes only with the arrangement of the elements.
+    pub fn element_revision(&self) -> Option<Revision> {
+        self.document().map(|document| (document.address(), document.details().element_moves))
+    }
+
+    fn note_move(&self, child: &Node) {
+        if let Some(document) = self.document().filter(|_| child.is_element()) {
+            document.details().element_moves += 1;
+        }
     }
 
     pub fn kind(&self) -> Kind {
@@ -275,6 +288,7 @@ impl Node {
 
     pub fn detach(&self) {
         let Some(parent) = self.parent() else { return };
+        parent.note_move(self);
         if self.kind() == Kind::Attribute {
             parent.edit().attributes.retain(|attribute| attribute != self);
         } else {
@@ -300,6 +314,7 @@ impl Node {
     /// Moves `child` in front of `before`, which is another child, or to the end.
     pub fn insert(&self, child: &Node, before: Option<&Node>) {
         child.detach();
+        self.note_move(child);
         let previous = before.map_or_else(|| self.last_child(), Node::previous);
         child.edit().parent = link(Some(self));
         self.join(previous.as_ref(), Some(child));

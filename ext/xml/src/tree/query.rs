@@ -2,7 +2,7 @@
 
 use xmloxide::xpath::{XPathContext, XPathNode, XPathValue, parser};
 
-use super::{Kind, Mirror, Node, on_large_stack};
+use super::{Kind, Mirror, Node, Revision, on_large_stack};
 
 /// Bounds how deeply an expression can nest.
 const MAX_EXPRESSION_BYTES: usize = 16 << 10;
@@ -14,9 +14,23 @@ pub(crate) enum Answer {
     Text(String),
 }
 
-impl Mirror {
+/// Answers queries, and keeps the copy of the tree that was asked about last, with its root and revision.
+#[derive(Default)]
+pub(crate) struct Querier(Option<(Node, Option<Revision>, Mirror)>);
+
+impl Querier {
     /// `None` for an expression that is not valid. Of two namespaces for a prefix, the later counts.
-    pub fn query(&self, expression: &str, context: &Node, namespaces: &[(String, String)]) -> Option<Answer> {
+    pub fn query(&mut self, expression: &str, context: &Node, namespaces: &[(String, String)]) -> Option<Answer> {
+        let (root, revision) = (context.root(), context.revision());
+        if revision.is_none() || self.0.as_ref().is_none_or(|known| (&known.0, known.1) != (&root, revision)) {
+            self.0 = Mirror::of(&root, false).map(|mirror| (root, revision, mirror));
+        }
+        self.0.as_ref()?.2.query(expression, context, namespaces)
+    }
+}
+
+impl Mirror {
+    fn query(&self, expression: &str, context: &Node, namespaces: &[(String, String)]) -> Option<Answer> {
         let start = match context.parent().filter(|_| context.kind() == Kind::Attribute) {
             Some(owner) => {
                 let index = owner.attributes().iter().position(|attribute| attribute == context)?;
