@@ -270,7 +270,10 @@ fn descend(cell: CellPtr, next: usize, child: CellPtr) -> Step {
 /// Gives up a slot's count, and returns its cell if that is a container that has now died.
 #[inline(always)]
 unsafe fn release_slot(slot: *mut Slot) -> Option<CellPtr> {
-    let child = (*slot).counted_cell()?;
+    if !(*slot).tag().is_counted() {
+        return None;
+    }
+    let child = (*slot).peek().cell();
     let count = child.count.get().wrapping_sub(1);
     child.count.set(count);
     if count > 0 {

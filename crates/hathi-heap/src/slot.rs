@@ -83,7 +83,11 @@ impl Slot {
     /// becomes its content, unless that is `container`, the cell being copied.
     #[inline(always)]
     pub(crate) fn count_copy(&mut self, container: CellPtr) {
-        let Some(cell) = self.counted_cell() else { return };
+        if !self.tag.is_counted() {
+            return;
+        }
+        // SAFETY: the value is counted.
+        let cell = unsafe { self.peek().cell() };
         if self.tag == Tag::Ref && cell.holders() == 1 {
             let content = self.peek().deref_value();
             if content.counted_cell() != Some(container) {

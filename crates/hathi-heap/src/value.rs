@@ -166,10 +166,36 @@ impl Value {
     #[inline(always)]
     pub(crate) fn counted_cell(&self) -> Option<CellPtr> {
         // SAFETY: the payload of a counted value is its cell.
-        self.is_counted().then(|| unsafe {
-            std::hint::assert_unchecked(self.payload != 0);
-            CellPtr::new(self.payload as *mut u8)
-        })
+        self.is_counted().then(|| unsafe { self.cell() })
+    }
+
+    /// Hot code tests the tag and calls this: an `Option` of a cell would add a test of the payload, which
+    /// for integers is hard to predict.
+    ///
+    /// # Safety
+    /// The value is counted.
+    #[inline(always)]
+    pub(crate) unsafe fn cell(&self) -> CellPtr {
+        CellPtr::new(self.payload as *mut u8)
+    }
+
+    /// Whether dropping the value would at most lower a count.
+    #[inline(always)]
+    pub fn drops_cheaply(&self) -> bool {
+        // SAFETY: the value is counted.
+        !self.is_counted() || unsafe { self.cell() }.count.get() > 1
+    }
+
+    /// Drops the value with no test.
+    ///
+    /// # Safety
+    /// It [drops cheaply](Value::drops_cheaply).
+    #[inline(always)]
+    pub unsafe fn drop_cheaply(self) {
+        let value = ManuallyDrop::new(self);
+        if value.is_counted() {
+            value.cell().count.set(value.cell().count.get() - 1);
+        }
     }
 
     /// How many holders the value's cell has, if it is counted.
@@ -267,14 +293,15 @@ impl Value {
     #[inline(always)]
     pub fn release(self) -> bool {
         // SAFETY: the value owns a count, and is not dropped again.
-        ManuallyDrop::new(self).counted_cell().is_some_and(|cell| unsafe { cell.release() })
+        self.is_counted() && unsafe { ManuallyDrop::new(self).cell().release() }
     }
 
     /// The collector's barrier, for a value that leaves traced storage without being counted again.
     #[inline(always)]
     pub fn rescue(&self) {
-        if let Some(cell) = self.counted_cell() {
-            cell.rescue();
+        if self.is_counted() {
+            // SAFETY: the value is counted.
+            unsafe { self.cell() }.rescue();
         }
     }
 }
@@ -379,8 +406,9 @@ impl Clone for Value {
     #[inline(always)]
     fn clone(&self) -> Value {
         let (payload, tag) = (self.payload, self.tag);
-        if let Some(cell) = self.counted_cell() {
-            cell.increment();
+        if self.is_counted() {
+            // SAFETY: the value is counted.
+            unsafe { self.cell() }.increment();
         }
         Value::new(payload, tag)
     }
@@ -389,9 +417,9 @@ impl Clone for Value {
 impl Drop for Value {
     #[inline(always)]
     fn drop(&mut self) {
-        if let Some(cell) = self.counted_cell() {
+        if self.is_counted() {
             // SAFETY: the value owns a count.
-            unsafe { cell.release() };
+            unsafe { self.cell().release() };
         }
     }
 }

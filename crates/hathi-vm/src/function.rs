@@ -1,6 +1,6 @@
 //! Functions as the VM calls them: a declaration in a scope, with what the interpreter has learnt about it.
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::rc::Rc;
 
 use hathi_bytecode::{Code, FunctionDecl, FunctionKind, Initializer, Liveness, Modifiers, Parameter, Source, Type};
@@ -8,7 +8,7 @@ use hathi_heap::{Array, Str};
 
 use crate::ClassRef;
 use crate::builtin::{FunctionDef, ParamDef, Passing, Visibility};
-use crate::interpreter::Prepared;
+use crate::interpreter::{Entry, Prepared};
 
 pub type FunctionRef = Rc<Function>;
 
@@ -28,6 +28,7 @@ pub struct Function {
     pub prototype: OnceCell<FunctionRef>,
     /// Bit n is set if argument n is taken by reference; the last bit stands for all later ones too.
     pub(crate) by_reference: u64,
+    pub(crate) entry: Cell<Entry>,
     pub(crate) prepared: OnceCell<Prepared>,
     pub(crate) liveness: OnceCell<Box<Liveness>>,
     /// References to its `static` variables by position, unless it is a closure: those have their own.
@@ -51,6 +52,7 @@ impl Function {
             scope,
             prototype: OnceCell::new(),
             by_reference,
+            entry: Cell::new(Entry::NONE),
             prepared: OnceCell::new(),
             liveness: OnceCell::new(),
             statics: RefCell::default(),

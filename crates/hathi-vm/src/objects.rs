@@ -52,7 +52,7 @@ pub(crate) enum Iteration {
 impl ClassState {
     #[inline(always)]
     pub fn admits(&self, class: ClassId) -> Option<bool> {
-        self.subtypes.borrow().get(class.index()).copied().flatten()
+        self.subtypes.try_borrow().ok()?.get(class.index()).copied().flatten()
     }
 }
 

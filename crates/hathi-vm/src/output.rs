@@ -48,6 +48,16 @@ impl Output {
         Output { buffers: Vec::new(), started_at: None, flushes_at_once: false, sink, is_in_handler: false }
     }
 
+    /// The innermost buffer's contents, if writing is only appending to them.
+    #[inline]
+    pub(crate) fn plain_buffer(&mut self) -> Option<&mut StrBuf> {
+        let buffer = self
+            .buffers
+            .last_mut()
+            .filter(|buffer| buffer.chunk_size == 0 && !buffer.flags.contains(OutputFlags::DISABLED));
+        buffer.filter(|_| !self.is_in_handler).map(|buffer| &mut buffer.contents)
+    }
+
     pub(crate) fn discard_all(&mut self) {
         self.buffers.clear();
         self.is_in_handler = false;

@@ -20,7 +20,7 @@ use hathi_heap::Value;
 
 pub(crate) use fast::enter_plainly;
 pub(crate) use instruction::Instruction;
-pub(crate) use prepared::Prepared;
+pub(crate) use prepared::{Entry, Prepared};
 
 use crate::error::Cause;
 use crate::{Result, Vm};

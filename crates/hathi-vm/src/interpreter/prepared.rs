@@ -46,7 +46,58 @@ pub(crate) struct PreparedParameter {
     pub check: Option<TypeCheck>,
 }
 
+/// What the quickest calls need of a function, in one place: those that pass each of its few parameters.
+#[derive(Clone, Copy)]
+pub(crate) struct Entry {
+    /// Zero if no call is that quick.
+    pub parameters_plus_one: u32,
+    pub frame_bytes: u32,
+    pub locals: u32,
+    pub tags: [Tags; Entry::MOST_PARAMETERS],
+    pub start: *mut Instruction,
+    /// Null for a parameter that is untyped or by reference.
+    pub checks: [*const TypeCheck; Entry::MOST_PARAMETERS],
+}
+
+impl Entry {
+    pub const MOST_PARAMETERS: usize = 3;
+    /// This many registers after the arguments are made undefined without asking whether they are locals.
+    pub const ALWAYS_CLEARED: usize = 2;
+    pub const NONE: Entry = Entry {
+        parameters_plus_one: 0,
+        frame_bytes: 0,
+        locals: 0,
+        tags: [Tags::from_bits(0); Entry::MOST_PARAMETERS],
+        start: std::ptr::null_mut(),
+        checks: [std::ptr::null(); Entry::MOST_PARAMETERS],
+    };
+}
+
 impl Prepared {
+    fn entry(&self) -> Entry {
+        let count = self.parameters.len();
+        if count > Entry::MOST_PARAMETERS || !self.takes_plainly(count) || self.has_captures || self.native.is_some() {
+            return Entry::NONE;
+        }
+        let frame_bytes = self.frame_bytes + (Entry::ALWAYS_CLEARED * VALUE_BYTES) as u32;
+        let mut entry = Entry {
+            parameters_plus_one: count as u32 + 1,
+            frame_bytes,
+            locals: self.locals,
+            start: self.start(),
+            ..Entry::NONE
+        };
+        for (index, parameter) in self.parameters.iter().enumerate() {
+            entry.tags[index] = parameter.tags;
+            entry.checks[index] = parameter
+                .check
+                .as_ref()
+                .filter(|_| !parameter.by_reference)
+                .map_or(std::ptr::null(), std::ptr::from_ref);
+        }
+        entry
+    }
+
     #[cold]
     pub fn new(function: &Function) -> Prepared {
         let (decl, code) = (&function.decl, &function.decl.code);
@@ -92,6 +143,7 @@ impl Prepared {
                 .cast::<Value>()
                 .copy_from_nonoverlapping(code.constants.as_ptr(), code.constants.len())
         };
+        function.entry.set(prepared.entry());
         prepared
     }
 

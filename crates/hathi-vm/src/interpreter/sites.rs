@@ -108,12 +108,14 @@ impl Access {
 pub(super) struct Site<T> {
     pub name: Str,
     pub scope: Option<ClassRef>,
+    /// What the twin itself has cached a part of.
+    pub first: Cell<Option<T>>,
     pub cache: SiteCache<T>,
 }
 
 impl<T: Copy> Site<T> {
     pub fn new(name: Str, scope: Option<ClassRef>) -> Self {
-        Site { name, scope, cache: SiteCache::new() }
+        Site { name, scope, first: Cell::new(None), cache: SiteCache::new() }
     }
 }
 

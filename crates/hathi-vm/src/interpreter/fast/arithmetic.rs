@@ -133,9 +133,11 @@ impl Machine {
         let (left, right) = (self.raw(a), self.raw(b));
         // These are identical just if they are the same bits.
         const BY_PAYLOAD: Tags = Tags::from_bits(Tag::Int.bit() | Tag::StaticStr.bit() | Tag::Object.bit());
-        if BY_PAYLOAD.contains(left.tag()) && BY_PAYLOAD.contains(right.tag()) {
+        let are_spared = || self.drops_cheaply(a) && !(b.is_consumed() && right.is_counted());
+        if BY_PAYLOAD.contains(left.tag()) && BY_PAYLOAD.contains(right.tag()) && are_spared() {
+            self.frees_nothing = true;
             let answer = left.tag() == right.tag() && left.payload() == right.payload();
-            return self.answer(answer == WANTED, self.release(a) | self.release(b));
+            return self.answer(answer == WANTED, self.release(a));
         }
         self.aside(|machine| {
             let (a, b) = (machine.a(), machine.b());

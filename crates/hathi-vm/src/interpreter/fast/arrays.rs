@@ -57,10 +57,18 @@ impl Machine {
     pub(super) fn list_element(&mut self) -> Handled {
         let (a, b) = (self.a(), self.b());
         let (base, key) = (self.raw(a), self.raw(b));
-        match base.as_array().zip(key.as_int()).and_then(|(array, index)| array.get_in_list(index)) {
-            Some(element) => self.fetched(Some(lend(&element)), Fetch::Read, &[a]),
-            None => self.aside(|machine| machine.element(Fetch::Read)),
+        if let Some(index) = key.as_int() {
+            if let Some(array) = base.as_array() {
+                if let Some(element) = array.get_in_list(index) {
+                    return self.fetched(Some(lend(&element)), Fetch::Read, &[a]);
+                }
+            } else if let Some(string) = base.as_str()
+                && let Some(&byte) = string.get(index as usize).filter(|_| self.op().c == 0)
+            {
+                return self.finish(Str::byte(byte).into(), self.release(a));
+            }
         }
+        self.aside(|machine| machine.element(Fetch::Read))
     }
 
     #[inline(always)]

@@ -84,6 +84,7 @@ fn pass_on(machine: Machine, handled: Handled, fuel: usize) -> Exit {
         },
         Some(Flow::Aside(handler)) => handler(vm, fp, pc, fuel),
         Some(Flow::Displace(payload, tag)) => displace(vm, fp, pc, fuel, payload, tag),
+        Some(Flow::Return(payload, tag)) => pop_and_return(vm, fp, pc, fuel, payload, tag),
         Some(Flow::Attend(next)) => attend(vm, fp, pc, next),
         Some(Flow::Exit(exit)) => exit,
         None => stop::<false>(vm, fp, pc),
@@ -116,6 +117,16 @@ fn displace(vm: *mut Vm, fp: *mut Frame, pc: *mut Instruction, fuel: usize, payl
     pass_on(machine, handled, fuel)
 }
 
+/// The rest of a return that has something to free.
+#[inline(never)]
+fn pop_and_return(vm: *mut Vm, fp: *mut Frame, pc: *mut Instruction, fuel: usize, payload: u64, tag: Tag) -> Exit {
+    let mut machine = Machine::new(vm, fp, pc, Shape::ANY, true);
+    // SAFETY: as in `displace`.
+    let handled = machine.pop_and_return(unsafe { Value::from_raw(payload, tag) }, machine.op().jump as usize, false);
+    pass_on(machine, handled, fuel)
+}
+
+#[inline(never)]
 fn hot<F: Body, const A: u32, const B: u32, const IN_TEMP: bool>(
     vm: *mut Vm,
     fp: *mut Frame,
@@ -135,11 +146,12 @@ fn run_apart<F: Body>(vm: *mut Vm, fp: *mut Frame, pc: *mut Instruction) -> (*mu
         Some(Flow::Go) => (machine.pc, None),
         Some(Flow::Exit(exit)) => (machine.pc, Some(exit)),
         Some(Flow::Attend(next)) => (machine.pc, Some(attend(vm, machine.fp, machine.pc, next))),
-        Some(Flow::Aside(_) | Flow::Displace(..)) => unreachable!("only hot handlers hand over"),
+        Some(Flow::Aside(_) | Flow::Displace(..) | Flow::Return(..)) => unreachable!("only hot handlers hand over"),
         None => (pc, Some(stop::<false>(vm, fp, pc))),
     }
 }
 
+#[inline(never)]
 pub(super) fn apart<F: Body>(vm: *mut Vm, fp: *mut Frame, pc: *mut Instruction, fuel: usize) -> Exit {
     match run_apart::<F>(vm, fp, pc) {
         (_, Some(exit)) => exit,

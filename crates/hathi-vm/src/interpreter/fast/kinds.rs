@@ -3,12 +3,27 @@
 use hathi_bytecode::Fetch;
 use hathi_ops::BinaryOp;
 
-use super::Machine;
 use super::dispatch::{Handler, make};
+use super::{Handled, Machine};
 use crate::interpreter::Instruction;
 
+/// A handler's body, as a function named for its kind, which is what a profile shows.
+macro_rules! body {
+    ($kind:ident |$m:ident| $body:expr) => {{
+        #[allow(non_snake_case)]
+        #[cfg_attr(not(debug_assertions), inline(always))]
+        fn $kind($m: &mut Machine) -> Handled {
+            $body
+        }
+        $kind
+    }};
+    ($kind:ident $wrap:ident |$m:ident| $body:expr) => {
+        body!($kind | machine | machine.$wrap(body!($kind | $m | $body)))
+    };
+}
+
 macro_rules! kinds {
-    ($($kind:ident: $make:ident |$m:ident| $body:expr,)*) => {
+    ($($kind:ident: $make:ident $($wrap:ident)? |$m:ident| $body:expr,)*) => {
         #[derive(Clone, Copy, PartialEq, Eq, Debug)]
         #[repr(u8)]
         pub(crate) enum Kind { $($kind,)* }
@@ -17,7 +32,7 @@ macro_rules! kinds {
             /// The handler for its kind and its operands.
             pub(in crate::interpreter) fn choose_handler(&self) -> Handler {
                 match self.kind {
-                    $(Kind::$kind => make::$make(self, #[cfg_attr(not(debug_assertions), inline(always))] |$m: &mut Machine| $body),)*
+                    $(Kind::$kind => make::$make(self, body!($kind $($wrap)? |$m| $body)),)*
                 }
             }
         }
@@ -30,13 +45,14 @@ kinds! {
     Shared: by_result |m| m.shared(),
     Copy: by_a_and_result |m| m.copy(),
     Move: by_result |m| m.move_temp(),
-    Free: hot |m| m.free(),
+    Free: by_a sparing |m| m.free(),
     Jump: hot |m| m.jump(),
-    Truth: by_a |m| m.truth::<true>(),
-    Falsity: by_a |m| m.truth::<false>(),
-    HasTag: by_a |m| m.has_tag(),
+    Truth: by_a sparing |m| m.truth::<true>(),
+    Falsity: by_a sparing |m| m.truth::<false>(),
+    HasTag: by_a sparing |m| m.has_tag(),
     Coalesce: hot |m| m.coalesce(),
     Switch: apart |m| m.switch(),
+    Echo: apart |m| m.echo(),
     Cast: apart |m| m.cast(),
     Bind: apart |m| m.bind(),
     BindStatic: apart |m| m.bind_static(),
@@ -67,13 +83,13 @@ kinds! {
     Append: apart |m| m.append(),
     Join: apart |m| m.join(),
 
-    Element: by_operands |m| m.list_element(),
+    Element: by_operands sparing |m| m.list_element(),
     QuietElement: apart |m| m.element(Fetch::Quiet),
     IssetElement: apart |m| m.element(Fetch::Isset),
     EmptyElement: apart |m| m.element(Fetch::Empty),
-    Field: by_a_and_result |m| m.field(Fetch::Read),
-    QuietField: by_a |m| m.field(Fetch::Quiet),
-    IssetField: by_a |m| m.field(Fetch::Isset),
+    Field: by_a_and_result sparing |m| m.field(Fetch::Read),
+    QuietField: by_a sparing |m| m.field(Fetch::Quiet),
+    IssetField: by_a sparing |m| m.field(Fetch::Isset),
     SetElement: apart |m| m.set_element(),
     Push: apart |m| m.push(),
     NewList: apart |m| m.new_list(),
@@ -82,16 +98,17 @@ kinds! {
     IterNext: hot |m| m.next_in_array(),
     Yield: apart |m| m.yield_value(),
 
-    Property: by_a_and_result |m| m.property(Fetch::Read),
-    QuietProperty: by_a |m| m.property(Fetch::Quiet),
-    IssetProperty: by_a |m| m.property(Fetch::Isset),
+    Property: by_a_and_result sparing |m| m.property(Fetch::Read),
+    QuietProperty: by_a sparing |m| m.property(Fetch::Quiet),
+    IssetProperty: by_a sparing |m| m.property(Fetch::Isset),
     EmptyProperty: apart |m| m.property(Fetch::Empty),
-    PropertyElement: apart |m| m.property_element(),
-    NamedProperty: apart |m| m.named_property(),
+    PropertyElement: hot |m| m.property_element(),
+    NamedProperty: apart |m| m.named_property(Fetch::Read),
+    IssetNamedProperty: apart |m| m.named_property(Fetch::Isset),
     SetProperty: by_operands |m| m.set_property(),
     Static: by_result |m| m.static_property(),
     LateConstant: apart |m| m.late_constant(),
-    InstanceOf: by_a |m| m.instance_of(),
+    InstanceOf: by_a sparing |m| m.instance_of(),
     InstanceOfNothing: apart |m| m.instance_of_nothing(),
 
     AssignPath: apart |m| m.assign_path(),
@@ -102,21 +119,28 @@ kinds! {
 
     InitFunction: hot |m| m.init_function(),
     InitMethod: by_a |m| m.init_method(),
+    InitNamedMethod: apart |m| m.init_named_method(),
     InitForwarding: hot |m| m.init_forwarding(),
     InitLate: apart |m| m.init_late(),
     InitNew: apart |m| m.init_new(),
     InitNewOf: apart |m| m.init_new_of(),
     InitClosure: apart |m| m.init_closure(),
+    MakeClosure: apart |m| m.make_closure(),
     LocalArgument: hot |m| m.local_argument(),
-    PropertyArgument: by_a_and_result |m| m.by_value().and_then(|()| m.property(Fetch::Read)),
-    ElementArgument: by_a_and_result |m| m.by_value().and_then(|()| m.list_element()),
-    FieldArgument: by_a_and_result |m| m.by_value().and_then(|()| m.field(Fetch::Read)),
+    PropertyArgument: by_a_and_result sparing |m| m.by_value().and_then(|()| m.property(Fetch::Read)),
+    ElementArgument: by_a_and_result sparing |m| m.by_value().and_then(|()| m.list_element()),
+    FieldArgument: by_a_and_result sparing |m| m.by_value().and_then(|()| m.field(Fetch::Read)),
     PathArgument: apart |m| m.path_argument(),
     Call: hot |m| m.call(),
+    Call0: hot |m| m.call_exactly::<0>(),
+    Call1: hot |m| m.call_exactly::<1>(),
+    Call2: hot |m| m.call_exactly::<2>(),
+    Call3: hot |m| m.call_exactly::<3>(),
+    CallBuiltin: apart |m| m.call(),
     Return: by_a |m| m.leave(),
     CheckReturn: apart |m| m.check_return(),
-    Count: by_a |m| m.count(),
-    Length: by_a |m| m.length(),
+    Count: by_a sparing |m| m.count(),
+    Length: by_a sparing |m| m.length(),
     CallPure: apart |m| m.call_pure(),
     CallPureDirectly: apart |m| m.call_pure_directly(),
 }

@@ -29,6 +29,13 @@ impl Machine {
             || self.b() != Src::THIS && !self.b().is_consumed() && is_reference(self.b().offset()))
     }
 
+    #[inline(always)]
+    fn overwrites_cheaply(&self) -> bool {
+        let (op, key) = (self.op(), self.b());
+        (op.store == Store::Temp || self.register(op.dst as usize).drops_cheaply())
+            && (key == Src::THIS || key.is_consumed() || !self.raw_register(key).is_counted())
+    }
+
     /// Stores the element and jumps to the loop's body.
     #[inline(always)]
     fn deliver(&mut self, value: Value, key: impl FnOnce() -> Value) -> Handled {
@@ -38,7 +45,13 @@ impl Machine {
                 self.define(offset, value);
                 return false;
             }
-            std::mem::replace(self.register(offset), value).release()
+            let old = std::mem::replace(self.register(offset), value);
+            if !self.frees_nothing {
+                return old.release();
+            }
+            // SAFETY: `overwrites_cheaply` has checked.
+            unsafe { old.drop_cheaply() };
+            false
         };
         let mut released = put(op.dst as usize, op.store == Store::Temp, value);
         if self.b() != Src::THIS {
@@ -52,6 +65,20 @@ impl Machine {
     pub(super) fn next_in_array(&mut self) -> Handled {
         let iterator = self.a().offset();
         let Some(array) = self.register(iterator).as_array() else { return self.aside(Machine::next_in_generator) };
+        if !array.has_list_layout() || !self.overwrites_cheaply() || !self.can_deliver() {
+            return self.aside(Machine::next_in_any_array);
+        }
+        let index = self.register(iterator + VALUE_BYTES).payload() as i64;
+        let Some(value) = array.get_in_list(index) else { return self.next() };
+        self.define(iterator + VALUE_BYTES, (index + 1).into());
+        self.frees_nothing = true;
+        self.deliver(value.deref_value(), || index.into())
+    }
+
+    #[inline(always)]
+    fn next_in_any_array(&mut self) -> Handled {
+        let iterator = self.a().offset();
+        let array = self.register(iterator).as_array()?;
         let Some((position, value)) = array.next_value(self.register(iterator + VALUE_BYTES).payload() as usize) else {
             return self.next();
         };

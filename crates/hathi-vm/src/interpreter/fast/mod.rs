@@ -9,6 +9,7 @@
 
 mod arithmetic;
 mod arrays;
+mod callees;
 mod calls;
 mod dispatch;
 mod intrinsics;
@@ -17,6 +18,7 @@ mod loops;
 mod moves;
 mod objects;
 mod paths;
+mod returns;
 mod strings;
 
 use std::mem::ManuallyDrop;
@@ -51,10 +53,9 @@ pub(super) fn lend(value: &Value) -> Lent {
 unsafe fn load(register: *const Value) -> Lent {
     // SAFETY: the function's contract; the tag follows the payload, and the copy is never dropped.
     unsafe {
-        ManuallyDrop::new(Value::from_raw(
-            (*register).payload(),
-            register.cast::<Tag>().add(size_of::<u64>()).read_volatile(),
-        ))
+        let tag = register.cast::<Tag>().add(size_of::<u64>()).read_volatile();
+        std::hint::assert_unchecked(tag as u8 <= Tag::Ref as u8);
+        ManuallyDrop::new(Value::from_raw((*register).payload(), tag))
     }
 }
 
@@ -88,6 +89,8 @@ pub(super) enum Flow {
     Aside(Handler),
     /// The result, in parts, has yet to be stored by [`Machine::displace`].
     Displace(u64, Tag),
+    /// The result, in parts, has yet to be returned by [`Machine::pop_and_return`].
+    Return(u64, Tag),
     /// The heap wants attention before this instruction runs.
     Attend(*mut Instruction),
     Exit(Exit),
@@ -101,9 +104,11 @@ pub(super) struct Machine {
     vm: *mut Vm,
     fp: *mut Frame,
     pc: *mut Instruction,
-    /// These two are constants in each handler, so tests of them cost nothing.
+    /// These three are constants in each handler, so tests of them cost nothing.
     shape: Shape,
     is_hot: bool,
+    /// The operands are known to drop cheaply.
+    frees_nothing: bool,
 }
 
 /// [`Machine::aside`] for a method that takes a mode of fetching.
@@ -123,13 +128,33 @@ use aside_in_mode;
 impl Machine {
     #[inline(always)]
     fn new(vm: *mut Vm, fp: *mut Frame, pc: *mut Instruction, shape: Shape, is_hot: bool) -> Machine {
-        Machine { vm, fp, pc, shape, is_hot }
+        Machine { vm, fp, pc, shape, is_hot, frees_nothing: false }
     }
 
     /// Leaves the instruction to a body that runs apart.
     #[inline(always)]
     fn aside<F: Body>(&mut self, body: F) -> Handled {
-        if self.is_hot { Some(Flow::Aside(dispatch::apart::<F>)) } else { body(self) }
+        if !self.is_hot {
+            return body(self);
+        }
+        std::hint::cold_path();
+        Some(Flow::Aside(dispatch::apart::<F>))
+    }
+
+    /// Runs a body that releases no operand but `a`: in place, with no call in it, unless that frees something.
+    #[inline(always)]
+    fn sparing<F: Body>(&mut self, body: F) -> Handled {
+        if !self.drops_cheaply(self.a()) {
+            std::hint::cold_path();
+            return self.aside(body);
+        }
+        self.frees_nothing = self.is_hot;
+        body(self)
+    }
+
+    #[inline(always)]
+    fn drops_cheaply(&self, src: Src) -> bool {
+        !src.is_consumed() || self.raw_register(src).drops_cheaply()
     }
 
     #[inline(always)]
@@ -274,7 +299,16 @@ impl Machine {
     /// Consumes the operand if it is a temporary, and says whether the heap may want attention.
     #[inline(always)]
     fn release(&self, src: Src) -> bool {
-        src.is_consumed() && ManuallyDrop::into_inner(self.raw_register(src)).release()
+        if !src.is_consumed() {
+            return false;
+        }
+        let value = ManuallyDrop::into_inner(self.raw_register(src));
+        if !self.frees_nothing {
+            return value.release();
+        }
+        // SAFETY: `sparing` has checked.
+        unsafe { value.drop_cheaply() };
+        false
     }
 
     /// Moves to the last instruction that this one stands for.

@@ -40,8 +40,7 @@ impl Machine {
     /// `a` is consumed.
     #[inline(always)]
     pub(super) fn free(&mut self) -> Handled {
-        let released = ManuallyDrop::into_inner(self.raw_register(self.a())).release();
-        self.advance(released)
+        self.advance(self.release(self.a()))
     }
 
     /// Tests whether `(bool) a == WANTED`.

@@ -5,7 +5,7 @@ use hathi_heap::{Object, Place, Str, Tag, Value};
 
 use super::arrays::{assignable, lookup};
 use super::{Handled, Lent, Machine, aside_in_mode, lend, through_reference};
-use crate::interpreter::instruction::{Src, Word};
+use crate::interpreter::instruction::{Src, Store, Word};
 use crate::interpreter::sites::{Access, Change, Site, named_key};
 use crate::type_check::Tags;
 use crate::{Class, ClassRef, Vm};
@@ -16,6 +16,12 @@ impl Site<Access> {
     pub(super) fn access(&self, vm: &Vm, object: &Object) -> Access {
         let key = object.class_id().0.into();
         self.cache.get(key).unwrap_or_else(|| self.learn(vm, object, &self.name, key))
+    }
+
+    /// Whether the value surely fits the type of the property that the twin has in its own cache.
+    #[inline(always)]
+    fn first_admits(&self, value: &Value) -> bool {
+        self.first.get().and_then(|access| access.property?.ty.as_ref()).is_some_and(|check| check.surely_fits(value))
     }
 
     #[cold]
@@ -86,6 +92,18 @@ impl Machine {
     /// `a->name[b]`, where `a` is not consumed: this instruction and the next, without counting the array.
     #[inline(always)]
     pub(super) fn property_element(&mut self) -> Handled {
+        if let Some(base) = self.cached_property()
+            && let Some(index) = self.raw(self.b()).as_int()
+            && let Some(element) = base.as_array().and_then(|array| array.get_in_list(index))
+        {
+            self.move_to(self.pc.wrapping_add(1));
+            return self.fetched(Some(lend(&element)), Fetch::Read, &[]);
+        }
+        self.aside(Machine::other_property_element)
+    }
+
+    #[inline(always)]
+    fn other_property_element(&mut self) -> Handled {
         let Some(base) = self.cached_property().map(through_reference) else { return self.other_property(Fetch::Read) };
         let key = self.b();
         let Some(found @ Some(_)) = lookup(&base, &self.peek(key)) else {
@@ -97,11 +115,11 @@ impl Machine {
 
     /// `a->{b}`
     #[inline(always)]
-    pub(super) fn named_property(&mut self) -> Handled {
+    pub(super) fn named_property(&mut self, mode: Fetch) -> Handled {
         let (base, name) = (self.peek(self.a()), self.peek(self.b()));
         let (object, name) = (base.as_object()?, name.as_str()?);
         let found = self.named_access(self.site(), object, name).read(self.vm(), object, name)?;
-        self.fetched(found, Fetch::Read, &[self.a(), self.b()])
+        self.fetched(found, mode, &[self.a(), self.b()])
     }
 
     #[inline(always)]
@@ -120,11 +138,17 @@ impl Machine {
         let (base, value) = (self.raw_register(self.a()), self.raw(self.b()));
         if let Some(object) = base.as_object().filter(|object| object.class_id().0 == op.c) {
             // SAFETY: the slot was learnt for this class, and is stored to at once.
-            let place = unsafe { Place::property(object, op.cache.low()) };
-            if Tags::from_bits(op.cache.high()).contains(value.tag())
-                && Tags::from_bits(op.jump as u32).contains(place.tag())
+            let old = lend(&*unsafe { object.peek_unchecked(op.cache.low()) });
+            let fits = Tags::from_bits(op.cache.high()).contains(value.tag())
+                || self.site::<Site<Access>>().first_admits(&value);
+            if fits
+                && Tags::from_bits(op.jump as u32).contains(old.tag())
+                && old.drops_cheaply()
+                && op.store == Store::Discard
             {
-                return self.assigned(place, self.own(self.b(), value), false);
+                // SAFETY: the slot was learnt for this class, and its old value drops cheaply.
+                unsafe { object.replace_unchecked(op.cache.low(), self.own(self.b(), value)).drop_cheaply() };
+                return self.next();
             }
         }
         self.aside(Machine::set_other_property)
@@ -138,6 +162,7 @@ impl Machine {
         let access = site.access(self.vm(), object);
         if op.c == u32::MAX && access.has_slot() && access.change != Change::Never {
             let overwritten = Tag::Uninit.bit() | if access.change == Change::Freely { Tags::VALUES.bits() } else { 0 };
+            site.first.set(Some(access));
             let op = self.op_mut();
             (op.c, op.cache, op.jump) =
                 (object.class_id().0, Word::pair(access.slot, access.tags.bits()), overwritten as i32);

@@ -8,13 +8,14 @@ use smallvec::SmallVec;
 use super::{Handled, Machine};
 use crate::interpreter::instruction::Src;
 
-/// The text of a string, an integer or null.
+/// The text of a string, an integer, a boolean or null.
 #[inline(always)]
 pub(super) fn text_of<'a>(value: &'a Value, digits: &'a mut itoa::Buffer) -> Option<&'a [u8]> {
     match value.view() {
         View::Str(string) => Some(string),
         View::Int(int) => Some(digits.format(int).as_bytes()),
-        View::Null => Some(b""),
+        View::Null | View::Bool(false) => Some(b""),
+        View::Bool(true) => Some(b"1"),
         _ => None,
     }
 }
@@ -57,6 +58,14 @@ impl Machine {
         place.follow_reference();
         append_to(&mut place, &*self.defined(b)?)?;
         self.release(b);
+        self.advance(true)
+    }
+
+    #[inline(always)]
+    pub(super) fn echo(&mut self) -> Handled {
+        let value = self.defined(self.a())?;
+        self.vm().output.plain_buffer()?.append(text_of(&value, &mut itoa::Buffer::new())?).ok()?;
+        self.release(self.a());
         self.advance(true)
     }
 

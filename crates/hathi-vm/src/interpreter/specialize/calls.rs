@@ -62,6 +62,16 @@ impl<'a> Specializer<'a> {
                     ..self.init(Kind::InitFunction, callee)
                 })
             }
+            Op::InitMethod { callee, object, name } if self.constant(name).is_none() => Instruction {
+                a: self.src(object),
+                c: self.src(name).bits(),
+                data: self.site::<Method>(&Str::empty()),
+                ..self.init(Kind::InitNamedMethod, callee)
+            },
+            Op::MakeClosure { index, .. } => {
+                let template = self.vm.builtin_class("Closure").state.template.get().ok_or(Refusal::NotYet)?;
+                Instruction { c: index, data: Word::pointing_at(template), ..self.twin(Kind::MakeClosure) }
+            }
             Op::InitMethod { callee, object, name } if self.constant(object).is_none() => Instruction {
                 a: self.src(object),
                 c: u32::MAX,
@@ -92,7 +102,15 @@ impl<'a> Specializer<'a> {
                     true if is_pure(&function) => {
                         Instruction { kind: Kind::CallPure, cache: Word::pointing_at(function.prepared()), ..call }
                     }
-                    _ => call,
+                    _ if function.builtin.is_some() => Instruction { kind: Kind::CallBuiltin, ..call },
+                    _ if function.decl.parameters.len() != count as usize || !function.decl.captures.is_empty() => call,
+                    _ => Instruction {
+                        kind: [Kind::Call0, Kind::Call1, Kind::Call2, Kind::Call3]
+                            .get(count as usize)
+                            .copied()
+                            .unwrap_or(Kind::Call),
+                        ..call
+                    },
                 }
             }
             Op::CheckReturn { src, .. } => {

@@ -142,6 +142,7 @@ impl<'a> Specializer<'a> {
             },
             Op::Binary { ref op, dst, left, right } => self.arithmetic(op, dst, left, right)?,
             Op::Compare { test, left, right, .. } => self.testing(self.comparison(test, left, right)),
+            Op::Echo { src } => self.unary(Kind::Echo, src),
             Op::Spaceship { left, right, .. } => self.binary(Kind::Spaceship, left, right),
             Op::Not { src, .. } => self.testing(self.unary(Kind::Falsity, src)),
             Op::Cast { to: Cast::Bool, src, .. } => self.testing(self.unary(Kind::Truth, src)),

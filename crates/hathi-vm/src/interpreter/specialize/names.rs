@@ -81,6 +81,12 @@ impl<'a> Specializer<'a> {
             Op::GetProperty { mode: Fetch::Read, base, name, .. } if self.constant(name).is_none() => {
                 Instruction { data: self.site::<Access>(&Str::empty()), ..self.binary(Kind::NamedProperty, base, name) }
             }
+            Op::GetProperty { mode: Fetch::Isset, base, name, .. } if self.constant(name).is_none() => {
+                self.testing(Instruction {
+                    data: self.site::<Access>(&Str::empty()),
+                    ..self.binary(Kind::IssetNamedProperty, base, name)
+                })
+            }
             Op::GetProperty { mode, dst, base, name } => match (mode, dst, self.op(1)) {
                 (Fetch::Read, Dst::Temp(array), Some(&Op::GetDim { mode: Fetch::Read, base: indexed, key, .. }))
                     if indexed == Operand::Temp(array)

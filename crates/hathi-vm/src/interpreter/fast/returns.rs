@@ -1,0 +1,137 @@
+//! Returning from a call.
+
+use std::mem::ManuallyDrop;
+
+use hathi_bytecode::TypeMask;
+use hathi_heap::{Object, Tag, Value};
+
+use super::{Exit, Flow, Handled, Machine, lend};
+use crate::TypeCheck;
+use crate::frame::{Extras, Frame, FrameFlags, HEADER_BYTES, VALUE_BYTES};
+use crate::interpreter::Next;
+use crate::type_check::Tags;
+
+/// Completes the instruction of the frame that has been returned to, once destructors have run.
+#[cold]
+#[inline(never)]
+fn complete_in_vm(vm: *mut crate::Vm, fp: *mut Frame, value: Value) {
+    // SAFETY: the handler has the VM to itself.
+    let vm = unsafe { &mut *vm };
+    vm.stack.current = fp;
+    vm.outcome = vm.complete_call(value);
+}
+
+impl Machine {
+    /// The operand, if it has one of the tags `c` or surely fits the type that `data` may point at.
+    #[inline(always)]
+    fn returned(&self) -> Option<Value> {
+        let (src, tags) = (self.a(), Tags::from_bits(self.op().c));
+        let value = self.raw(src);
+        if tags.contains(value.tag()) {
+            return Some(self.own(src, value));
+        }
+        let value = self.defined(src)?;
+        if tags.contains(value.tag()) {
+            return Some(self.own(src, value));
+        }
+        if let Some(int) = value.as_int() {
+            return tags.contains(Tag::Float).then(|| Value::float(int as f64));
+        }
+        let check = self.site::<TypeCheck>();
+        let class = value.as_object()?.class_id();
+        let called = self
+            .frame()
+            .this()
+            .map(Object::class_id)
+            .or(self.frame().static_class().and_then(|class| Some(class.members.get()?.id)));
+        (check.surely_fits(&value) || check.ty.mask.contains(TypeMask::STATIC) && called == Some(class))
+            .then(|| self.own(src, value))
+    }
+
+    #[inline(always)]
+    pub(super) fn check_return(&mut self) -> Handled {
+        self.returned().and_then(|value| self.finish(value, false))
+    }
+
+    /// Returns `a`, checked as by [`Machine::returned`], from a frame with `jump` locals.
+    #[inline(always)]
+    pub(super) fn leave(&mut self) -> Handled {
+        let (src, flags) = (self.a(), self.frame().flags);
+        if flags.intersects(FrameFlags::EXTRAS | FrameFlags::GENERATOR) {
+            return self.aside(Machine::leave_with_extras);
+        }
+        let value = self.raw(src);
+        let value =
+            if Tags::from_bits(self.op().c).contains(value.tag()) { self.own(src, value) } else { self.returned()? };
+        let hand_over = |value: Value| {
+            let (payload, tag) = value.into_raw();
+            Some(Flow::Return(payload, tag))
+        };
+        let mut register = self.fp.wrapping_byte_add(HEADER_BYTES).cast::<Value>();
+        let end = register.wrapping_add(self.op().jump as usize);
+        // SAFETY: these are the frame's locals and its header, and each is checked before it is dropped.
+        unsafe {
+            while register != end {
+                if (*register).is_counted() {
+                    if !(*register).drops_cheaply() {
+                        return hand_over(value);
+                    }
+                    (*register).take().drop_cheaply();
+                }
+                register = register.add(1);
+            }
+            let this = lend(self.frame().this_value());
+            if flags.intersects(FrameFlags::CONSTRUCTOR | FrameFlags::CLOSURE | FrameFlags::ENTRY)
+                || !this.drops_cheaply()
+            {
+                return hand_over(value);
+            }
+            ManuallyDrop::into_inner(this).drop_cheaply();
+        }
+        self.fp = self.fp.wrapping_byte_sub(self.frame().back as usize);
+        self.move_to(self.frame().pc);
+        self.finish(value, false)
+    }
+
+    /// Returns from a frame whose only extras are arguments and variables.
+    #[inline(always)]
+    fn leave_with_extras(&mut self) -> Handled {
+        let is_plain = |extras: &&Extras| extras.guard.is_none() && extras.script.is_none();
+        self.frame().extras().filter(|_| !self.frame().flags.contains(FrameFlags::GENERATOR)).filter(is_plain)?;
+        let (value, locals) = (self.returned()?, self.op().jump as usize);
+        (0..locals).for_each(|local| drop(self.register(HEADER_BYTES + local * VALUE_BYTES).take()));
+        drop(self.frame().take_extras());
+        let handled = self.pop_and_return(value, 0, true);
+        self.in_other_frame(handled)
+    }
+
+    /// Releases the current frame's first registers and its header, and completes the caller's instruction.
+    #[inline(always)]
+    pub(super) fn pop_and_return(&mut self, mut value: Value, registers: usize, mut is_safepoint: bool) -> Handled {
+        for register in 0..registers {
+            is_safepoint |=
+                ManuallyDrop::into_inner(lend(self.register(HEADER_BYTES + register * VALUE_BYTES))).release();
+        }
+        let (flags, back) = (self.frame().flags, self.frame().back as usize);
+        let mut this = ManuallyDrop::into_inner(lend(self.frame().this_value()));
+        if flags.contains(FrameFlags::CONSTRUCTOR) {
+            std::mem::swap(&mut this, &mut value);
+        }
+        is_safepoint |= this.release();
+        if let Some(closure) = self.frame().closure() {
+            is_safepoint |= ManuallyDrop::into_inner(lend(&closure.as_value())).release();
+        }
+        self.fp = self.fp.wrapping_byte_sub(back);
+        if flags.contains(FrameFlags::ENTRY) {
+            self.vm().stack.current = if back == 0 { std::ptr::null_mut() } else { self.fp };
+            return self.leave_with(Ok(Next::Finish(value)));
+        }
+        self.move_to(self.frame().pc);
+        if is_safepoint && hathi_heap::attention() {
+            std::hint::cold_path();
+            complete_in_vm(self.vm, self.fp, value);
+            return Some(Flow::Exit(Exit::Left));
+        }
+        self.finish(value, false)
+    }
+}
