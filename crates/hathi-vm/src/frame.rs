@@ -188,6 +188,10 @@ impl Frame {
         self.function().prepared().label_of(self.pc)
     }
 
+    pub fn op(&self) -> &hathi_bytecode::Op {
+        &self.function().decl.code.ops[self.label().0 as usize]
+    }
+
     pub fn line(&self) -> u32 {
         self.function().decl.code.lines[self.label().0 as usize]
     }

@@ -22,6 +22,8 @@
 //! the code that traces and releases frames.
 #![allow(unsafe_code)]
 
+use std::cell::RefCell;
+use std::mem::ManuallyDrop;
 use std::ptr;
 
 use hathi_bytecode::{Holds, Temp};
@@ -31,6 +33,24 @@ use crate::frame::{Frame, FrameFlags, HEADER_BYTES, VALUE_BYTES};
 
 /// The registers below a running generator's header: the generator, then the one that native code drives.
 const GENERATOR_BYTES: usize = 2 * VALUE_BYTES;
+
+/// The sizes of block worth keeping as the spare.
+const SPARE_BYTES: std::ops::RangeInclusive<usize> = 2048..=1 << 20;
+
+thread_local! {
+    /// A large block that a stack has left. The next stack to outgrow its own takes it, so a fiber that goes
+    /// deep between two waits grows in one step, and copies only its few waiting frames.
+    static SPARE: RefCell<ManuallyDrop<Option<Block>>> = const { RefCell::new(ManuallyDrop::new(None)) };
+}
+
+#[inline]
+fn keep_as_spare(block: Option<Block>) {
+    if let Some(block) = block.filter(|block| SPARE_BYTES.contains(&block.size())) {
+        SPARE.with_borrow_mut(|spare| {
+            **spare = spare.take().filter(|spare| spare.size() > block.size()).or(Some(block))
+        });
+    }
+}
 
 /// A frame's offset in its stack.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -167,7 +187,7 @@ impl Stack {
     #[inline]
     pub fn reserve(&mut self, id: FrameId, registers: usize) -> Result<(), OutOfMemory> {
         let needed = id.at_register(registers).0;
-        if needed <= self.capacity() { Ok(()) } else { self.relocate(needed.max(self.capacity() * 2)) }
+        if needed <= self.capacity() { Ok(()) } else { self.grow(needed) }
     }
 
     #[inline]
@@ -179,22 +199,40 @@ impl Stack {
     pub fn relocate_for_stress(&mut self) -> Result<(), OutOfMemory> {
         // Beyond this size, copying at every call would make deep recursion take hours.
         const LARGEST: usize = 64 << 10;
-        if (1..=LARGEST).contains(&self.capacity()) { self.relocate(self.capacity()) } else { Ok(()) }
+        if (1..=LARGEST).contains(&self.capacity()) {
+            self.move_to(Block::new(self.capacity())?);
+        }
+        Ok(())
     }
 
     /// Gives memory back if less than a quarter is in use.
+    #[inline]
     pub fn shrink(&mut self) {
-        let used = self.ids().map(|id| id.at_register(self.at(id).registers()).0).max().unwrap_or(0);
-        if used != 0 && used < self.capacity() / 4 {
-            // Without memory for the smaller copy, the stack just stays as it is.
-            let _ = self.relocate(used);
+        if !self.is_empty() && self.top().0 < self.capacity() / 4 {
+            self.shrink_to_fit();
         }
     }
 
     #[cold]
-    fn relocate(&mut self, bytes: usize) -> Result<(), OutOfMemory> {
-        let block = Block::new(bytes)?;
-        let base = block.as_ptr();
+    fn shrink_to_fit(&mut self) {
+        let used = self.ids().map(|id| id.at_register(self.at(id).registers()).0).max().unwrap_or(0);
+        // Without memory for the smaller copy, the stack just stays as it is.
+        if let Some(Ok(block)) = (used < self.capacity() / 4).then(|| Block::new(used)) {
+            self.move_to(block);
+        }
+    }
+
+    #[cold]
+    fn grow(&mut self, needed: usize) -> Result<(), OutOfMemory> {
+        let wanted = needed.max(self.capacity() * 2);
+        let spare =
+            SPARE.with_borrow_mut(|spare| spare.take_if(|spare| self.block.is_some() && spare.size() >= wanted));
+        self.move_to(spare.map_or_else(|| Block::new(wanted), Ok)?);
+        Ok(())
+    }
+
+    fn move_to(&mut self, block: Block) {
+        let (base, bytes) = (block.as_ptr(), block.size());
         if self.block.is_some() {
             // SAFETY: both blocks are at least this large, and distinct.
             unsafe {
@@ -207,8 +245,8 @@ impl Stack {
         if !self.is_empty() {
             self.current = base.wrapping_add(self.id().0).cast();
         }
-        (self.base, self.limit, self.block) = (base, base.wrapping_add(bytes), Some(block));
-        Ok(())
+        (self.base, self.limit) = (base, base.wrapping_add(bytes));
+        keep_as_spare(self.block.replace(block));
     }
 
     /// Makes the frame at `id`, whose locals are set, the current one.
@@ -368,5 +406,6 @@ impl Drop for Stack {
             let owners = self.frame().flags.contains(FrameFlags::GENERATOR).then(|| self.take_owners());
             drop((self.pop(), owners));
         }
+        keep_as_spare(self.block.take());
     }
 }

@@ -132,12 +132,9 @@ impl Vm {
     pub fn backtrace(&mut self, options: TraceOptions) -> Array {
         let wanted = if options.limit == 0 { usize::MAX } else { options.skip + options.limit };
         let mut entries = Vec::new();
-        let mut frames = self.frames().peekable();
+        let mut frames = self.frames();
         while let Some((stack, id)) = frames.next().filter(|_| entries.len() < wanted) {
-            let caller = frames.peek().filter(|below| std::ptr::eq(below.0, stack)).map(|&(stack, id)| stack.at(id));
-            if std::ptr::eq(stack, &self.stack) {
-                self.for_each_stepping_generator(id, |stack, id| insert_delegator(&mut entries, stack, id, options));
-            }
+            let caller = stack.caller(id).map(|caller| stack.at(caller));
             let is_innermost = entries.len() <= options.skip;
             entries.extend(entry(stack, id, caller, is_innermost, options));
             // A handler that an `include` calls before its script starts shows that `include` as a call.

@@ -114,6 +114,9 @@ impl Vm {
             self.release_temps(std::mem::replace(&mut live, kept));
             error = self.safepoint_during(error);
             if let Some(value) = delivery(&error) {
+                if value.is_null() && self.stack.frame().flags.contains(FrameFlags::GENERATOR) {
+                    self.force_close_generator();
+                }
                 self.stack.define(id, register, value);
                 self.stack.frame_mut().pc = function.prepared().at(handler.target);
                 return Ok(());

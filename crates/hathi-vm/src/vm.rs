@@ -37,7 +37,6 @@ pub struct Vm {
     pub(crate) reinitializing: Vec<Reinitializing>,
     /// The addresses of the `#[\Deprecated]` attributes whose arguments are being evaluated.
     pub(crate) markers_in_progress: Vec<usize>,
-    pub(crate) stepping: Vec<crate::classes::Stepping>,
     /// From `register_tick_function`, with their arguments.
     pub tick_functions: Vec<(Callable, Array)>,
     pub(crate) ticks: u32,
@@ -69,7 +68,6 @@ impl Vm {
             guards: HashSet::new(),
             reinitializing: Vec::new(),
             markers_in_progress: Vec::new(),
-            stepping: Vec::new(),
             tick_functions: Vec::new(),
             ticks: 0,
             collecting: Collecting::default(),

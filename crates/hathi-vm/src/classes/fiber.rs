@@ -78,6 +78,8 @@ pub(crate) struct Fibers {
     handover: Option<std::ptr::NonNull<Handover>>,
     /// How many native callers in the running fiber wait for PHP code.
     pub native_callers: usize,
+    /// Set while code runs that the program did not call, and that may not switch.
+    pub is_switching_blocked: bool,
     /// What `Fiber::suspend` was given.
     suspended_with: Value,
 }
@@ -93,6 +95,14 @@ impl Fibers {
     /// Whether the fiber with this id is running, or waits for one that is.
     pub fn is_active(&self, id: u32) -> bool {
         self.running.iter().any(|resumer| resumer.fiber.id() == id)
+    }
+
+    fn check_switchable(&self) -> Result<()> {
+        if self.is_switching_blocked {
+            Err(fiber_error("Cannot switch fibers in current execution context"))
+        } else {
+            Ok(())
+        }
     }
 
     pub fn is_on_main(&self) -> bool {
@@ -181,6 +191,7 @@ impl Vm {
 
     /// Runs the fiber until it stops, and gives what it suspended with, or null if it ended.
     fn switch_to(&mut self, fiber: &Object, order: Order) -> Result<Value> {
+        self.fibers.check_switchable()?;
         let mut state = fiber.state_mut::<Fiber>();
         let mut carrier = state
             .parked
@@ -213,6 +224,7 @@ impl Vm {
         }
         let Stop::Finished(result) = stop else {
             state.phase = Phase::Suspended;
+            state.stack.shrink();
             return Ok(std::mem::take(&mut self.fibers.suspended_with));
         };
         state.phase = match &result {
@@ -308,6 +320,7 @@ impl Fiber {
         if resumer.fiber.state::<Fiber>().is_force_closed {
             return Err(fiber_error("Cannot suspend in a force-closed fiber"));
         }
+        vm.fibers.check_switchable()?;
         vm.fibers.suspended_with = value.clone();
         if vm.fibers.native_callers == 0 && !vm.stack.frame().flags.contains(FrameFlags::ENTRY) {
             return Err(Error::new(Cause::Suspending));

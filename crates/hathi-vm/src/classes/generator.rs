@@ -3,7 +3,7 @@
 //! Under `yield from`, generators form a chain from the one that the program *drives* to the *leaf* that
 //! really runs. The driver remembers the chain, so a step costs the same at any depth.
 
-use hathi_bytecode::{HandlerKind, Op};
+use hathi_bytecode::HandlerKind;
 
 use crate::error::Cause;
 use crate::frame::FrameFlags;
@@ -35,6 +35,8 @@ pub struct Generator {
     result: Slot,
     /// What `yield from` is going through.
     delegate: Slot,
+    /// The closure that it came from, which outlives its frame.
+    closure: Slot,
     /// The generators below this one, down to the leaf, as last seen.
     chain: Vec<Slot>,
     #[trace(skip)]
@@ -59,23 +61,6 @@ pub(crate) enum Progress {
     Settled,
     /// A frame has been pushed, and goes on like this.
     Entered(Result<Next>),
-}
-
-/// A generator whose `yield from` is calling an iterator. It has no frame on the stack, but traces show one.
-pub(crate) struct Stepping {
-    fiber: Option<Object>,
-    above: FrameId,
-    /// The leaf and its driver.
-    owners: [Value; 2],
-}
-
-/// The last element of a generator that this one waits for, and that something else has run to its end.
-fn leftover(driver: &Object) -> Option<Element> {
-    let chain = driver.state::<Generator>();
-    let links = chain.chain.iter().rev().filter_map(|link| link.get().into_object());
-    let inner = links.take_while(Generator::is_finished).last()?;
-    let state = inner.state::<Generator>();
-    state.progress.has_returned.then(|| (state.key.get(), state.value.get().unref()))
 }
 
 fn phase(generator: &Object) -> Phase {
@@ -196,7 +181,6 @@ impl Generator {
 
     fn finish(&mut self) {
         self.progress.phase = Phase::Finished;
-
         self.delegate.set(Value::NULL);
     }
 }
@@ -209,6 +193,7 @@ impl Vm {
         let mut state = generator.state_mut::<Generator>();
         state.progress =
             Position { phase: Phase::Due, function: Some(self.stack.frame().function_ref()), ..Position::default() };
+        state.closure.set(self.stack.frame().closure());
         let flags = self.stack.save_frame(&mut state.stack)?;
         drop(state);
         if flags.contains(FrameFlags::ENTRY) {
@@ -235,54 +220,43 @@ impl Vm {
                     continue;
                 }
                 (Phase::Delegating, Some(inner)) => {
-                    let inner = inner.state::<Generator>();
-                    let aborted = || {
-                        Error::exception(
-                            "ClosedGeneratorException",
-                            "Generator yielded from aborted, no return value available",
-                        )
-                    };
-                    inner.progress.has_returned.then(|| inner.result.get()).ok_or_else(aborted)
+                    // Another driver finished it. Until this one moves on, the last value stays its current one.
+                    let (inner, mut state) = (inner.state::<Generator>(), leaf.state_mut::<Generator>());
+                    if inner.progress.has_returned {
+                        (state.key, state.value, state.result) =
+                            (inner.key.clone(), inner.value.clone(), inner.result.clone());
+                        state.delegate.set(Value::NULL);
+                        state.progress.phase = Phase::Waiting;
+                        continue;
+                    }
+                    Err(Error::exception(
+                        "ClosedGeneratorException",
+                        "Generator yielded from aborted, no return value available",
+                    ))
                 }
-                _ if delegate.is_null() => Ok(leaf.state_mut::<Generator>().result.take()),
-                _ => match self.step_delegate(&leaf, driver, &delegate) {
-                    Ok(true) => continue,
-                    outcome => outcome.map(|_| Value::NULL),
-                },
+                _ => Ok(leaf.state_mut::<Generator>().result.take()),
             };
             self.enter_generator(leaf, driver, flags)?;
-            return Ok(Progress::Entered(outcome.and_then(|sent| self.complete(sent))));
+            return Ok(Progress::Entered(outcome.and_then(|sent| match delegate.is_null() {
+                true => self.complete(sent),
+                false => self.yield_next_of(delegate),
+            })));
         }
     }
 
-    /// Takes the next element of an array or iterator under `yield from`, and says whether there was one.
-    fn step_delegate(&mut self, generator: &Object, driver: &Object, delegate: &Value) -> Result<bool> {
-        let mut position = generator.state::<Generator>().progress.in_delegate;
-        generator.state_mut::<Generator>().progress.phase = Phase::Running;
-        if delegate.as_object().is_some()
-            && let Some(above) = self.stack.ids().next()
-        {
-            let owners = [generator.into(), driver.into()];
-            self.stepping.push(Stepping { fiber: self.current_fiber().cloned(), above, owners });
-        }
-        let element = self.next_element(delegate, &mut position, Wanted::COPIES);
-        self.stepping.retain(|stepping| stepping.owners[0].as_object() != Some(generator));
-        let Some((key, value)) = element? else { return Ok(false) };
-        let mut state = generator.state_mut::<Generator>();
-        (state.progress.phase, state.progress.in_delegate) = (Phase::Waiting, position);
-        state.key.set(key);
-        state.value.set(value);
-        state.result.set(Value::NULL);
-        Ok(true)
-    }
-
-    /// Visits the frames of the generators that frame `id` drives while their `yield from` calls an iterator.
-    pub(crate) fn for_each_stepping_generator(&self, id: FrameId, mut visit: impl FnMut(&Stack, FrameId)) {
-        let is_here = |stepping: &&Stepping| stepping.above == id && stepping.fiber.as_ref() == self.current_fiber();
-        for Stepping { owners, .. } in self.stepping.iter().rev().filter(is_here) {
-            owners[0].as_object().into_iter().for_each(|leaf| Generator::for_each_frame(leaf, &mut visit));
-            Generator::for_each_delegator(owners, &mut visit);
-        }
+    /// Yields the next element of an array or iterator under `yield from`, or else completes that.
+    fn yield_next_of(&mut self, delegate: Value) -> Result<Next> {
+        let mut position = self.running_generator().state::<Generator>().progress.in_delegate;
+        let Some((key, value)) = self.next_element(&delegate, &mut position, Wanted::COPIES)? else {
+            drop(delegate);
+            return self.complete_call(Value::NULL);
+        };
+        self.suspend_generator(Phase::Waiting, |state| {
+            state.progress.in_delegate = position;
+            state.key.set(key);
+            state.value.set(value);
+            state.delegate.set(delegate);
+        })
     }
 
     /// Pushes the leaf's frame, at the instruction where it stopped.
@@ -333,15 +307,7 @@ impl Vm {
         let generator = self.running_generator().clone();
         let mut state = generator.state_mut::<Generator>();
         if state.progress.is_force_closed {
-            let is_yield = matches!(
-                self.stack.frame().function().decl.code.ops[self.stack.frame().label().0 as usize],
-                Op::Yield { .. }
-            );
-            return Err(Error::error(if is_yield {
-                "Cannot yield from finally in a force-closed generator"
-            } else {
-                "Cannot use \"yield from\" in a force-closed generator"
-            }));
+            return Err(Error::error("Cannot yield from finally in a force-closed generator"));
         }
         update(&mut state);
         state.progress.phase = phase;
@@ -365,25 +331,31 @@ impl Vm {
         if !self.is_iterable(&source) {
             return Err(Error::error("Can use \"yield from\" only with arrays and Traversables"));
         }
-        let (phase, delegate) = match source.as_object() {
-            Some(inner) if inner.state_cell::<Generator>().is_some() => {
-                if phase(&Generator::executing(inner)) == Phase::Running {
-                    return Err(Error::error("Impossible to yield from the Generator being currently run"));
-                }
-                if phase(inner) == Phase::Finished && !inner.state::<Generator>().progress.has_returned {
-                    return Err(Error::error(
-                        "Generator passed to yield from was aborted without proper return and is unable to continue",
-                    ));
-                }
-                (Phase::Delegating, source)
-            }
-            Some(object) => (Phase::Due, self.start_iteration(object.clone(), false)?.into()),
-            None => (Phase::Due, source),
+        if self.running_generator().state::<Generator>().progress.is_force_closed {
+            return Err(Error::error("Cannot use \"yield from\" in a force-closed generator"));
+        }
+        self.running_generator().state_mut::<Generator>().progress.in_delegate = 0;
+        let Some(inner) = source.as_object() else { return self.yield_next_of(source) };
+        let Some(state) = inner.state_cell::<Generator>().map(|state| state.borrow()) else {
+            let iterator = self.start_iteration(inner.clone(), false)?;
+            drop(source);
+            return self.yield_next_of(iterator.into());
         };
-        self.suspend_generator(phase, |state| {
-            state.delegate.set(delegate);
-            state.progress.in_delegate = 0;
-        })
+        let result = state.progress.has_returned.then(|| state.result.get());
+        drop(state);
+        match (phase(&Generator::executing(inner)), result) {
+            (_, Some(result)) => self.complete(result),
+            (Phase::Running, _) => Err(Error::error("Impossible to yield from the Generator being currently run")),
+            (Phase::Finished, _) => Err(Error::error(
+                "Generator passed to yield from was aborted without proper return and is unable to continue",
+            )),
+            _ => self.suspend_generator(Phase::Delegating, |state| state.delegate.set(source)),
+        }
+    }
+
+    /// Notes that the current frame's generator is being destroyed, and so may not yield again.
+    pub(crate) fn force_close_generator(&mut self) {
+        self.running_generator().state_mut::<Generator>().progress.is_force_closed = true;
     }
 
     /// Ends the current frame's generator, and gives that generator, its driver and the frame's flags.
@@ -395,10 +367,20 @@ impl Vm {
 
     pub(crate) fn finish_generator(&mut self, result: Value) -> Next {
         let mut state = self.running_generator().state_mut::<Generator>();
-        state.result.set(result.unref());
+        let result = result.unref();
+        state.result.set(&result);
         state.progress.has_returned = true;
         drop(state);
-        back_to_driver(self.end_generator().1)
+        let ([leaf, driver], flags) = self.end_generator();
+        if let Some(driver) = driver.as_object().filter(|&driver| Some(driver) != leaf.as_object()) {
+            driver.state_mut::<Generator>().chain.pop();
+            let delegator = leaf_of(driver);
+            let mut state = delegator.state_mut::<Generator>();
+            state.progress.phase = Phase::Due;
+            state.result.set(result);
+            state.delegate.set(Value::NULL);
+        }
+        back_to_driver(flags)
     }
 
     /// Ends the current frame's generator, which an error is leaving. If another delegated to it, pushes that
@@ -416,15 +398,13 @@ impl Vm {
     fn throw_into(&mut self, leaf: Object, driver: &Object, error: Error) -> Result<()> {
         self.deeper(|vm| {
             vm.enter_generator(leaf, driver, FrameFlags::ENTRY)?;
+            let error = vm.safepoint_during(error);
             vm.run_nested(Err(error)).map(drop)
         })
     }
 
     /// The current element; a generator that is running has the one that it last yielded.
     fn current_element(&mut self, generator: &Object) -> Result<Option<Element>> {
-        if let Some(element) = leftover(generator) {
-            return Ok(Some(element));
-        }
         if phase(&leaf_of(generator)) != Phase::Running {
             self.drive(generator)?;
         }
@@ -465,14 +445,13 @@ impl Generator {
     }
 
     fn send(vm: &mut Vm, this: &Object, value: &Value) -> Result<Value> {
-        let is_due = leftover(this).is_some();
         vm.drive(this)?;
-        if is_due {
-            return Generator::current(vm, this);
+        let leaf = leaf_of(this);
+        let mut state = leaf.state_mut::<Generator>();
+        if state.stack.ids().any(|id| matches!(state.stack.at(id).op(), hathi_bytecode::Op::Yield { .. })) {
+            state.result.set(value);
         }
-        if phase(this) != Phase::Finished {
-            leaf_of(this).state_mut::<Generator>().result.set(value);
-        }
+        drop(state);
         Generator::request_next(this);
         Generator::current(vm, this)
     }
@@ -480,9 +459,8 @@ impl Generator {
     #[php(name = "throw")]
     fn throw(vm: &mut Vm, this: &Object, #[ty("Throwable")] exception: &Object) -> Result<Value> {
         let error = Error::thrown(exception.clone());
-        let is_running = phase(&leaf_of(this)) == Phase::Running;
         if let Err(earlier) = vm.drive(this) {
-            return Err(if is_running { earlier } else { vm.chain(earlier, error) });
+            return Err(vm.chain(earlier, error));
         }
         if phase(this) == Phase::Finished {
             return Err(error);
@@ -504,10 +482,10 @@ impl Generator {
     fn debug_info(this: &Object) -> Array {
         let function = this.state::<Generator>().progress.function.clone();
         let name = |function: FunctionRef| match function.scope.filter(|_| !function.is_closure()) {
-            Some(class) => [&*class.name, b"::", &function.name].concat(),
-            None => function.name.to_vec(),
+            Some(class) => format!("{}::{}", class.name, function.name),
+            None => function.name.to_string(),
         };
-        Array::from_iter([("function", function.map(name))])
+        Array::from_iter([("function", function.map(|function| hathi_heap::message_bytes(&name(function))))])
     }
 
     #[php(hook)]
@@ -518,15 +496,11 @@ impl Generator {
     /// Runs the `finally` blocks around the place where it stopped.
     #[php(hook)]
     fn destroy(vm: &mut Vm, this: &Object) -> Result<()> {
-        let mut state = this.state_mut::<Generator>();
-        if !state.is_inside_finally() {
+        // One that waits for a generator inside a suspended fiber is unwound with that fiber.
+        if !this.state::<Generator>().is_inside_finally() || phase(&Generator::executing(this)) == Phase::Running {
             return Ok(());
         }
-        state.progress.is_force_closed = true;
-        state.chain.clear();
-        state.delegate.set(Value::NULL);
-        drop(state);
-        vm.safepoint()?;
+        this.state_mut::<Generator>().chain.clear();
         vm.throw_into(this.clone(), this, Error::new(Cause::Destroying)).or_else(Error::unless_destroying)
     }
 }

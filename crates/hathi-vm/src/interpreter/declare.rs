@@ -112,8 +112,10 @@ impl Vm {
         self.ticks = 0;
         // A tick function's own statements do not call it again.
         let functions = std::mem::take(&mut self.tick_functions);
+        let was_blocked = std::mem::replace(&mut self.fibers.is_switching_blocked, true);
         let outcome =
             functions.iter().try_for_each(|(function, arguments)| self.call_with(function, arguments).map(drop));
+        self.fibers.is_switching_blocked = was_blocked;
         self.tick_functions.splice(0..0, functions);
         outcome
     }

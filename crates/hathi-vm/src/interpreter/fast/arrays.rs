@@ -88,8 +88,10 @@ impl Machine {
         let op = self.op();
         let base = self.peek(self.a());
         let array = base.as_array()?;
-        let found = array.get_field(op.cache.field()).map(|value| lend(&value));
-        if found.is_some() { self.fetched(found, mode, &[self.a()]) } else { aside_in_mode!(self.other_field(mode)) }
+        match array.get_field(op.cache.field()) {
+            Some(value) => self.fetched(Some(lend(&value)), mode, &[self.a()]),
+            None => aside_in_mode!(self.other_field(mode)),
+        }
     }
 
     #[inline(always)]

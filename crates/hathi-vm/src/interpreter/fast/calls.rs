@@ -118,7 +118,7 @@ impl Machine {
 
     /// As [`Machine::call`], for user code with just this many parameters.
     #[inline(always)]
-    pub(super) fn call_exactly<const ARGUMENTS: usize>(&mut self) -> Handled {
+    pub(super) fn call_exactly<const ARGUMENTS: usize>(&mut self, otherwise: super::Handler) -> Handled {
         let offset = self.b().offset();
         let callee = self.header_at(offset);
         // SAFETY: verified code has put a header and that many arguments there, and the frame's size is checked.
@@ -133,17 +133,21 @@ impl Machine {
                 entry.tags[index].contains(argument.tag())
                     || entry.checks[index].as_ref().is_some_and(|check| check.surely_fits(&argument))
             };
-            if !(is_exact && has_room && (0..ARGUMENTS).all(fits)) {
-                return Some(Flow::Aside(super::dispatch::make::hot(
-                    self.op(),
-                    #[inline(always)]
-                    |machine: &mut Machine| machine.call(),
-                )));
+            let mut is_quick = is_exact && has_room;
+            for index in 0..ARGUMENTS {
+                is_quick = is_quick && fits(index);
+            }
+            if !is_quick {
+                return Some(Flow::Aside(otherwise));
             }
             let clear =
                 |index: usize| registers.add(index).cast::<Tag>().add(size_of::<u64>()).write_volatile(Tag::Undef);
-            (ARGUMENTS..ARGUMENTS + Entry::ALWAYS_CLEARED).for_each(clear);
-            (ARGUMENTS + Entry::ALWAYS_CLEARED..entry.locals as usize).for_each(clear);
+            for index in ARGUMENTS..ARGUMENTS + Entry::ALWAYS_CLEARED {
+                clear(index);
+            }
+            for index in ARGUMENTS + Entry::ALWAYS_CLEARED..entry.locals as usize {
+                clear(index);
+            }
             ((*callee).arguments, (*callee).back, self.frame().pc) = (ARGUMENTS as u16, offset as u32, self.pc);
             (self.fp, self.pc) = (callee, entry.start);
         }

@@ -61,18 +61,20 @@ impl Vm {
     }
 }
 
-/// The value of a closure type that captures nothing.
-#[inline(always)]
-fn conjure<F: Copy>() -> F {
-    const { assert!(size_of::<F>() == 0) };
-    // SAFETY: the type has no bytes, and whoever named it had a value of it to copy.
-    unsafe { std::mem::zeroed() }
+/// What handlers are written as: a type, or a closure that captures nothing.
+pub(super) trait Body: Copy {
+    fn run(machine: &mut Machine) -> Handled;
 }
 
-/// What handlers are written as.
-pub(super) trait Body: Fn(&mut Machine) -> Handled + Copy {}
-
-impl<F: Fn(&mut Machine) -> Handled + Copy> Body for F {}
+impl<F: Fn(&mut Machine) -> Handled + Copy> Body for F {
+    #[inline(always)]
+    fn run(machine: &mut Machine) -> Handled {
+        const { assert!(size_of::<F>() == 0) };
+        // SAFETY: the type has no bytes, and whoever named it had a value of it to copy.
+        let closure: F = unsafe { std::mem::zeroed() };
+        closure(machine)
+    }
+}
 
 #[inline(always)]
 fn pass_on(machine: Machine, handled: Handled, fuel: usize) -> Exit {
@@ -134,7 +136,7 @@ fn hot<F: Body, const A: u32, const B: u32, const IN_TEMP: bool>(
     fuel: usize,
 ) -> Exit {
     let mut machine = Machine::new(vm, fp, pc, Shape { a: A, b: B, stores_in_temp: IN_TEMP }, true);
-    let handled = conjure::<F>()(&mut machine);
+    let handled = F::run(&mut machine);
     pass_on(machine, handled, fuel)
 }
 
@@ -142,7 +144,7 @@ fn hot<F: Body, const A: u32, const B: u32, const IN_TEMP: bool>(
 #[inline(never)]
 fn run_apart<F: Body>(vm: *mut Vm, fp: *mut Frame, pc: *mut Instruction) -> (*mut Instruction, Option<Exit>) {
     let mut machine = Machine::new(vm, fp, pc, Shape::ANY, false);
-    match conjure::<F>()(&mut machine) {
+    match F::run(&mut machine) {
         Some(Flow::Go) => (machine.pc, None),
         Some(Flow::Exit(exit)) => (machine.pc, Some(exit)),
         Some(Flow::Attend(next)) => (machine.pc, Some(attend(vm, machine.fp, machine.pc, next))),
@@ -167,6 +169,7 @@ pub(super) mod make {
         super::apart::<F>
     }
 
+    #[inline(always)]
     pub fn hot<F: Body>(_: &Instruction, _: F) -> Handler {
         super::hot::<F, ANY, ANY, false>
     }

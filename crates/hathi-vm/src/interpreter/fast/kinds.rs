@@ -3,18 +3,23 @@
 use hathi_bytecode::Fetch;
 use hathi_ops::BinaryOp;
 
-use super::dispatch::{Handler, make};
+use super::dispatch::{Body, Handler, make};
 use super::{Handled, Machine};
 use crate::interpreter::Instruction;
 
-/// A handler's body, as a function named for its kind, which is what a profile shows.
+/// A handler's body, as a type named for its kind, which is what a profile shows.
 macro_rules! body {
     ($kind:ident |$m:ident| $body:expr) => {{
-        #[allow(non_snake_case)]
-        #[cfg_attr(not(debug_assertions), inline(always))]
-        fn $kind($m: &mut Machine) -> Handled {
-            $body
+        #[derive(Clone, Copy)]
+        struct $kind;
+
+        impl Body for $kind {
+            #[cfg_attr(not(debug_assertions), inline(always))]
+            fn run($m: &mut Machine) -> Handled {
+                $body
+            }
         }
+
         $kind
     }};
     ($kind:ident $wrap:ident |$m:ident| $body:expr) => {
@@ -37,6 +42,11 @@ macro_rules! kinds {
             }
         }
     };
+}
+
+#[inline(always)]
+fn plain_call() -> Handler {
+    make::hot(&Instruction::UNSEEN, body!(OtherCall | m | m.call()))
 }
 
 kinds! {
@@ -132,10 +142,10 @@ kinds! {
     FieldArgument: by_a_and_result sparing |m| m.by_value().and_then(|()| m.field(Fetch::Read)),
     PathArgument: apart |m| m.path_argument(),
     Call: hot |m| m.call(),
-    Call0: hot |m| m.call_exactly::<0>(),
-    Call1: hot |m| m.call_exactly::<1>(),
-    Call2: hot |m| m.call_exactly::<2>(),
-    Call3: hot |m| m.call_exactly::<3>(),
+    Call0: hot |m| m.call_exactly::<0>(plain_call()),
+    Call1: hot |m| m.call_exactly::<1>(plain_call()),
+    Call2: hot |m| m.call_exactly::<2>(plain_call()),
+    Call3: hot |m| m.call_exactly::<3>(plain_call()),
     CallBuiltin: apart |m| m.call(),
     Return: by_a |m| m.leave(),
     CheckReturn: apart |m| m.check_return(),

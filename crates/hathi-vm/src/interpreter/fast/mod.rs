@@ -133,9 +133,14 @@ impl Machine {
 
     /// Leaves the instruction to a body that runs apart.
     #[inline(always)]
-    fn aside<F: Body>(&mut self, body: F) -> Handled {
+    fn aside<F: Fn(&mut Machine) -> Handled + Copy>(&mut self, _: F) -> Handled {
+        self.aside_to::<F>()
+    }
+
+    #[inline(always)]
+    fn aside_to<F: Body>(&mut self) -> Handled {
         if !self.is_hot {
-            return body(self);
+            return F::run(self);
         }
         std::hint::cold_path();
         Some(Flow::Aside(dispatch::apart::<F>))
@@ -143,13 +148,13 @@ impl Machine {
 
     /// Runs a body that releases no operand but `a`: in place, with no call in it, unless that frees something.
     #[inline(always)]
-    fn sparing<F: Body>(&mut self, body: F) -> Handled {
+    fn sparing<F: Body>(&mut self, _: F) -> Handled {
         if !self.drops_cheaply(self.a()) {
             std::hint::cold_path();
-            return self.aside(body);
+            return self.aside_to::<F>();
         }
         self.frees_nothing = self.is_hot;
-        body(self)
+        F::run(self)
     }
 
     #[inline(always)]
@@ -311,6 +316,15 @@ impl Machine {
         false
     }
 
+    #[inline(always)]
+    fn release_all(&self, operands: &[Src]) -> bool {
+        let mut released = false;
+        for &src in operands {
+            released |= self.release(src);
+        }
+        released
+    }
+
     /// Moves to the last instruction that this one stands for.
     #[inline(always)]
     fn skip_fused(&mut self) {
@@ -410,12 +424,12 @@ impl Machine {
             None if !matches!(mode, Fetch::Read | Fetch::List) => lend(&Value::NULL),
             None => return None,
         };
-        let release = |machine: &Machine| operands.iter().fold(false, |released, &src| machine.release(src) | released);
+
         if matches!(mode, Fetch::Isset | Fetch::Empty) {
             let answer = if mode == Fetch::Isset { value.is_set() } else { !hathi_ops::to_bool(&value) };
-            return self.answer(answer, release(self));
+            return self.answer(answer, self.release_all(operands));
         }
         let value = Value::clone(&value);
-        self.finish(value, release(self))
+        self.finish(value, self.release_all(operands))
     }
 }
