@@ -155,6 +155,13 @@ impl<'a> Place<'a> {
         self.move_to(slot)
     }
 
+    /// The quick part of [`Place::existing_element`]: an unshared list is here, and has the index.
+    #[inline(always)]
+    pub fn own_list_element(&mut self, index: i64) -> bool {
+        let slot = self.peek().as_array().and_then(|array| array.own_list_slot(index));
+        self.move_to(slot)
+    }
+
     /// Moves to the element at a position if an array is here and has one, and says whether it did.
     #[inline]
     pub fn element_at(&mut self, position: usize) -> bool {

@@ -200,10 +200,7 @@ impl Frame {
     #[inline]
     pub fn registers(&self) -> usize {
         let function = self.function();
-        match function.builtin {
-            Some(_) => self.arguments.into(),
-            None => function.decl.code.locals.len() + function.decl.code.temps as usize,
-        }
+        if function.builtin.is_some() { self.arguments.into() } else { function.registers as usize }
     }
 }
 

@@ -28,6 +28,8 @@ pub struct Function {
     pub prototype: OnceCell<FunctionRef>,
     /// Bit n is set if argument n is taken by reference; the last bit stands for all later ones too.
     pub(crate) by_reference: u64,
+    /// Its locals and temporaries.
+    pub(crate) registers: u32,
     pub(crate) entry: Cell<Entry>,
     pub(crate) prepared: OnceCell<Prepared>,
     pub(crate) liveness: OnceCell<Box<Liveness>>,
@@ -52,6 +54,7 @@ impl Function {
             scope,
             prototype: OnceCell::new(),
             by_reference,
+            registers: decl.code.locals.len() as u32 + decl.code.temps,
             entry: Cell::new(Entry::NONE),
             prepared: OnceCell::new(),
             liveness: OnceCell::new(),

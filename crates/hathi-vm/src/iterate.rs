@@ -98,7 +98,7 @@ impl Vm {
             Iteration::Generator => {
                 *position = 1;
                 if has_started {
-                    Generator::request_next(object);
+                    return self.advance_generator(object, wanted.reference);
                 }
                 self.drive(object)?;
                 Ok(Generator::element(object, wanted.reference))

@@ -52,7 +52,9 @@ pub(crate) enum Iteration {
 impl ClassState {
     #[inline(always)]
     pub fn admits(&self, class: ClassId) -> Option<bool> {
-        self.subtypes.try_borrow().ok()?.get(class.index()).copied().flatten()
+        // SAFETY: the borrow ends here.
+        #[allow(unsafe_code)]
+        unsafe { &*self.subtypes.as_ptr() }.get(class.index()).copied().flatten()
     }
 }
 

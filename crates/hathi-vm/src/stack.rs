@@ -299,7 +299,7 @@ impl Stack {
     }
 
     /// Moves the current frame to `home`, which is empty, and returns its flags.
-    #[inline]
+    #[inline(always)]
     pub fn save_frame(&mut self, home: &mut Stack) -> Result<FrameFlags, OutOfMemory> {
         let (frame, registers, flags) = (self.current, self.frame().registers(), self.frame().flags);
         home.reserve(FrameId(0), registers)?;
@@ -318,7 +318,7 @@ impl Stack {
     }
 
     /// Moves the frame of a generator from `home` to the top of this stack, with `owners` below it.
-    #[inline]
+    #[inline(always)]
     pub fn restore_frame(
         &mut self,
         home: &mut Stack,

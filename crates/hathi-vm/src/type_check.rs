@@ -73,7 +73,7 @@ impl TypeCheck {
     }
 
     #[inline(always)]
-    fn surely_admits(&self, class: ClassId) -> bool {
+    pub(crate) fn surely_admits(&self, class: ClassId) -> bool {
         self.last.get() == Some(class) || self.named.get().is_some_and(|named| named.state.admits(class) == Some(true))
     }
 

@@ -27,6 +27,8 @@ pub struct Vm {
     pub(crate) stack: Stack,
     /// How the interpreter goes on when it leaves its loop.
     pub(crate) outcome: crate::Result<crate::interpreter::Next>,
+    /// The result of a frame that native code waits for, on its way there.
+    pub(crate) returned: hathi_heap::Value,
     pub(crate) native: NativeBounds,
     pub(crate) fibers: Fibers,
     /// The global variables that no running script has in a register.
@@ -40,6 +42,8 @@ pub struct Vm {
     /// From `register_tick_function`, with their arguments.
     pub tick_functions: Vec<(Callable, Array)>,
     pub(crate) ticks: u32,
+    /// What the interpreter has spent on interning the keys of `eval` code.
+    pub(crate) interned_key_bytes: std::cell::Cell<usize>,
     pub collecting: Collecting,
     pub errors: Errors,
     pub output: Output,
@@ -61,6 +65,7 @@ impl Vm {
         let mut vm = Box::new(Vm {
             stack: Stack::default(),
             outcome: Ok(crate::interpreter::Next::Resume),
+            returned: hathi_heap::Value::UNDEF,
             native: NativeBounds::FOREIGN,
             fibers: Fibers::default(),
             globals: Array::new(),
@@ -70,6 +75,7 @@ impl Vm {
             markers_in_progress: Vec::new(),
             tick_functions: Vec::new(),
             ticks: 0,
+            interned_key_bytes: Default::default(),
             collecting: Collecting::default(),
             errors: Errors::default(),
             output: Output::new(sink),

@@ -211,6 +211,11 @@ impl Array {
     }
 
     #[inline(always)]
+    pub(crate) fn own_list_slot(&self, index: i64) -> Option<*mut Slot> {
+        if self.0.count.get() == 1 { self.list_slot(index) } else { None }
+    }
+
+    #[inline(always)]
     fn find(&self, key: KeyRef<'_>) -> Option<*mut Slot> {
         match key {
             KeyRef::Int(int) if self.has_list_layout() => self.list_slot(int),

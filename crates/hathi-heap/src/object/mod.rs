@@ -149,6 +149,17 @@ impl Object {
         class.layout.native.as_ref()?.is::<T>().then(|| unsafe { &*self.0.at(class.native_offset) })
     }
 
+    /// [`Object::state_cell`] with no look-up.
+    ///
+    /// # Safety
+    /// The class has state of that type, and no slots, not even for dynamic properties.
+    #[inline(always)]
+    pub unsafe fn bare_state<T: 'static>(&self) -> &RefCell<T> {
+        let state = self.0.at::<RefCell<T>>(size_of::<Head>());
+        debug_assert!(self.state_cell::<T>().is_some_and(|checked| std::ptr::eq(checked, state)));
+        &*state
+    }
+
     /// Borrows the native state. Let go of it before running PHP code.
     ///
     /// # Panics

@@ -49,12 +49,21 @@ impl Vm {
         self.finish_builtin(result)
     }
 
+    /// What `static` means in a frame.
+    #[inline(always)]
+    pub(crate) fn class_called_by(&self, frame: &Frame) -> Option<crate::ClassRef> {
+        match frame.this() {
+            Some(this) => Some(self.class_of(this)),
+            None => frame.static_class(),
+        }
+    }
+
     /// Runs the current frame's built-in on borrowed copies of its arguments.
     #[inline(always)]
     pub(crate) fn run_builtin(&mut self, args: &[Value], named: Option<&Array>) -> Result<Value> {
         let frame = self.stack.frame();
         let this = borrow(frame.this_value());
-        let class = frame.this().map(|this| self.class_of(this)).or(frame.static_class());
+        let class = self.class_called_by(frame);
         match frame.function().builtin.and_then(|def| def.native) {
             Some(native) => native(self, &Call { args, this: &this, class, named }),
             None => Err(Error::error(format!("Cannot call abstract method {}()", frame.function()))),

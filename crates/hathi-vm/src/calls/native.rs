@@ -7,7 +7,7 @@ use hathi_heap::{Array, Object, Str, Value};
 
 use super::Arguments;
 use crate::frame::{Frame, FrameFlags};
-use crate::interpreter::{Next, enter_plainly};
+use crate::interpreter::{Instruction, Next, enter_exactly, enter_plainly};
 use crate::stack::FrameId;
 use crate::{Callable, ClassRef, Error, FunctionRef, Result, Vm};
 
@@ -114,21 +114,36 @@ impl Vm {
     }
 
     /// Runs the call whose header and arguments lie above the current frame.
+    #[inline(always)]
     fn call_placed(&mut self, id: FrameId, count: usize) -> Result<Value> {
         let frame = self.stack.pointer(id);
-        let prepared = self.stack.at(id).function().prepared();
-        let is_plain =
-            prepared.native.is_none() && prepared.takes_plainly(count) && self.stack.at(id).extras().is_none();
         // SAFETY: the header and the arguments have just been placed.
-        if !is_plain || unsafe { enter_plainly(frame, prepared, count, self.stack.limit) }.is_none() {
-            let arguments = Arguments::of((0..count).map(|register| self.stack.take(id, register)));
-            let header = self.stack.take_header(id);
-            return self.call_header(header, arguments);
-        }
-        self.stack.at_mut(id).pc = prepared.start();
+        let Some(start) =
+            unsafe { enter_exactly(frame, count, self.stack.limit) }.or_else(|| self.enter_placed(id, count))
+        else {
+            return self.call_displaced(id, count);
+        };
+        self.stack.at_mut(id).pc = start;
         self.stack.link(id);
-        let result = self.run_nested(Ok(Next::Resume))?;
+        let result = self.run_entered()?;
         self.safepoint().map(|()| result)
+    }
+
+    #[inline(never)]
+    fn enter_placed(&mut self, id: FrameId, count: usize) -> Option<*mut Instruction> {
+        let prepared = self.stack.at(id).function().prepared();
+        (prepared.native.is_none() && prepared.takes_plainly(count) && self.stack.at(id).extras().is_none())
+            .then_some(())?;
+        // SAFETY: the header and the arguments have just been placed.
+        unsafe { enter_plainly(self.stack.pointer(id), prepared, count, self.stack.limit) }.map(|()| prepared.start())
+    }
+
+    /// Takes a call that is not plain off the stack again, to make it the general way.
+    #[inline(never)]
+    fn call_displaced(&mut self, id: FrameId, count: usize) -> Result<Value> {
+        let arguments = Arguments::of((0..count).map(|register| self.stack.take(id, register)));
+        let header = self.stack.take_header(id);
+        self.call_header(header, arguments)
     }
 
     /// Runs a call to its end. Destructors that are due run before it and after it.

@@ -12,7 +12,7 @@ use crate::prelude::*;
 #[derive(Default, Trace)]
 pub struct Closure {
     pub(crate) call: HeldCallable,
-    /// By position among the function's captures. One that was undefined is left out.
+    /// By position among the function's captures. One that was undefined is [`Closure::ABSENT`].
     pub(crate) captured: Array,
     /// References, by position among the function's `static` variables.
     pub(crate) statics: Array,
@@ -22,6 +22,9 @@ pub struct Closure {
 }
 
 impl Closure {
+    /// No program sees the list of captured values, so it may hold what no other array does.
+    pub(crate) const ABSENT: Value = Value::UNINIT;
+
     /// What calling the object calls.
     pub fn callable(object: &Object) -> Callable {
         let callable = object.state::<Closure>().call.get().expect("a closure is made with its function");
@@ -29,7 +32,13 @@ impl Closure {
     }
 
     pub(crate) fn captured(object: &Object) -> Array {
-        object.state::<Closure>().captured.clone()
+        let state = object.state::<Closure>();
+        let present =
+            |position: i64| Some((position, state.captured.get_in_list(position).filter(|value| !value.is_undef())?));
+        (0..state.captured.len() as i64)
+            .filter_map(present)
+            .map(|(position, value)| (position, value.to_value()))
+            .collect()
     }
 
     /// The variables that it captured with `use`, by name.
@@ -89,7 +98,7 @@ impl Vm {
                 CaptureMode::Value => {
                     self.warn_undefined_variable(Scope::Current, &outer.decl.code.locals[register])?.into()
                 }
-                CaptureMode::Implicit => continue,
+                CaptureMode::Implicit => Closure::ABSENT,
             };
             if captured.len() as i64 == position {
                 captured.push(value);

@@ -28,7 +28,7 @@ enum Phase {
 #[derive(Default, Trace)]
 #[trace(finalizer = is_inside_finally)]
 pub struct Generator {
-    stack: Stack,
+    pub(crate) stack: Stack,
     key: Slot,
     value: Slot,
     /// What the pending `yield` evaluates to, and at the end what was returned.
@@ -123,6 +123,23 @@ impl Generator {
             state.value.get().unref()
         };
         (state.progress.phase != Phase::Finished).then(|| (state.key.get(), value))
+    }
+
+    #[inline(always)]
+    pub(crate) fn may_yield(&self) -> bool {
+        !self.progress.is_force_closed
+    }
+
+    /// Takes what a `yield` gives as the current element.
+    #[inline(always)]
+    pub(crate) fn hold(&mut self, key: Option<Value>, value: Value) {
+        let key = key.unwrap_or(self.progress.next_key.into());
+        if let Some(int) = key.as_int().filter(|&int| int >= self.progress.next_key) {
+            self.progress.next_key = int.wrapping_add(1);
+        }
+        self.key.set(key);
+        self.value.set(value);
+        self.progress.phase = Phase::Waiting;
     }
 
     /// The current element, if the generator has one that it yielded itself.
@@ -274,15 +291,42 @@ impl Vm {
     }
 
     /// Pushes the frame of a generator that waits at a plain `yield`, if that is all it takes to go on.
-    #[inline]
-    pub(crate) fn resume_plainly(&mut self, generator: &Object, state: &mut Generator) -> Option<()> {
-        let is_plain =
-            state.progress.phase == Phase::Waiting && state.chain.is_empty() && state.delegate.peek().is_null();
+    #[inline(always)]
+    pub(crate) fn resume_plainly(
+        &mut self,
+        generator: &Object,
+        state: &mut Generator,
+        flags: FrameFlags,
+    ) -> Option<()> {
+        let is_plain = state.progress.phase == Phase::Waiting
+            && state.chain.is_empty()
+            && state.delegate.peek().is_null()
+            && state.result.peek().is_null();
         (is_plain && !self.settings.moves_stack && self.stack.has_room_for(&state.stack)).then_some(())?;
         state.stack.rescue();
-        self.stack.restore_frame(&mut state.stack, [generator.into(), generator.into()], FrameFlags::empty()).ok()?;
+        self.stack.restore_frame(&mut state.stack, [generator.into(), generator.into()], flags).ok()?;
         (state.progress.phase, state.progress.is_past_first_yield) = (Phase::Running, true);
         Some(())
+    }
+
+    /// Moves a generator on from native code, and gives its next element.
+    pub(crate) fn advance_generator(&mut self, generator: &Object, by_reference: bool) -> Result<Option<Element>> {
+        let state = generator.state_cell::<Generator>().expect("it is a generator");
+        let is_resumed = !by_reference
+            && self.has_native_stack()
+            && self.resume_plainly(generator, &mut state.borrow_mut(), FrameFlags::ENTRY).is_some();
+        if is_resumed {
+            let next = self.complete(Value::NULL);
+            self.run_nested(next)?;
+            self.safepoint()?;
+            if let Some(element) = state.borrow().own_element() {
+                return Ok(Some(element));
+            }
+        } else {
+            Generator::request_next(generator);
+        }
+        self.drive(generator)?;
+        Ok(Generator::element(generator, by_reference))
     }
 
     /// Runs the generator until it has a value or has finished.
@@ -317,14 +361,7 @@ impl Vm {
 
     #[inline]
     pub(crate) fn yield_value(&mut self, key: Option<Value>, value: Value) -> Result<Next> {
-        self.suspend_generator(Phase::Waiting, |state| {
-            let key = key.unwrap_or(state.progress.next_key.into());
-            if let Some(int) = key.as_int().filter(|&int| int >= state.progress.next_key) {
-                state.progress.next_key = int.wrapping_add(1);
-            }
-            state.key.set(key);
-            state.value.set(value);
-        })
+        self.suspend_generator(Phase::Waiting, |state| state.hold(key, value))
     }
 
     pub(crate) fn yield_from(&mut self, source: Value) -> Result<Next> {

@@ -14,7 +14,6 @@ pub use fiber::Fiber;
 pub(crate) use fiber::Fibers;
 pub use generator::Generator;
 pub(crate) use generator::Progress;
-pub(crate) use generator::Stepping;
 pub use held::HeldCallable;
 
 use crate::builtin::Extension;

@@ -18,7 +18,7 @@ mod step;
 use hathi_bytecode::Label;
 use hathi_heap::Value;
 
-pub(crate) use fast::enter_plainly;
+pub(crate) use fast::{enter_exactly, enter_plainly};
 pub(crate) use instruction::Instruction;
 pub(crate) use prepared::{Entry, Prepared};
 
@@ -46,13 +46,26 @@ impl Vm {
         result
     }
 
+    /// [`Vm::run_nested`] for a frame that has just been entered.
+    #[inline(always)]
+    pub(crate) fn run_entered(&mut self) -> Result<Value> {
+        self.fibers.native_callers += 1;
+        let result = self.interpret().or_else(|outcome| self.run(outcome));
+        self.fibers.native_callers -= 1;
+        result
+    }
+
     /// Interprets until a frame that native code waits for ends, or the fiber suspends.
+    #[inline(never)]
     pub(crate) fn run(&mut self, mut outcome: Result<Next>) -> Result<Value> {
         loop {
             if let Some(result) = self.proceed(outcome)? {
                 return Ok(result);
             }
-            outcome = self.interpret();
+            outcome = match self.interpret() {
+                Ok(result) => return Ok(result),
+                Err(outcome) => outcome,
+            };
         }
     }
 

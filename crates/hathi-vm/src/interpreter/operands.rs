@@ -71,6 +71,17 @@ impl Vm {
         }
     }
 
+    /// The operand's value, which is left where it is.
+    pub(super) fn peek_operand(&self, operand: Operand) -> Value {
+        match operand {
+            Operand::Temp(temp) | Operand::Peek(temp) => {
+                self.stack.register(self.stack.id(), self.register_of(temp)).deref_value()
+            }
+            Operand::Local(local) => self.stack.register(self.stack.id(), local.0 as usize).deref_value(),
+            Operand::Const(_) | Operand::This => Value::UNDEF,
+        }
+    }
+
     /// What a fetch in this mode starts from.
     pub(super) fn read_base(&mut self, operand: Operand, mode: Fetch) -> Result<Value> {
         if mode.is_quiet() && operand != Operand::This {

@@ -61,8 +61,8 @@ pub(crate) struct Entry {
 
 impl Entry {
     pub const MOST_PARAMETERS: usize = 3;
-    /// This many registers after the arguments are made undefined without asking whether they are locals.
-    pub const ALWAYS_CLEARED: usize = 2;
+    /// Locals are made undefined this many at a time, so a frame needs this many spare registers.
+    pub const SLACK: usize = 4;
     pub const NONE: Entry = Entry {
         parameters_plus_one: 0,
         frame_bytes: 0,
@@ -79,7 +79,7 @@ impl Prepared {
         if count > Entry::MOST_PARAMETERS || !self.takes_plainly(count) || self.has_captures || self.native.is_some() {
             return Entry::NONE;
         }
-        let frame_bytes = self.frame_bytes + (Entry::ALWAYS_CLEARED * VALUE_BYTES) as u32;
+        let frame_bytes = self.frame_bytes + (Entry::SLACK * VALUE_BYTES) as u32;
         let mut entry = Entry {
             parameters_plus_one: count as u32 + 1,
             frame_bytes,

@@ -110,12 +110,26 @@ pub(super) struct Site<T> {
     pub scope: Option<ClassRef>,
     /// What the twin itself has cached a part of.
     pub first: Cell<Option<T>>,
+    /// In a path: the last class whose property could be changed freely, with its slot and the tags that it takes.
+    pub changeable: Cell<(u32, u32, Tags)>,
     pub cache: SiteCache<T>,
 }
 
 impl<T: Copy> Site<T> {
+    #[inline(always)]
+    pub fn changeable(&self, class: ClassId) -> Option<(u32, Tags)> {
+        let (known, slot, tags) = self.changeable.get();
+        (known == class.0).then_some((slot, tags))
+    }
+
     pub fn new(name: Str, scope: Option<ClassRef>) -> Self {
-        Site { name, scope, first: Cell::new(None), cache: SiteCache::new() }
+        Site {
+            name,
+            scope,
+            first: Cell::new(None),
+            changeable: Cell::new((u32::MAX, 0, Tags::default())),
+            cache: SiteCache::new(),
+        }
     }
 }
 
@@ -137,11 +151,18 @@ pub(super) struct FastPath {
     pub consumed: Box<[Src]>,
 }
 
+#[repr(u8)]
 pub(super) enum FastStep {
     /// With the register that has the name, if the site does not.
     Property(Site<Access>, Option<Src>),
     Index(Src),
-    /// A constant key that is a string and not numeric.
-    Field(Str, Cell<Field>, Cell<Transition>),
+    Field(FieldStep),
     Append,
+}
+
+/// A constant key that is a string and not numeric, with where records have had it or gained it.
+pub(super) struct FieldStep {
+    pub key: Str,
+    pub field: Cell<Field>,
+    pub transition: Cell<Transition>,
 }

@@ -1,6 +1,6 @@
 //! Arithmetic and comparison.
 
-use hathi_heap::{Tag, Value, View};
+use hathi_heap::{Tag, Value};
 use hathi_ops::{BinaryOp, Number};
 
 use super::{Handled, Machine};
@@ -129,33 +129,61 @@ impl Machine {
 
     #[inline(always)]
     pub(super) fn identical<const WANTED: bool>(&mut self) -> Handled {
+        // Two of these are identical just if they are the same bits.
+        const BY_PAYLOAD: Tags = Tags::from_bits(Tag::Int.bit() | Tag::StaticStr.bit() | Tag::Object.bit());
         let (a, b) = (self.a(), self.b());
         let (left, right) = (self.raw(a), self.raw(b));
-        // These are identical just if they are the same bits.
-        const BY_PAYLOAD: Tags = Tags::from_bits(Tag::Int.bit() | Tag::StaticStr.bit() | Tag::Object.bit());
-        let are_spared = || self.drops_cheaply(a) && !(b.is_consumed() && right.is_counted());
-        if BY_PAYLOAD.contains(left.tag()) && BY_PAYLOAD.contains(right.tag()) && are_spared() {
-            self.frees_nothing = true;
-            let answer = left.tag() == right.tag() && left.payload() == right.payload();
-            return self.answer(answer == WANTED, self.release(a));
+        let answer = if left.tag() == right.tag() && BY_PAYLOAD.contains(left.tag()) {
+            Some(left.payload() == right.payload())
+        } else if let (Some(left), Some(right)) = (left.as_str(), right.as_str()) {
+            (left.len() != right.len() || left.first() != right.first()).then_some(false)
+        } else {
+            let are_values = Tags::VALUES.contains(left.tag()) && Tags::VALUES.contains(right.tag());
+            (are_values && left.tag() != right.tag() && !left.tag().is_array()).then_some(false)
+        };
+        match answer {
+            Some(answer) if self.drops_cheaply(a) && !(b.is_consumed() && right.is_counted()) => {
+                self.frees_nothing = true;
+                self.answer(answer == WANTED, self.release(a))
+            }
+            _ => self.aside(|machine| {
+                let (a, b) = (machine.a(), machine.b());
+                let (left, right) = (machine.defined(a)?, machine.defined(b)?);
+                let answer = if let (Some(left), Some(right)) = (left.as_str(), right.as_str()) {
+                    left == right
+                } else {
+                    hathi_ops::identical(&left, &right)?
+                };
+                machine.answer(answer == WANTED, machine.release(a) | machine.release(b))
+            }),
         }
-        self.aside(|machine| {
-            let (a, b) = (machine.a(), machine.b());
-            let answer = hathi_ops::identical(&*machine.defined(a)?, &*machine.defined(b)?)?;
-            machine.answer(answer == WANTED, machine.release(a) | machine.release(b))
-        })
     }
 
     #[inline(always)]
     pub(super) fn equal<const WANTED: bool>(&mut self) -> Handled {
         let (a, b) = (self.a(), self.b());
-        let (left, right) = (self.defined(a)?, self.defined(b)?);
-        let answer = match (left.view(), right.view()) {
-            (View::Int(left), View::Int(right)) => left == right,
-            (View::Str(left), View::Str(right)) => hathi_ops::strings_loosely_equal(left, right),
-            _ => hathi_ops::compare_shallow(&left, &right, self.vm().settings.precision)?.is_eq(),
-        };
-        self.answer(answer == WANTED, self.release(a) | self.release(b))
+        let (left, right) = (self.raw(a), self.raw(b));
+        if let (Some(left), Some(right)) = (left.as_int(), right.as_int()) {
+            return self.answer((left == right) == WANTED, false);
+        }
+        // Strings that differ can be equal only as numbers, and no number starts with a byte above the digits.
+        if let (Some([first, ..]), Some([other, ..])) =
+            (left.as_str().map(|text| &**text), right.as_str().map(|text| &**text))
+            && first != other
+            && *first.max(other) > b'9'
+            && !(a.is_consumed() && left.is_counted() || b.is_consumed() && right.is_counted())
+        {
+            return self.answer(!WANTED, false);
+        }
+        self.aside(|machine| {
+            let (a, b) = (machine.a(), machine.b());
+            let (left, right) = (machine.defined(a)?, machine.defined(b)?);
+            let answer = match (left.as_str(), right.as_str()) {
+                (Some(left), Some(right)) => hathi_ops::strings_loosely_equal(left, right),
+                _ => hathi_ops::compare_shallow(&left, &right, machine.vm().settings.precision)?.is_eq(),
+            };
+            machine.answer(answer == WANTED, machine.release(a) | machine.release(b))
+        })
     }
 
     #[inline(always)]

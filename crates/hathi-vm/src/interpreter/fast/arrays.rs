@@ -7,6 +7,7 @@ use hathi_heap::{Array, Field, KeyRef, Place, ShapeId, Str, Value};
 
 use super::{Handled, Lent, Machine, aside_in_mode, lend};
 use crate::interpreter::instruction::{Src, Store, Word};
+use crate::interpreter::sites::FieldStep;
 
 /// The key that an integer or a string stands for.
 #[inline(always)]
@@ -36,6 +37,27 @@ pub(super) fn assignable(mut place: Place<'_>) -> Option<Place<'_>> {
     }
     place.follow_reference();
     Some(place)
+}
+
+impl FieldStep {
+    /// Moves to the field of the array that is there, and says whether it did.
+    #[inline(always)]
+    pub(super) fn enter(&self, place: &mut Place, creates: bool) -> bool {
+        place.field(self.field.get())
+            || creates && place.add_field(self.transition.get())
+            || self.enter_other(place, creates)
+    }
+
+    fn enter_other(&self, place: &mut Place, creates: bool) -> bool {
+        if let Some(array) = place.peek().as_array().filter(|array| array.shape().is_some()) {
+            match array.locate(&self.key) {
+                Some(field) => self.field.set(field),
+                None if creates => self.transition.set(array.transition(&self.key).unwrap_or(self.transition.get())),
+                None => {}
+            }
+        }
+        if creates { place.element(&self.key).is_some() } else { place.existing_element(&self.key) }
+    }
 }
 
 impl Word {
@@ -82,7 +104,7 @@ impl Machine {
         self.fetched(lookup(&base, &key)?, mode, &[self.a(), self.b()])
     }
 
-    /// `b` is a constant string, and `cache` says where the last record had it.
+    /// `data` points at the key, a string, and `cache` says where the last record had it.
     #[inline(always)]
     pub(super) fn field(&mut self, mode: Fetch) -> Handled {
         let op = self.op();
@@ -94,23 +116,26 @@ impl Machine {
         }
     }
 
+    /// `c` is where the last map had it.
     #[inline(always)]
     fn other_field(&mut self, mode: Fetch) -> Handled {
-        let src = self.a();
-        let found = self.find_field(self.peek(src).as_array()?);
-        self.fetched(found, mode, &[src])
-    }
-
-    #[inline(always)]
-    fn find_field(&mut self, array: &Array) -> Option<Lent> {
-        let key = self.raw(self.b());
-        let key = key.as_str()?;
-        if array.shape().is_none() {
-            return array.get(key).map(|value| lend(&value));
-        }
-        let field = array.locate(key)?;
-        self.op_mut().cache = Word::of_field(field);
-        array.get_field(field).map(|value| lend(&value))
+        let (src, key) = (self.a(), self.site::<Str>());
+        let base = self.peek(src);
+        let array = base.as_array()?;
+        let found = if array.shape().is_some() {
+            array.locate(key).and_then(|field| {
+                self.op_mut().cache = Word::of_field(field);
+                array.get_field(field)
+            })
+        } else if matches!(array.key_at(self.op().c as usize), Some(KeyRef::Str(known)) if known.ptr_eq(key)) {
+            array.next_value(self.op().c as usize).map(|(_, value)| value)
+        } else {
+            array.position_of(key).and_then(|position| {
+                self.op_mut().c = position as u32;
+                array.next_value(position).map(|(_, value)| value)
+            })
+        };
+        self.fetched(found.map(|value| lend(&value)), mode, &[src])
     }
 
     /// The array in the local `a`, unless `value` is that very array, which has to be copied first.
@@ -144,6 +169,16 @@ impl Machine {
         let place = assignable(place)?;
         self.release(self.b());
         self.assigned(place, self.own(src, value), true)
+    }
+
+    /// `a[key] = b`, where `a` is a local and `data` points at the key's step.
+    #[inline(always)]
+    pub(super) fn set_field(&mut self) -> Handled {
+        let src = self.b();
+        let value = self.defined(src)?;
+        let mut place = self.local_array(&value)?;
+        self.site::<FieldStep>().enter(&mut place, true).then_some(())?;
+        self.assigned(assignable(place)?, self.own(src, value), true)
     }
 
     /// `a[] = b`, where `a` is a local.

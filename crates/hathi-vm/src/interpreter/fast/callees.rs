@@ -134,13 +134,14 @@ impl Machine {
     pub(super) fn init_closure(&mut self) -> Handled {
         let src = self.a();
         let target = self.defined(src)?;
-        let state = target.as_object().filter(|object| object.class_id().0 == self.op().c)?.state::<Closure>();
+        let closure = target.as_object().filter(|object| object.class_id().0 == self.op().c)?;
+        // SAFETY: it is a closure, and nothing changes it meanwhile.
+        let state = unsafe { &*closure.bare_state::<Closure>().as_ptr() };
         let function = Rc::as_ptr(state.call.function.as_ref().filter(|_| state.call.magic_name.is_none())?);
         let this = match state.call.this.tag() {
             Tag::Object => state.call.this.get().into_raw(),
             _ => (state.call.called.map_or(0, |class: &Class| Word::pointing_at(class).0), Tag::Undef),
         };
-        drop(state);
         let closure = self.own(src, target).into_object()?;
         let header = self.write_header(function, this, FrameFlags::CLOSURE | FrameFlags::DYNAMIC);
         // SAFETY: the header has just been written.
@@ -178,7 +179,8 @@ impl Machine {
             CaptureMode::Value | CaptureMode::Implicit => outer(index).deref_value(),
         };
         let closure = Object::new(self.site::<Template>());
-        let mut state = closure.state_mut::<Closure>();
+        // SAFETY: it is a closure.
+        let mut state = unsafe { closure.bare_state::<Closure>() }.borrow_mut();
         if !captures.is_empty() {
             state.captured = Array::list(captures.len(), capture);
         }

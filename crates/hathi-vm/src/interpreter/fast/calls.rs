@@ -2,12 +2,13 @@
 
 use std::mem::MaybeUninit;
 
-use hathi_heap::{Object, Place, Tag, Value};
+use hathi_heap::{Place, Tag, Value};
 
 use super::{Flow, Handled, Lent, Machine, lend, through_reference};
-use crate::Function;
+use crate::builtin::Call;
 use crate::classes::Closure;
 use crate::frame::{Frame, FrameFlags, HEADER_BYTES, VALUE_BYTES};
+use crate::interpreter::Instruction;
 use crate::interpreter::prepared::{Entry, MOST_PLAIN_ARGUMENTS, Prepared, PreparedParameter};
 
 /// Readies the frame of user code whose header and arguments are in place, if the call is a plain one.
@@ -24,30 +25,24 @@ pub(crate) unsafe fn enter_plainly(
     // SAFETY: the function's contract; a plain call has no more arguments than parameters, or those than locals.
     unsafe {
         let registers = frame.byte_add(HEADER_BYTES).cast::<Value>();
-        if frame.cast::<u8>().wrapping_add(prepared.frame_bytes as usize) > limit {
+        if frame.cast::<u8>().wrapping_add(prepared.frame_bytes as usize + Entry::SLACK * VALUE_BYTES) > limit {
             return None;
         }
-        let parameters = prepared.parameters.as_ptr();
-        for index in 0..arguments {
-            let (parameter, argument) = (&*parameters.add(index), &mut *registers.add(index));
-            if !parameter.tags.contains(super::load(argument).tag()) && !takes_otherwise(parameter, argument) {
+        let (mut parameter, mut register) = (prepared.parameters.as_ptr(), registers);
+        while register != registers.add(arguments) {
+            if !(*parameter).tags.contains(super::load(register).tag()) && !takes_otherwise(&*parameter, &mut *register)
+            {
                 return None;
             }
+            (parameter, register) = (parameter.add(1), register.add(1));
         }
-        let mut next = arguments;
-        while next < prepared.parameters.len() {
-            registers.add(next).write((*parameters.add(next)).default.clone());
-            next += 1;
+        while register != registers.add(prepared.parameters.len()) {
+            register.write((*parameter).default.clone());
+            (parameter, register) = (parameter.add(1), register.add(1));
         }
-        while next < prepared.locals as usize {
-            // A volatile store keeps this a short loop rather than a vectorised one.
-            registers.add(next).cast::<Tag>().add(size_of::<u64>()).write_volatile(Tag::Undef);
-            next += 1;
-        }
-        if prepared.has_captures
-            && let Some(closure) = (*frame).closure()
-        {
-            copy_captured(closure, (*frame).function(), registers);
+        clear(register, registers.add(prepared.locals as usize));
+        if prepared.has_captures {
+            copy_captured(frame);
         }
         (*frame).arguments = arguments as u16;
     }
@@ -67,16 +62,69 @@ fn takes_otherwise(parameter: &PreparedParameter, argument: &mut Value) -> bool 
     }
 }
 
+/// Makes registers undefined, [`Entry::SLACK`] at a time and at least once, so perhaps some past `end`.
+///
 /// # Safety
-/// `registers` are the function's locals, and those that it captures hold nothing.
-#[inline]
-unsafe fn copy_captured(closure: &Object, function: &Function, registers: *mut Value) {
-    let state = closure.state::<Closure>();
-    for (capture, position) in function.decl.captures.iter().zip(0i64..) {
-        if let Some(value) = state.captured.get(position) {
-            // SAFETY: the function's contract.
-            unsafe { registers.add(capture.inner.0 as usize).write(value.to_value()) };
+/// Those registers hold nothing, and lie in the stack.
+#[inline(always)]
+unsafe fn clear(mut register: *mut Value, end: *mut Value) {
+    loop {
+        for _ in 0..Entry::SLACK {
+            // SAFETY: the function's contract. A volatile store keeps the loop short, where a vectorised one would not be.
+            unsafe { register.cast::<Tag>().add(size_of::<u64>()).write_volatile(Tag::Undef) };
+            register = register.wrapping_add(1);
         }
+        if register >= end {
+            break;
+        }
+    }
+}
+
+/// # Safety
+/// The frame is a closure's, and the locals that it captures hold nothing.
+#[inline(always)]
+unsafe fn copy_captured(frame: *mut Frame) {
+    // SAFETY: the function's contract; nothing changes the closure meanwhile.
+    unsafe {
+        let Some(closure) = (*frame).closure() else { return };
+        let (state, registers) =
+            (&*closure.bare_state::<Closure>().as_ptr(), frame.byte_add(HEADER_BYTES).cast::<Value>());
+        for (capture, position) in (*frame).function().decl.captures.iter().zip(0..) {
+            if let Some(value) =
+                state.captured.get_in_list(position).filter(|value| value.tag() != Closure::ABSENT.tag())
+            {
+                registers.add(capture.inner.0 as usize).write(value.to_value());
+            }
+        }
+    }
+}
+
+/// As [`enter_plainly`], for a function with just this many parameters. Gives its first instruction.
+///
+/// # Safety
+/// That many arguments follow the header, and `limit` ends their stack.
+#[inline(always)]
+pub(crate) unsafe fn enter_exactly(frame: *mut Frame, arguments: usize, limit: *mut u8) -> Option<*mut Instruction> {
+    // SAFETY: the function's contract, and the frame's size is checked before its locals are touched.
+    unsafe {
+        let (entry, registers) = (&*(*frame).function().entry.as_ptr(), frame.byte_add(HEADER_BYTES).cast::<Value>());
+        if entry.parameters_plus_one as usize != arguments + 1
+            || (*frame).flags.contains(FrameFlags::EXTRAS)
+            || frame.cast::<u8>().wrapping_add(entry.frame_bytes as usize) > limit
+        {
+            return None;
+        }
+        for index in 0..arguments {
+            let argument = super::load(registers.add(index));
+            if !entry.tags.get_unchecked(index).contains(argument.tag())
+                && !entry.checks.get_unchecked(index).as_ref()?.surely_admits(argument.as_object()?.class_id())
+            {
+                return None;
+            }
+        }
+        clear(registers.add(arguments), registers.add(entry.locals as usize));
+        (*frame).arguments = arguments as u16;
+        Some(entry.start)
     }
 }
 
@@ -123,33 +171,11 @@ impl Machine {
         let callee = self.header_at(offset);
         // SAFETY: verified code has put a header and that many arguments there, and the frame's size is checked.
         unsafe {
-            let entry = &*(*callee).function().entry.as_ptr();
-            let registers = callee.byte_add(HEADER_BYTES).cast::<Value>();
-            let has_room = callee.cast::<u8>().wrapping_add(entry.frame_bytes as usize) <= self.vm().stack.limit;
-            let is_exact =
-                entry.parameters_plus_one as usize == ARGUMENTS + 1 && !(*callee).flags.contains(FrameFlags::EXTRAS);
-            let fits = |index: usize| {
-                let argument = super::load(registers.add(index));
-                entry.tags[index].contains(argument.tag())
-                    || entry.checks[index].as_ref().is_some_and(|check| check.surely_fits(&argument))
-            };
-            let mut is_quick = is_exact && has_room;
-            for index in 0..ARGUMENTS {
-                is_quick = is_quick && fits(index);
-            }
-            if !is_quick {
+            let Some(start) = enter_exactly(callee, ARGUMENTS, self.vm().stack.limit) else {
                 return Some(Flow::Aside(otherwise));
-            }
-            let clear =
-                |index: usize| registers.add(index).cast::<Tag>().add(size_of::<u64>()).write_volatile(Tag::Undef);
-            for index in ARGUMENTS..ARGUMENTS + Entry::ALWAYS_CLEARED {
-                clear(index);
-            }
-            for index in ARGUMENTS + Entry::ALWAYS_CLEARED..entry.locals as usize {
-                clear(index);
-            }
-            ((*callee).arguments, (*callee).back, self.frame().pc) = (ARGUMENTS as u16, offset as u32, self.pc);
-            (self.fp, self.pc) = (callee, entry.start);
+            };
+            ((*callee).back, self.frame().pc) = (offset as u32, self.pc);
+            (self.fp, self.pc) = (callee, start);
         }
         Some(Flow::Go)
     }
@@ -173,32 +199,65 @@ impl Machine {
             self.frame().pc = self.pc;
             (self.fp, self.pc) = (callee, prepared.start());
         }
-        if self.is_hot { Some(Flow::Go) } else { self.in_other_frame(Some(Flow::Go)) }
+        Some(Flow::Go)
     }
 
+    /// As [`Machine::call`], where the callee was a built-in when the instruction first ran.
     #[inline(always)]
-    fn call_builtin(&mut self) -> Handled {
+    pub(super) fn call_builtin(&mut self) -> Handled {
         let (offset, count) = (self.b().offset(), self.op().c as usize);
-        // SAFETY: as in `call`.
-        let callee = unsafe { &mut *self.header_at(offset) };
+        let callee = self.header_at(offset);
         let mut lent = [const { MaybeUninit::<Lent>::uninit() }; MOST_PLAIN_ARGUMENTS];
-        for (index, copy) in lent[..count].iter_mut().enumerate() {
-            let argument = copy.write(lend(self.register(offset + HEADER_BYTES + index * VALUE_BYTES)));
-            if callee.function().by_reference >> index & 1 != 0 && argument.tag() != Tag::Ref {
-                return None;
+        // SAFETY: as in `call`; a plain call has no more arguments than there are copies, which are written before
+        // they are lent, and the callee's frame holds what they name.
+        let (result, flags) = unsafe {
+            let (function, flags) = ((*callee).function(), (*callee).flags);
+            let prepared = function
+                .prepared
+                .get()
+                .filter(|prepared| prepared.takes_plainly(count) && !flags.contains(FrameFlags::EXTRAS))?;
+            let Some(native) = prepared.native else { return self.aside(Machine::call) };
+            let mut by_reference = function.by_reference;
+            for index in 0..count {
+                let argument = lent
+                    .get_unchecked_mut(index)
+                    .write(super::load(callee.byte_add(HEADER_BYTES).cast::<Value>().add(index)));
+                if by_reference & 1 != 0 && argument.tag() != Tag::Ref {
+                    return None;
+                }
+                by_reference >>= 1;
             }
-        }
-        (callee.arguments, callee.back, self.frame().pc) = (count as u16, offset as u32, self.pc);
-        let (vm, flags) = (self.vm(), callee.flags);
-        vm.stack.current = callee;
-        // SAFETY: the copies have just been written, and the callee's frame holds what they name.
-        let result = vm.run_builtin(unsafe { std::slice::from_raw_parts(lent.as_ptr().cast(), count) }, None);
-        let Ok(value) = result else {
-            let result = vm.finish_builtin(result).map(Some).or_else(|error| vm.follow_tail_call(error, flags));
-            return self.leave_with(result.and_then(|result| vm.entered(result)));
+            ((*callee).arguments, (*callee).back, self.frame().pc) = (count as u16, offset as u32, self.pc);
+            self.vm().stack.current = callee;
+            let this = lend((*callee).this_value());
+            let class = if (*callee).this_payload == 0 { None } else { self.vm().class_called_by(&*callee) };
+            (
+                native(
+                    self.vm(),
+                    &Call {
+                        args: std::slice::from_raw_parts(lent.as_ptr().cast(), count),
+                        this: &this,
+                        class,
+                        named: None,
+                    },
+                ),
+                flags,
+            )
         };
-        let fp = std::mem::replace(&mut self.fp, vm.stack.current);
-        let handled = self.pop_and_return(value, count, true);
-        if self.fp == fp { handled } else { self.in_other_frame(handled) }
+        match result {
+            Ok(value) => {
+                self.fp = self.vm().stack.current;
+                self.pop_and_return(value, count, true)
+            }
+            Err(error) => self.leave_with(self.vm().fail_builtin(error, flags)),
+        }
+    }
+}
+
+impl crate::Vm {
+    #[cold]
+    fn fail_builtin(&mut self, error: crate::Error, flags: FrameFlags) -> crate::Result<crate::interpreter::Next> {
+        let result = self.finish_builtin(Err(error)).map(Some).or_else(|error| self.follow_tail_call(error, flags))?;
+        self.entered(result)
     }
 }

@@ -5,7 +5,7 @@
 //! *fuel* and returns to [`Vm::interpret`] when it runs out; that bounds the native stack in any build.
 //!
 //! A *hot* handler is inlined into such a function, once for each [`Shape`] of its operands. Any other runs
-//! *apart*, in a function of its own, where it may keep things on the native stack without spoiling the jump.
+//! *apart*: it keeps things on the native stack, which would spoil the jump, so it returns to the loop.
 
 use hathi_heap::{Tag, Value};
 
@@ -19,15 +19,22 @@ pub(crate) type Handler = fn(*mut Vm, *mut Frame, *mut Instruction, usize) -> Ex
 
 const FUEL: usize = if cfg!(debug_assertions) { 1 } else { 500 };
 
-/// Why a chain of handlers returned. The VM has the current frame and instruction.
+/// Where a chain of handlers stopped, in the VM's current frame: at an instruction, or for one of a few reasons.
+/// It is one word because the compiler makes no jump of a call that returns two.
 #[derive(Clone, Copy)]
-pub(crate) enum Exit {
-    /// Nothing is wrong.
-    Paused,
+pub(crate) struct Exit(*mut Instruction);
+
+impl Exit {
     /// The VM's `outcome` says how to go on.
-    Left,
+    pub const LEFT: Exit = Exit::because(0);
     /// The instruction is for the general executor.
-    Missed,
+    pub const MISSED: Exit = Exit::because(1);
+    /// A frame that native code waits for has ended, and its result is the VM's `returned`.
+    pub const RETURNED: Exit = Exit::because(2);
+
+    const fn because(reason: usize) -> Exit {
+        Exit(std::ptr::without_provenance_mut(reason))
+    }
 }
 
 /// What a handler is known to be given, so that it need not look.
@@ -46,17 +53,19 @@ impl Shape {
 }
 
 impl Vm {
-    /// Runs the current frame for as long as there are fast paths, and one general instruction.
+    /// Runs the current frame for as long as there are fast paths. Gives the result if a frame that native code
+    /// waits for has ended, or else what to go on with.
     #[inline(always)]
-    pub(in crate::interpreter) fn interpret(&mut self) -> Result<Next> {
-        loop {
-            let (fp, pc) = (self.stack.current, self.stack.frame().pc);
+    pub(crate) fn interpret(&mut self) -> std::result::Result<Value, Result<Next>> {
+        let mut exit = Exit(self.stack.frame().pc);
+        while exit.0 > Exit::RETURNED.0 {
             // SAFETY: the running frame keeps its function's twins alive.
-            match unsafe { (*pc).handler }(self, fp, pc, FUEL) {
-                Exit::Paused => {}
-                Exit::Left => return std::mem::replace(&mut self.outcome, Ok(Next::Resume)),
-                Exit::Missed => return self.step(),
-            }
+            exit = unsafe { (*exit.0).handler }(self, self.stack.current, exit.0, FUEL);
+        }
+        match exit.0 {
+            reason if reason == Exit::RETURNED.0 => Ok(self.returned.take()),
+            reason if reason == Exit::MISSED.0 => Err(self.step()),
+            _ => Err(std::mem::replace(&mut self.outcome, Ok(Next::Resume))),
         }
     }
 }
@@ -78,26 +87,24 @@ impl<F: Fn(&mut Machine) -> Handled + Copy> Body for F {
 
 #[inline(always)]
 fn pass_on(machine: Machine, handled: Handled, fuel: usize) -> Exit {
-    let Machine { vm, fp, pc, .. } = machine;
+    let Machine { vm, fp, pc, is_hot, .. } = machine;
     match handled {
-        Some(Flow::Go) => match fuel - 1 {
-            0 => stop::<true>(vm, fp, pc),
-            fuel => (machine.op().handler)(vm, fp, pc, fuel),
-        },
+        Some(Flow::Go) if !is_hot || fuel == 1 => {
+machine.vm().stack.current = fp;
+Exit(pc)
+}
+        Some(Flow::Go) => (machine.op().handler)(vm, fp, pc, fuel - 1),
         Some(Flow::Aside(handler)) => handler(vm, fp, pc, fuel),
         Some(Flow::Displace(payload, tag)) => displace(vm, fp, pc, fuel, payload, tag),
         Some(Flow::Return(payload, tag)) => pop_and_return(vm, fp, pc, fuel, payload, tag),
         Some(Flow::Attend(next)) => attend(vm, fp, pc, next),
         Some(Flow::Exit(exit)) => exit,
-        None => stop::<false>(vm, fp, pc),
+        None => {
+            std::hint::cold_path();
+            machine.save();
+            Exit::MISSED
+        }
     }
-}
-
-#[cold]
-#[inline(never)]
-fn stop<const IS_DONE: bool>(vm: *mut Vm, fp: *mut Frame, pc: *mut Instruction) -> Exit {
-    Machine::new(vm, fp, pc, Shape::ANY, false).save();
-    std::hint::black_box(if IS_DONE { Exit::Paused } else { Exit::Missed })
 }
 
 /// Ends the instruction at `pc` by way of the VM, since the heap wants attention.
@@ -107,7 +114,7 @@ pub(super) fn attend(vm: *mut Vm, fp: *mut Frame, pc: *mut Instruction, next: *m
     let machine = Machine::new(vm, fp, pc, Shape::ANY, false);
     let label = machine.save().stack.frame().function().prepared().label_of(next);
     machine.leave_with(Ok(Next::Jump(label)));
-    std::hint::black_box(Exit::Left)
+    std::hint::black_box(Exit::LEFT)
 }
 
 /// [`Machine::displace`], once for all hot handlers.
@@ -122,7 +129,7 @@ fn displace(vm: *mut Vm, fp: *mut Frame, pc: *mut Instruction, fuel: usize, payl
 /// The rest of a return that has something to free.
 #[inline(never)]
 fn pop_and_return(vm: *mut Vm, fp: *mut Frame, pc: *mut Instruction, fuel: usize, payload: u64, tag: Tag) -> Exit {
-    let mut machine = Machine::new(vm, fp, pc, Shape::ANY, true);
+    let mut machine = Machine::new(vm, fp, pc, Shape::ANY, false);
     // SAFETY: as in `displace`.
     let handled = machine.pop_and_return(unsafe { Value::from_raw(payload, tag) }, machine.op().jump as usize, false);
     pass_on(machine, handled, fuel)
@@ -140,25 +147,11 @@ fn hot<F: Body, const A: u32, const B: u32, const IN_TEMP: bool>(
     pass_on(machine, handled, fuel)
 }
 
-/// Runs a body apart. It may move to another instruction, but to another frame only by way of the VM.
-#[inline(never)]
-fn run_apart<F: Body>(vm: *mut Vm, fp: *mut Frame, pc: *mut Instruction) -> (*mut Instruction, Option<Exit>) {
-    let mut machine = Machine::new(vm, fp, pc, Shape::ANY, false);
-    match F::run(&mut machine) {
-        Some(Flow::Go) => (machine.pc, None),
-        Some(Flow::Exit(exit)) => (machine.pc, Some(exit)),
-        Some(Flow::Attend(next)) => (machine.pc, Some(attend(vm, machine.fp, machine.pc, next))),
-        Some(Flow::Aside(_) | Flow::Displace(..) | Flow::Return(..)) => unreachable!("only hot handlers hand over"),
-        None => (pc, Some(stop::<false>(vm, fp, pc))),
-    }
-}
-
 #[inline(never)]
 pub(super) fn apart<F: Body>(vm: *mut Vm, fp: *mut Frame, pc: *mut Instruction, fuel: usize) -> Exit {
-    match run_apart::<F>(vm, fp, pc) {
-        (_, Some(exit)) => exit,
-        (pc, None) => pass_on(Machine::new(vm, fp, pc, Shape::ANY, true), Some(Flow::Go), fuel),
-    }
+    let mut machine = Machine::new(vm, fp, pc, Shape::ANY, false);
+    let handled = F::run(&mut machine);
+    pass_on(machine, handled, fuel)
 }
 
 /// Ways to make a twin's handler from a body.
@@ -221,5 +214,5 @@ pub(super) mod make {
 
 /// The handler of a twin that has not run yet.
 pub(crate) fn unseen(vm: *mut Vm, fp: *mut Frame, pc: *mut Instruction, _: usize) -> Exit {
-    if Machine::new(vm, fp, pc, Shape::ANY, false).save().specialize() { Exit::Paused } else { Exit::Missed }
+    if Machine::new(vm, fp, pc, Shape::ANY, false).save().specialize() { Exit(pc) } else { Exit::MISSED }
 }

@@ -7,10 +7,10 @@ use std::mem::MaybeUninit;
 use hathi_heap::Value;
 
 use super::{Handled, Lent, Machine};
-use crate::builtin::Call;
-use crate::frame::{HEADER_BYTES, VALUE_BYTES};
+use crate::builtin::{Call, Native};
 use crate::interpreter::instruction::Src;
-use crate::interpreter::prepared::{MOST_PLAIN_ARGUMENTS, Prepared};
+use crate::interpreter::prepared::MOST_PLAIN_ARGUMENTS;
+use crate::type_check::Tags;
 
 impl Machine {
     /// `count(a)`
@@ -34,43 +34,35 @@ impl Machine {
         self.finish(result, released)
     }
 
-    /// Calls the function that `cache` points at.
+    /// `abs(a)`
     #[inline(always)]
-    fn run_pure(&self, args: &[Value]) -> Option<Value> {
-        let prepared = self.cached::<Prepared>();
-        let last = prepared.parameters.len().saturating_sub(1);
-        args.iter()
-            .enumerate()
-            .all(|(index, argument)| prepared.parameters[index.min(last)].tags.contains(argument.tag()))
-            .then_some(())?;
-        prepared.native?(self.save(), &Call { args, this: &Value::UNDEF, class: None, named: None }).ok()
+    pub(super) fn abs(&mut self) -> Handled {
+        let result = self.peek(self.a()).as_int()?.checked_abs()?;
+        self.skip_fused();
+        self.finish(result.into(), false)
     }
 
-    /// The header, which holds nothing, is at `b`, with `c` arguments.
+    /// Calls the function that `cache` points at. `data` points at its arguments, each with the tags that it takes.
     #[inline(always)]
     pub(super) fn call_pure(&mut self) -> Handled {
-        let (first, count) = (self.b().offset() + HEADER_BYTES, self.op().c as usize);
-        // SAFETY: the arguments are live, and the stack does not move under a built-in that runs no PHP code.
-        let Some(result) = self.run_pure(unsafe { std::slice::from_raw_parts(self.fp.byte_add(first).cast(), count) })
-        else {
-            return self.call();
-        };
-        for index in 0..count {
-            drop(self.register(first + index * VALUE_BYTES).take());
-        }
-        self.finish(result, true)
-    }
-
-    /// Stands for a whole call whose arguments, which `data` points at, are locals and constants.
-    #[inline(always)]
-    pub(super) fn call_pure_directly(&mut self) -> Handled {
-        let sources = self.site::<Box<[Src]>>();
+        let (arguments, native) = (self.site::<Box<[(Src, Tags)]>>(), *self.cached::<Native>());
         let mut lent = [const { MaybeUninit::<Lent>::uninit() }; MOST_PLAIN_ARGUMENTS];
-        for (copy, &src) in lent.iter_mut().zip(sources) {
-            copy.write(self.peek(src));
+        let mut has_temps = false;
+        for (copy, &(src, tags)) in lent.iter_mut().zip(arguments) {
+            let argument = copy.write(self.peek(src));
+            if !tags.contains(argument.tag()) {
+                return None;
+            }
+            has_temps |= src.is_consumed() & argument.is_counted();
         }
-        // SAFETY: the copies have just been written, and the built-in cannot change the variables.
-        let result = self.run_pure(unsafe { std::slice::from_raw_parts(lent.as_ptr().cast(), sources.len()) })?;
+        // SAFETY: the copies have just been written, and the built-in cannot change the registers.
+        let args = unsafe { std::slice::from_raw_parts(lent.as_ptr().cast(), arguments.len()) };
+        let result = native(self.save(), &Call { args, this: &Value::UNDEF, class: None, named: None }).ok()?;
+        if has_temps {
+            for &(src, _) in arguments {
+                self.release(src);
+            }
+        }
         self.skip_fused();
         self.finish(result, true)
     }

@@ -4,7 +4,7 @@ use hathi_heap::{Tag, Value};
 
 use super::{Exit, Flow, Handled, Machine};
 use crate::classes::Generator;
-use crate::frame::VALUE_BYTES;
+use crate::frame::{FrameFlags, VALUE_BYTES};
 use crate::interpreter::instruction::{Src, Store};
 use crate::interpreter::loops::DELIVERED;
 
@@ -87,22 +87,22 @@ impl Machine {
         self.deliver(value.deref_value(), || array.key_at(position).map(|key| key.to_key()).into())
     }
 
-    /// Resumes a generator that delegates to none, or takes the value that it has come back with.
+    /// `c` is the class `Generator`. Resumes a generator that delegates to none, or takes the value that it has come back with.
     #[inline(always)]
     fn next_in_generator(&mut self) -> Handled {
         let iterator = self.a().offset();
-        let generator = self.register(iterator).as_object()?;
-        let state = generator.state_cell::<Generator>()?;
+        let generator = self.register(iterator).as_object().filter(|object| object.class_id().0 == self.op().c)?;
+        // SAFETY: it is a generator, and nothing else looks at it meanwhile.
+        let state = unsafe { &mut *generator.bare_state::<Generator>().as_ptr() };
         if self.register(iterator + VALUE_BYTES).payload() != DELIVERED as u64 {
-            let (key, value) = state.borrow().own_element().filter(|_| self.can_deliver())?;
+            let (key, value) = state.own_element().filter(|_| self.can_deliver())?;
             self.define(iterator + VALUE_BYTES, DELIVERED.into());
             return self.deliver(value, || key);
         }
-        self.save().resume_plainly(generator, &mut state.borrow_mut())?;
+        self.save().resume_plainly(generator, state, FrameFlags::empty())?;
         self.define(iterator + VALUE_BYTES, 0.into());
         self.load();
-        let handled = self.finish(Value::NULL, false);
-        self.in_other_frame(handled)
+        self.finish(Value::NULL, false)
     }
 
     /// Yields `a`, under the key `b` unless that is `$this`.
@@ -110,10 +110,20 @@ impl Machine {
     pub(super) fn yield_value(&mut self) -> Handled {
         let (a, b) = (self.a(), self.b());
         let (value, key) = (self.defined(a)?, if b == Src::THIS { None } else { Some(self.defined(b)?) });
-        let outcome = self.save().yield_value(key.map(|key| self.own(b, key)), self.own(a, value));
-        if !matches!(outcome, Ok(crate::interpreter::Next::Resume)) {
-            return self.leave_with(outcome);
+        let vm = self.save();
+        // SAFETY: a generator's frame lies above its generator, and nothing else looks at that meanwhile.
+        let state =
+            unsafe { &mut *vm.stack.owners(vm.stack.id())[0].as_object_unchecked().bare_state::<Generator>().as_ptr() };
+        state.may_yield().then_some(())?;
+        state.hold(key.map(|key| self.own(b, key)), self.own(a, value));
+        let _owners = vm.stack.take_owners();
+        match vm.stack.save_frame(&mut state.stack) {
+            Ok(flags) if flags.contains(FrameFlags::ENTRY) => Some(Flow::Exit(Exit::RETURNED)),
+            Ok(_) => {
+                self.load();
+                Some(Flow::Go)
+            }
+            Err(failure) => self.leave_with(Err(failure.into())),
         }
-        Some(Flow::Exit(Exit::Paused))
     }
 }

@@ -26,7 +26,7 @@ use std::mem::ManuallyDrop;
 use hathi_bytecode::Fetch;
 use hathi_heap::{Tag, Value};
 
-pub(crate) use calls::enter_plainly;
+pub(crate) use calls::{enter_exactly, enter_plainly};
 use dispatch::{ANY, Body, Exit, Shape};
 pub(crate) use dispatch::{Handler, unseen};
 pub(crate) use kinds::Kind;
@@ -69,7 +69,7 @@ fn assign_reference(vm: *mut Vm, fp: *mut Frame, pc: *mut Instruction, result: V
         return None;
     }
     machine.leave_with(machine.save().assign(&reference.clone(), result).map(|()| Next::Advance));
-    Some(Exit::Left)
+    Some(Exit::LEFT)
 }
 
 /// The value, or its content if it is a reference.
@@ -139,9 +139,6 @@ impl Machine {
 
     #[inline(always)]
     fn aside_to<F: Body>(&mut self) -> Handled {
-        if !self.is_hot {
-            return F::run(self);
-        }
         std::hint::cold_path();
         Some(Flow::Aside(dispatch::apart::<F>))
     }
@@ -153,7 +150,7 @@ impl Machine {
             std::hint::cold_path();
             return self.aside_to::<F>();
         }
-        self.frees_nothing = self.is_hot;
+        self.frees_nothing = true;
         F::run(self)
     }
 
@@ -178,22 +175,12 @@ impl Machine {
         (self.pc, self.shape) = (pc, Shape::ANY);
     }
 
-    /// Goes on, from a handler that runs apart, in the frame that it has changed to.
-    #[inline(always)]
-    fn in_other_frame(&self, handled: Handled) -> Handled {
-        if !matches!(handled, Some(Flow::Go)) {
-            return handled;
-        }
-        self.save();
-        Some(Flow::Exit(Exit::Paused))
-    }
-
     /// Leaves the loop, which has been saved.
     #[inline(always)]
     fn leave_with(&self, outcome: Result<Next>) -> Handled {
         // The old outcome has been taken, so there is nothing to drop.
         std::mem::forget(std::mem::replace(&mut self.vm().outcome, outcome));
-        Some(Flow::Exit(Exit::Left))
+        Some(Flow::Exit(Exit::LEFT))
     }
 
     #[inline(always)]

@@ -47,9 +47,15 @@ impl Machine {
     #[inline(always)]
     pub(super) fn truth<const WANTED: bool>(&mut self) -> Handled {
         let src = self.a();
-        let tag = self.raw(src).tag();
-        if matches!(tag, Tag::Null | Tag::False | Tag::True) {
-            return self.answer((tag == Tag::True) == WANTED, false);
+        let value = self.raw(src);
+        if matches!(value.tag(), Tag::Null | Tag::False | Tag::True) {
+            return self.answer((value.tag() == Tag::True) == WANTED, false);
+        }
+        if let Some(int) = value.as_int() {
+            return self.answer((int != 0) == WANTED, false);
+        }
+        if let Some(array) = value.as_array() {
+            return self.answer(array.is_empty() != WANTED, self.release(src));
         }
         self.aside(|machine| {
             let src = machine.a();

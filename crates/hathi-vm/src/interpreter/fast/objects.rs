@@ -212,7 +212,7 @@ impl Machine {
     /// What `static` means.
     #[inline(always)]
     pub(super) fn called_class(&self) -> Option<ClassRef> {
-        self.frame().this().map(|this| self.vm().class_of(this)).or(self.frame().static_class())
+        self.vm().class_called_by(self.frame())
     }
 
     /// `static::NAME`, with a site in `data`.

@@ -56,10 +56,33 @@ impl Machine {
         step: &FastStep,
         missing: Missing,
     ) -> Option<Reached<'a>> {
+        // The commonest steps first: into a list that is not shared, and into a property that the site has seen.
+        match (step, place.tag()) {
+            (FastStep::Index(key), Tag::Array)
+                if let Some(index) = self.raw(*key).as_int()
+                    && place.own_list_element(index) =>
+            {
+                return Some(Reached { place, tags: Tags::VALUES });
+            }
+            (FastStep::Property(site, None), Tag::Object)
+                if let Some((slot, tags)) = site.changeable(place.peek().as_object()?.class_id()) =>
+            {
+                // SAFETY: the slot was learnt for the object's class; see `walk`.
+                let place = unsafe { Place::property(place.peek().as_object()?, slot) };
+                return (!place.peek().is_undef()).then_some(Reached { place, tags });
+            }
+            _ => {}
+        }
         let is_plain = !place.follow_reference();
         if let FastStep::Property(..) = step {
             let base = lend(&place.peek());
             let (object, access, _) = self.step_access(&base, step)?;
+            if let FastStep::Property(site, None) = step
+                && access.change == Change::Freely
+                && access.has_slot()
+            {
+                site.changeable.set((object.class_id().0, access.slot, access.tags));
+            }
             // SAFETY: the access was learnt for the object's class; see `walk`.
             let place = access.has_slot().then(|| unsafe { Place::property(object, access.slot) })?;
             return match access.change {
@@ -75,20 +98,7 @@ impl Machine {
         let is_there = match (step, missing) {
             (FastStep::Index(key), Missing::Create) => place.element(plain_key(&self.peek(*key))?).is_some(),
             (FastStep::Index(key), Missing::GiveUp) => place.existing_element(plain_key(&self.peek(*key))?),
-            (FastStep::Field(_, field, _), _) if place.field(field.get()) => true,
-            (FastStep::Field(_, _, transition), Missing::Create) if place.add_field(transition.get()) => true,
-            (FastStep::Field(key, field, transition), _) => {
-                let array = lend(&place.peek());
-                let array = array.as_array()?;
-                match array.locate(key) {
-                    Some(found) => field.set(found),
-                    None if missing == Missing::Create => {
-                        transition.set(array.transition(key).unwrap_or(transition.get()))
-                    }
-                    None => {}
-                }
-                if missing == Missing::Create { place.element(key).is_some() } else { place.existing_element(key) }
-            }
+            (FastStep::Field(field), _) => field.enter(&mut place, missing == Missing::Create),
             (_, missing) => missing == Missing::Create && place.push(),
         };
         is_there.then_some(Reached { place, tags: Tags::VALUES })
@@ -188,7 +198,7 @@ impl Machine {
         let old = match last {
             _ if !place.tag().is_array() => return None,
             FastStep::Index(key) => place.remove(plain_key(&self.peek(*key))?),
-            FastStep::Field(key, ..) => place.remove(key),
+            FastStep::Field(field) => place.remove(&field.key),
             _ => return None,
         };
         self.release_path(path);
@@ -225,7 +235,7 @@ impl Machine {
                     .step_access(&base, step)
                     .and_then(|(object, access, name)| access.read(self.vm(), object, name))??,
                 FastStep::Index(key) => lookup(&base, &self.peek(*key))??,
-                FastStep::Field(key, ..) => lend(&*base.as_array()?.get(key)?),
+                FastStep::Field(field) => lend(&*base.as_array()?.get(&field.key)?),
                 FastStep::Append => return None,
             };
         }

@@ -8,7 +8,6 @@ use hathi_heap::{Object, Tag, Value};
 use super::{Exit, Flow, Handled, Machine, lend};
 use crate::TypeCheck;
 use crate::frame::{Extras, Frame, FrameFlags, HEADER_BYTES, VALUE_BYTES};
-use crate::interpreter::Next;
 use crate::type_check::Tags;
 
 /// Completes the instruction of the frame that has been returned to, once destructors have run.
@@ -61,8 +60,17 @@ impl Machine {
             return self.aside(Machine::leave_with_extras);
         }
         let value = self.raw(src);
-        let value =
-            if Tags::from_bits(self.op().c).contains(value.tag()) { self.own(src, value) } else { self.returned()? };
+        if !Tags::from_bits(self.op().c).contains(value.tag()) {
+            let is_admitted =
+                value.as_object().is_some_and(|object| self.site::<TypeCheck>().surely_admits(object.class_id()));
+            if !is_admitted {
+                return self.aside(|machine| {
+                    let (payload, tag) = machine.returned()?.into_raw();
+                    Some(Flow::Return(payload, tag))
+                });
+            }
+        }
+        let value = self.own(src, value);
         let hand_over = |value: Value| {
             let (payload, tag) = value.into_raw();
             Some(Flow::Return(payload, tag))
@@ -81,15 +89,62 @@ impl Machine {
                 register = register.add(1);
             }
             let this = lend(self.frame().this_value());
-            if flags.intersects(FrameFlags::CONSTRUCTOR | FrameFlags::CLOSURE | FrameFlags::ENTRY)
-                || !this.drops_cheaply()
-            {
+            if flags.intersects(FrameFlags::CONSTRUCTOR | FrameFlags::CLOSURE | FrameFlags::ENTRY) {
+                return self.leave_unusually(value);
+            }
+            if !this.drops_cheaply() {
                 return hand_over(value);
             }
             ManuallyDrop::into_inner(this).drop_cheaply();
         }
+        self.return_to_caller(value, false)
+    }
+
+    /// Ends a constructor, a closure or a callback, whose locals are gone.
+    #[inline(always)]
+    fn leave_unusually(&mut self, value: Value) -> Handled {
+        let (frame, flags) = (self.frame(), self.frame().flags);
+        let this = lend(frame.this_value());
+        let closure = frame.closure().map_or(lend(&Value::UNDEF), |closure| lend(&closure.as_value()));
+        let (result, other) =
+            if flags.contains(FrameFlags::CONSTRUCTOR) { (this, lend(&value)) } else { (lend(&value), this) };
+        let (payload, tag) = value.into_raw();
+        if !other.drops_cheaply()
+            || !closure.drops_cheaply()
+            || closure.is_counted() && closure.payload() == other.payload()
+        {
+            return Some(Flow::Return(payload, tag));
+        }
+        // SAFETY: both have just been checked, and are not the same cell.
+        unsafe {
+            ManuallyDrop::into_inner(other).drop_cheaply();
+            ManuallyDrop::into_inner(closure).drop_cheaply();
+        }
+        let result = ManuallyDrop::into_inner(result);
+        if flags.contains(FrameFlags::ENTRY) {
+            self.return_to_native(result)
+        } else {
+            self.return_to_caller(result, false)
+        }
+    }
+
+    #[inline(always)]
+    fn return_to_native(&mut self, value: Value) -> Handled {
+        let back = self.frame().back as usize;
+        self.vm().stack.current = if back == 0 { std::ptr::null_mut() } else { self.fp.wrapping_byte_sub(back) };
+        // The last result has been taken, so there is nothing to drop.
+        std::mem::forget(std::mem::replace(&mut self.vm().returned, value));
+        Some(Flow::Exit(Exit::RETURNED))
+    }
+
+    #[inline(always)]
+    fn return_to_caller(&mut self, value: Value, is_safepoint: bool) -> Handled {
         self.fp = self.fp.wrapping_byte_sub(self.frame().back as usize);
         self.move_to(self.frame().pc);
+        if is_safepoint && hathi_heap::attention() {
+            complete_in_vm(self.vm, self.fp, value);
+            return Some(Flow::Exit(Exit::LEFT));
+        }
         self.finish(value, false)
     }
 
@@ -101,8 +156,7 @@ impl Machine {
         let (value, locals) = (self.returned()?, self.op().jump as usize);
         (0..locals).for_each(|local| drop(self.register(HEADER_BYTES + local * VALUE_BYTES).take()));
         drop(self.frame().take_extras());
-        let handled = self.pop_and_return(value, 0, true);
-        self.in_other_frame(handled)
+        self.pop_and_return(value, 0, true)
     }
 
     /// Releases the current frame's first registers and its header, and completes the caller's instruction.
@@ -112,7 +166,7 @@ impl Machine {
             is_safepoint |=
                 ManuallyDrop::into_inner(lend(self.register(HEADER_BYTES + register * VALUE_BYTES))).release();
         }
-        let (flags, back) = (self.frame().flags, self.frame().back as usize);
+        let flags = self.frame().flags;
         let mut this = ManuallyDrop::into_inner(lend(self.frame().this_value()));
         if flags.contains(FrameFlags::CONSTRUCTOR) {
             std::mem::swap(&mut this, &mut value);
@@ -121,17 +175,10 @@ impl Machine {
         if let Some(closure) = self.frame().closure() {
             is_safepoint |= ManuallyDrop::into_inner(lend(&closure.as_value())).release();
         }
-        self.fp = self.fp.wrapping_byte_sub(back);
         if flags.contains(FrameFlags::ENTRY) {
-            self.vm().stack.current = if back == 0 { std::ptr::null_mut() } else { self.fp };
-            return self.leave_with(Ok(Next::Finish(value)));
+            self.return_to_native(value)
+        } else {
+            self.return_to_caller(value, is_safepoint)
         }
-        self.move_to(self.frame().pc);
-        if is_safepoint && hathi_heap::attention() {
-            std::hint::cold_path();
-            complete_in_vm(self.vm, self.fp, value);
-            return Some(Flow::Exit(Exit::Left));
-        }
-        self.finish(value, false)
     }
 }

@@ -99,8 +99,10 @@ impl<'a> Specializer<'a> {
                     {
                         twin
                     }
-                    true if is_pure(&function) => {
-                        Instruction { kind: Kind::CallPure, cache: Word::pointing_at(function.prepared()), ..call }
+                    true if let Some(twin) =
+                        self.pure_call(&function, (0..count).map(|index| Operand::Temp(callee.argument(index))), 0) =>
+                    {
+                        twin
                     }
                     _ if function.builtin.is_some() => Instruction { kind: Kind::CallBuiltin, ..call },
                     _ if function.decl.parameters.len() != count as usize || !function.decl.captures.is_empty() => call,
@@ -216,12 +218,28 @@ impl<'a> Specializer<'a> {
         }
         let fused = operands.len() as u8 + 1;
         is_frameless(function, operands.len()).then_some(())?;
-        operands.first().and_then(|&first| self.intrinsic(function, operands.len(), first, fused)).or_else(|| {
-            let (cache, data) = (
-                Word::pointing_at(function.prepared()),
-                is_pure(function).then(|| self.sources(operands.into_iter()))?,
-            );
-            Some(Instruction { fused, cache, data, ..self.twin(Kind::CallPureDirectly) })
+        let intrinsic = operands.first().and_then(|&first| self.intrinsic(function, operands.len(), first, fused));
+        intrinsic.or_else(|| self.pure_call(function, operands.into_iter(), fused))
+    }
+
+    fn pure_call(
+        &self,
+        function: &Function,
+        operands: impl Iterator<Item = Operand>,
+        fused: u8,
+    ) -> Option<Instruction> {
+        let (native, parameters) =
+            (function.builtin?.native.filter(|_| is_pure(function))?, &function.prepared().parameters);
+        let tags = |index: usize| {
+            parameters.get(index).or(parameters.last()).map_or(Tags::default(), |parameter| parameter.tags)
+        };
+        let arguments: Box<[_]> =
+            operands.enumerate().map(|(index, operand)| (self.src(operand), tags(index))).collect();
+        Some(Instruction {
+            fused,
+            cache: self.prepared.keep(native),
+            data: self.prepared.keep(arguments),
+            ..self.twin(Kind::CallPure)
         })
     }
 
@@ -231,6 +249,7 @@ impl<'a> Specializer<'a> {
         let kind = match name {
             "count" => Kind::Count,
             "strlen" => Kind::Length,
+            "abs" if self.vm.peek_operand(first).as_int().is_some() => Kind::Abs,
             _ => {
                 let &(_, mask) = TYPE_TESTS.iter().find(|(test, _)| *test == name)?;
                 return Some(self.testing(Instruction { fused, ..self.tag_test(first, Tags::of(mask).bits()) }));

@@ -191,8 +191,14 @@ impl<'a> Specializer<'a> {
                     Dst::Local(local) => self.src(Operand::Local(local)),
                     Dst::Discard => Src::THIS,
                 };
-                Instruction { a: self.temp(iterator), b, jump: self.distance(body), ..self.twin(Kind::IterNext) }
-                    .storing(value, self.code.locals.len())
+                Instruction {
+                    a: self.temp(iterator),
+                    b,
+                    jump: self.distance(body),
+                    c: self.vm.builtin_class("Generator").id.0,
+                    ..self.twin(Kind::IterNext)
+                }
+                .storing(value, self.code.locals.len())
             }
             Op::IterEnd { iterator } => self.unary(Kind::Free, Operand::Temp(iterator)),
             Op::Yield { key, value: Some(value), .. }
@@ -286,6 +292,17 @@ impl<'a> Specializer<'a> {
         self.constant(key)?.as_str().filter(|name| hathi_heap::integer_key(name).is_none())
     }
 
+    /// A key from code that runs, interned if it can be, since shapes and caches work best with those. Keys of an
+    /// `eval` are not interned by the compiler, and only so many are here.
+    fn hot_key(&self, name: &hathi_heap::Str) -> hathi_heap::Str {
+        const MOST_BYTES: usize = 256 << 10;
+        let spent = &self.vm.interned_key_bytes;
+        hathi_heap::Str::find_interned(name).unwrap_or_else(|| {
+            spent.set(spent.get().saturating_add(name.len() + 32));
+            if spent.get() < MOST_BYTES { name.interned() } else { name.clone() }
+        })
+    }
+
     fn element(&self, mode: Fetch, base: Operand, key: Operand) -> Instruction {
         let kind = match (mode, self.field_name(key).is_some()) {
             (Fetch::Read | Fetch::List, true) => Kind::Field,
@@ -298,6 +315,7 @@ impl<'a> Specializer<'a> {
         };
         let twin = Instruction {
             c: (mode == Fetch::List).into(),
+            data: self.field_name(key).map_or(Word(0), |name| self.prepared.keep(self.hot_key(name))),
             cache: Word::of_field(hathi_heap::Field::NONE),
             ..self.binary(kind, base, key)
         };
@@ -311,7 +329,7 @@ impl<'a> Specializer<'a> {
         }
         let key = |item: &Item| {
             let key = self.constant(item.key?)?;
-            key.as_int().map(Key::Int).or(key.as_str().cloned().map(Key::normalized))
+            key.as_int().map(Key::Int).or(key.as_str().map(|name| Key::normalized(self.hot_key(name))))
         };
         let shape =
             items.iter().map(key).collect::<Option<Vec<_>>>().and_then(ShapeId::for_keys).ok_or(Refusal::Never)?;

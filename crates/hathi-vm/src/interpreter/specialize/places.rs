@@ -8,7 +8,7 @@ use hathi_heap::{Field, Str, Transition};
 use super::{Chosen, Refusal, Specializer};
 use crate::interpreter::fast::Kind;
 use crate::interpreter::instruction::{Instruction, Word};
-use crate::interpreter::sites::{FastPath, FastStep, Site};
+use crate::interpreter::sites::{FastPath, FastStep, FieldStep, Site};
 
 /// The operand that a place starts from, unless it starts from a name.
 fn root_operand(place: &Place) -> Option<Operand> {
@@ -35,6 +35,12 @@ impl<'a> Specializer<'a> {
             Op::Assign { ref place, value, .. } => match (root_operand(place), &place.steps[..]) {
                 (Some(local @ Operand::Local(_)), &[Step::Dim(key)]) if self.field_name(key).is_none() => {
                     Instruction { c: self.src(value).bits(), ..self.binary(Kind::SetElement, local, key) }
+                }
+                (Some(local @ Operand::Local(_)), &[Step::Dim(key)]) if let Some(name) = self.field_name(key) => {
+                    Instruction {
+                        data: self.prepared.keep(self.field_step(name)),
+                        ..self.binary(Kind::SetField, local, value)
+                    }
                 }
                 (Some(local @ Operand::Local(_)), [Step::Append]) => self.binary(Kind::Push, local, value),
                 (Some(base @ (Operand::Local(_) | Operand::This)), &[Step::Property(name)])
@@ -88,6 +94,10 @@ impl<'a> Specializer<'a> {
         })
     }
 
+    fn field_step(&self, name: &Str) -> FieldStep {
+        FieldStep { key: self.hot_key(name), field: Cell::new(Field::NONE), transition: Cell::new(Transition::NONE) }
+    }
+
     fn callee_takes_reference(&self, callee: hathi_bytecode::Temp, index: u32) -> bool {
         self.vm.stack.at(self.vm.callee_at(callee)).function().takes_reference(index as usize)
     }
@@ -137,7 +147,7 @@ impl<'a> Specializer<'a> {
             steps.push(match step {
                 Step::Append => FastStep::Append,
                 Step::Dim(key) => match self.field_name(key) {
-                    Some(name) => FastStep::Field(name.clone(), Cell::new(Field::NONE), Cell::new(Transition::NONE)),
+                    Some(name) => FastStep::Field(self.field_step(name)),
                     None => FastStep::Index(self.src(key)),
                 },
                 Step::Property(name @ Operand::Const(_)) => {
