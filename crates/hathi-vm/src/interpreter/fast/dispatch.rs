@@ -90,9 +90,9 @@ fn pass_on(machine: Machine, handled: Handled, fuel: usize) -> Exit {
     let Machine { vm, fp, pc, is_hot, .. } = machine;
     match handled {
         Some(Flow::Go) if !is_hot || fuel == 1 => {
-machine.vm().stack.current = fp;
-Exit(pc)
-}
+            machine.vm().stack.current = fp;
+            Exit(pc)
+        }
         Some(Flow::Go) => (machine.op().handler)(vm, fp, pc, fuel - 1),
         Some(Flow::Aside(handler)) => handler(vm, fp, pc, fuel),
         Some(Flow::Displace(payload, tag)) => displace(vm, fp, pc, fuel, payload, tag),
