@@ -257,28 +257,28 @@ impl Vm {
 
     /// The name that `is_callable` gives for a value.
     pub fn callable_name(&mut self, value: &Value) -> Result<Str> {
-        let name = match value.view() {
-            View::Ref(reference) => return self.callable_name(&reference.get()),
+        let qualified = |class: &[u8], method: &[u8]| Ok(Str::concat(&[class, b"::", method])?);
+        match value.view() {
+            View::Ref(reference) => self.callable_name(&reference.get()),
             View::Object(object) if self.class_of(object) == self.builtin_class("Closure") => {
                 let Callable { function, magic_name, .. } = Closure::callable(object);
                 match function.scope.filter(|_| !function.is_closure()) {
-                    Some(class) => format!("{}::{}", class.name, magic_name.as_ref().unwrap_or(&function.name)),
-                    None => function.name.to_string(),
+                    Some(class) => qualified(&class.name, magic_name.as_ref().unwrap_or(&function.name)),
+                    None => Ok(function.name.clone()),
                 }
             }
-            View::Object(object) => format!("{}::__invoke", self.class_of(object).name),
+            View::Object(object) => qualified(&self.class_of(object).name, b"__invoke"),
             View::Array(array) => {
                 let [target, method] =
                     [0, 1].map(|index| array.get(index).map_or(Value::NULL, |part| part.deref_value()));
                 match (target.view(), method.as_str().filter(|_| array.len() == 2)) {
-                    (View::Str(class), Some(method)) => format!("{class}::{method}"),
-                    (View::Object(object), Some(method)) => format!("{}::{method}", self.class_of(object).name),
-                    _ => "Array".into(),
+                    (View::Str(class), Some(method)) => qualified(class, method),
+                    (View::Object(object), Some(method)) => qualified(&self.class_of(object).name, method),
+                    _ => Ok("Array".into()),
                 }
             }
-            _ => return self.to_str(value),
-        };
-        Ok(Str::new(&hathi_heap::message_bytes(&name)))
+            _ => self.to_str(value),
+        }
     }
 }
 

@@ -54,8 +54,8 @@ impl<T> Table<T> {
 
     /// Adds an entry, or replaces one where it stands.
     pub fn insert(&mut self, name: Str, value: T) -> Option<T> {
-        if let Some(at) = self.position(&name) {
-            return Some(std::mem::replace(&mut self.entries[at].1, value));
+        if let Some(&at) = self.index.find(spread(name.hash_code()), |&at| self.entries[at as usize].0 == name) {
+            return Some(std::mem::replace(&mut self.entries[at as usize].1, value));
         }
         let entries = &self.entries;
         self.index.insert_unique(spread(name.hash_code()), entries.len() as u32, |&at| {

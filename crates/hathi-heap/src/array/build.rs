@@ -132,7 +132,9 @@ impl Array {
                 copy
             }
         };
-        copy.head().pointer.set(self.head().pointer.get());
+        // As in PHP, a pointer that has run off the array starts again in the copy.
+        let pointer = self.head().pointer.get();
+        copy.head().pointer.set(if (pointer as usize) < end { pointer } else { 0 });
         if self.0.has_flag(HAS_CURSORS) {
             cursor::copy_array(self.0, copy.0);
         }

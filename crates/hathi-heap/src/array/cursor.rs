@@ -3,40 +3,103 @@
 //! A cursor does not hold its array. When the array is copied the cursor is on both, as either may be
 //! the one that the loop sees next.
 
+use std::hash::BuildHasher;
+
+use foldhash::fast::FixedState;
+use hashbrown::HashTable;
+
 use super::{Array, HAS_CURSORS};
 use crate::cell::CellPtr;
-use crate::table::heap_local;
+use crate::table::{Table, heap_local};
 
-struct Mark {
-    cursor: u64,
-    array: CellPtr,
-    position: usize,
+#[derive(Default)]
+struct Marks {
+    /// The array that the cursor was last put on, unless that has been freed, and its position there.
+    own: Option<(CellPtr, usize)>,
+    /// Its positions in the copies made since.
+    copies: Table<CellPtr, usize>,
 }
 
-struct Marks {
-    marks: Vec<Mark>,
-    cursors_made: u64,
+impl Marks {
+    #[inline]
+    fn position_in(&mut self, array: CellPtr) -> Option<&mut usize> {
+        match &mut self.own {
+            Some((own, position)) if *own == array => Some(position),
+            _ => self.copies.get_mut(&array),
+        }
+    }
+
+    fn remove(&mut self, array: CellPtr) -> Option<usize> {
+        self.own.take_if(|(own, _)| *own == array).map(|(_, position)| position).or_else(|| self.copies.remove(&array))
+    }
+}
+
+struct Cursors {
+    marks: Vec<Marks>,
+    /// The indexes in `marks` that no cursor has.
+    unused: Vec<u32>,
+    /// Each array and cursor on it, placed by the array alone.
+    by_array: HashTable<(CellPtr, u32)>,
 }
 
 heap_local! {
-    static MARKS: Marks = Marks { marks: Vec::new(), cursors_made: 0 };
+    static CURSORS: Cursors = Cursors { marks: Vec::new(), unused: Vec::new(), by_array: HashTable::new() };
 }
 
-fn with_marks<T>(use_them: impl FnOnce(&mut Vec<Mark>) -> T) -> T {
-    MARKS.with(|marks| use_them(&mut marks.borrow_mut().marks))
+#[inline]
+fn with_cursors<T>(use_them: impl FnOnce(&mut Cursors) -> T) -> T {
+    CURSORS.with(|cursors| use_them(&mut cursors.borrow_mut()))
+}
+
+fn hash(array: CellPtr) -> u64 {
+    FixedState::default().hash_one(array)
+}
+
+impl Cursors {
+    fn on(&self, array: CellPtr) -> Vec<u32> {
+        self.by_array.iter_hash(hash(array)).filter(|(other, _)| *other == array).map(|&(_, cursor)| cursor).collect()
+    }
+
+    fn link(&mut self, array: CellPtr, cursor: u32) {
+        array.set_flag(HAS_CURSORS, true);
+        self.by_array.insert_unique(hash(array), (array, cursor), |&(array, _)| hash(array));
+    }
+
+    /// Takes some cursor off an array, and returns it with its position.
+    fn unlink_any(&mut self, array: CellPtr) -> Option<(u32, usize)> {
+        let ((_, cursor), _) = self.by_array.find_entry(hash(array), |(other, _)| *other == array).ok()?.remove();
+        Some((cursor, self.marks[cursor as usize].remove(array)?))
+    }
+
+    fn add_copy(&mut self, array: CellPtr, cursor: u32, position: usize) {
+        if self.marks[cursor as usize].copies.insert(array, position).is_none() {
+            self.link(array, cursor);
+        }
+    }
+
+    /// Takes a cursor off all arrays.
+    fn lift(&mut self, cursor: u32) {
+        let Marks { own, copies } = std::mem::take(&mut self.marks[cursor as usize]);
+        for (array, _) in own.into_iter().chain(copies) {
+            if let Ok(entry) = self.by_array.find_entry(hash(array), |&mark| mark == (array, cursor)) {
+                entry.remove();
+            }
+        }
+    }
 }
 
 /// A position in an array that survives writes, separation and changes of layout.
 #[repr(transparent)]
-pub struct Cursor(u64);
+pub struct Cursor(u32);
 
 impl Cursor {
     /// A cursor at the start of the array, which is separated for it.
     pub fn new(array: &mut Array) -> Cursor {
-        let cursor = Cursor(MARKS.with(|marks| {
-            let mut marks = marks.borrow_mut();
-            marks.cursors_made += 1;
-            marks.cursors_made
+        let cursor = Cursor(with_cursors(|cursors| {
+            cursors.unused.pop().unwrap_or_else(|| {
+                cursors.marks.push(Marks::default());
+                cursors.marks.len() as u32 - 1
+            })
         }));
         cursor.set(array, 0);
         cursor
@@ -44,19 +107,23 @@ impl Cursor {
 
     /// The cursor's position in `array`. In an array that it has never been on, that is the internal
     /// pointer's.
+    #[inline]
     pub fn position(&self, array: &Array) -> usize {
-        let is_here = |mark: &&Mark| mark.cursor == self.0 && mark.array == array.0;
-        with_marks(|marks| marks.iter().rfind(is_here).map(|mark| mark.position))
+        with_cursors(|cursors| cursors.marks[self.0 as usize].position_in(array.0).copied())
             .unwrap_or(array.head().pointer.get() as usize)
     }
 
     /// Puts the cursor at a position of this array alone, which is separated for it.
+    #[inline]
     pub fn set(&self, array: &mut Array, position: usize) {
         array.separate();
-        array.0.set_flag(HAS_CURSORS, true);
-        with_marks(|marks| {
-            marks.retain(|mark| mark.cursor != self.0);
-            marks.push(Mark { cursor: self.0, array: array.0, position });
+        with_cursors(|cursors| {
+            let marks = &cursors.marks[self.0 as usize];
+            if !marks.copies.is_empty() || marks.own.is_none_or(|(own, _)| own != array.0) {
+                cursors.lift(self.0);
+                cursors.link(array.0, self.0);
+            }
+            cursors.marks[self.0 as usize].own = Some((array.0, position));
         });
     }
 
@@ -70,7 +137,10 @@ impl Cursor {
 
 impl Drop for Cursor {
     fn drop(&mut self) {
-        with_marks(|marks| marks.retain(|mark| mark.cursor != self.0));
+        with_cursors(|cursors| {
+            cursors.lift(self.0);
+            cursors.unused.push(self.0);
+        });
     }
 }
 
@@ -89,31 +159,38 @@ impl Array {
 
 #[cold]
 pub(super) fn copy_array(from: CellPtr, to: CellPtr) {
-    with_marks(|marks| {
-        for index in 0..marks.len() {
-            if marks[index].array == from {
-                marks.push(Mark { array: to, ..marks[index] });
-                to.set_flag(HAS_CURSORS, true);
-            }
+    with_cursors(|cursors| {
+        for cursor in cursors.on(from) {
+            let position = cursors.marks[cursor as usize].position_in(from).map_or(0, |position| *position);
+            cursors.add_copy(to, cursor, position);
+        }
+    });
+}
+
+/// `from` has been freed, and is only compared.
+#[cold]
+pub(super) fn move_array(from: CellPtr, to: CellPtr) {
+    with_cursors(|cursors| {
+        while from != to
+            && let Some((cursor, position)) = cursors.unlink_any(from)
+        {
+            cursors.add_copy(to, cursor, position);
         }
     });
 }
 
 #[cold]
-pub(super) fn move_array(from: CellPtr, to: CellPtr) {
-    with_marks(|marks| marks.iter_mut().filter(|mark| mark.array == from).for_each(|mark| mark.array = to));
-}
-
-#[cold]
 pub(super) fn forget_array(array: CellPtr) {
-    with_marks(|marks| marks.retain(|mark| mark.array != array));
+    with_cursors(|cursors| while cursors.unlink_any(array).is_some() {});
 }
 
 #[cold]
 pub(super) fn renumber(array: CellPtr, new_position: &dyn Fn(usize) -> usize) {
-    with_marks(|marks| {
-        for mark in marks.iter_mut().filter(|mark| mark.array == array) {
-            mark.position = new_position(mark.position);
+    with_cursors(|cursors| {
+        for cursor in cursors.on(array) {
+            if let Some(position) = cursors.marks[cursor as usize].position_in(array) {
+                *position = new_position(*position);
+            }
         }
     });
 }

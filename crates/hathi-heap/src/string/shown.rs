@@ -13,6 +13,12 @@ pub struct Shown<'a>(pub &'a [u8]);
 
 impl fmt::Display for Shown<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        // Only characters that start with this byte can be mistaken for escapes.
+        if let Ok(text) = str::from_utf8(self.0)
+            && !self.0.contains(&0xF4)
+        {
+            return f.write_str(text);
+        }
         for chunk in self.0.utf8_chunks() {
             for character in chunk.valid().chars() {
                 if u32::from(character) < ESCAPES {
