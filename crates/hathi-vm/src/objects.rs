@@ -49,6 +49,20 @@ pub(crate) enum Iteration {
     },
 }
 
+impl Iteration {
+    /// A method that each step of an `Iterator` calls, found without a look-up.
+    pub(crate) fn method(&self, name: &[u8]) -> Option<&FunctionRef> {
+        let Iteration::Iterator { valid, current, key, next, .. } = self else { return None };
+        match name {
+            b"valid" => Some(valid),
+            b"current" => Some(current),
+            b"key" => Some(key),
+            b"next" => Some(next),
+            _ => None,
+        }
+    }
+}
+
 impl ClassState {
     #[inline(always)]
     pub fn admits(&self, class: ClassId) -> Option<bool> {

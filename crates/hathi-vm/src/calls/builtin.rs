@@ -11,10 +11,15 @@ use super::Arguments;
 use crate::builtin::{Call, FunctionDef};
 use crate::error::Cause;
 use crate::frame::Frame;
+use crate::interpreter::Next;
+use crate::stack::FrameId;
 use crate::{Error, Function, Level, Result, Vm};
 
 /// The most arguments that a built-in's frame keeps in registers.
 const IN_REGISTERS: usize = 256;
+
+/// The most arguments of a call from native code that takes the short way.
+const MOST_PLACED: usize = 3;
 
 /// A copy that does not count, for as long as something else holds the value.
 #[inline(always)]
@@ -56,6 +61,36 @@ impl Vm {
             Some(this) => Some(self.class_of(this)),
             None => frame.static_class(),
         }
+    }
+
+    /// Whether the callee at `id` is a built-in that can have its arguments as they are.
+    #[inline]
+    pub(super) fn takes_placed_values(&self, id: FrameId, count: usize) -> bool {
+        let is_value = |value: &Value| value.as_reference().is_none() && !value.is_undef();
+        let (frame, function) = (self.stack.at(id), self.stack.at(id).function());
+        count <= MOST_PLACED
+            && function.prepared().native.is_some()
+            && function.prepared().takes_plainly(count)
+            && function.by_reference == 0
+            && frame.extras().is_none()
+            && (0..count).all(|register| is_value(self.stack.register(id, register)))
+    }
+
+    /// Calls a built-in for native code, which has placed its header and a fitting number of arguments.
+    pub(super) fn call_placed_builtin(&mut self, id: FrameId, count: usize) -> Result<Value> {
+        let borrowed: [ManuallyDrop<Value>; MOST_PLACED] = std::array::from_fn(|register| {
+            if register < count { borrow(self.stack.register(id, register)) } else { ManuallyDrop::new(Value::NULL) }
+        });
+        self.stack.at_mut(id).arguments = count as u16;
+        let flags = self.stack.at(id).flags;
+        self.stack.link(id);
+        // SAFETY: as in `call_builtin`.
+        let result = self.run_builtin(unsafe { std::slice::from_raw_parts(borrowed.as_ptr().cast(), count) }, None);
+        let result = match self.finish_builtin(result) {
+            Ok(result) => result,
+            Err(error) => self.follow_tail_call(error, flags)?.map_or_else(|| self.run_nested(Ok(Next::Resume)), Ok)?,
+        };
+        self.safepoint().map(|()| result)
     }
 
     /// Runs the current frame's built-in on borrowed copies of its arguments.

@@ -60,6 +60,9 @@ impl Vm {
         name: impl AsRef<[u8]>,
         arguments: impl IntoIterator<Item = Value>,
     ) -> Result<Value> {
+        if let Some(method) = self.class_of(object).protocols().iteration.method(name.as_ref()) {
+            return self.call_on(object, method, arguments);
+        }
         let callable = match self.class_of(object).method(name.as_ref()) {
             Some(method) => self.bind_method(method, object),
             None => self.method_callee(&object.clone().into(), &Str::new(name.as_ref()).into())?,
@@ -141,6 +144,9 @@ impl Vm {
     /// Takes a call that is not plain off the stack again, to make it the general way.
     #[inline(never)]
     fn call_displaced(&mut self, id: FrameId, count: usize) -> Result<Value> {
+        if self.takes_placed_values(id, count) {
+            return self.call_placed_builtin(id, count);
+        }
         let arguments = Arguments::of((0..count).map(|register| self.stack.take(id, register)));
         let header = self.stack.take_header(id);
         self.call_header(header, arguments)

@@ -89,6 +89,12 @@ impl Sifter<'_> {
         let (first, second) = (heap.keys[first].get(), heap.keys[second].get());
         drop(heap);
         match self.order {
+            Order::Largest if let (Some(first), Some(second)) = (first.as_int(), second.as_int()) => {
+                Ok(first.cmp(&second))
+            }
+            Order::Smallest if let (Some(first), Some(second)) = (first.as_int(), second.as_int()) => {
+                Ok(second.cmp(&first))
+            }
             Order::Largest => self.vm.compare(&first, &second),
             Order::Smallest => self.vm.compare(&second, &first),
             Order::Overridden => {
