@@ -141,7 +141,7 @@ impl Vm {
         unsafe { enter_plainly(self.stack.pointer(id), prepared, count, self.stack.limit) }.map(|()| prepared.start())
     }
 
-    /// Takes a call that is not plain off the stack again, to make it the general way.
+    /// Makes a call that enters no PHP code plainly: to a built-in, or the general way.
     #[inline(never)]
     fn call_displaced(&mut self, id: FrameId, count: usize) -> Result<Value> {
         if self.takes_placed_values(id, count) {
