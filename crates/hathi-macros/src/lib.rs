@@ -67,7 +67,7 @@ use proc_macro::TokenStream;
 ///
 /// | Option | Meaning |
 /// |---|---|
-/// | `pure` | Never calls PHP code nor warns |
+/// | `pure` | Has no effect before it fails, warns or calls PHP code, so it is first tried without a frame |
 /// | `or_false` | `None` is `false`, and the type is `T\|false` |
 /// | `returns = "static"` | The declared result; `""` for none |
 /// | `name = "x"` | The PHP name |

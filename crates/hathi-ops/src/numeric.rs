@@ -76,6 +76,8 @@ pub fn parse_numeric(text: &[u8]) -> Numeric {
 /// The number, if `is_numeric($text)`.
 #[inline]
 pub fn numeric(text: &[u8]) -> Option<Number> {
+    // Blanks, signs and the point all come before the digits.
+    text.first().filter(|&&first| first <= b'9')?;
     match parse_numeric(text) {
         Numeric::Whole(number) => Some(number),
         _ => None,

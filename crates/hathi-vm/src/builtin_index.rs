@@ -5,7 +5,7 @@ use std::cell::OnceCell;
 use hashbrown::HashTable;
 
 use crate::Vm;
-use crate::builtin::{ClassDef, ConstantDef, FunctionDef, name_hash};
+use crate::builtin::{ClassDef, ConstantDef, FunctionDef, SettingDef, name_hash};
 
 struct Index<T: 'static>(OnceCell<HashTable<(u32, &'static T)>>);
 
@@ -44,6 +44,7 @@ pub(crate) struct BuiltinIndex {
     functions: Index<FunctionDef>,
     classes: Index<ClassDef>,
     constants: Index<ConstantDef>,
+    settings: Index<SettingDef>,
 }
 
 impl Vm {
@@ -67,6 +68,11 @@ impl Vm {
     pub fn class_def(&self, name: &[u8]) -> Option<&'static ClassDef> {
         let all = self.exports().flat_map(|part| part.classes).map(|def| (def.hash, def));
         self.symbols.builtins.classes.find(all, name, |def| name.eq_ignore_ascii_case(def.name.as_bytes()))
+    }
+
+    pub fn setting(&self, name: &[u8]) -> Option<&'static SettingDef> {
+        let all = self.exports().flat_map(|part| part.settings).map(|def| (name_hash(def.name.as_bytes()), def));
+        self.symbols.builtins.settings.find(all, name, |def| name == def.name.as_bytes())
     }
 
     pub fn constant_def(&self, name: &[u8]) -> Option<&'static ConstantDef> {

@@ -107,6 +107,7 @@ impl Vm {
     }
 
     pub fn raise_at(&mut self, level: Level, message: impl Into<String>, file: &Str, line: u32) -> Result<()> {
+        self.require_frame()?;
         let message = Str::new(&message_bytes(&message.into()));
         let diagnostic = Diagnostic { level, message, file: file.clone(), line };
         if self.offer_to_handler(&diagnostic)? {

@@ -2,7 +2,6 @@
 
 use hathi_heap::Str;
 
-use crate::builtin::SettingDef;
 use crate::{Level, Result, Table, Vm, php_exports};
 
 /// The settings in force, with those that the engine reads often kept ready.
@@ -25,10 +24,6 @@ pub struct Settings {
 }
 
 impl Vm {
-    pub fn setting(&self, name: &[u8]) -> Option<&'static SettingDef> {
-        self.extensions.iter().find_map(|extension| extension.setting(name))
-    }
-
     /// A setting's value, if it has one.
     pub fn ini(&self, name: impl AsRef<[u8]>) -> Option<Str> {
         match self.settings.changed.get(name.as_ref()) {

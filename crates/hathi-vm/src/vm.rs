@@ -30,6 +30,8 @@ pub struct Vm {
     /// The result of a frame that native code waits for, on its way there.
     pub(crate) returned: hathi_heap::Value,
     pub(crate) native: NativeBounds,
+    /// A pure built-in is being tried without a frame, so whatever a program could notice fails instead.
+    pub(crate) is_frameless: bool,
     pub(crate) fibers: Fibers,
     /// The global variables that no running script has in a register.
     pub(crate) globals: Array,
@@ -52,7 +54,7 @@ pub struct Vm {
     pub included: IncludedFiles,
     pub extensions: &'static [&'static Extension],
     pub host: Rc<dyn Host>,
-    /// Few, so a scan is quicker than hashing.
+    /// Few, so a scan is quicker than hashing. The one used last is first.
     states: Vec<(TypeId, Box<dyn Any>)>,
     pub(crate) implicit: Implicit,
     pub symbols: Symbols,
@@ -67,6 +69,7 @@ impl Vm {
             outcome: Ok(crate::interpreter::Next::Resume),
             returned: hathi_heap::Value::UNDEF,
             native: NativeBounds::FOREIGN,
+            is_frameless: false,
             fibers: Fibers::default(),
             globals: Array::new(),
             global_frame: None,
@@ -92,18 +95,26 @@ impl Vm {
         vm
     }
 
+    /// Fails if a built-in is being tried without a frame. It is then run again, with one.
+    pub(crate) fn require_frame(&self) -> crate::Result<()> {
+        if self.is_frameless { Err(crate::Error::error("The call needs a frame")) } else { Ok(()) }
+    }
+
     /// An extension's state in this VM, made on first use.
     #[inline]
     pub fn state<T: Default + 'static>(&mut self) -> &mut T {
-        let known = self.states.iter().position(|(kind, _)| *kind == TypeId::of::<T>());
-        let index = known.unwrap_or_else(|| self.add_state(|| Box::new(T::default())));
-        self.states[index].1.downcast_mut().expect("states are kept by type")
+        if self.states.first().is_none_or(|(kind, _)| *kind != TypeId::of::<T>()) {
+            self.bring_state_forward(TypeId::of::<T>(), || Box::new(T::default()));
+        }
+        self.states[0].1.downcast_mut().expect("states are kept by type")
     }
 
-    #[cold]
-    fn add_state(&mut self, make: fn() -> Box<dyn Any>) -> usize {
-        let state = make();
-        self.states.push(((*state).type_id(), state));
-        self.states.len() - 1
+    #[inline(never)]
+    fn bring_state_forward(&mut self, wanted: TypeId, make: fn() -> Box<dyn Any>) {
+        let index = self.states.iter().position(|(kind, _)| *kind == wanted).unwrap_or_else(|| {
+            self.states.push((wanted, make()));
+            self.states.len() - 1
+        });
+        self.states.swap(0, index);
     }
 }

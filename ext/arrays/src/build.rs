@@ -44,7 +44,7 @@ fn array_fill(start_index: i64, count: i64, value: &Value) -> Result<Array> {
     Ok(filled)
 }
 
-#[php_function]
+#[php_function(pure)]
 fn array_fill_keys(vm: &mut Vm, keys: &Array, value: &Value) -> Result<Array> {
     let mut filled = keyed_by_data(keys.len());
     for key in keys.values() {
@@ -53,7 +53,7 @@ fn array_fill_keys(vm: &mut Vm, keys: &Array, value: &Value) -> Result<Array> {
     Ok(filled)
 }
 
-#[php_function]
+#[php_function(pure)]
 fn array_combine(vm: &mut Vm, keys: &Array, values: &Array) -> Result<Array> {
     if keys.len() != values.len() {
         return Err(Error::argument(1, "and argument #2 ($values) must have the same number of elements"));
@@ -65,7 +65,7 @@ fn array_combine(vm: &mut Vm, keys: &Array, values: &Array) -> Result<Array> {
     Ok(combined)
 }
 
-#[php_function]
+#[php_function(pure)]
 fn array_flip(vm: &mut Vm, array: &Array) -> Result<Array> {
     let mut flipped = keyed_by_data(array.len());
     for (key, value) in array {
@@ -77,7 +77,7 @@ fn array_flip(vm: &mut Vm, array: &Array) -> Result<Array> {
     Ok(flipped)
 }
 
-#[php_function]
+#[php_function(pure)]
 fn array_count_values(vm: &mut Vm, array: &Array) -> Result<Array> {
     let mut counts = Array::new();
     for value in array.values() {

@@ -9,7 +9,7 @@ use hathi_vm::prelude::*;
 const COUNT_NORMAL: i64 = 0;
 const COUNT_RECURSIVE: i64 = 1;
 
-#[php_function]
+#[php_function(pure)]
 fn count(
     vm: &mut Vm,
     #[ty("Countable|array", unchecked)] value: &Value,
@@ -39,7 +39,7 @@ fn count_recursively(vm: &mut Vm, array: &Array, ancestors: &mut Ancestors) -> R
     Ok(count)
 }
 
-#[php_function]
+#[php_function(pure)]
 fn array_sum(vm: &mut Vm, array: &Array) -> Result<Number> {
     if let Some(sum) = array.values().try_fold(0_i64, |sum, value| sum.checked_add(value.as_int()?)) {
         return Ok(Number::Int(sum));
@@ -49,7 +49,7 @@ fn array_sum(vm: &mut Vm, array: &Array) -> Result<Number> {
         .try_fold(Number::Int(0), |sum, value| Ok(sum + operand(vm, &value, "Addition")?.unwrap_or(Number::Int(0))))
 }
 
-#[php_function]
+#[php_function(pure)]
 fn array_product(vm: &mut Vm, array: &Array) -> Result<Number> {
     let one = Number::Int(1);
     array.values().try_fold(one, |product, value| Ok(product * operand(vm, &value, "Multiplication")?.unwrap_or(one)))
@@ -79,12 +79,12 @@ fn converted_operand(vm: &mut Vm, value: &Value, operation: &str) -> Result<Opti
     Ok(fallback)
 }
 
-#[php_function]
+#[php_function(pure)]
 fn min(vm: &mut Vm, value: &Value, values: &[Value]) -> Result<Value> {
     extreme(vm, value, values, Ordering::Less)
 }
 
-#[php_function]
+#[php_function(pure)]
 fn max(vm: &mut Vm, value: &Value, values: &[Value]) -> Result<Value> {
     extreme(vm, value, values, Ordering::Greater)
 }

@@ -45,17 +45,17 @@ impl Match {
     }
 }
 
-#[php_function]
+#[php_function(pure)]
 fn in_array(vm: &mut Vm, needle: &Value, haystack: &Array, #[default(false)] strict: bool) -> Result<bool> {
     Ok(Match::new(strict).find(vm, needle, haystack)?.is_some())
 }
 
-#[php_function(or_false, returns = "string|int|false")]
+#[php_function(pure, or_false, returns = "string|int|false")]
 fn array_search(vm: &mut Vm, needle: &Value, haystack: &Array, #[default(false)] strict: bool) -> Result<Option<Key>> {
     Ok(Match::new(strict).find(vm, needle, haystack)?.and_then(|index| haystack.iter().nth(index)).map(|(key, _)| key))
 }
 
-#[php_function]
+#[php_function(pure)]
 fn array_key_exists(vm: &mut Vm, #[ty("")] key: &Value, array: &Array) -> Result<bool> {
     Ok(match key.view() {
         View::Str(string) => array.contains_key(KeyRef::normalized(string)),
@@ -70,7 +70,7 @@ fn array_key_exists(vm: &mut Vm, #[ty("")] key: &Value, array: &Array) -> Result
     })
 }
 
-#[php_function]
+#[php_function(pure)]
 fn array_keys(
     vm: &mut Vm,
     array: &Array,

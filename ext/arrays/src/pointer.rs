@@ -46,14 +46,14 @@ fn move_pointer(vm: &mut Vm, subject: &Ref, target: impl Fn(&Array) -> Option<us
     subject.with_array(act).map_or_else(|| on_object(vm, &subject.get(), act), Ok)
 }
 
-#[php_function]
+#[php_function(pure)]
 fn current(vm: &mut Vm, #[ty("object|array", unchecked)] array: &Value) -> Result<Value> {
     array
         .as_array()
         .map_or_else(|| on_object(vm, array, |array| current_value(array)), |array| Ok(current_value(array)))
 }
 
-#[php_function(returns = "string|int|null")]
+#[php_function(pure, returns = "string|int|null")]
 fn key(vm: &mut Vm, #[ty("object|array", unchecked)] array: &Value) -> Result<Value> {
     array.as_array().map_or_else(|| on_object(vm, array, |array| current_key(array)), |array| Ok(current_key(array)))
 }

@@ -65,7 +65,7 @@ fn finite(number: Number, position: usize) -> Result<Number> {
     }
 }
 
-#[php_function]
+#[php_function(pure)]
 fn range(
     vm: &mut Vm,
     #[ty("string|int|float")] start: &Value,

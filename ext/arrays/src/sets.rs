@@ -185,7 +185,7 @@ set_functions! {
     array_uintersect_uassoc(_rest: ""): Intersection, keys ByCallback, values ByCallback;
 }
 
-#[php_function]
+#[php_function(pure)]
 fn array_unique(vm: &mut Vm, array: &Array, #[default(SORT_STRING)] flags: i64) -> Result<Array> {
     if array.len() <= 1 {
         return Ok(array.clone());

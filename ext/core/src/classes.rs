@@ -26,7 +26,7 @@ fn find(vm: &mut Vm, name: &[u8], autoload: bool) -> Result<Option<ClassRef>> {
     if autoload { vm.load_class(name) } else { Ok(vm.find_class(name)) }
 }
 
-#[php_function]
+#[php_function(pure)]
 fn get_class(vm: &mut Vm, #[optional] object: Option<&Object>) -> Result<Str> {
     if let Some(object) = object {
         return Ok(vm.class_of(object).name.clone());
@@ -73,12 +73,12 @@ fn pair(
     Ok(class_for(vm, object_or_class)?.and_then(|subject| Some((subject, vm.find_class(class)?))))
 }
 
-#[php_function]
+#[php_function(pure)]
 fn is_a(vm: &mut Vm, object_or_class: &Value, class: &[u8], #[default(false)] allow_string: bool) -> Result<bool> {
     Ok(pair(vm, object_or_class, class, allow_string)?.is_some_and(|(subject, class)| subject.is_a(class)))
 }
 
-#[php_function]
+#[php_function(pure)]
 fn is_subclass_of(
     vm: &mut Vm,
     object_or_class: &Value,
@@ -133,7 +133,7 @@ fn get_class_methods(vm: &mut Vm, #[ty("object|string", unchecked)] object_or_cl
         .collect())
 }
 
-#[php_function]
+#[php_function(pure)]
 fn method_exists(vm: &mut Vm, #[ty("")] object_or_class: &Value, method: &[u8]) -> Result<bool> {
     let Some(class) = class_for(vm, object_or_class)? else { return Ok(false) };
     Ok(match class.method(method) {
@@ -147,7 +147,7 @@ fn method_exists(vm: &mut Vm, #[ty("")] object_or_class: &Value, method: &[u8]) 
     })
 }
 
-#[php_function]
+#[php_function(pure)]
 fn property_exists(vm: &mut Vm, #[ty("")] object_or_class: &Value, property: &Str) -> Result<bool> {
     let Some(class) = class_for(vm, object_or_class)? else { return Ok(false) };
     if let Some(object) = object_or_class.as_object()
@@ -167,12 +167,12 @@ fn kind_of(vm: &mut Vm, name: &[u8], autoload: bool) -> Result<Option<ClassKind>
     Ok(find(vm, name, autoload)?.map(|class| class.kind()))
 }
 
-#[php_function]
+#[php_function(pure)]
 fn class_exists(vm: &mut Vm, class: &[u8], #[default(true)] autoload: bool) -> Result<bool> {
     Ok(matches!(kind_of(vm, class, autoload)?, Some(ClassKind::Class | ClassKind::Enum)))
 }
 
-#[php_function]
+#[php_function(pure)]
 fn interface_exists(vm: &mut Vm, interface: &[u8], #[default(true)] autoload: bool) -> Result<bool> {
     Ok(kind_of(vm, interface, autoload)? == Some(ClassKind::Interface))
 }

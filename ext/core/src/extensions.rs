@@ -9,7 +9,7 @@ pub fn shares<'a>(vm: &'a Vm, name: &'a [u8]) -> impl Iterator<Item = &'static E
     vm.extensions.iter().copied().filter(|extension| extension.name.as_bytes().eq_ignore_ascii_case(name))
 }
 
-#[php_function]
+#[php_function(pure)]
 pub fn extension_loaded(vm: &mut Vm, extension: &[u8]) -> bool {
     shares(vm, extension).next().is_some()
 }

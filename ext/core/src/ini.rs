@@ -7,7 +7,7 @@ use crate::extensions::{extension_loaded, shares};
 const INI_SYSTEM: i64 = 4;
 const INI_ALL: i64 = 7;
 
-#[php_function(or_false)]
+#[php_function(pure, or_false)]
 fn ini_get(vm: &mut Vm, option: &[u8]) -> Option<Str> {
     vm.setting(option).map(|_| vm.ini(option).unwrap_or_default())
 }

@@ -87,7 +87,7 @@ fn ob_get_contents(vm: &mut Vm) -> Option<Str> {
     vm.output.buffers.last().map(|buffer| Str::new(&buffer.contents))
 }
 
-#[php_function]
+#[php_function(pure)]
 fn ob_get_level(vm: &mut Vm) -> usize {
     vm.output.buffers.len()
 }

@@ -51,7 +51,7 @@ fn define(vm: &mut Vm, constant_name: &Str, value: &Value, #[default(false)] cas
     vm.define_constant(constant_name, value, Box::default())
 }
 
-#[php_function]
+#[php_function(pure)]
 fn defined(vm: &mut Vm, constant_name: &[u8]) -> Result<bool> {
     let Some((class, name)) = split_scope(constant_name) else { return Ok(vm.find_constant(constant_name)?.is_some()) };
     let Some(class) = class_named(vm, class)?.filter(|class| class.kind() != ClassKind::Trait) else {
@@ -103,7 +103,7 @@ fn get_defined_constants(vm: &mut Vm, #[default(false)] categorize: bool) -> Res
     Ok(constants)
 }
 
-#[php_function]
+#[php_function(pure)]
 fn function_exists(vm: &mut Vm, function: &[u8]) -> bool {
     vm.find_function(function).is_some()
 }

@@ -27,7 +27,7 @@ fn not_a_string(vm: &mut Vm, value: &Value, class: fn(&u8) -> bool) -> Result<bo
 macro_rules! character_classes {
     ($($name:ident = $class:expr,)*) => {
         $(
-            #[php_function]
+            #[php_function(pure)]
             fn $name(vm: &mut Vm, text: &Value) -> Result<bool> {
                 consists_of(vm, text, $class)
             }

@@ -24,6 +24,10 @@ fn finish_with(mut hasher: Box<dyn Hasher>, data: &[u8], binary: bool) -> Result
 
 #[php_function(pure)]
 pub fn hash(algo: &[u8], data: &[u8], #[default(false)] binary: bool, #[default([])] options: &Array) -> Result<Str> {
+    // Setting up this one's streaming state takes longer than hashing a short text.
+    if algo == b"xxh128" && options.is_empty() {
+        return digest_text(&xxhash_rust::xxh3::xxh3_128(data).to_be_bytes(), binary);
+    }
     finish_with(start(algo, options)?, data, binary)
 }
 

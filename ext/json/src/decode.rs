@@ -245,7 +245,7 @@ fn decode(vm: &mut Vm, json: &[u8], flags: i64, depth: i64, position: usize) -> 
     }
 }
 
-#[php_function]
+#[php_function(pure)]
 fn json_decode(
     vm: &mut Vm,
     json: &[u8],

@@ -184,7 +184,7 @@ impl Encoder {
     }
 }
 
-#[php_function(or_false)]
+#[php_function(pure, or_false)]
 fn json_encode(
     vm: &mut Vm,
     value: &Value,

@@ -27,17 +27,17 @@ fn parse(vm: &mut Vm, text: &[u8], base: u32) -> Result<Number> {
     Ok(number)
 }
 
-#[php_function]
+#[php_function(pure)]
 fn bindec(vm: &mut Vm, binary_string: &[u8]) -> Result<Number> {
     parse(vm, binary_string, 2)
 }
 
-#[php_function]
+#[php_function(pure)]
 fn octdec(vm: &mut Vm, octal_string: &[u8]) -> Result<Number> {
     parse(vm, octal_string, 8)
 }
 
-#[php_function]
+#[php_function(pure)]
 fn hexdec(vm: &mut Vm, hex_string: &[u8]) -> Result<Number> {
     parse(vm, hex_string, 16)
 }
@@ -57,7 +57,7 @@ fn dechex(num: i64) -> Str {
     Str::new(&format_radix(num as u64, 16))
 }
 
-#[php_function]
+#[php_function(pure)]
 fn base_convert(vm: &mut Vm, num: &[u8], from_base: i64, to_base: i64) -> Result<Str> {
     let checked = |position, base: i64| match base {
         2..=36 => Ok(base as u32),

@@ -95,7 +95,7 @@ fn log(num: f64, #[default(consts::E, "M_E")] base: f64) -> Result<f64> {
     })
 }
 
-#[php_function(returns = "object|int|float")]
+#[php_function(pure, returns = "object|int|float")]
 fn pow(vm: &mut Vm, num: &Value, exponent: &Value) -> Result<Value> {
     vm.binary(BinaryOp::Pow, num, exponent)
 }

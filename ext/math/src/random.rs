@@ -57,7 +57,7 @@ fn draw(vm: &mut Vm, name: &str, min: Option<i64>, max: Option<i64>) -> Result<i
     }
 }
 
-#[php_function]
+#[php_function(pure)]
 fn mt_rand(vm: &mut Vm, #[optional] min: Option<i64>, #[optional] max: Option<i64>) -> Result<i64> {
     if max.is_some() && max < min {
         return Err(Error::argument(2, "must be greater than or equal to argument #1 ($min)"));
@@ -65,7 +65,7 @@ fn mt_rand(vm: &mut Vm, #[optional] min: Option<i64>, #[optional] max: Option<i6
     draw(vm, "mt_rand", min, max)
 }
 
-#[php_function]
+#[php_function(pure)]
 fn rand(vm: &mut Vm, #[optional] min: Option<i64>, #[optional] max: Option<i64>) -> Result<i64> {
     draw(vm, "rand", min, max)
 }

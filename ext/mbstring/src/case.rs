@@ -117,7 +117,7 @@ fn converted(vm: &mut Vm, string: &[u8], mode: i64, position: usize, encoding: O
     Ok(encoded(vm, encoding, &convert(&encoding.decode(string), mode)))
 }
 
-#[php_function]
+#[php_function(pure)]
 fn mb_convert_case(vm: &mut Vm, string: &[u8], mode: i64, #[default(null)] encoding: Option<&[u8]>) -> Result<Str> {
     if !(0..2 * SIMPLE).contains(&mode) {
         return Err(Error::argument(2, "must be one of the MB_CASE_* constants"));
@@ -125,12 +125,12 @@ fn mb_convert_case(vm: &mut Vm, string: &[u8], mode: i64, #[default(null)] encod
     converted(vm, string, mode, 3, encoding)
 }
 
-#[php_function]
+#[php_function(pure)]
 fn mb_strtoupper(vm: &mut Vm, string: &[u8], #[default(null)] encoding: Option<&[u8]>) -> Result<Str> {
     converted(vm, string, MB_CASE_UPPER, 2, encoding)
 }
 
-#[php_function]
+#[php_function(pure)]
 fn mb_strtolower(vm: &mut Vm, string: &[u8], #[default(null)] encoding: Option<&[u8]>) -> Result<Str> {
     converted(vm, string, MB_CASE_LOWER, 2, encoding)
 }
@@ -142,12 +142,12 @@ fn first_converted(vm: &mut Vm, string: &Str, mode: i64, name: Option<&[u8]>) ->
     Ok(Str::concat(&[&converted(vm, &first, mode, 2, name)?, &rest])?)
 }
 
-#[php_function]
+#[php_function(pure)]
 fn mb_ucfirst(vm: &mut Vm, string: &Str, #[default(null)] encoding: Option<&[u8]>) -> Result<Str> {
     first_converted(vm, string, MB_CASE_TITLE, encoding)
 }
 
-#[php_function]
+#[php_function(pure)]
 fn mb_lcfirst(vm: &mut Vm, string: &Str, #[default(null)] encoding: Option<&[u8]>) -> Result<Str> {
     first_converted(vm, string, MB_CASE_LOWER, encoding)
 }

@@ -25,7 +25,7 @@ pub fn detect(text: &[u8], candidates: &[&'static Encoding], strict: bool) -> Op
     if candidates.len() == 1 { valid() } else { likeliest }
 }
 
-#[php_function(or_false)]
+#[php_function(pure, or_false)]
 fn mb_detect_encoding(
     vm: &mut Vm,
     call: &Call,
@@ -107,7 +107,7 @@ fn check(vm: &mut Vm, value: &Value, encoding: &Encoding, open: &mut Vec<usize>)
     }
 }
 
-#[php_function]
+#[php_function(pure)]
 fn mb_check_encoding(
     vm: &mut Vm,
     #[ty("array|string|null")]
@@ -128,7 +128,7 @@ fn mb_scrub(vm: &mut Vm, string: &[u8], #[default(null)] encoding: Option<&[u8]>
     Ok(encoded(vm, encoding, &encoding.decode(string)))
 }
 
-#[php_function(or_false)]
+#[php_function(pure, or_false)]
 fn mb_ord(vm: &mut Vm, string: &[u8], #[default(null)] encoding: Option<&[u8]>) -> Result<Option<i64>> {
     if string.is_empty() {
         return Err(Error::argument(1, "must not be empty"));
@@ -137,7 +137,7 @@ fn mb_ord(vm: &mut Vm, string: &[u8], #[default(null)] encoding: Option<&[u8]>) 
     Ok(utf8::decode(&text).next().flatten().map(|character| u32::from(character).into()))
 }
 
-#[php_function(or_false)]
+#[php_function(pure, or_false)]
 fn mb_chr(vm: &mut Vm, codepoint: i64, #[default(null)] encoding: Option<&[u8]>) -> Result<Option<Vec<u8>>> {
     let encoding = chosen(vm, 2, encoding)?;
     let text = u32::try_from(codepoint).ok().and_then(char::from_u32).map(String::from);

@@ -49,7 +49,7 @@ pub fn find(
 
 macro_rules! searches {
     ($($position:ident, $side:ident = $which:ident $case:ident;)*) => {$(
-        #[php_function(or_false)]
+        #[php_function(pure, or_false)]
         fn $position(
             vm: &mut Vm,
             haystack: &[u8],
@@ -60,7 +60,7 @@ macro_rules! searches {
             find(chosen(vm, 4, encoding)?, haystack, needle, offset, Which::$which, Case::$case)
         }
 
-        #[php_function(or_false)]
+        #[php_function(pure, or_false)]
         fn $side(
             vm: &mut Vm,
             haystack: &Str,
@@ -85,7 +85,7 @@ searches! {
     mb_strripos, mb_strrichr = Last Insensitive;
 }
 
-#[php_function]
+#[php_function(pure)]
 fn mb_substr_count(
     vm: &mut Vm,
     haystack: &[u8],

@@ -25,12 +25,12 @@ pub fn part(vm: &mut Vm, encoding: &'static Encoding, string: &Str, select: impl
     encoded(vm, encoding.for_slicing(), &text[select(&text)])
 }
 
-#[php_function]
+#[php_function(pure)]
 fn mb_strlen(vm: &mut Vm, string: &[u8], #[default(null)] encoding: Option<&[u8]>) -> Result<usize> {
     Ok(utf8::length(&chosen(vm, 2, encoding)?.decode(string)))
 }
 
-#[php_function]
+#[php_function(pure)]
 fn mb_substr(
     vm: &mut Vm,
     string: &Str,
@@ -42,7 +42,7 @@ fn mb_substr(
     Ok(part(vm, encoding, string, |text| utf8::range(text, start, length)))
 }
 
-#[php_function]
+#[php_function(pure)]
 fn mb_strcut(
     vm: &mut Vm,
     string: &Str,
@@ -65,7 +65,7 @@ fn mb_strcut(
     Ok(string.slice(first..boundary(first + length)))
 }
 
-#[php_function]
+#[php_function(pure)]
 fn mb_str_split(
     vm: &mut Vm,
     string: &[u8],
@@ -88,7 +88,7 @@ fn width(text: &[u8]) -> usize {
     utf8::decode(text).map(|character| if character.and_then(UnicodeWidthChar::width) == Some(2) { 2 } else { 1 }).sum()
 }
 
-#[php_function]
+#[php_function(pure)]
 fn mb_strwidth(vm: &mut Vm, string: &[u8], #[default(null)] encoding: Option<&[u8]>) -> Result<usize> {
     Ok(width(&chosen(vm, 2, encoding)?.decode(string)))
 }

@@ -74,7 +74,7 @@ fn bad_flags() -> Error {
     Error::argument(4, "must be a PREG_* constant")
 }
 
-#[php_function(or_false)]
+#[php_function(pure, or_false)]
 pub fn preg_match(
     vm: &mut Vm,
     pattern: &Str,
@@ -97,7 +97,7 @@ pub fn preg_match(
     Ok((!search.has_failed).then_some(found.into()))
 }
 
-#[php_function(or_false)]
+#[php_function(pure, or_false)]
 fn preg_match_all(
     vm: &mut Vm,
     pattern: &Str,
@@ -138,7 +138,7 @@ fn preg_match_all(
     Ok((!search.has_failed).then_some(count))
 }
 
-#[php_function(or_false)]
+#[php_function(pure, or_false)]
 fn preg_split(
     vm: &mut Vm,
     pattern: &Str,
@@ -174,7 +174,7 @@ fn preg_split(
     Ok((!search.has_failed).then_some(pieces))
 }
 
-#[php_function(or_false)]
+#[php_function(pure, or_false)]
 fn preg_grep(vm: &mut Vm, pattern: &Str, array: &Array, #[default(0)] flags: i64) -> Result<Option<Array>> {
     let Some(pattern) = Pattern::get(vm, pattern)? else { return Ok(None) };
     let mut kept = Array::new();

@@ -10,6 +10,7 @@ use pcre2_sys as sys;
 use crate::engine::{self, Context, Failure, Matches, Options, Regex, Validated};
 
 const CACHE_SIZE: usize = 4096;
+const RECENT: usize = 256;
 
 pub struct Pattern {
     pub regex: Regex,
@@ -23,6 +24,8 @@ pub struct Pattern {
 #[derive(Default)]
 struct State {
     cache: Table<Rc<Pattern>>,
+    /// Some of the cache, by the low bits of the text's hash.
+    recent: Vec<Option<(Str, Rc<Pattern>)>>,
     context: Rc<Context>,
     validated: Validated,
     last_error: Option<Failure>,
@@ -37,10 +40,22 @@ impl Pattern {
         let generation = Some(vm.settings.generation);
         let state = vm.state::<State>();
         state.last_error = None;
-        match state.cache.get_str(text) {
-            Some(pattern) if state.settings == generation => Ok(Some(pattern.clone())),
-            _ => Self::prepare(vm, text),
+        match state.recent.get(text.hash_code() as usize % RECENT) {
+            Some(Some((known, pattern))) if state.settings == generation && known == text => Ok(Some(pattern.clone())),
+            _ => Self::look_up(vm, text),
         }
+    }
+
+    #[inline(never)]
+    fn look_up(vm: &mut Vm, text: &Str) -> Result<Option<Rc<Self>>> {
+        let generation = Some(vm.settings.generation);
+        let state = vm.state::<State>();
+        let Some(pattern) = state.cache.get_str(text).filter(|_| state.settings == generation) else {
+            return Self::prepare(vm, text);
+        };
+        state.recent.resize(RECENT, None);
+        state.recent[text.hash_code() as usize % RECENT] = Some((text.clone(), pattern.clone()));
+        Ok(Some(pattern.clone()))
     }
 
     #[cold]
@@ -165,7 +180,7 @@ fn preg_quote(str: &Str, #[default(null)] delimiter: Option<&[u8]>) -> Result<St
     escape_bytes(str, needs, |out, byte| Ok(if byte == 0 { out.append(br"\000") } else { out.append(&[b'\\', byte]) }?))
 }
 
-#[php_function]
+#[php_function(pure)]
 fn preg_last_error(vm: &mut Vm) -> i64 {
     vm.state::<State>().last_error.map_or(0, |failure| failure as i64)
 }

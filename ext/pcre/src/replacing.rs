@@ -144,7 +144,7 @@ impl Replacer {
     }
 }
 
-#[php_function(returns = "array|string|null")]
+#[php_function(pure, returns = "array|string|null")]
 fn preg_replace(
     vm: &mut Vm,
     #[ty("array|string")] pattern: &Value,
@@ -156,7 +156,7 @@ fn preg_replace(
     Replacer::new(limit).with_templates(vm, [pattern, replacement, subject], count)
 }
 
-#[php_function(returns = "array|string|null")]
+#[php_function(pure, returns = "array|string|null")]
 fn preg_filter(
     vm: &mut Vm,
     #[ty("array|string")] pattern: &Value,

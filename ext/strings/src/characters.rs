@@ -13,7 +13,7 @@ pub(crate) fn changed(string: &[u8], change: impl FnOnce(&mut [u8])) -> Result<S
     Ok(copy)
 }
 
-#[php_function]
+#[php_function(pure)]
 fn ord(vm: &mut Vm, character: &[u8]) -> Result<i64> {
     match character.len() {
         1 => {}
@@ -23,7 +23,7 @@ fn ord(vm: &mut Vm, character: &[u8]) -> Result<i64> {
     Ok(character.first().map_or(0, |&byte| byte.into()))
 }
 
-#[php_function]
+#[php_function(pure)]
 fn chr(vm: &mut Vm, codepoint: i64) -> Result<Str> {
     if u8::try_from(codepoint).is_err() {
         vm.deprecated(
@@ -68,7 +68,7 @@ fn lcfirst(string: &Str) -> Result<Str> {
     }
 }
 
-#[php_function]
+#[php_function(pure)]
 fn ucwords(
     vm: &mut Vm,
     string: &[u8],

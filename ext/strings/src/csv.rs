@@ -104,7 +104,7 @@ impl Dialect {
     }
 }
 
-#[php_function]
+#[php_function(pure)]
 fn str_getcsv(
     vm: &mut Vm,
     call: &Call,

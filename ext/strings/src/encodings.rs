@@ -35,7 +35,7 @@ pub fn bin2hex(string: &[u8]) -> Result<Str> {
     Ok(out.finish())
 }
 
-#[php_function(or_false)]
+#[php_function(pure, or_false)]
 fn hex2bin(vm: &mut Vm, string: &[u8]) -> Result<Option<Vec<u8>>> {
     let bytes: Option<Vec<u8>> = string.chunks(2).map(hex_byte).collect();
     if string.len() % 2 == 1 {

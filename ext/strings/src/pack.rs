@@ -81,7 +81,7 @@ fn resize(out: &mut StrBuf, length: usize, padding: u8) -> Result<()> {
     Ok(out.pad(padding, length - out.len())?)
 }
 
-#[php_function]
+#[php_function(pure)]
 fn pack(vm: &mut Vm, mut format: &[u8], mut values: &[Value]) -> Result<Str> {
     let mut out = StrBuf::new();
     while let Some(&code) = format.split_off_first() {
@@ -163,7 +163,7 @@ fn read_text(code: u8, bytes: &[u8], count: Option<usize>) -> Result<Value> {
     })
 }
 
-#[php_function(or_false)]
+#[php_function(pure, or_false)]
 fn unpack(vm: &mut Vm, mut format: &[u8], string: &[u8], #[default(0)] offset: i64) -> Result<Option<Array>> {
     let data =
         string.get(offset as usize..).ok_or_else(|| Error::argument(3, "must be contained in argument #2 ($data)"))?;

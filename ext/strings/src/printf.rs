@@ -264,12 +264,12 @@ impl Specifier {
     }
 }
 
-#[php_function]
+#[php_function(pure)]
 fn sprintf(vm: &mut Vm, format: &[u8], values: &[Value]) -> Result<Str> {
     format_values(vm, format, values, Source::Arguments(1))
 }
 
-#[php_function]
+#[php_function(pure)]
 pub fn vsprintf(vm: &mut Vm, format: &[u8], values: &Array) -> Result<Str> {
     format_values(vm, format, &values.values().map(|value| value.deref_value()).collect::<Vec<_>>(), Source::Array)
 }

@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 
 use crate::byte_set::ByteSet;
 use crate::characters::changed;
-use crate::search::occurrences;
+use crate::search::{find, occurrences};
 
 /// `subject` with `replacement` over the `width` bytes at each of `places`. Counts them.
 fn replace_at(
@@ -36,13 +36,19 @@ fn replace_at(
 
 fn replace_one(subject: &Str, search: &[u8], replacement: &[u8], case: Case, count: &mut i64) -> Result<Str> {
     match case {
-        _ if search.is_empty() => Ok(subject.clone()),
+        _ if search.is_empty() || search.len() > subject.len() => Ok(subject.clone()),
+        Case::Sensitive if search.len() == 1 && find(subject, search).is_none() => Ok(subject.clone()),
         Case::Sensitive => replace_at(subject, occurrences(subject, search), search.len(), replacement, count),
         Case::Insensitive => {
             let (lower, search) = (subject.to_ascii_lowercase(), search.to_ascii_lowercase());
             replace_at(subject, occurrences(&lower, &search), search.len(), replacement, count)
         }
     }
+}
+
+#[inline]
+fn text_of(vm: &mut Vm, element: &Value) -> Result<Str> {
+    element.as_str().map_or_else(|| vm.to_str(&element.deref_value()), |text| Ok(text.clone()))
 }
 
 fn replace_in(vm: &mut Vm, search: &Value, replace: &Value, subject: &Str, case: Case, count: &mut i64) -> Result<Str> {
@@ -57,10 +63,10 @@ fn replace_in(vm: &mut Vm, search: &Value, replace: &Value, subject: &Str, case:
         if subject.is_empty() {
             break;
         }
-        let search = vm.to_str(&search.deref_value())?;
+        let search = text_of(vm, &search)?;
         let replacement = match &mut replacements {
-            Some(replacements) => vm.to_str(&replacements.next().map_or(Value::NULL, |value| value.deref_value()))?,
-            None => vm.to_str(replace)?,
+            Some(replacements) => replacements.next().map_or(Ok(Str::empty()), |value| text_of(vm, &value))?,
+            None => text_of(vm, replace)?,
         };
         subject = replace_one(&subject, &search, &replacement, case, count)?;
     }
@@ -89,7 +95,7 @@ fn replace_all(vm: &mut Vm, [search, replace, subject]: [&Value; 3], count: Opti
     Ok(result)
 }
 
-#[php_function(returns = "array|string")]
+#[php_function(pure, returns = "array|string")]
 fn str_replace(
     vm: &mut Vm,
     #[ty("array|string")] search: &Value,
@@ -100,7 +106,7 @@ fn str_replace(
     replace_all(vm, [search, replace, subject], count, Case::Sensitive)
 }
 
-#[php_function(returns = "array|string")]
+#[php_function(pure, returns = "array|string")]
 fn str_ireplace(
     vm: &mut Vm,
     #[ty("array|string")] search: &Value,
@@ -111,7 +117,7 @@ fn str_ireplace(
     replace_all(vm, [search, replace, subject], count, Case::Insensitive)
 }
 
-#[php_function]
+#[php_function(pure)]
 fn strtr(
     vm: &mut Vm,
     call: &Call,

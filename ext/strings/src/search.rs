@@ -15,36 +15,44 @@ const SHORT: usize = 256;
 pub fn find(haystack: &[u8], needle: &[u8]) -> Option<usize> {
     match needle {
         [] => Some(0),
-        [byte] if haystack.len() > 32 => find_nearby(&haystack[..16], needle).or_else(|| memchr(*byte, haystack)),
+        [byte] if haystack.len() < 8 => haystack.iter().position(|other| other == byte),
+        [byte] => find_byte(haystack, *byte),
         _ if haystack.len() <= SHORT => find_nearby(haystack, needle),
         _ => find_nearby(&haystack[..SHORT], needle).or_else(|| memmem::find(haystack, needle)),
     }
 }
 
-/// Tests eight positions at a time for the needle's first and last byte.
-fn find_nearby(haystack: &[u8], needle: &[u8]) -> Option<usize> {
+/// Searches eight bytes or more. Two words, which may overlap, cover a short haystack.
+#[inline]
+fn find_byte(haystack: &[u8], byte: u8) -> Option<usize> {
     const ONES: u64 = u64::from_le_bytes([1; 8]);
-    let last = needle.len() - 1;
-    let (starts, ends) = (&haystack[..haystack.len().checked_sub(last)?], &haystack[last..]);
-    let is_match = |at: usize| {
-        starts[at] == needle[0]
-            && ends[at] == needle[last]
-            && haystack[at..at + last].iter().zip(needle).all(|(a, b)| a == b)
-    };
-    for (index, (heads, tails)) in starts.as_chunks::<8>().0.iter().zip(ends.as_chunks::<8>().0).enumerate() {
-        let differences = (u64::from_le_bytes(*heads) ^ (ONES * u64::from(needle[0])))
-            | (u64::from_le_bytes(*tails) ^ (ONES * u64::from(needle[last])));
+    let within = |word: &[u8; 8]| {
+        let differences = u64::from_le_bytes(*word) ^ (ONES * u64::from(byte));
         // The top bit of every zero byte, and perhaps of bytes above one.
-        let mut candidates = differences.wrapping_sub(ONES) & !differences & (ONES << 7);
-        while candidates != 0 {
-            let at = 8 * index + candidates.trailing_zeros() as usize / 8;
-            if is_match(at) {
-                return Some(at);
-            }
-            candidates &= candidates - 1;
+        let found = differences.wrapping_sub(ONES) & !differences & (ONES << 7);
+        (found != 0).then(|| found.trailing_zeros() as usize / 8)
+    };
+    within(haystack.first_chunk()?).or_else(|| match haystack.len() {
+        ..=16 => Some(haystack.len() - 8 + within(haystack.last_chunk()?)?),
+        _ => memchr(byte, haystack),
+    })
+}
+
+/// Looks for the first and the middle byte, which saves choosing the rarest. The ends of a placeholder are often alike.
+fn find_nearby(haystack: &[u8], needle: &[u8]) -> Option<usize> {
+    let starts = &haystack[..haystack.len().checked_sub(needle.len() - 1)?];
+    let middle = needle.len() / 2;
+    #[cfg(target_arch = "x86_64")]
+    if haystack.len() >= middle + 16 {
+        use memchr::arch::{all::packedpair::Pair, x86_64::sse2::packedpair::Finder};
+        let finder = Pair::with_indices(needle, 0, middle as u8).and_then(|pair| Finder::with_pair(needle, pair));
+        if let Some(finder) = finder.filter(|finder| haystack.len() >= finder.min_haystack_len()) {
+            return finder.find(haystack, needle);
         }
     }
-    (starts.len() & !7..starts.len()).find(|&at| is_match(at))
+    (0..starts.len()).find(|&at| {
+        starts[at] == needle[0] && haystack[at + middle] == needle[middle] && haystack[at..].starts_with(needle)
+    })
 }
 
 /// Where a needle that is not empty occurs, without overlaps.

@@ -38,7 +38,7 @@ fn quotemeta(string: &Str) -> Result<Str> {
     escape_bytes(string, |byte| br".\+*?[^$()]".contains(&byte), |out, byte| Ok(out.append(&[b'\\', byte])?))
 }
 
-#[php_function]
+#[php_function(pure)]
 fn addcslashes(vm: &mut Vm, string: &Str, characters: &[u8]) -> Result<Str> {
     let set = ByteSet::with_ranges(vm, if string.is_empty() { &[] } else { characters })?;
     escape_bytes(

@@ -44,7 +44,7 @@ pub(crate) fn each_or_always(value: &Value) -> impl Iterator<Item = Value> {
         .chain(repeated.into_iter().flatten())
 }
 
-#[php_function(returns = "array|string")]
+#[php_function(pure, returns = "array|string")]
 fn substr_replace(
     vm: &mut Vm,
     #[ty("array|string")] string: &Value,
@@ -77,27 +77,38 @@ fn substr_replace(
 
 const BLANKS: &str = " \n\r\t\x0b\0";
 
-#[inline]
-fn trimmed(vm: &mut Vm, string: &Str, characters: &[u8], [left, right]: [bool; 2]) -> Result<Str> {
-    const BLANK_SET: ByteSet = ByteSet::of(BLANKS.as_bytes());
-    let set = if characters == BLANKS.as_bytes() { BLANK_SET } else { ByteSet::with_ranges(vm, characters)? };
-    let in_set = |byte: &&u8| set.contains(**byte);
-    let start = if left { string.iter().take_while(in_set).count() } else { 0 };
-    let dropped = if right { string[start..].iter().rev().take_while(in_set).count() } else { 0 };
-    Ok(string.slice(start..string.len() - dropped))
+#[inline(always)]
+fn trimmed(vm: &mut Vm, string: &Str, characters: &[u8], sides: [bool; 2]) -> Result<Str> {
+    Ok(match characters {
+        [only] => without(string, sides, |byte| byte == only),
+        _ if characters == BLANKS.as_bytes() => {
+            without(string, sides, |byte| matches!(byte, b' ' | b'\n' | b'\r' | b'\t' | 0x0b | 0))
+        }
+        _ => {
+            let set = ByteSet::with_ranges(vm, characters)?;
+            without(string, sides, |&byte| set.contains(byte))
+        }
+    })
 }
 
-#[php_function]
+#[inline(always)]
+fn without(string: &Str, [left, right]: [bool; 2], is_dropped: impl Fn(&u8) -> bool) -> Str {
+    let start = if left { string.iter().take_while(|byte| is_dropped(byte)).count() } else { 0 };
+    let dropped = if right { string[start..].iter().rev().take_while(|byte| is_dropped(byte)).count() } else { 0 };
+    string.slice(start..string.len() - dropped)
+}
+
+#[php_function(pure)]
 fn trim(vm: &mut Vm, string: &Str, #[default(BLANKS, r#"" \n\r\t\v\x00""#)] characters: &[u8]) -> Result<Str> {
     trimmed(vm, string, characters, [true, true])
 }
 
-#[php_function]
+#[php_function(pure)]
 fn ltrim(vm: &mut Vm, string: &Str, #[default(BLANKS, r#"" \n\r\t\v\x00""#)] characters: &[u8]) -> Result<Str> {
     trimmed(vm, string, characters, [true, false])
 }
 
-#[php_function]
+#[php_function(pure)]
 fn rtrim(vm: &mut Vm, string: &Str, #[default(BLANKS, r#"" \n\r\t\v\x00""#)] characters: &[u8]) -> Result<Str> {
     trimmed(vm, string, characters, [false, true])
 }

@@ -15,7 +15,7 @@ fn explode(separator: &[u8], string: &Str, #[default(i64::MAX, "PHP_INT_MAX")] l
         _ => (limit as usize).saturating_sub(1),
     };
     let mut parts = match separator {
-        [byte] => Array::try_with_capacity(1 + string.iter().filter(|other| *other == byte).count().min(cuts))?,
+        [byte] => Array::try_with_capacity(1 + memchr::memchr_iter(*byte, string).count().min(cuts))?,
         _ => Array::new(),
     };
     let mut start = 0;
@@ -29,7 +29,7 @@ fn explode(separator: &[u8], string: &Str, #[default(i64::MAX, "PHP_INT_MAX")] l
     Ok(parts)
 }
 
-#[php_function]
+#[php_function(pure)]
 fn implode(
     vm: &mut Vm,
     #[ty("array|string")] separator: &Value,
@@ -110,7 +110,7 @@ fn strtok(vm: &mut Vm, string: &Str, #[default(null)] token: Option<&[u8]>) -> R
     Ok(token)
 }
 
-#[php_function(returns = "array|int")]
+#[php_function(pure, returns = "array|int")]
 fn str_word_count(
     vm: &mut Vm,
     string: &[u8],

@@ -2,7 +2,7 @@
 
 use hathi_vm::prelude::*;
 
-#[php_function]
+#[php_function(pure)]
 fn intval(vm: &mut Vm, value: &Value, #[default(10)] base: i64) -> Result<i64> {
     match value.as_str() {
         Some(text) if base != 10 => Ok(parse_in_base(text, base)),
@@ -30,17 +30,17 @@ fn parse_in_base(text: &[u8], base: i64) -> i64 {
     digits.fold(0, |int: i64, digit| int.saturating_mul(base).saturating_add(sign * i64::from(digit)))
 }
 
-#[php_function]
+#[php_function(pure)]
 fn floatval(vm: &mut Vm, value: &Value) -> Result<f64> {
     vm.to_float(value)
 }
 
-#[php_function]
+#[php_function(pure)]
 fn boolval(vm: &mut Vm, value: &Value) -> Result<bool> {
     vm.to_bool(value)
 }
 
-#[php_function]
+#[php_function(pure)]
 fn strval(vm: &mut Vm, value: &Value) -> Result<Str> {
     vm.to_str(value)
 }

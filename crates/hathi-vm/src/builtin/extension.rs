@@ -86,8 +86,4 @@ impl Extension {
     pub fn settings(&self) -> impl Iterator<Item = &'static SettingDef> + use<> {
         self.parts.iter().flat_map(|part| part.settings)
     }
-
-    pub fn setting(&self, name: &[u8]) -> Option<&'static SettingDef> {
-        self.settings().find(|entry| entry.name.as_bytes() == name)
-    }
 }

@@ -16,7 +16,7 @@ pub struct FunctionDef {
     pub returns: &'static str,
     /// An override with another result type is deprecated rather than refused.
     pub tentative: bool,
-    /// Given arguments of the exact types, it neither calls PHP code nor warns. It may throw.
+    /// It has no effect before it fails, warns or calls PHP code, so it can be tried without a frame and run again.
     pub pure: bool,
     /// Its variadic parameter collects unknown named arguments.
     pub takes_named: bool,

@@ -100,6 +100,7 @@ impl Vm {
         let is_plain = |&count: &usize| {
             self.stack.has_room(id, count)
                 && !self.settings.moves_stack
+                && !self.is_frameless
                 && !hathi_heap::attention()
                 && self.has_native_stack()
         };
@@ -155,6 +156,7 @@ impl Vm {
     /// Runs a call to its end. Destructors that are due run before it and after it.
     #[inline(never)]
     fn call_header(&mut self, header: Frame, mut arguments: Arguments) -> Result<Value> {
+        self.require_frame()?;
         self.safepoint()?;
         let result = self.deeper(|vm| {
             if header.extras().is_none_or(|extras| extras.magic_name.is_none()) {

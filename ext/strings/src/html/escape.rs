@@ -27,7 +27,12 @@ enum Charset {
 }
 
 impl Charset {
+    #[inline]
     fn named(vm: &mut Vm, name: Option<&[u8]>) -> Result<Self> {
+        if name == Some(b"UTF-8") { Ok(Self::Utf8) } else { Self::look_up(vm, name) }
+    }
+
+    fn look_up(vm: &mut Vm, name: Option<&[u8]>) -> Result<Self> {
         let given = name.filter(|name| !name.is_empty());
         let configured = if given.is_none() { vm.default_charset() } else { None };
         let Some(name) = given.or(configured.as_deref()).filter(|name| !name.eq_ignore_ascii_case(b"UTF-8")) else {
@@ -144,10 +149,20 @@ fn reference(text: &[u8]) -> Option<(Reference<'_>, usize)> {
     Some((found, end + 1))
 }
 
+const SPECIAL_OR_HIGH: [bool; 256] = {
+    let (mut table, mut byte) = ([false; 256], 0);
+    while byte < 256 {
+        table[byte] = matches!(byte as u8, b'&' | b'<' | b'>' | b'"' | b'\'' | 0x80..);
+        byte += 1;
+    }
+    table
+};
+
 fn encode(string: &Str, flags: Flags, charset: Charset, names: Option<&Names>, double_encode: bool) -> Result<Str> {
     let doctype = flags.doctype();
     let checks_all = flags.has(ENT_DISALLOWED) || (names.is_some() && doctype == Doctype::Html5);
-    let needs_look = |byte: &u8| checks_all || matches!(byte, b'&' | b'<' | b'>' | b'"' | b'\'' | 0x80..);
+    let suspects = if checks_all { &[true; 256] } else { &SPECIAL_OR_HIGH };
+    let needs_look = |&byte: &u8| suspects[usize::from(byte)];
     let replacement = if charset == Charset::Utf8 { "\u{fffd}" } else { "&#xFFFD;" };
     let is_reference = |text| match reference(text)? {
         (Reference::Named(name), length) => doctype.text_of(name).map(|_| length),
@@ -218,7 +233,7 @@ fn decode(string: &Str, flags: Flags, charset: Charset, accepts: fn(Doctype, &Re
     Ok(out.finish())
 }
 
-#[php_function]
+#[php_function(pure)]
 fn htmlspecialchars(
     vm: &mut Vm,
     string: &Str,
@@ -229,7 +244,7 @@ fn htmlspecialchars(
     encode(string, Flags(flags), Charset::named(vm, encoding)?, None, double_encode)
 }
 
-#[php_function]
+#[php_function(pure)]
 pub fn htmlentities(
     vm: &mut Vm,
     string: &Str,
@@ -261,7 +276,7 @@ fn htmlspecialchars_decode(
     })
 }
 
-#[php_function]
+#[php_function(pure)]
 fn html_entity_decode(
     vm: &mut Vm,
     string: &Str,

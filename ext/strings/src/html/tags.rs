@@ -33,7 +33,7 @@ fn bare_tag(tag: &[u8]) -> Vec<u8> {
     [b"<", name.strip_suffix(b"/").unwrap_or(name), b">"].concat().to_ascii_lowercase()
 }
 
-#[php_function]
+#[php_function(pure)]
 fn strip_tags(
     vm: &mut Vm,
     mut string: &[u8],

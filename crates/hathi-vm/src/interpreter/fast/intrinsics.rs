@@ -57,7 +57,11 @@ impl Machine {
         }
         // SAFETY: the copies have just been written, and the built-in cannot change the registers.
         let args = unsafe { std::slice::from_raw_parts(lent.as_ptr().cast(), arguments.len()) };
-        let result = native(self.save(), &Call { args, this: &Value::UNDEF, class: None, named: None }).ok()?;
+        let vm = self.save();
+        vm.is_frameless = true;
+        let result = native(vm, &Call { args, this: &Value::UNDEF, class: None, named: None });
+        vm.is_frameless = false;
+        let result = result.ok()?;
         if has_temps {
             for &(src, _) in arguments {
                 self.release(src);

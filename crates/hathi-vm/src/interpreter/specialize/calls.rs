@@ -217,7 +217,8 @@ impl<'a> Specializer<'a> {
             });
         }
         let fused = operands.len() as u8 + 1;
-        is_frameless(function, operands.len()).then_some(())?;
+        let takes_reference = (0..operands.len()).any(|index| function.takes_reference(index));
+        (is_frameless(function, operands.len()) && !takes_reference).then_some(())?;
         let intrinsic = operands.first().and_then(|&first| self.intrinsic(function, operands.len(), first, fused));
         intrinsic.or_else(|| self.pure_call(function, operands.into_iter(), fused))
     }
@@ -260,10 +261,10 @@ impl<'a> Specializer<'a> {
 }
 
 fn is_frameless(function: &Function, arguments: usize) -> bool {
-    function.builtin.is_some() && function.by_reference == 0 && function.prepared().takes_plainly(arguments)
+    function.builtin.is_some() && function.prepared().takes_plainly(arguments)
 }
 
-/// Whether the built-in runs no PHP code once the tags of its arguments fit.
+/// Whether the built-in can be tried without a frame once the tags of its arguments fit.
 fn is_pure(function: &Function) -> bool {
     function.builtin.is_some_and(|def| {
         def.pure && def.params.iter().all(|param| matches!(param.check, Check::None | Check::Declared))
