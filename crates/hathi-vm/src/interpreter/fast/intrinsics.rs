@@ -49,11 +49,12 @@ impl Machine {
         let mut lent = [const { MaybeUninit::<Lent>::uninit() }; MOST_PLAIN_ARGUMENTS];
         let mut has_temps = false;
         for (copy, &(src, tags)) in lent.iter_mut().zip(arguments) {
-            let argument = copy.write(self.peek(src));
-            if !tags.contains(argument.tag()) {
+            let argument = copy.write(self.raw(src));
+            has_temps |= src.is_consumed() & argument.is_counted();
+            // Only a parameter taken by reference has the tag of one.
+            if !tags.contains(argument.tag()) && !tags.contains(copy.write(self.peek(src)).tag()) {
                 return None;
             }
-            has_temps |= src.is_consumed() & argument.is_counted();
         }
         // SAFETY: the copies have just been written, and the built-in cannot change the registers.
         let args = unsafe { std::slice::from_raw_parts(lent.as_ptr().cast(), arguments.len()) };
