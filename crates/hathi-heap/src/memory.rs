@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 use std::fmt;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use crate::attention::{self, Reason};
 use crate::{alloc, collector};
@@ -107,15 +107,26 @@ pub fn trim() -> usize {
     alloc::trim()
 }
 
-/// To be called before the thread sleeps or waits, for at most `wait` if that is known, so that
-/// unused memory goes back to the system within a second.
-pub fn before_waiting(wait: Option<Duration>) {
-    collector::use_idle_time(wait);
-    if wait.is_none_or(|wait| wait >= alloc::DECAY_PERIOD) {
-        alloc::trim();
-    } else {
-        alloc::decay(usize::MAX);
+/// Waits for at most `duration`, or without end, and puts that time to use: the running trial gets on,
+/// and unused memory goes back to the system.
+///
+/// `wait` blocks for at most the time that it is given, and returns `Some` if what is awaited has
+/// happened. It is called at least once. No [`Place`](crate::Place) may be in use.
+pub fn idle<T>(duration: Option<Duration>, mut wait: impl FnMut(Option<Duration>) -> Option<T>) -> Option<T> {
+    let start = Instant::now();
+    let left = || duration.map(|duration| duration.saturating_sub(start.elapsed()));
+    while left().is_none_or(|left| left > collector::SLICE) && (collector::use_idle_time() || alloc::decay()) {
+        if let Some(event) = wait(Some(Duration::ZERO)) {
+            return Some(event);
+        }
     }
+    if left().is_none_or(|left| left > alloc::DECAY_PERIOD) {
+        if let Some(event) = wait(Some(alloc::DECAY_PERIOD)) {
+            return Some(event);
+        }
+        alloc::trim();
+    }
+    wait(left())
 }
 
 /// Called by the allocator's slow paths, when `request` bytes are about to be added to the usage.

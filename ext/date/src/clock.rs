@@ -41,8 +41,10 @@ fn hrtime(#[default(false)] as_number: bool) -> Value {
 
 fn wait(vm: &mut Vm, duration: Duration) -> Result<()> {
     vm.flush_output()?;
-    memory::before_waiting(Some(duration));
-    std::thread::sleep(duration);
+    memory::idle(Some(duration), |time| {
+        std::thread::sleep(time.unwrap_or_default());
+        None::<()>
+    });
     Ok(())
 }
 

@@ -71,8 +71,11 @@ fn stream_select(
                 Some((watched, PollFd::from_borrowed_fd(stream.file()?.as_fd(), sets[watched.set].1)))
             })
             .unzip();
-        hathi_heap::memory::before_waiting(wait);
-        outcome = rustix::event::poll(&mut descriptors, wait.and_then(|wait| wait.try_into().ok()).as_ref());
+        let poll = |time: Option<Duration>| {
+            Some(rustix::event::poll(&mut descriptors, time.and_then(|time| time.try_into().ok()).as_ref()))
+                .filter(|polled| *polled != Ok(0))
+        };
+        outcome = hathi_heap::memory::idle(wait, poll).unwrap_or(outcome);
         let is_ready = |(watched, polled): &(&Watched, PollFd)| {
             polled.revents().intersects(sets[watched.set].1)
                 || (watched.set < 2 && polled.revents().contains(PollFlags::ERR))

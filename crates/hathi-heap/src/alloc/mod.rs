@@ -25,6 +25,8 @@ use crate::cell::{CellPtr, Header, Kind, state};
 
 /// Memory that lies unused for one whole period goes back to the system at the end of it.
 pub(crate) const DECAY_PERIOD: Duration = Duration::from_millis(400);
+/// The most pages given back in one go, in bytes, which keeps that from being a pause.
+const PURGED_AT_ONCE: usize = 2 << 20;
 const STATIC_CHUNK: usize = 32 << 10;
 
 thread_local! {
@@ -124,13 +126,13 @@ pub(crate) fn trim() -> usize {
     segments::purge(usize::MAX) + large::purge_cache()
 }
 
-/// Returns up to `most` bytes of the pages that have lain unused for a whole period, and such mappings.
-pub(crate) fn decay(most: usize) {
+/// Returns some of the memory that has lain unused for a whole period, and says whether there may be more.
+pub(crate) fn decay() -> bool {
     let now = Instant::now();
     if LAST_DECAY.get().is_none_or(|last| now - last >= DECAY_PERIOD) {
         LAST_DECAY.set(Some(now));
         segments::end_period();
         large::decay();
     }
-    segments::purge_stale(most);
+    segments::purge_stale(PURGED_AT_ONCE) > 0
 }

@@ -11,8 +11,6 @@ use crate::memory;
 const CARVE_BYTES: usize = 4096;
 /// How many pages are taken between looks at the clock.
 const PAGES_PER_DECAY_CHECK: u32 = 16;
-/// The bytes given back at one such look, which keeps that from being a pause.
-const PURGED_AT_ONCE: usize = 2 << 20;
 
 struct NoPage(Page);
 
@@ -118,7 +116,7 @@ fn refill(class: usize) -> &'static Page {
 fn fresh_page(class: usize) -> &'static Page {
     PAGES_TAKEN.set(PAGES_TAKEN.get().wrapping_add(1));
     if PAGES_TAKEN.get().is_multiple_of(PAGES_PER_DECAY_CHECK) {
-        super::decay(PURGED_AT_ONCE);
+        super::decay();
     }
     let page = segments::take_page();
     page.class.set(class as u8);

@@ -158,8 +158,8 @@ pub(super) fn end_period() {
     });
 }
 
-pub(super) fn purge_stale(most: usize) {
-    purge(most.min(POOL.with(|pool| pool.borrow().stale) * PAGE));
+pub(super) fn purge_stale(most: usize) -> usize {
+    purge(most.min(POOL.with(|pool| pool.borrow().stale) * PAGE))
 }
 
 /// An empty page on loan to the collector. It does not count as used.

@@ -168,10 +168,11 @@ pub fn next_finalizable() -> Option<Object> {
     queue.find(|object| !object.is_destructed()).inspect(Object::mark_destructed)
 }
 
-/// Uses a share of a wait to get on with the running trial.
-pub(crate) fn use_idle_time(wait: Option<Duration>) {
-    let share = wait.map_or(Duration::MAX, |wait| wait / 8).min(4 * SLICE);
-    if is_enabled() && advance(Budget::time(share)).is_some() && has_finalizable() {
+/// Runs one slice of the running trial, and says whether there was one to run.
+pub(crate) fn use_idle_time() -> bool {
+    let has_work = is_enabled() && is_mid_trial();
+    if has_work && advance(Budget::time(SLICE)).is_some() && has_finalizable() {
         pace::announce();
     }
+    has_work
 }
