@@ -496,8 +496,9 @@ impl Generator {
     #[php(name = "throw")]
     fn throw(vm: &mut Vm, this: &Object, #[ty("Throwable")] exception: &Object) -> Result<Value> {
         let error = Error::thrown(exception.clone());
+        let is_running = phase(&leaf_of(this)) == Phase::Running;
         if let Err(earlier) = vm.drive(this) {
-            return Err(vm.chain(earlier, error));
+            return Err(if is_running { earlier } else { vm.chain(earlier, error) });
         }
         if phase(this) == Phase::Finished {
             return Err(error);
