@@ -91,7 +91,22 @@ impl Deref for Digits {
 pub struct FloatText(Buffer);
 
 /// The shortest text of a float of everyday size, which has a point and no exponent.
-fn plain(buffer: &mut ryu::Buffer, float: f64) -> Option<&[u8]> {
+fn plain((buffer, digits): &mut (ryu::Buffer, [u8; 16]), float: f64) -> Option<&[u8]> {
+    // Most floats that are printed have three decimals at most, and then no shorter decimal reads back as them.
+    let thousandths = (float * 1000.0 + 0.5) as u64;
+    if (1..1_000_000_000_000_000).contains(&thousandths) && thousandths as f64 / 1000.0 == float {
+        let (mut rest, mut start) = (thousandths, digits.len());
+        while rest != 0 || start > digits.len() - 5 {
+            start -= 1;
+            if start == digits.len() - 4 {
+                digits[start] = b'.';
+            } else {
+                (digits[start], rest) = (b'0' + (rest % 10) as u8, rest / 10);
+            }
+        }
+        let zeros = digits.iter().rev().take(2).take_while(|&&digit| digit == b'0').count();
+        return Some(&digits[start..digits.len() - zeros]);
+    }
     (1e-4..1e15).contains(&float.abs()).then(|| buffer.format_finite(float).as_bytes())
 }
 
@@ -108,7 +123,7 @@ pub fn format_float(float: f64, precision: i32) -> FloatText {
         text.extend_from_slice(b"INF");
         return FloatText(text);
     }
-    if let Some(plain) = plain(&mut ryu::Buffer::new(), float)
+    if let Some(plain) = plain(&mut Default::default(), float)
         .filter(|plain| precision < 0 || (plain.len()..=f64::DIGITS as usize).contains(&(precision as usize)))
     {
         return FloatText(Buffer::from_slice(plain.strip_suffix(b".0").unwrap_or(plain)));
@@ -139,7 +154,7 @@ pub fn format_float(float: f64, precision: i32) -> FloatText {
 /// Formats a finite float with exactly `places` decimals, correctly rounded.
 pub fn format_fixed(float: f64, places: usize) -> FloatText {
     // A decimal of few digits is what its float rounds to at any number of places that it fits in.
-    if let Some(plain) = plain(&mut ryu::Buffer::new(), float)
+    if let Some(plain) = plain(&mut Default::default(), float)
         && let Some(point) = plain.iter().position(|&byte| byte == b'.')
         && (plain.len()..=f64::DIGITS as usize).contains(&(point + 1 + places))
     {

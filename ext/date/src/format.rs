@@ -35,7 +35,11 @@ pub fn number(letter: u8, moment: &Moment, civil: Civil) -> Option<(i64, usize)>
     })
 }
 
+#[inline]
 pub fn push_padded(out: &mut Vec<u8>, number: i64, width: usize) {
+    if let (2, 0..100) = (width, number) {
+        return out.extend_from_slice(&[b'0' + number as u8 / 10, b'0' + number as u8 % 10]);
+    }
     let mut buffer = itoa::Buffer::new();
     let digits = buffer.format(number.unsigned_abs());
     if number < 0 {
@@ -88,6 +92,7 @@ fn write(out: &mut Vec<u8>, pattern: &[u8], moment: &Moment, civil: Civil) {
             b'c' => write(out, br"Y-m-d\TH:i:sP", moment, civil),
             b'r' => write(out, b"D, d M Y H:i:s O", moment, civil),
             b'\\' => out.push(letters.next().unwrap_or(0)),
+            b' '..=b'@' => out.push(letter),
             _ => match number(letter, moment, civil) {
                 Some((number, width)) => push_padded(out, number, width),
                 None => out.push(letter),

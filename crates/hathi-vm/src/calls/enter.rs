@@ -86,10 +86,11 @@ impl Vm {
             self.stack.define(id, fixed, surplus.into());
         }
         if let Some(closure) = header.closure() {
-            let captured = crate::classes::Closure::captured(closure);
-            for (position, value) in &captured {
-                let capture = function.decl.captures[position.as_int().unwrap_or(0) as usize];
-                self.stack.define(id, capture.inner.0 as usize, value.to_value());
+            let captured = &closure.state::<crate::classes::Closure>().captured;
+            for (position, capture) in (0..).zip(&function.decl.captures) {
+                if let Some(value) = captured.get_in_list(position).filter(|value| !value.is_undef()) {
+                    self.stack.define(id, capture.inner.0 as usize, value.to_value());
+                }
             }
         }
         self.stack.define_header(id, header);

@@ -31,7 +31,7 @@ impl Closure {
         Callable { closure: Some(object.clone()), ..callable }
     }
 
-    pub(crate) fn captured(object: &Object) -> Array {
+    fn captured(object: &Object) -> Array {
         let state = object.state::<Closure>();
         let present =
             |position: i64| Some((position, state.captured.get_in_list(position).filter(|value| !value.is_undef())?));

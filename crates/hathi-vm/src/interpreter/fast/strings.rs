@@ -2,8 +2,7 @@
 
 use std::mem::ManuallyDrop;
 
-use hathi_heap::{Place, Str, Value, View};
-use smallvec::SmallVec;
+use hathi_heap::{Place, Str, StrBuf, Value, View};
 
 use super::{Handled, Machine};
 use crate::interpreter::instruction::Src;
@@ -18,6 +17,10 @@ pub(super) fn text_of<'a>(value: &'a Value, digits: &'a mut itoa::Buffer) -> Opt
         View::Bool(true) => Some(b"1"),
         _ => None,
     }
+}
+
+fn decimal_width(int: i64) -> usize {
+    int.unsigned_abs().checked_ilog10().unwrap_or(0) as usize + 1 + usize::from(int < 0)
 }
 
 /// `place .= tail`, if a string is there and memory allows.
@@ -72,32 +75,28 @@ impl Machine {
     /// `data` points at the parts.
     #[inline(always)]
     pub(super) fn join(&mut self) -> Handled {
-        const MOST_DIGITS: usize = 20;
         let parts = self.site::<Box<[Src]>>();
-        let mut values = SmallVec::<[_; 16]>::new();
-        let mut length = 0;
+        let (mut length, mut has_temps) = (0, false);
         for &part in parts {
             let value = self.defined(part)?;
-            length += value.as_str().map_or(MOST_DIGITS, |string| string.len());
-            values.push(value);
+            has_temps |= part.is_consumed();
+            length += match value.as_str() {
+                Some(string) => string.len(),
+                None => value.as_int().map_or(1, decimal_width),
+            };
         }
+        let mut text = StrBuf::try_with_capacity(length).ok()?;
         let mut digits = itoa::Buffer::new();
-        let joined = if length <= 256 {
-            let mut text = SmallVec::<[u8; 256]>::new();
-            for value in &values {
-                text.extend_from_slice(text_of(value, &mut digits)?);
-            }
-            Str::new(&text)
-        } else {
-            let mut text = hathi_heap::StrBuf::try_with_capacity(length).ok()?;
-            for value in &values {
-                text.extend_from_slice(text_of(value, &mut digits)?);
-            }
-            text.finish()
-        };
         for &part in parts {
+            let value = self.peek(part);
+            match value.as_str().map_or_else(|| text_of(&value, &mut digits), |string| Some(string))? {
+                &[byte] => text.push(byte),
+                bytes => text.extend_from_slice(bytes),
+            }
+        }
+        for &part in parts.iter().filter(|_| has_temps) {
             self.release(part);
         }
-        self.finish(joined.into(), true)
+        self.finish(text.finish().into(), true)
     }
 }
