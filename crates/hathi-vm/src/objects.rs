@@ -136,7 +136,12 @@ impl Vm {
     /// Evaluates the class's constants, defaults and static properties, if that has not been done.
     #[inline]
     pub fn initialize_class(&mut self, class: ClassRef) -> Result<&'static Template> {
-        class.state.template.get().map_or_else(|| self.deeper(|vm| vm.evaluate_class(class)), Ok)
+        match class.state.template.get() {
+            Some(template) => Ok(template),
+            // A built-in class runs no PHP code, and `Error` must be usable when the stack has run out.
+            None if class.builtin.is_some() => self.evaluate_class(class),
+            None => self.deeper(|vm| vm.evaluate_class(class)),
+        }
     }
 
     #[cold]
