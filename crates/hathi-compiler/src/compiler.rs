@@ -141,13 +141,21 @@ impl<'a> Compiler<'a> {
         self.code.push(op, self.line);
     }
 
+    /// Code that can be freed interns nothing, but shares what is interned already: caches go by address.
     pub fn string(&self, text: &[u8]) -> Str {
-        if self.options.permanent { Str::intern(text) } else { Str::new(text) }
+        if self.options.permanent {
+            Str::intern(text)
+        } else {
+            Str::find_interned(text).unwrap_or_else(|| Str::new(text))
+        }
     }
 
     /// A value as compiled code keeps it.
     pub fn literal(&self, value: Value) -> Value {
-        if self.options.permanent { value.into_static() } else { value }
+        if self.options.permanent {
+            return value.into_static();
+        }
+        value.as_str().and_then(|text| Str::find_interned(text)).map_or(value, Value::from)
     }
 
     pub fn constant(&mut self, value: impl Into<Value>) -> Operand {
