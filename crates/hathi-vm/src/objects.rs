@@ -19,6 +19,8 @@ pub(crate) struct ClassState {
     has_statics: Cell<bool>,
     protocols: OnceCell<Protocols>,
     pub listed: OnceCell<Box<[&'static Property]>>,
+    /// Of the array that has every slot under its mangled name, once one has been made.
+    pub slots_shape: OnceCell<hathi_heap::ShapeId>,
 }
 
 /// The engine's interfaces that a class has, with their methods.

@@ -3,6 +3,7 @@
 use std::cmp::Ordering;
 
 use hathi_vm::prelude::*;
+use smallvec::SmallVec;
 
 use crate::sort::order::{Direction, Order, SORT_STRING};
 use crate::sort::stable::sorted_indexes;
@@ -138,13 +139,13 @@ fn combine(vm: &mut Vm, call: &Call, operation: Operation, keys: Compare, values
             || Error::argument_type(position, format!("must be of type array, {} given", vm.value_name(argument)));
         argument.as_array().ok_or_else(not_array)
     });
-    let arrays = arrays.collect::<Result<Vec<_>>>()?;
+    let arrays = arrays.collect::<Result<SmallVec<[_; 4]>>>()?;
     let wanted = operation == Operation::Intersection;
     if arrays[0].is_empty() || (wanted && arrays.iter().any(|array| array.is_empty())) {
         return Ok(Array::new());
     }
     let others = arrays[1..].iter().filter(|array| !array.is_empty());
-    let haystacks = others.map(|array| rule.prepare(vm, array)).collect::<Result<Vec<_>>>()?;
+    let haystacks = others.map(|array| rule.prepare(vm, array)).collect::<Result<SmallVec<[_; 2]>>>()?;
     let mut kept = Array::new();
     'entries: for (key, value) in arrays[0] {
         for haystack in &haystacks {

@@ -152,7 +152,7 @@ fn number_format(
     };
     let mut parts = digits.split(|&byte| byte == b'.');
     let (whole, fraction) = (parts.next().unwrap_or_default(), parts.next().unwrap_or_default());
-    let mut out = StrBuf::new();
+    let mut out = StrBuf::with_capacity(digits.len() + whole.len() / 3 + 1);
     out.append(if is_negative { b"-" } else { b"" })?;
     for (index, group) in whole.rchunks(3).rev().enumerate() {
         if index > 0 {

@@ -54,16 +54,25 @@ impl crate::Class {
 impl Vm {
     /// What the slots and the dynamic properties hold, by mangled name.
     pub fn stored_properties(&self, object: &Object) -> Array {
-        let (slots, dynamic) = (&self.class_of(object).slots, object.dynamic_properties().unwrap_or_default());
+        let class = self.class_of(object);
+        let (slots, dynamic) = (&class.slots, object.dynamic_properties().unwrap_or_default());
         if slots.is_empty() {
             return dynamic;
         }
+        let is_full = dynamic.is_empty() && (0..slots.len()).all(|slot| !object.get(slot as _).is_undef());
+        if let Some(&shape) = class.state.slots_shape.get().filter(|_| is_full) {
+            return Array::record(shape, |slot| slot_copy(object, slot as _));
+        }
         let declared =
             slots.iter().zip(0..).map(|(property, slot)| (Key::Str(property.mangled.clone()), slot_copy(object, slot)));
-        declared
+        let properties: Array = declared
             .filter(|(_, value)| !value.is_undef())
             .chain(dynamic.iter().map(|(name, value)| (name, value.copy_element())))
-            .collect()
+            .collect();
+        if let Some(shape) = properties.shape().filter(|_| is_full && properties.len() == slots.len()) {
+            class.state.slots_shape.get_or_init(|| shape);
+        }
+        properties
     }
 
     /// The properties by mangled name, as hooks, `__debugInfo` and built-in classes show them for a purpose.
