@@ -172,8 +172,9 @@ pub fn format_radix(mut number: u64, base: u32) -> impl DerefMut<Target = [u8]> 
     let (mut digits, mut start) = ([0; 64], 64);
     loop {
         start -= 1;
-        digits[start] = b"0123456789abcdefghijklmnopqrstuvwxyz"[(number % u64::from(base)) as usize];
-        number /= u64::from(base);
+        let quotient = if base.is_power_of_two() { number >> base.trailing_zeros() } else { number / u64::from(base) };
+        digits[start] = b"0123456789abcdefghijklmnopqrstuvwxyz"[(number - quotient * u64::from(base)) as usize];
+        number = quotient;
         if number == 0 {
             return Buffer::from_slice(&digits[start..]);
         }

@@ -26,12 +26,13 @@ fn is_cased(character: char) -> bool {
 }
 
 /// Whether a word goes on past the character. The rule for a final sigma looks past just these.
+#[inline]
 fn is_case_ignorable(character: char) -> bool {
-    match character {
-        '\'' | '.' | ':' | '^' | '`' => true,
-        ..='\x7f' => false,
-        _ => !is_cased(character) && format!("a{character}Σ").to_lowercase().ends_with('ς'),
+    #[inline(never)]
+    fn lets_sigma_end(character: char) -> bool {
+        !is_cased(character) && format!("a{character}Σ").to_lowercase().ends_with('ς')
     }
+    if character.is_ascii() { matches!(character, '\'' | '.' | ':' | '^' | '`') } else { lets_sigma_end(character) }
 }
 
 /// Appends what `mode`, which is not a simple one, makes of a character.

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use hathi_vm::prelude::*;
+use smallvec::{SmallVec, smallvec};
 
 use crate::engine::Groups;
 use crate::pattern::Pattern;
@@ -113,7 +114,8 @@ fn preg_match_all(
         _ => return Err(bad_flags()),
     };
     let mut search = pattern.matches(vm, subject, start(subject, offset)?);
-    let mut columns = vec![Array::new(); if matches.is_some() && !by_match { pattern.names.len() } else { 0 }];
+    let mut columns: SmallVec<[Array; 8]> =
+        smallvec![Array::new(); if matches.is_some() && !by_match { pattern.names.len() } else { 0 }];
     let (mut all, mut marks, mut count) = (Array::new(), Array::new(), 0_i64);
     while let Some(groups) = search.next(vm) {
         for (group, column) in columns.iter_mut().enumerate() {

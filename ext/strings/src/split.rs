@@ -50,8 +50,11 @@ fn implode(
     let estimate = |piece: Peek| piece.as_str().map_or(4, |piece| piece.len()) + separator.len();
     let mut out = StrBuf::try_with_capacity(pieces.values().map(estimate).sum::<usize>() - separator.len())?;
     for (index, piece) in pieces.values().enumerate() {
-        if index > 0 && !separator.is_empty() {
-            out.append(separator)?;
+        match separator {
+            _ if index == 0 => {}
+            [] => {}
+            &[byte] => out.push(byte),
+            _ => out.append(separator)?,
         }
         match piece.view() {
             View::Str(piece) => out.append(piece)?,
