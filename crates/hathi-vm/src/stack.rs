@@ -195,6 +195,13 @@ impl Stack {
         self.limit.addr() - self.base.addr()
     }
 
+    /// Gives an empty stack the spare block, so that it need not grow before its fiber first waits and it shrinks.
+    pub fn start_roomy(&mut self) -> Result<(), OutOfMemory> {
+        let spare = SPARE.with_borrow_mut(|spare| spare.take());
+        self.move_to(spare.map_or_else(|| Block::new(2 * SPARE_BYTES.start()), Ok)?);
+        Ok(())
+    }
+
     /// Moves the stack though it has room, to show up anything that points into it.
     pub fn relocate_for_stress(&mut self) -> Result<(), OutOfMemory> {
         // Beyond this size, copying at every call would make deep recursion take hours.
@@ -272,6 +279,18 @@ impl Stack {
         }
         self.unlink();
         self.take_header(id)
+    }
+
+    /// [`Stack::pop`] for a built-in's frame whose header is not wanted.
+    #[inline(always)]
+    pub fn pop_builtin(&mut self) {
+        let id = self.id();
+        for register in 0..self.frame().arguments.into() {
+            drop(self.take(id, register));
+        }
+        self.unlink();
+        // SAFETY: the header has just left the stack.
+        unsafe { self.pointer(id).drop_in_place() };
     }
 
     #[inline]

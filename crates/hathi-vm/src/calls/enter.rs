@@ -71,7 +71,8 @@ impl Vm {
         mut arguments: Arguments,
     ) -> Result<()> {
         let (id, fixed) = (self.stack.top(), function.fixed_parameters());
-        self.stack.reserve(id, header.registers())?;
+        // With room for the interpreter's own way in, the next call from here need not come this way.
+        self.stack.reserve(id, header.registers() + crate::interpreter::Entry::SLACK)?;
         let surplus = arguments.split_off(fixed);
         header.arguments = arguments.positional.len() as u16;
         header.pc = function.prepared().start();

@@ -133,6 +133,30 @@ impl Vm {
         self.safepoint().map(|()| result)
     }
 
+    /// As [`Vm::invoke`], for the first frame of a stack that has room.
+    pub(crate) fn enter_first(&mut self, header: Frame, arguments: Arguments) -> Result<Option<Value>> {
+        let (id, count) = (self.stack.top(), arguments.positional.len());
+        if !arguments.named.is_empty() || !self.stack.has_room(id, count) {
+            return self.invoke(header, arguments);
+        }
+        self.stack.define_header(id, header);
+        for (register, argument) in arguments.positional.into_iter().enumerate() {
+            self.stack.define(id, register, argument);
+        }
+        let Some(start) = self.enter_placed(id, count) else {
+            let (header, arguments) = self.take_placed(id, count);
+            return self.invoke(header, arguments);
+        };
+        self.stack.at_mut(id).pc = start;
+        self.stack.link(id);
+        Ok(None)
+    }
+
+    fn take_placed(&mut self, id: FrameId, count: usize) -> (Frame, Arguments) {
+        let arguments = Arguments::of((0..count).map(|register| self.stack.take(id, register)));
+        (self.stack.take_header(id), arguments)
+    }
+
     #[inline(never)]
     fn enter_placed(&mut self, id: FrameId, count: usize) -> Option<*mut Instruction> {
         let prepared = self.stack.at(id).function().prepared();
@@ -148,8 +172,7 @@ impl Vm {
         if self.takes_placed_values(id, count) {
             return self.call_placed_builtin(id, count);
         }
-        let arguments = Arguments::of((0..count).map(|register| self.stack.take(id, register)));
-        let header = self.stack.take_header(id);
+        let (header, arguments) = self.take_placed(id, count);
         self.call_header(header, arguments)
     }
 

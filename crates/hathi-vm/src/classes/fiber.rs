@@ -4,6 +4,8 @@
 //! and the carrier is free for another. If native code lies between, the fiber *parks* and keeps it.
 #![allow(unsafe_code)]
 
+use std::cell::RefCell;
+
 use corosensei::{Coroutine, CoroutineResult, Yielder};
 
 use super::HeldCallable;
@@ -18,24 +20,17 @@ use crate::stack::Stack;
 /// How many idle carriers are kept.
 const IDLE_CARRIERS: usize = 8;
 
-/// What a carrier is asked to do.
-enum Order {
-    Start(Callable, Array),
-    /// Make `Fiber::suspend` give this.
-    Resume(Result<Value>),
-}
-
 /// Why a carrier stopped.
 enum Stop {
-    Finished(Result<Value>),
+    Finished,
     Suspended,
     Parked,
 }
 
-type Handover = Yielder<(*mut Vm, Order), Stop>;
+type Handover = Yielder<*mut Vm, Stop>;
 
 struct Carrier {
-    coroutine: Coroutine<(*mut Vm, Order), Stop, (), Segment>,
+    coroutine: Coroutine<*mut Vm, Stop, (), Segment>,
     bounds: NativeBounds,
 }
 
@@ -43,10 +38,10 @@ impl Carrier {
     fn new() -> Result<Carrier> {
         let segment = Segment::take()?;
         let bounds = segment.bounds(0);
-        let coroutine = Coroutine::with_stack(segment, |handover: &Handover, mut input: (*mut Vm, Order)| {
+        let coroutine = Coroutine::with_stack(segment, |handover: &Handover, mut input: *mut Vm| {
             loop {
                 // SAFETY: whoever resumed the carrier lends it the VM until it stops.
-                let stop = unsafe { &mut *input.0 }.carry(handover, input.1);
+                let stop = unsafe { &mut *input }.carry(handover);
                 input = handover.suspend(stop);
             }
         });
@@ -73,15 +68,22 @@ struct Resumer {
 pub(crate) struct Fibers {
     /// Outermost first.
     running: Vec<Resumer>,
-    idle: Vec<Carrier>,
+    #[expect(clippy::vec_box, reason = "a switch moves one word")]
+    idle: Vec<Box<Carrier>>,
     /// The running fiber's way out.
     handover: Option<std::ptr::NonNull<Handover>>,
     /// How many native callers in the running fiber wait for PHP code.
     pub native_callers: usize,
     /// Set while code runs that the program did not call, and that may not switch.
     pub is_switching_blocked: bool,
-    /// What `Fiber::suspend` was given.
-    suspended_with: Value,
+    /// What the fiber that is being switched to is to call, if it is new.
+    starting: Option<(Callable, Arguments)>,
+    /// What the other side of a switch gets.
+    message: Option<Result<Value>>,
+    /// A [`Cause::Suspending`] to use again.
+    suspending: Option<Error>,
+    /// The level that a new fiber reports at, and the generation of the settings that it was read from.
+    first_reporting: (i64, u64),
 }
 
 impl Vm {
@@ -97,6 +99,12 @@ impl Fibers {
         self.running.iter().any(|resumer| resumer.fiber.id() == id)
     }
 
+    #[inline(always)]
+    fn receive(&mut self) -> Result<Value> {
+        self.message.take().unwrap_or(Ok(Value::NULL))
+    }
+
+    #[inline(always)]
     fn check_switchable(&self) -> Result<()> {
         if self.is_switching_blocked {
             Err(fiber_error("Cannot switch fibers in current execution context"))
@@ -160,88 +168,103 @@ impl Vm {
     }
 }
 
+#[inline(always)]
+fn state_of(fiber: &Object) -> &RefCell<Fiber> {
+    // SAFETY: callers pass instances of `Fiber`, which is final and has no properties.
+    unsafe { fiber.bare_state() }
+}
+
 fn fiber_error(message: impl Into<String>) -> Error {
     Error::exception("FiberError", message)
 }
 
 impl Vm {
     /// A carrier's work: runs the current fiber until it stops with no native frame left.
-    fn carry(&mut self, handover: &Handover, order: Order) -> Stop {
+    #[inline(always)]
+    fn carry(&mut self, handover: &Handover) -> Stop {
         (self.fibers.handover, self.fibers.native_callers) = (Some(handover.into()), 0);
-        let result = match order {
-            Order::Start(callback, arguments) => self.start_fiber(callback, arguments),
-            Order::Resume(result) => {
-                let next = self.finish_builtin(result).and_then(|value| self.complete_call(value));
-                self.run(next)
-            }
+        let result = match self.fibers.starting.take() {
+            Some((callback, arguments)) => self.start_fiber(callback, arguments),
+            None => match self.fibers.receive() {
+                Ok(value) => {
+                    self.stack.pop_builtin();
+                    let next = self.complete_call(value);
+                    self.run(next)
+                }
+                Err(error) => {
+                    let next = self.finish_builtin(Err(error)).map(|_| Next::Resume);
+                    self.run(next)
+                }
+            },
         };
         match result {
-            Err(error) if matches!(*error.0, Cause::Suspending) => Stop::Suspended,
-            result => Stop::Finished(result.map_err(|error| self.materialize(error))),
+            Err(error) if matches!(*error.0, Cause::Suspending) => {
+                self.fibers.suspending = Some(error);
+                Stop::Suspended
+            }
+            result => {
+                self.fibers.message = Some(result.map_err(|error| self.materialize(error)));
+                Stop::Finished
+            }
         }
     }
 
-    fn start_fiber(&mut self, callback: Callable, collected: Array) -> Result<Value> {
-        let mut arguments = Arguments::bind(callback.magic_name.is_none().then_some(&callback.function), &collected)?;
-        self.pass_all(&callback.function, &mut arguments)?;
+    fn start_fiber(&mut self, callback: Callable, mut arguments: Arguments) -> Result<Value> {
+        self.stack.start_roomy()?;
+        if callback.function.by_reference != 0 {
+            self.pass_all(&callback.function, &mut arguments)?;
+        }
         let header = Frame::of(&callback, FrameFlags::ENTRY | FrameFlags::DYNAMIC);
-        drop((callback, collected));
-        self.invoke(header, arguments)?.map_or_else(|| self.run(Ok(Next::Resume)), Ok).map(Value::unref)
+        drop(callback);
+        self.enter_first(header, arguments)?.map_or_else(|| self.run(Ok(Next::Resume)), Ok)
     }
 
     /// Runs the fiber until it stops, and gives what it suspended with, or null if it ended.
-    fn switch_to(&mut self, fiber: &Object, order: Order) -> Result<Value> {
-        self.fibers.check_switchable()?;
-        let mut state = fiber.state_mut::<Fiber>();
-        let mut carrier = state
-            .parked
-            .take()
-            .map(|parked| *parked)
-            .or_else(|| self.fibers.idle.pop())
-            .map_or_else(Carrier::new, Ok)?;
-        state.phase = Phase::Running;
-        state.stack.rescue();
-        let stack = std::mem::replace(&mut self.stack, std::mem::take(&mut state.stack));
-        let reporting = std::mem::replace(&mut self.errors.reporting, state.error_reporting);
-        drop(state);
-        self.fibers.running.push(Resumer { fiber: fiber.clone(), stack });
+    #[inline(always)]
+    fn switch_to(&mut self, fiber: &Object, state: &RefCell<Fiber>) -> Result<Value> {
+        let mut own = state.borrow_mut();
+        let mut carrier =
+            own.parked.take().or_else(|| self.fibers.idle.pop()).map_or_else(|| Carrier::new().map(Box::new), Ok)?;
+        own.phase = Phase::Running;
+        own.stack.rescue();
+        std::mem::swap(&mut self.stack, &mut own.stack);
+        self.fibers.running.push(Resumer { fiber: fiber.clone(), stack: std::mem::take(&mut own.stack) });
+        let reporting = std::mem::replace(&mut self.errors.reporting, own.error_reporting);
+        drop(own);
         let outer =
             (self.fibers.handover, self.fibers.native_callers, std::mem::replace(&mut self.native, carrier.bounds));
 
-        let CoroutineResult::Yield(stop) = carrier.coroutine.resume((self, order)) else {
+        let CoroutineResult::Yield(stop) = carrier.coroutine.resume(self) else {
             unreachable!("a carrier loops for ever")
         };
 
         (self.fibers.handover, self.fibers.native_callers, self.native) = outer;
-        let resumer = self.fibers.running.pop().expect("it was pushed above");
-        let mut state = fiber.state_mut::<Fiber>();
-        state.stack = std::mem::replace(&mut self.stack, resumer.stack);
-        state.error_reporting = std::mem::replace(&mut self.errors.reporting, reporting);
+        let Resumer { stack, .. } = self.fibers.running.pop().expect("it was pushed above");
+        let mut own = state.borrow_mut();
+        // What is replaced here is empty.
+        std::mem::forget(std::mem::replace(&mut own.stack, std::mem::replace(&mut self.stack, stack)));
+        own.error_reporting = std::mem::replace(&mut self.errors.reporting, reporting);
         if matches!(stop, Stop::Parked) {
-            state.parked = Some(Box::new(carrier));
+            own.parked = Some(carrier);
         } else if self.fibers.idle.len() < IDLE_CARRIERS {
             self.fibers.idle.push(carrier);
         }
-        let Stop::Finished(result) = stop else {
-            state.phase = Phase::Suspended;
-            state.stack.shrink();
-            return Ok(std::mem::take(&mut self.fibers.suspended_with));
-        };
-        state.phase = match &result {
-            Ok(_) => Phase::Returned,
-            Err(error) if matches!(*error.0, Cause::Aborted) => Phase::Aborted,
-            Err(_) => Phase::Threw,
-        };
-        (state.stack, state.callback) = Default::default();
-        state.result.set(result?.unref());
-        Ok(Value::NULL)
+        if matches!(stop, Stop::Finished) {
+            return own.finish(self.fibers.receive());
+        }
+        own.phase = Phase::Suspended;
+        own.stack.shrink();
+        self.fibers.receive()
     }
 
     fn resume_fiber(&mut self, fiber: &Object, with: Result<Value>) -> Result<Value> {
-        if fiber.state::<Fiber>().phase != Phase::Suspended {
+        self.fibers.check_switchable()?;
+        let state = state_of(fiber);
+        if state.borrow().phase != Phase::Suspended {
             return Err(fiber_error("Cannot resume a fiber that is not suspended"));
         }
-        self.switch_to(fiber, Order::Resume(with))
+        self.fibers.message = Some(with);
+        self.switch_to(fiber, state)
     }
 }
 
@@ -249,6 +272,17 @@ impl Vm {
 impl Fiber {
     fn is_waiting(&self) -> bool {
         self.phase == Phase::Suspended
+    }
+
+    fn finish(&mut self, result: Result<Value>) -> Result<Value> {
+        self.phase = match &result {
+            Ok(_) => Phase::Returned,
+            Err(error) if matches!(*error.0, Cause::Aborted) => Phase::Aborted,
+            Err(_) => Phase::Threw,
+        };
+        (self.stack, self.callback) = Default::default();
+        self.result.set(result?.unref());
+        Ok(Value::NULL)
     }
 
     /// For Reflection: the callback, until the fiber ends.
@@ -270,10 +304,22 @@ impl Fiber {
         let mut state = this.state_mut::<Fiber>();
         let callback = state.callback.get().filter(|_| state.phase == Phase::New);
         let callback = callback.ok_or_else(|| fiber_error("Cannot start a fiber that has already been started"))?;
-        state.error_reporting =
-            vm.ini("error_reporting").map_or(Level::ALL.bits(), |level| hathi_ops::str_to_int(&level));
+        vm.fibers.check_switchable()?;
+        if vm.fibers.first_reporting.1 != vm.settings.generation {
+            let level = vm.ini("error_reporting").map_or(Level::ALL.bits(), |level| hathi_ops::str_to_int(&level));
+            vm.fibers.first_reporting = (level, vm.settings.generation);
+        }
+        state.error_reporting = vm.fibers.first_reporting.0;
         drop(state);
-        vm.switch_to(this, Order::Start(callback, super::functions::forwarded(call, 0)))
+        let arguments = match call.named {
+            None => Arguments::of(call.args.iter().cloned()),
+            Some(_) => Arguments::bind(
+                callback.magic_name.is_none().then_some(&callback.function),
+                &super::functions::forwarded(call, 0),
+            )?,
+        };
+        vm.fibers.starting = Some((callback, arguments));
+        vm.switch_to(this, state_of(this)).inspect_err(|_| vm.fibers.starting = None)
     }
 
     fn resume(vm: &mut Vm, this: &Object, #[default(null)] value: &Value) -> Result<Value> {
@@ -317,22 +363,24 @@ impl Fiber {
         let (Some(resumer), Some(handover)) = (vm.fibers.running.last(), vm.fibers.handover) else {
             return Err(fiber_error("Cannot suspend outside of a fiber"));
         };
-        if resumer.fiber.state::<Fiber>().is_force_closed {
+        if state_of(&resumer.fiber).borrow().is_force_closed {
             return Err(fiber_error("Cannot suspend in a force-closed fiber"));
         }
         vm.fibers.check_switchable()?;
-        vm.fibers.suspended_with = value.clone();
+        vm.fibers.message = Some(Ok(value.clone()));
         if vm.fibers.native_callers == 0 && !vm.stack.frame().flags.contains(FrameFlags::ENTRY) {
-            return Err(Error::new(Cause::Suspending));
+            return Err(vm.fibers.suspending.take().unwrap_or_else(|| Error::new(Cause::Suspending)));
         }
         let own = (vm.fibers.handover, vm.fibers.native_callers, vm.native);
         // The VM changes while the fiber is parked, so the compiler must see its address escape.
         let vm = std::hint::black_box(std::ptr::from_mut(vm));
         // SAFETY: the handover lies on the running carrier, and the VM is lent again when that is resumed.
-        let (order, vm) = unsafe { (handover.as_ref().suspend(Stop::Parked).1, &mut *vm) };
+        let vm = unsafe {
+            handover.as_ref().suspend(Stop::Parked);
+            &mut *vm
+        };
         (vm.fibers.handover, vm.fibers.native_callers, vm.native) = own;
-        let Order::Resume(result) = order else { unreachable!("a parked fiber has started") };
-        result
+        vm.fibers.receive()
     }
 
     #[php(returns = "?Fiber")]

@@ -158,6 +158,28 @@ impl Machine {
         self.finish(value, true)
     }
 
+    /// As [`Machine::set_element`], in place where that overwrites something uncounted in a list.
+    #[inline(always)]
+    pub(super) fn set_list_element(&mut self) -> Handled {
+        let src = Src::from_bits(self.op().c);
+        let (key, value) = (self.raw(self.b()), self.raw(src));
+        // SAFETY: the place is used at once.
+        let mut place = unsafe { Place::register(self.register(self.a().offset())) };
+        let is_plain = crate::type_check::Tags::VALUES.contains(value.tag()) && value.tag() != hathi_heap::Tag::Array;
+        match key.as_int() {
+            Some(index)
+                if is_plain
+                    && self.op().store == Store::Discard
+                    && place.own_list_element(index)
+                    && !place.tag().is_counted() =>
+            {
+                std::mem::forget(place.replace(self.own(src, value)));
+                self.next()
+            }
+            _ => self.aside(Machine::set_element),
+        }
+    }
+
     /// `a[b] = c`, where `a` is a local.
     #[inline(always)]
     pub(super) fn set_element(&mut self) -> Handled {

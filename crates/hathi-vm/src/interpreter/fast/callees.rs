@@ -13,7 +13,7 @@ use crate::interpreter::sites::{Method, Site, named_key};
 use crate::{Callable, Class, ClassRef, Function};
 
 /// A method that lives as long as its class, and that calls need no more than a header for.
-fn plain_method(callable: Callable) -> Option<Method> {
+pub(in crate::interpreter) fn plain_method(callable: Callable) -> Option<Method> {
     // SAFETY: a class keeps its methods for ever.
     callable.magic_name.is_none().then(|| (unsafe { &*Rc::as_ptr(&callable.function) }, callable.this.is_none()))
 }
@@ -21,7 +21,12 @@ fn plain_method(callable: Callable) -> Option<Method> {
 impl Machine {
     /// Writes only the fields that a pending call needs.
     #[inline(always)]
-    fn write_header(&self, function: *const Function, (payload, tag): (u64, Tag), flags: FrameFlags) -> *mut Frame {
+    pub(super) fn write_header(
+        &self,
+        function: *const Function,
+        (payload, tag): (u64, Tag),
+        flags: FrameFlags,
+    ) -> *mut Frame {
         let header = self.header_at(self.b().offset());
         // SAFETY: the header lies in this frame's temporaries.
         unsafe {

@@ -9,6 +9,7 @@ use crate::builtin::Call;
 use crate::classes::Closure;
 use crate::frame::{Frame, FrameFlags, HEADER_BYTES, VALUE_BYTES};
 use crate::interpreter::Instruction;
+use crate::interpreter::instruction::Src;
 use crate::interpreter::prepared::{Entry, MOST_PLAIN_ARGUMENTS, Prepared, PreparedParameter};
 
 /// Readies the frame of user code whose header and arguments are in place, if the call is a plain one.
@@ -202,6 +203,52 @@ impl Machine {
         Some(Flow::Go)
     }
 
+    /// `...a`, where that is a list of plain values and the callee at `b` has no arguments yet and takes no reference.
+    #[inline(always)]
+    pub(super) fn spread_list(&mut self) -> Handled {
+        let (src, offset) = (self.a(), self.b().offset());
+        let (list, collected) = (self.defined(src)?, self.register(offset + HEADER_BYTES));
+        let is_plain =
+            |list: &hathi_heap::Array| list.has_list_layout() && list.values().all(|value| value.tag() != Tag::Ref);
+        // SAFETY: a pending call's header is there.
+        let takes_values = unsafe { (*self.header_at(offset)).function().by_reference == 0 };
+        (takes_values && collected.as_array()?.is_empty() && is_plain(list.as_array()?)).then_some(())?;
+        *collected = self.own(src, list);
+        self.next()
+    }
+
+    /// A plain call to user code at `b`, whose arguments have been collected in a list.
+    #[inline(always)]
+    pub(super) fn call_list(&mut self) -> Handled {
+        let offset = self.b().offset();
+        let (callee, collected) =
+            (self.header_at(offset), self.raw_register(Src::from_bits((offset + HEADER_BYTES) as u32)));
+        let list = collected.as_array().filter(|list| list.has_list_layout())?;
+        // SAFETY: a pending call's header is there. The arguments are written only if the frame fits, and have
+        // been checked, so that entering cannot fail; nothing above the header is live but the list.
+        unsafe {
+            let prepared = (*callee)
+                .function()
+                .prepared
+                .get()
+                .filter(|prepared| prepared.native.is_none() && prepared.takes_plainly(list.len()))?;
+            let fits = list
+                .values()
+                .zip(&prepared.parameters)
+                .all(|(argument, parameter)| parameter.tags.contains(argument.tag()));
+            let end = callee.cast::<u8>().wrapping_add(prepared.frame_bytes as usize + Entry::SLACK * VALUE_BYTES);
+            (fits && end <= self.vm().stack.limit && !(*callee).flags.contains(FrameFlags::EXTRAS)).then_some(())?;
+            for (index, argument) in list.values().enumerate() {
+                self.define(offset + HEADER_BYTES + index * VALUE_BYTES, argument.to_value());
+            }
+            enter_plainly(callee, prepared, list.len(), self.vm().stack.limit).expect("the call has been checked");
+            drop(std::mem::ManuallyDrop::into_inner(collected));
+            ((*callee).back, self.frame().pc) = (offset as u32, self.pc);
+            (self.fp, self.pc) = (callee, prepared.start());
+        }
+        Some(Flow::Go)
+    }
+
     /// As [`Machine::call`], where the callee was a built-in when the instruction first ran.
     #[inline(always)]
     pub(super) fn call_builtin(&mut self) -> Handled {
@@ -255,8 +302,11 @@ impl Machine {
 }
 
 impl crate::Vm {
-    #[cold]
+    #[inline]
     fn fail_builtin(&mut self, error: crate::Error, flags: FrameFlags) -> crate::Result<crate::interpreter::Next> {
+        if matches!(*error.0, crate::error::Cause::Suspending) {
+            return Err(error);
+        }
         let result = self.finish_builtin(Err(error)).map(Some).or_else(|error| self.follow_tail_call(error, flags))?;
         self.entered(result)
     }

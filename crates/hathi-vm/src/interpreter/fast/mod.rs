@@ -7,6 +7,7 @@
 //! anything that may look at them, and read back after anything that may push a frame.
 #![allow(unsafe_code)]
 
+mod accessors;
 mod arithmetic;
 mod arrays;
 mod callees;
@@ -26,6 +27,8 @@ use std::mem::ManuallyDrop;
 use hathi_bytecode::Fetch;
 use hathi_heap::{Tag, Value};
 
+pub(super) use accessors::Accessor;
+pub(super) use callees::plain_method;
 pub(crate) use calls::{enter_exactly, enter_plainly};
 use dispatch::{ANY, Body, Exit, Shape};
 pub(crate) use dispatch::{Handler, unseen};

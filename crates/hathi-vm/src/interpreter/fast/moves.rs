@@ -93,6 +93,30 @@ impl Machine {
         Some(Flow::Go)
     }
 
+    /// A cast that leaves values with the tags `c` as they are.
+    #[inline(always)]
+    pub(super) fn cast_to_same(&mut self) -> Handled {
+        let value = self.raw(self.a());
+        if Tags::from_bits(self.op().c).contains(value.tag()) {
+            self.finish(self.own(self.a(), value), false)
+        } else {
+            self.aside(Machine::cast)
+        }
+    }
+
+    /// Saves the error level in the temporary `a`.
+    #[inline(always)]
+    pub(super) fn begin_silence(&mut self) -> Handled {
+        self.define(self.a().offset(), self.vm().begin_silence().into());
+        self.next()
+    }
+
+    #[inline(always)]
+    pub(super) fn end_silence(&mut self) -> Handled {
+        self.vm().end_silence(self.raw_register(self.a()).as_int()?);
+        self.next()
+    }
+
     /// `data` points at the kind of cast.
     #[inline(always)]
     pub(super) fn cast(&mut self) -> Handled {

@@ -8,7 +8,7 @@ use super::arrays::{assignable, lookup, plain_key};
 use super::strings::append_to;
 use super::{Handled, Machine, lend, through_reference};
 use crate::Storage;
-use crate::interpreter::instruction::Store;
+use crate::interpreter::instruction::{Src, Store};
 use crate::interpreter::sites::{Access, Change, FastPath, FastStep};
 use crate::type_check::Tags;
 
@@ -150,6 +150,34 @@ impl Machine {
         self.release_path(path);
         drop(old);
         self.finish(result, true)
+    }
+
+    /// As [`Machine::update_path`], for `+=` or `-=` on a number in the local list `a`, under the index `c`, and
+    /// then under `jump` unless that is zero.
+    #[inline(always)]
+    pub(super) fn update_in_lists(&mut self) -> Handled {
+        let op = self.op();
+        // SAFETY: the place is used at once.
+        let mut place = unsafe { Place::register(self.register(self.a().offset())) };
+        let mut enter =
+            |index: u32| self.raw(Src::from_bits(index)).as_int().is_some_and(|index| place.own_list_element(index));
+        if enter(op.c) && (op.jump == 0 || enter(op.jump as u32)) {
+            let (old, operand, adds) =
+                (lend(&place.peek()), self.raw(self.b()), *self.cached::<BinaryOp>() == BinaryOp::Add);
+            if let (Some(old), Some(operand)) = (old.as_float(), operand.as_float()) {
+                std::mem::forget(place.replace(if adds { old + operand } else { old - operand }.into()));
+                return self.next();
+            }
+            if let Some(new) = old
+                .as_int()
+                .zip(operand.as_int())
+                .and_then(|(old, operand)| if adds { old.checked_add(operand) } else { old.checked_sub(operand) })
+            {
+                std::mem::forget(place.replace(new.into()));
+                return self.next();
+            }
+        }
+        self.aside(Machine::update_path)
     }
 
     /// `path op= b`; `cache` points at the operator.

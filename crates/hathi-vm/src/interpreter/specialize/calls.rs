@@ -10,7 +10,7 @@ use hathi_heap::{Str, Template};
 
 use super::{Chosen, Refusal, Specializer};
 use crate::builtin::Check;
-use crate::interpreter::fast::Kind;
+use crate::interpreter::fast::{Accessor, Kind, plain_method};
 use crate::interpreter::instruction::{Instruction, Word};
 use crate::interpreter::sites::Method;
 use crate::type_check::Tags;
@@ -68,6 +68,17 @@ impl<'a> Specializer<'a> {
                 data: self.site::<Method>(&Str::empty()),
                 ..self.init(Kind::InitNamedMethod, callee)
             },
+            Op::InitMethod { callee, object, name } if self.calls_accessor(callee, object, name) => Instruction {
+                a: self.src(object),
+                data: self.site::<Accessor>(self.name(name)?),
+                ..self.init(Kind::CallAccessor, callee)
+            },
+            Op::SpreadArguments { callee, src } => {
+                Instruction { a: self.src(src), ..self.init(Kind::SpreadList, callee) }
+            }
+            Op::Call { callee, arguments: Arguments::Collected, .. } if !self.vm.settings.moves_stack => {
+                self.init(Kind::CallList, callee)
+            }
             Op::MakeClosure { index, .. } => {
                 let template = self.vm.builtin_class("Closure").state.template.get().ok_or(Refusal::NotYet)?;
                 Instruction { c: index, data: Word::pointing_at(template), ..self.twin(Kind::MakeClosure) }
@@ -121,6 +132,24 @@ impl<'a> Specializer<'a> {
             Op::Return { .. } => self.leaving(self.label).ok_or(Refusal::Never)?,
             _ => return Err(Refusal::Never),
         })
+    }
+
+    /// Whether the call has no arguments, and the method that it finds this time is an accessor.
+    fn calls_accessor(&self, callee: Temp, object: Operand, name: Operand) -> bool {
+        let is_bare = matches!(self.op(1), Some(&Op::Call { callee: called, arguments: Arguments::Positional { count: 0, .. }, .. }) if called == callee);
+        let receiver = if object == Operand::This {
+            self.vm.stack.frame().this_value().clone()
+        } else {
+            self.vm.peek_operand(object)
+        };
+        let finds_accessor = |object, name| {
+            let method = self.vm.find_method(object, name, self.function.scope).ok().and_then(plain_method);
+            method.is_some_and(|(method, _)| {
+                !matches!(Accessor::of(method, self.vm.class_of(object)), Accessor::Method(_))
+            })
+        };
+        is_bare
+            && receiver.as_object().zip(self.name(name).ok()).is_some_and(|(object, name)| finds_accessor(object, name))
     }
 
     fn checking(&self, kind: Kind, src: Operand) -> Instruction {

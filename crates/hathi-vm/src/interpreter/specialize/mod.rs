@@ -4,7 +4,7 @@ mod calls;
 mod names;
 mod places;
 
-use hathi_bytecode::{BinaryOp, Cast, Code, Comparison, Dst, Fetch, Item, Label, Op, Operand, Temp};
+use hathi_bytecode::{BinaryOp, Cast, Code, Comparison, Dst, Fetch, Item, Label, Op, Operand, Temp, TypeMask};
 use hathi_heap::{Key, ShapeId, Tag, Value};
 
 use super::Prepared;
@@ -146,7 +146,22 @@ impl<'a> Specializer<'a> {
             Op::Spaceship { left, right, .. } => self.binary(Kind::Spaceship, left, right),
             Op::Not { src, .. } => self.testing(self.unary(Kind::Falsity, src)),
             Op::Cast { to: Cast::Bool, src, .. } => self.testing(self.unary(Kind::Truth, src)),
-            Op::Cast { ref to, src, .. } => Instruction { data: Word::pointing_at(to), ..self.unary(Kind::Cast, src) },
+            Op::Cast { ref to, src, .. } => {
+                let unchanged = match to {
+                    Cast::Int => TypeMask::INT,
+                    Cast::Float => TypeMask::FLOAT,
+                    Cast::String => TypeMask::STRING,
+                    Cast::Array => TypeMask::ARRAY,
+                    Cast::Object | Cast::Bool => TypeMask::empty(),
+                };
+                Instruction {
+                    c: Tags::of(unchanged).bits(),
+                    data: Word::pointing_at(to),
+                    ..self.unary(Kind::Cast, src)
+                }
+            }
+            Op::BeginSilence { saved } => self.unary(Kind::BeginSilence, Operand::Peek(saved)),
+            Op::EndSilence { saved } => self.unary(Kind::EndSilence, Operand::Peek(saved)),
             Op::Join { ref parts, .. } => {
                 Instruction { data: self.sources(parts.iter().copied()), ..self.twin(Kind::Join) }
             }
@@ -171,8 +186,8 @@ impl<'a> Specializer<'a> {
                 let jump = -(self.label.0 as i32) * size_of::<Instruction>() as i32;
                 Instruction { data: Word::pointing_at(&**table), jump, ..self.unary(Kind::Switch, src) }
             }
-            Op::JumpUnlessAsserting { target } if self.vm.settings.assertions < 0 => {
-                Instruction { jump: self.distance(target), ..self.twin(Kind::Jump) }
+            Op::JumpUnlessAsserting { target } => {
+                Instruction { jump: self.distance(target), ..self.twin(Kind::JumpUnlessAsserting) }
             }
 
             Op::GetLocal { mode: Fetch::Isset, src, .. } => {

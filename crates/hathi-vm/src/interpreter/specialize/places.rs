@@ -57,11 +57,31 @@ impl<'a> Specializer<'a> {
                 (Root::Local(local), [], Dst::Discard) => {
                     self.arithmetic(op, Dst::Local(local), Operand::Local(local), value)?
                 }
-                _ => Instruction {
-                    b: self.src(value),
-                    cache: Word::pointing_at(op),
-                    ..self.on_path(Kind::UpdatePath, place)?
-                },
+                _ => {
+                    let twin = Instruction {
+                        b: self.src(value),
+                        cache: Word::pointing_at(op),
+                        ..self.on_path(Kind::UpdatePath, place)?
+                    };
+                    let index = |step: &Step| match *step {
+                        Step::Dim(key) if self.field_name(key).is_none() && key != Operand::This => {
+                            Some(self.src(key).bits())
+                        }
+                        _ => None,
+                    };
+                    match (place.root, place.steps.iter().map(index).collect::<Option<Vec<_>>>().as_deref()) {
+                        (Root::Local(local), Some(&[c, ref inner @ ..]))
+                            if inner.len() < 2
+                                && dst == Dst::Discard
+                                && matches!(op, BinaryOp::Add | BinaryOp::Sub) =>
+                        {
+                            let (a, jump) =
+                                (self.src(Operand::Local(local)), inner.first().map_or(0, |&index| index as i32));
+                            Instruction { kind: Kind::UpdateInLists, a, c, jump, ..twin }
+                        }
+                        _ => twin,
+                    }
+                }
             },
             Op::Increment { kind, dst, ref place } => self.increment(kind, dst, place)?,
             Op::MakeRef { ref place, .. } => self.on_path(Kind::ReferencePath, place)?,
