@@ -29,6 +29,30 @@ pub struct Code {
     pub classes: Box<[Rc<ClassDecl>]>,
 }
 
+/// Frees nested declarations without recursion.
+impl Drop for Code {
+    fn drop(&mut self) {
+        let mut waiting = Vec::new();
+        self.give_up_nested(&mut waiting);
+        while let Some(function) = waiting.pop() {
+            if let Some(mut function) = Rc::into_inner(function) {
+                function.code.give_up_nested(&mut waiting);
+            }
+        }
+    }
+}
+
+impl Code {
+    fn give_up_nested(&mut self, functions: &mut Vec<Rc<FunctionDecl>>) {
+        functions.extend(std::mem::take(&mut self.functions));
+        for class in std::mem::take(&mut self.classes).into_iter().filter_map(Rc::into_inner) {
+            functions.extend(class.methods);
+            functions
+                .extend(class.properties.into_iter().flat_map(|property| property.get.into_iter().chain(property.set)));
+        }
+    }
+}
+
 /// What happens when an instruction in `range` throws.
 ///
 /// At `target` the live temporaries are `temp` and those live at the start of `range`, which is not empty. A

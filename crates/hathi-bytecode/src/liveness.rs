@@ -1,6 +1,6 @@
 //! Which temporaries hold something at each instruction. Computing this also verifies the code.
 
-use crate::{Arguments, Code, Dst, Effect, FRAME_HEADER, HandlerKind, Label, Op, Operand, Temp};
+use crate::{Arguments, Code, Dst, Effect, FRAME_HEADER, Handler, HandlerKind, Label, Op, Operand, Temp};
 
 /// What a live temporary holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -41,8 +41,13 @@ impl Liveness {
     pub fn of(code: &Code) -> Checked<Liveness> {
         let mut liveness = Liveness { nodes: Vec::new(), sets: vec![None; code.ops.len()] };
         let mut work = if code.ops.is_empty() { Vec::new() } else { vec![(Label(0), 0)] };
+        let mut handlers: Vec<_> =
+            code.handlers.iter().filter(|handler| handler.kind != HandlerKind::InsideFinally).collect();
+        handlers.sort_by_key(|handler| handler.range.start);
         while let Some((label, set)) = work.pop() {
-            liveness.visit(code, label, set, &mut work).map_err(|fault| format!("instruction {}: {fault}", label.0))?;
+            liveness
+                .visit(code, &handlers, label, set, &mut work)
+                .map_err(|fault| format!("instruction {}: {fault}", label.0))?;
         }
         Ok(liveness)
     }
@@ -57,17 +62,24 @@ impl Liveness {
         self.list(self.sets[label.0 as usize].map_or(0, |sets| sets.1))
     }
 
-    fn visit(&mut self, code: &Code, label: Label, mut set: SetId, work: &mut Vec<(Label, SetId)>) -> Checked<()> {
+    /// `handlers` are in the order in which their ranges start.
+    fn visit(
+        &mut self,
+        code: &Code,
+        handlers: &[&Handler],
+        label: Label,
+        mut set: SetId,
+        work: &mut Vec<(Label, SetId)>,
+    ) -> Checked<()> {
         let op = code.ops.get(label.0 as usize).ok_or("control runs off the end")?;
         if let Some((known, _)) = self.sets[label.0 as usize] {
             let agree = known == set || self.list(known) == self.list(set);
             return if agree { Ok(()) } else { Err(format!("{:?} meets {:?}", self.list(known), self.list(set))) };
         }
         let before = set;
-        for handler in &code.handlers {
-            if handler.range.start == label && handler.kind != HandlerKind::InsideFinally {
-                work.push((handler.target, self.define(code, set, handler.temp, Holds::Value)?));
-            }
+        let later = &handlers[handlers.partition_point(|handler| handler.range.start < label)..];
+        for handler in later.iter().take_while(|handler| handler.range.start == label) {
+            work.push((handler.target, self.define(code, set, handler.temp, Holds::Value)?));
         }
 
         let mut effects = Vec::new();

@@ -109,7 +109,11 @@ fn construction(attribute: &Attribute, arguments: Array) -> Initializer {
         ops: ops.into(),
         constants: [attribute.name.clone().into(), arguments.into()].into(),
         temps: collected.next().0,
-        ..Code::default()
+        locals: Box::default(),
+        handlers: Box::default(),
+        statics: Box::default(),
+        functions: Box::default(),
+        classes: Box::default(),
     };
     let source = Source {
         file: attribute.file.clone(),

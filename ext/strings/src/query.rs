@@ -14,39 +14,42 @@ struct Builder<'a> {
     numeric_prefix: &'a [u8],
     encode: fn(&Str) -> Result<Str>,
     /// The objects and references being written, which are left out where they recur.
-    open: Vec<Value>,
+    open: std::collections::HashSet<u64>,
+    /// The name of the member being written; `None` for the data itself.
+    name: Option<Vec<u8>>,
 }
 
 impl Builder<'_> {
-    fn members(&mut self, vm: &mut Vm, parent: Option<&[u8]>, members: &Array) -> Result<()> {
+    fn members(&mut self, vm: &mut Vm, members: &Array) -> Result<()> {
         for (key, value) in members.iter() {
             let prefix = if matches!(key, Key::Int(_)) { self.numeric_prefix } else { b"" };
             let key = (self.encode)(&vm.to_str(&key.into())?)?;
-            let name = parent.map_or_else(|| [prefix, &key].concat(), |parent| [parent, b"%5B", &key, b"%5D"].concat());
-            vm.deeper(|vm| self.member(vm, Some(&name), value.into()))?;
+            let outer = self.name.as_ref().map(Vec::len);
+            let part = if outer.is_some() { [b"%5B", &*key, b"%5D"].concat() } else { [prefix, &key].concat() };
+            self.name.get_or_insert_default().extend(part);
+            vm.deeper(|vm| self.member(vm, value.into()))?;
+            match (outer, &mut self.name) {
+                (Some(length), Some(name)) => name.truncate(length),
+                _ => self.name = None,
+            }
         }
         Ok(())
     }
 
-    fn member(&mut self, vm: &mut Vm, name: Option<&[u8]>, value: Value) -> Result<()> {
-        let is_same = |open: &Value| match (open.view(), value.view()) {
-            (View::Object(a), View::Object(b)) => a == b,
-            (View::Ref(a), View::Ref(b)) => a == b,
-            _ => false,
-        };
-        if self.open.iter().any(is_same) {
+    fn member(&mut self, vm: &mut Vm, value: Value) -> Result<()> {
+        let identity = matches!(value.view(), View::Object(_) | View::Ref(_)).then(|| value.payload());
+        if identity.is_some_and(|identity| !self.open.insert(identity)) {
             return Ok(());
         }
-        self.open.push(value.clone());
         match value.view() {
             View::Undef | View::Null | View::Resource(_) => {}
-            View::Ref(reference) => self.member(vm, name, reference.get())?,
-            View::Array(members) => self.members(vm, name, members)?,
+            View::Ref(reference) => self.member(vm, reference.get())?,
+            View::Array(members) => self.members(vm, members)?,
             View::Object(object) if is_instance(vm, &value, "UnitEnum") => {
                 let class = vm.type_name(&value);
-                match name {
+                match self.name {
                     None => return Err(Error::argument_type(1, format!("must not be an enum, {class} given"))),
-                    Some(_) if is_instance(vm, &value, "BackedEnum") => self.member(vm, name, object.get(1))?,
+                    Some(_) if is_instance(vm, &value, "BackedEnum") => self.member(vm, object.get(1))?,
                     Some(_) => {
                         return Err(Error::value_error(format!(
                             "Unbacked enum {class} cannot be converted to a string"
@@ -56,15 +59,17 @@ impl Builder<'_> {
             }
             View::Object(object) => {
                 let members = vm.visible_properties(object)?;
-                self.members(vm, name, &members)?;
+                self.members(vm, &members)?;
             }
             scalar => {
                 let text = if let View::Bool(false) = scalar { Str::byte(b'0') } else { vm.to_str(&value)? };
                 let separator = if self.out.is_empty() { b"" } else { self.separator };
-                self.out.append(&[separator, name.unwrap_or_default(), b"=", &(self.encode)(&text)?].concat())?;
+                self.out.append(
+                    &[separator, self.name.as_deref().unwrap_or_default(), b"=", &(self.encode)(&text)?].concat(),
+                )?;
             }
         }
-        self.open.pop();
+        identity.inspect(|identity| _ = self.open.remove(identity));
         Ok(())
     }
 }
@@ -80,8 +85,15 @@ fn http_build_query(
     let separator =
         arg_separator.cloned().or_else(|| vm.ini("arg_separator.output")).unwrap_or_else(|| Str::byte(b'&'));
     let encode = if encoding_type == PHP_QUERY_RFC3986 { rawurlencode } else { urlencode };
-    let mut builder = Builder { out: StrBuf::new(), separator: &separator, numeric_prefix, encode, open: Vec::new() };
-    builder.member(vm, None, data.clone())?;
+    let mut builder = Builder {
+        out: StrBuf::new(),
+        separator: &separator,
+        numeric_prefix,
+        encode,
+        open: Default::default(),
+        name: None,
+    };
+    builder.member(vm, data.clone())?;
     Ok(builder.out.finish())
 }
 

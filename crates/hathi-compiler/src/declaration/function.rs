@@ -17,6 +17,8 @@ use crate::compiler::{Compiler, FunctionContext};
 use crate::expression::is_superglobal;
 use crate::names::is_named;
 
+const LONGEST_OUTER_NAME: usize = 1024;
+
 impl<'a> Compiler<'a> {
     /// Compiles the body of another function, and hands back what that built.
     pub(super) fn in_function<T>(
@@ -198,6 +200,8 @@ impl<'a> Compiler<'a> {
     pub fn closure(&mut self, tree: &tree::Function<'a>) -> Result<u32> {
         let outer = match (&self.class, self.function.name) {
             (_, b"") => &self.options.file,
+            // Each name contains that of the closure around it, which would make deep nesting quadratic.
+            (_, name) if name.len() > LONGEST_OUTER_NAME => &self.options.file,
             (_, name) if self.function.can_be_rebound => name,
             (Some(class), name) => self.join(&[class.name, b"::", name, b"()"]),
             (None, name) => self.join(&[name, b"()"]),

@@ -20,8 +20,8 @@ use crate::tree::{Block, DocComment, Expr, ExprKind, ExprRef, Name, NameKind};
 use crate::{Arena, Diagnostic, Kind, Options, Severity, Token, descend};
 use input::Input;
 
-/// PHP's parser gives up at about this depth.
-const MAX_DEPTH: u32 = 10_000;
+/// Counted in levels of the parser, of which one construct takes at most a few.
+const MAX_DEPTH: u32 = 250_000;
 
 type Result<T> = std::result::Result<T, Box<Diagnostic>>;
 

@@ -224,7 +224,8 @@ impl<'a> Specializer<'a> {
             | Op::InitParentHook { callee: started, .. } => (started == callee).then_some(false),
             _ => None,
         };
-        self.code.ops[..self.label.0 as usize].iter().rev().find_map(starts) == Some(true)
+        // Looking further back would make deeply nested calls quadratic.
+        self.code.ops[..self.label.0 as usize].iter().rev().take(64).find_map(starts) == Some(true)
     }
 
     /// A twin for a whole call to a built-in that needs no frame, if its arguments are locals and constants.
