@@ -2,7 +2,7 @@
 //!
 //! One that fails is run again the general way, so that its error has a trace.
 
-use std::mem::MaybeUninit;
+use std::mem::{ManuallyDrop, MaybeUninit};
 
 use hathi_heap::Value;
 
@@ -47,17 +47,20 @@ impl Machine {
     pub(super) fn call_pure(&mut self) -> Handled {
         let (arguments, native) = (self.site::<Box<[(Src, Tags)]>>(), *self.cached::<Native>());
         let mut lent = [const { MaybeUninit::<Lent>::uninit() }; MOST_PLAIN_ARGUMENTS];
-        let mut has_temps = false;
-        for (copy, &(src, tags)) in lent.iter_mut().zip(arguments) {
-            let argument = copy.write(self.raw(src));
-            has_temps |= src.is_consumed() & argument.is_counted();
-            // Only a parameter taken by reference has the tag of one.
-            if !tags.contains(argument.tag()) && !tags.contains(copy.write(self.peek(src)).tag()) {
-                return None;
+        // Unless this twin stands for the whole call, the arguments are side by side in temporaries.
+        let has_temps = self.op().fused == 0;
+        let first: *const Value = match arguments.first() {
+            Some((src, _)) if has_temps => self.fp.wrapping_byte_add(src.offset()).cast(),
+            _ => {
+                for (copy, &(src, _)) in lent.iter_mut().zip(arguments) {
+                    copy.write(self.peek(src));
+                }
+                lent.as_ptr().cast()
             }
-        }
-        // SAFETY: the copies have just been written, and the built-in cannot change the registers.
-        let args = unsafe { std::slice::from_raw_parts(lent.as_ptr().cast(), arguments.len()) };
+        };
+        // SAFETY: the temporaries are live and the copies written. With no frame pushed, the stack does not move.
+        let args = unsafe { std::slice::from_raw_parts(first, arguments.len()) };
+        args.iter().zip(arguments).all(|(argument, (_, tags))| tags.contains(argument.tag())).then_some(())?;
         let vm = self.save();
         vm.is_frameless = true;
         let result = native(vm, &Call { args, this: &Value::UNDEF, class: None, named: None });
@@ -65,7 +68,7 @@ impl Machine {
         let result = result.ok()?;
         if has_temps {
             for &(src, _) in arguments {
-                self.release(src);
+                drop(ManuallyDrop::into_inner(self.raw_register(src)));
             }
         }
         self.skip_fused();
