@@ -20,7 +20,7 @@ pub struct Code {
     pub locals: Box<[Str]>,
     /// How many temporaries the code uses, callees' headers and arguments included.
     pub temps: u32,
-    /// Innermost first.
+    /// In the order in which their ranges end, so the innermost comes first.
     pub handlers: Box<[Handler]>,
     /// The names of `static` variables.
     pub statics: Box<[Str]>,

@@ -91,7 +91,11 @@ impl Vm {
     /// Jumps to a handler of the current frame, or else releases its temporaries and gives the error back.
     fn handle_in_frame(&mut self, mut error: Error, mut live: LiveSet) -> Result<()> {
         let (id, function, label) = (self.stack.id(), self.stack.frame().function_ref(), self.stack.frame().label());
-        for handler in function.decl.code.handlers.iter().filter(|handler| handler.range.contains(&label)) {
+        let handlers = &function.decl.code.handlers;
+        for handler in handlers[handlers.partition_point(|handler| handler.range.end <= label)..]
+            .iter()
+            .filter(|handler| handler.range.contains(&label))
+        {
             let register = self.stack.temp_register(id, handler.temp);
             if handler.kind == HandlerKind::InsideFinally {
                 if let (Cause::Thrown(exception), true) = (&*error.0, live.contains(&(handler.temp, Holds::Value)))
