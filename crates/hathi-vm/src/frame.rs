@@ -96,13 +96,20 @@ impl Frame {
 
     #[inline(always)]
     pub fn of(callable: &Callable, flags: FrameFlags) -> Frame {
+        let mut frame = Frame::of_named(callable, flags);
+        if let Some(name) = &callable.magic_name {
+            frame.extras_mut().magic_name = Some(name.clone());
+        }
+        frame
+    }
+
+    /// [`Frame::of`] for a function that does not stand in for another.
+    #[inline(always)]
+    pub fn of_named(callable: &Callable, flags: FrameFlags) -> Frame {
         let mut frame = Frame::new(Rc::as_ptr(&callable.function), callable.this.clone(), callable.called, flags);
         if let Some(closure) = &callable.closure {
             frame.closure.write(closure.clone());
             frame.flags |= FrameFlags::CLOSURE;
-        }
-        if let Some(name) = &callable.magic_name {
-            frame.extras_mut().magic_name = Some(name.clone());
         }
         frame
     }

@@ -17,7 +17,10 @@ impl Vm {
     /// Calls with positional arguments. A reference that the callee returns is followed.
     #[inline]
     pub fn call(&mut self, callable: &Callable, arguments: impl IntoIterator<Item = Value>) -> Result<Value> {
-        self.call_positional(Frame::of(callable, CALLBACK), arguments).map(Value::unref)
+        if callable.magic_name.is_some() {
+            return self.call_header(Frame::of(callable, CALLBACK), Arguments::of(arguments)).map(Value::unref);
+        }
+        self.call_positional(|| Frame::of_named(callable, CALLBACK), arguments).map(Value::unref)
     }
 
     /// Calls the global function with this name.
@@ -50,7 +53,10 @@ impl Vm {
         method: &FunctionRef,
         arguments: impl IntoIterator<Item = Value>,
     ) -> Result<Value> {
-        self.call_positional(Frame::new(Rc::as_ptr(method), Some(object.clone()), None, FrameFlags::ENTRY), arguments)
+        self.call_positional(
+            || Frame::new(Rc::as_ptr(method), Some(object.clone()), None, FrameFlags::ENTRY),
+            arguments,
+        )
     }
 
     /// Calls a method by name, whatever its visibility.
@@ -94,7 +100,11 @@ impl Vm {
 
     /// As [`Vm::call_header`]. A plain call's arguments go straight to their registers.
     #[inline(always)]
-    fn call_positional(&mut self, header: Frame, arguments: impl IntoIterator<Item = Value>) -> Result<Value> {
+    fn call_positional(
+        &mut self,
+        header: impl FnOnce() -> Frame,
+        arguments: impl IntoIterator<Item = Value>,
+    ) -> Result<Value> {
         let arguments = arguments.into_iter();
         let id = self.stack.top();
         let is_plain = |&count: &usize| {
@@ -105,9 +115,10 @@ impl Vm {
                 && self.has_native_stack()
         };
         let Some(most) = arguments.size_hint().1.filter(is_plain) else {
-            return self.call_header(header, Arguments::of(arguments));
+            return self.call_header(header(), Arguments::of(arguments));
         };
-        self.stack.define_header(id, header);
+        // Made only now, the header is written in place; a copy would wait for the narrow stores that built it.
+        self.stack.define_header(id, header());
         let mut count = 0;
         for argument in arguments {
             assert!(count < most, "an iterator keeps to its size hint");

@@ -11,6 +11,7 @@ use crate::frame::{Frame, FrameFlags, HEADER_BYTES, VALUE_BYTES};
 use crate::interpreter::Instruction;
 use crate::interpreter::instruction::Src;
 use crate::interpreter::prepared::{Entry, MOST_PLAIN_ARGUMENTS, Prepared, PreparedParameter};
+use crate::type_check::Tags;
 
 /// Readies the frame of user code whose header and arguments are in place, if the call is a plain one.
 ///
@@ -175,10 +176,8 @@ impl Machine {
             let Some(start) = enter_exactly(callee, ARGUMENTS, self.vm().stack.limit) else {
                 return Some(Flow::Aside(otherwise));
             };
-            ((*callee).back, self.frame().pc) = (offset as u32, self.pc);
-            (self.fp, self.pc) = (callee, start);
+            self.enter(offset, start)
         }
-        Some(Flow::Go)
     }
 
     /// The header is at `b`, with `c` arguments.
@@ -190,16 +189,60 @@ impl Machine {
         unsafe {
             let prepared = (*callee).function().prepared.get()?;
             if !prepared.takes_plainly(arguments) || (*callee).flags.contains(FrameFlags::EXTRAS) {
-                return None;
+                return self.aside(Machine::call_with_surplus);
             }
             if prepared.native.is_some() {
                 return self.aside(Machine::call_builtin);
             }
             enter_plainly(callee, prepared, arguments, self.vm().stack.limit)?;
-            (*callee).back = offset as u32;
-            self.frame().pc = self.pc;
-            (self.fp, self.pc) = (callee, prepared.start());
+            self.enter(offset, prepared.start())
         }
+    }
+
+    /// As [`Machine::call`], for user code that has no register for some of the arguments.
+    #[inline(always)]
+    fn call_with_surplus(&mut self) -> Handled {
+        let (offset, arguments) = (self.b().offset(), self.op().c as usize);
+        let callee = self.header_at(offset);
+        let argument = |index: usize| self.register(offset + HEADER_BYTES + index * VALUE_BYTES);
+        // SAFETY: as in `call`. Everything is checked before an argument is moved, so that entering cannot fail.
+        unsafe {
+            let function = (*callee).function();
+            let (prepared, fixed) = (function.prepared.get()?, function.fixed_parameters());
+            let fits = |index: usize| {
+                prepared
+                    .parameters
+                    .get(index.min(fixed))
+                    .map_or(Tags::VALUES, |parameter| parameter.tags)
+                    .contains(argument(index).tag())
+            };
+            let is_plain = prepared.native.is_none()
+                && prepared.takes_plainly(fixed)
+                && !(*callee).flags.contains(FrameFlags::EXTRAS);
+            (is_plain && arguments > fixed && self.has_room(callee, prepared) && (0..arguments).all(fits))
+                .then_some(())?;
+            let surplus = hathi_heap::Array::list(arguments - fixed, |index| argument(fixed + index).take());
+            enter_plainly(callee, prepared, fixed, self.vm().stack.limit).expect("the call has been checked");
+            if function.is_variadic() {
+                *argument(fixed) = Value::from(&surplus);
+            }
+            (*callee).extras_mut().surplus = surplus;
+            self.enter(offset, prepared.start())
+        }
+    }
+
+    #[inline(always)]
+    fn has_room(&self, callee: *mut Frame, prepared: &Prepared) -> bool {
+        callee.cast::<u8>().wrapping_add(prepared.frame_bytes as usize + Entry::SLACK * VALUE_BYTES)
+            <= self.vm().stack.limit
+    }
+
+    /// Goes on at `start` in the frame at `offset`, which is ready.
+    #[inline(always)]
+    fn enter(&mut self, offset: usize, start: *mut Instruction) -> Handled {
+        self.frame().pc = self.pc;
+        (self.fp, self.pc) = (self.header_at(offset), start);
+        self.frame().back = offset as u32;
         Some(Flow::Go)
     }
 
@@ -236,17 +279,14 @@ impl Machine {
                 .values()
                 .zip(&prepared.parameters)
                 .all(|(argument, parameter)| parameter.tags.contains(argument.tag()));
-            let end = callee.cast::<u8>().wrapping_add(prepared.frame_bytes as usize + Entry::SLACK * VALUE_BYTES);
-            (fits && end <= self.vm().stack.limit && !(*callee).flags.contains(FrameFlags::EXTRAS)).then_some(())?;
+            (fits && self.has_room(callee, prepared) && !(*callee).flags.contains(FrameFlags::EXTRAS)).then_some(())?;
             for (index, argument) in list.values().enumerate() {
                 self.define(offset + HEADER_BYTES + index * VALUE_BYTES, argument.to_value());
             }
             enter_plainly(callee, prepared, list.len(), self.vm().stack.limit).expect("the call has been checked");
             drop(std::mem::ManuallyDrop::into_inner(collected));
-            ((*callee).back, self.frame().pc) = (offset as u32, self.pc);
-            (self.fp, self.pc) = (callee, prepared.start());
+            self.enter(offset, prepared.start())
         }
-        Some(Flow::Go)
     }
 
     /// As [`Machine::call`], where the callee was a built-in when the instruction first ran.

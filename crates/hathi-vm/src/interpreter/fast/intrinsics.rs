@@ -4,13 +4,19 @@
 
 use std::mem::{ManuallyDrop, MaybeUninit};
 
-use hathi_heap::Value;
+use hathi_heap::{Tag, Value};
 
 use super::{Handled, Lent, Machine};
 use crate::builtin::{Call, Native};
-use crate::interpreter::instruction::Src;
+use crate::interpreter::instruction::{Branch, Src};
 use crate::interpreter::prepared::MOST_PLAIN_ARGUMENTS;
 use crate::type_check::Tags;
+
+/// A built-in, and each argument with the tags that it takes.
+pub(in crate::interpreter) struct PureCall {
+    pub native: Native,
+    pub arguments: [(Src, Tags); MOST_PLAIN_ARGUMENTS],
+}
 
 impl Machine {
     /// `count(a)`
@@ -42,34 +48,35 @@ impl Machine {
         self.finish(result.into(), false)
     }
 
-    /// Calls the function that `cache` points at. `data` points at its arguments, each with the tags that it takes.
+    /// Makes the [`PureCall`] that `data` points at, which has `count` arguments.
     #[inline(always)]
-    pub(super) fn call_pure(&mut self) -> Handled {
-        let (arguments, native) = (self.site::<Box<[(Src, Tags)]>>(), *self.cached::<Native>());
+    pub(super) fn call_pure(&mut self, count: usize) -> Handled {
+        let PureCall { native, arguments } = self.site();
+        let arguments = &arguments[..count.min(MOST_PLAIN_ARGUMENTS)];
         let mut lent = [const { MaybeUninit::<Lent>::uninit() }; MOST_PLAIN_ARGUMENTS];
-        // Unless this twin stands for the whole call, the arguments are side by side in temporaries.
-        let has_temps = self.op().fused == 0;
-        let first: *const Value = match arguments.first() {
-            Some((src, _)) if has_temps => self.fp.wrapping_byte_add(src.offset()).cast(),
-            _ => {
-                for (copy, &(src, _)) in lent.iter_mut().zip(arguments) {
-                    copy.write(self.peek(src));
-                }
-                lent.as_ptr().cast()
+        for (copy, &(src, tags)) in lent.iter_mut().zip(arguments) {
+            let mut argument = self.raw(src);
+            // Only a parameter taken by reference has the tag of one.
+            if !tags.contains(argument.tag()) {
+                std::hint::cold_path();
+                argument = Some(super::through_reference(argument)).filter(|argument| tags.contains(argument.tag()))?;
             }
-        };
-        // SAFETY: the temporaries are live and the copies written. With no frame pushed, the stack does not move.
-        let args = unsafe { std::slice::from_raw_parts(first, arguments.len()) };
-        args.iter().zip(arguments).all(|(argument, (_, tags))| tags.contains(argument.tag())).then_some(())?;
+            copy.write(argument);
+        }
+        // SAFETY: the copies have just been written, and the built-in cannot change the registers.
+        let args = unsafe { std::slice::from_raw_parts(lent.as_ptr().cast(), arguments.len()) };
         let vm = self.save();
         vm.is_frameless = true;
-        let result = native(vm, &Call { args, this: &Value::UNDEF, class: None, named: None });
+        let result = native(vm, &Call { args, this: const { &Value::UNDEF }, class: None, named: None });
         vm.is_frameless = false;
         let result = result.ok()?;
-        if has_temps {
-            for &(src, _) in arguments {
-                drop(ManuallyDrop::into_inner(self.raw_register(src)));
-            }
+        for &(src, _) in arguments {
+            self.release(src);
+        }
+        if self.op().branch != Branch::Store {
+            // Only calls that give a boolean or an integer branch.
+            let result = ManuallyDrop::new(result);
+            return self.answer(result.tag() == Tag::True || result.as_int().is_some_and(|int| int != 0), true);
         }
         self.skip_fused();
         self.finish(result, true)

@@ -32,6 +32,7 @@ pub(super) use callees::plain_method;
 pub(crate) use calls::{enter_exactly, enter_plainly};
 use dispatch::{ANY, Body, Exit, Shape};
 pub(crate) use dispatch::{Handler, unseen};
+pub(super) use intrinsics::PureCall;
 pub(crate) use kinds::Kind;
 
 use super::Next;

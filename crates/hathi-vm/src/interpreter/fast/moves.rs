@@ -67,16 +67,27 @@ impl Machine {
         })
     }
 
-    /// Tests whether `a` has one of the tags `c`. It may be undefined only if `cache` is set.
+    /// Tests whether `a` has one of the tags `c`. It may be undefined only if `b` is the same register.
     #[inline(always)]
     pub(super) fn has_tag(&mut self) -> Handled {
         let op = self.op();
         let tag = self.peek(self.a()).tag();
-        if tag == Tag::Undef && op.cache.0 == 0 {
+        if tag == Tag::Undef && op.b == crate::interpreter::instruction::Src::THIS {
             None
         } else {
             self.answer(Tags::from_bits(op.c).contains(tag), self.release(self.a()))
         }
+    }
+
+    /// A branching test of the register `a` where its tag decides, and there is nothing to release: jumps for the
+    /// low half of the tags in `data`, and goes `dst` bytes on for the high half. `cache` points at the test's own handler.
+    #[inline(always)]
+    pub(super) fn jump_on_tag(&mut self) -> Handled {
+        let (op, tag) = (self.op(), self.raw_register(self.a()).tag());
+        if Tags::from_bits(op.data.high()).contains(tag) {
+            return self.go(self.pc.wrapping_byte_add(op.dst as usize), false);
+        }
+        if Tags::from_bits(op.data.low()).contains(tag) { self.jump() } else { Some(Flow::Aside(*self.cached())) }
     }
 
     /// Jumps unless the temporary `a` is null; if it is, skips the instruction that would free it.

@@ -52,9 +52,9 @@ impl Machine {
         self.returned().and_then(|value| self.finish(value, false))
     }
 
-    /// Returns `a`, checked as by [`Machine::returned`], from a frame with `jump` locals.
+    /// Returns `a`, checked as by [`Machine::returned`], from a frame with that many locals; `jump` says so too.
     #[inline(always)]
-    pub(super) fn leave(&mut self) -> Handled {
+    pub(super) fn leave(&mut self, locals: usize) -> Handled {
         let (src, flags) = (self.a(), self.frame().flags);
         if flags.intersects(FrameFlags::EXTRAS | FrameFlags::GENERATOR) {
             return self.aside(Machine::leave_with_extras);
@@ -75,18 +75,16 @@ impl Machine {
             let (payload, tag) = value.into_raw();
             Some(Flow::Return(payload, tag))
         };
-        let mut register = self.fp.wrapping_byte_add(HEADER_BYTES).cast::<Value>();
-        let end = register.wrapping_add(self.op().jump as usize);
         // SAFETY: these are the frame's locals and its header, and each is checked before it is dropped.
         unsafe {
-            while register != end {
+            for local in 0..locals {
+                let register = self.fp.byte_add(HEADER_BYTES).cast::<Value>().add(local);
                 if (*register).is_counted() {
                     if !(*register).drops_cheaply() {
                         return hand_over(value);
                     }
                     (*register).take().drop_cheaply();
                 }
-                register = register.add(1);
             }
             let this = lend(self.frame().this_value());
             if flags.intersects(FrameFlags::CONSTRUCTOR | FrameFlags::CLOSURE | FrameFlags::ENTRY) {

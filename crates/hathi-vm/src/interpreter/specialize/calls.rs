@@ -10,8 +10,9 @@ use hathi_heap::{Str, Template};
 
 use super::{Chosen, Refusal, Specializer};
 use crate::builtin::Check;
-use crate::interpreter::fast::{Accessor, Kind, plain_method};
+use crate::interpreter::fast::{Accessor, Kind, PureCall, plain_method};
 use crate::interpreter::instruction::{Instruction, Word};
+use crate::interpreter::prepared::MOST_PLAIN_ARGUMENTS;
 use crate::interpreter::sites::Method;
 use crate::type_check::Tags;
 use crate::{ClassRef, Function, Vm};
@@ -168,7 +169,9 @@ impl<'a> Specializer<'a> {
             }
             _ => return None,
         };
-        Some(Instruction { jump: self.code.locals.len() as i32, ..twin })
+        let few = [Kind::Return0, Kind::Return1, Kind::Return2, Kind::Return3].get(self.code.locals.len());
+        let kind = few.copied().filter(|_| twin.kind == Kind::Return).unwrap_or(twin.kind);
+        Some(Instruction { kind, jump: self.code.locals.len() as i32, ..twin })
     }
 
     fn static_call(&mut self, callee: Temp, named: ClassExpr, name: Operand) -> Chosen {
@@ -264,14 +267,15 @@ impl<'a> Specializer<'a> {
         let tags = |index: usize| {
             parameters.get(index).or(parameters.last()).map_or(Tags::default(), |parameter| parameter.tags)
         };
-        let arguments: Box<[_]> =
-            operands.enumerate().map(|(index, operand)| (self.src(operand), tags(index))).collect();
-        Some(Instruction {
-            fused,
-            cache: self.prepared.keep(native),
-            data: self.prepared.keep(arguments),
-            ..self.twin(Kind::CallPure)
-        })
+        let (mut arguments, mut count) = ([Default::default(); MOST_PLAIN_ARGUMENTS], 0);
+        for operand in operands {
+            *arguments.get_mut(count)? = (self.src(operand), tags(count));
+            count += 1;
+        }
+        let kind = [Kind::CallPure, Kind::CallPure1, Kind::CallPure2, Kind::CallPure3].get(count).copied();
+        let data = self.prepared.keep(PureCall { native, arguments });
+        let twin = Instruction { fused, c: count as u32, data, ..self.twin(kind.unwrap_or(Kind::CallPure)) };
+        Some(if matches!(function.builtin?.returns, "bool" | "int" | "int|false") { self.testing(twin) } else { twin })
     }
 
     /// The instruction that does a built-in's work, if there is one.

@@ -56,7 +56,7 @@ impl Vm {
             label,
         };
         let twin = match choose(&mut specializer) {
-            Ok(twin) => twin,
+            Ok(twin) => specializer.deciding_by_tag(twin),
             Err(Refusal::Never) => specializer.twin(Kind::General),
             Err(Refusal::NotYet) => return false,
         };
@@ -124,6 +124,28 @@ impl<'a> Specializer<'a> {
                 Instruction { fused: test.fused + 1, ..self.branching(test, when, target) }
             }
             _ => test,
+        }
+    }
+
+    /// A quicker twin in front of a branching test that most tags decide by themselves.
+    fn deciding_by_tag(&self, test: Instruction) -> Instruction {
+        const UNCOUNTED: u32 = (1 << Tag::Str as u32) - 1;
+        let falsy = Tag::Null.bit() | Tag::False.bit();
+        let (passes, fails) = match test.kind {
+            _ if test.branch == Branch::Store || test.a.is_constant() => return test,
+            Kind::HasTag => (test.c, !test.c),
+            Kind::Truth => (Tag::True.bit(), falsy),
+            Kind::Falsity => (falsy, Tag::True.bit()),
+            _ => return test,
+        };
+        let decided = Tags::VALUES.bits() & if test.a.is_consumed() { UNCOUNTED } else { u32::MAX };
+        let (jumps, stays) = if test.branch == Branch::IfTrue { (passes, fails) } else { (fails, passes) };
+        Instruction {
+            kind: Kind::JumpOnTag,
+            dst: (u32::from(test.fused) + 1) * size_of::<Instruction>() as u32,
+            cache: self.prepared.keep(test.choose_handler()),
+            data: Word::pair(jumps & decided, stays & decided),
+            ..test
         }
     }
 
@@ -226,7 +248,7 @@ impl<'a> Specializer<'a> {
     }
 
     fn quiet_test(&self, src: Operand, tags: u32) -> Instruction {
-        Instruction { cache: Word(1), ..self.tag_test(src, tags) }
+        Instruction { b: self.src(src), ..self.tag_test(src, tags) }
     }
 
     fn arithmetic(&self, op: &BinaryOp, dst: Dst, left: Operand, right: Operand) -> Chosen {
