@@ -63,6 +63,17 @@ impl Liveness {
     }
 
     /// `handlers` are in the order in which their ranges start.
+    /// As [`Liveness::during`], highest first and without allocating.
+    #[inline]
+    pub fn each_during(&self, label: Label) -> impl Iterator<Item = (Temp, Holds)> {
+        self.members(self.sets[label.0 as usize].map_or(0, |sets| sets.1))
+    }
+
+    #[inline]
+    fn members(&self, set: SetId) -> impl Iterator<Item = (Temp, Holds)> {
+        std::iter::successors(self.top(set), |node| self.top(node.below)).map(|node| (node.temp, node.holds))
+    }
+
     fn visit(
         &mut self,
         code: &Code,
@@ -195,13 +206,13 @@ impl Liveness {
         })
     }
 
+    #[inline]
     fn top(&self, set: SetId) -> Option<Node> {
         set.checked_sub(1).map(|index| self.nodes[index as usize])
     }
 
     fn list(&self, set: SetId) -> LiveSet {
-        let nodes = std::iter::successors(self.top(set), |node| self.top(node.below));
-        let mut list: LiveSet = nodes.map(|node| (node.temp, node.holds)).collect();
+        let mut list: LiveSet = self.members(set).collect();
         list.reverse();
         list
     }

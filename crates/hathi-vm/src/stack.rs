@@ -281,18 +281,6 @@ impl Stack {
         self.take_header(id)
     }
 
-    /// [`Stack::pop`] for a built-in's frame whose header is not wanted.
-    #[inline(always)]
-    pub fn pop_builtin(&mut self) {
-        let id = self.id();
-        for register in 0..self.frame().arguments.into() {
-            drop(self.take(id, register));
-        }
-        self.unlink();
-        // SAFETY: the header has just left the stack.
-        unsafe { self.pointer(id).drop_in_place() };
-    }
-
     #[inline]
     fn variables(&self, id: FrameId) -> usize {
         let frame = self.at(id);
@@ -397,7 +385,10 @@ impl Stack {
                 self.owners(id).iter().for_each(&mut *visit);
             }
             (0..self.variables(id)).for_each(|register| visit(self.register(id, register)));
-            for (temp, holds) in self.live_temps(id) {
+            let frame = Some(self.at(id)).filter(|frame| frame.is_user_code());
+            for (temp, holds) in
+                frame.into_iter().flat_map(|frame| frame.function().liveness().each_during(frame.label()))
+            {
                 let register = self.temp_register(id, temp);
                 match holds {
                     Holds::Callee => visit_header(self.at(id.at_register(register)), visit),

@@ -186,11 +186,10 @@ impl Vm {
         let result = match self.fibers.starting.take() {
             Some((callback, arguments)) => self.start_fiber(callback, arguments),
             None => match self.fibers.receive() {
-                Ok(value) => {
-                    self.stack.pop_builtin();
-                    let next = self.complete_call(value);
-                    self.run(next)
-                }
+                Ok(value) => self.interpret_after(value).or_else(|outcome| match outcome {
+                    Err(error) if matches!(*error.0, Cause::Suspending) => Err(error),
+                    outcome => self.run(outcome),
+                }),
                 Err(error) => {
                     let next = self.finish_builtin(Err(error)).map(|_| Next::Resume);
                     self.run(next)
@@ -227,8 +226,8 @@ impl Vm {
             own.parked.take().or_else(|| self.fibers.idle.pop()).map_or_else(|| Carrier::new().map(Box::new), Ok)?;
         own.phase = Phase::Running;
         own.stack.rescue();
-        std::mem::swap(&mut self.stack, &mut own.stack);
-        self.fibers.running.push(Resumer { fiber: fiber.clone(), stack: std::mem::take(&mut own.stack) });
+        let stack = std::mem::replace(&mut self.stack, std::mem::take(&mut own.stack));
+        self.fibers.running.push(Resumer { fiber: fiber.clone(), stack });
         let reporting = std::mem::replace(&mut self.errors.reporting, own.error_reporting);
         drop(own);
         let outer =
@@ -301,7 +300,7 @@ impl Fiber {
 
     #[php(named)]
     fn start(vm: &mut Vm, call: &Call, this: &Object, _args: &[Value]) -> Result<Value> {
-        let mut state = this.state_mut::<Fiber>();
+        let mut state = state_of(this).borrow_mut();
         let callback = state.callback.get().filter(|_| state.phase == Phase::New);
         let callback = callback.ok_or_else(|| fiber_error("Cannot start a fiber that has already been started"))?;
         vm.fibers.check_switchable()?;
@@ -327,7 +326,7 @@ impl Fiber {
     }
 
     fn get_return(this: &Object) -> Result<Value> {
-        let state = this.state::<Fiber>();
+        let state = state_of(this).borrow();
         let reason = match state.phase {
             Phase::Returned => return Ok(state.result.get()),
             Phase::New => "has not been started",

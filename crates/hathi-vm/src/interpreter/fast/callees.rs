@@ -177,7 +177,9 @@ impl Machine {
         let function = self.frame().function().inner(self.op().c);
         let captures = &function.decl.captures;
         let outer = |index: usize| self.register(Src::register(captures[index].outer.0 as usize).offset());
-        (0..captures.len()).all(|index| !outer(index).is_undef()).then_some(())?;
+        (0..captures.len())
+            .all(|index| !outer(index).is_undef() || captures[index].mode == CaptureMode::Reference)
+            .then_some(())?;
         let capture = |index: usize| match captures[index].mode {
             // SAFETY: the place is used at once.
             CaptureMode::Reference => unsafe { Place::register(outer(index)) }.make_reference().into(),

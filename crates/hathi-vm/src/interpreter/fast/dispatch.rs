@@ -57,7 +57,21 @@ impl Vm {
     /// waits for has ended, or else what to go on with.
     #[inline(always)]
     pub(crate) fn interpret(&mut self) -> std::result::Result<Value, Result<Next>> {
-        let mut exit = Exit(self.stack.frame().pc);
+        self.interpret_from(Exit(self.stack.frame().pc))
+    }
+
+    /// As [`Vm::interpret`], once the built-in whose frame is the current one has returned this.
+    #[inline(always)]
+    pub(crate) fn interpret_after(&mut self, result: Value) -> std::result::Result<Value, Result<Next>> {
+        let (fp, arguments) = (self.stack.current, self.stack.frame().arguments);
+        drop(self.stack.frame_mut().take_extras());
+        let mut machine = Machine::new(self, fp, std::ptr::null_mut(), Shape::ANY, false);
+        let handled = machine.pop_and_return(result, arguments.into(), true);
+        self.interpret_from(pass_on(machine, handled, FUEL))
+    }
+
+    #[inline(always)]
+    fn interpret_from(&mut self, mut exit: Exit) -> std::result::Result<Value, Result<Next>> {
         while exit.0 > Exit::RETURNED.0 {
             // SAFETY: the running frame keeps its function's twins alive.
             exit = unsafe { (*exit.0).handler }(self, self.stack.current, exit.0, FUEL);
