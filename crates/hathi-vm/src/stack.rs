@@ -366,8 +366,14 @@ impl Stack {
     #[inline]
     pub fn rescue(&self) {
         if hathi_heap::collector::is_mid_trial() {
-            self.for_each_value(&mut Value::rescue);
+            self.rescue_values();
         }
+    }
+
+    #[cold]
+    fn rescue_values(&self) {
+        self.for_each_value(&mut Value::rescue);
+        hathi_heap::collector::note_stack_rescued();
     }
 
     /// Shows every value that the frames of a suspended stack own.

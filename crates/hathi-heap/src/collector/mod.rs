@@ -129,6 +129,17 @@ pub fn advance(mut budget: Budget) -> Option<usize> {
     Some(trial.report.freed)
 }
 
+/// Notes that a stack has been rescued. Enough of those make a slice due, so that a program which switches
+/// between fibers or generators without allocating does not pay for the barrier for ever.
+pub fn note_stack_rescued() {
+    thread_local! {
+        static RESCUED: std::cell::Cell<u8> = const { std::cell::Cell::new(0) };
+    }
+    if RESCUED.replace(RESCUED.get().wrapping_add(1)) == u8::MAX {
+        crate::attention::raise(crate::attention::Reason::CollectionDue);
+    }
+}
+
 /// Does the work that [`take_due`] has announced: one slice, of a new trial if it is time for one.
 pub fn step() {
     if pace::is_due() && !has_finalizable() && running().is_none_or(|scope| scope == Scope::Rehearsal) {

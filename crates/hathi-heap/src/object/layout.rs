@@ -48,7 +48,9 @@ impl NativeType {
                 initialize: |state| state.cast::<RefCell<T>>().write(RefCell::default()),
                 drop: |state| state.cast::<RefCell<T>>().drop_in_place(),
                 reset: |state| {
-                    drop((*state.cast::<RefCell<T>>()).try_borrow_mut().map(|mut s| std::mem::take(&mut *s)))
+                    if let Ok(mut state) = (*state.cast::<RefCell<T>>()).try_borrow_mut() {
+                        *state = T::default();
+                    }
                 },
                 trace: |state, tracer| (*state.cast::<RefCell<T>>()).trace(tracer),
                 needs_finalizer: |state| (*state.cast::<RefCell<T>>()).try_borrow().is_ok_and(|s| s.needs_finalizer()),

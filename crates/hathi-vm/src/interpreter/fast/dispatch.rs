@@ -64,7 +64,9 @@ impl Vm {
     #[inline(always)]
     pub(crate) fn interpret_after(&mut self, result: Value) -> std::result::Result<Value, Result<Next>> {
         let (fp, arguments) = (self.stack.current, self.stack.frame().arguments);
-        drop(self.stack.frame_mut().take_extras());
+        if self.stack.frame().extras().is_some() {
+            drop(self.stack.frame_mut().take_extras());
+        }
         let mut machine = Machine::new(self, fp, std::ptr::null_mut(), Shape::ANY, false);
         let handled = machine.pop_and_return(result, arguments.into(), true);
         self.interpret_from(pass_on(machine, handled, FUEL))

@@ -110,6 +110,7 @@ kinds! {
     NewList: apart |m| m.new_list(),
     NewRecord: apart |m| m.new_record(),
     IterStart: by_a |m| m.start_loop(),
+    IterValue: hot |m| m.next_value_in_list(),
     IterNext: hot |m| m.next_in_array(),
     Yield: apart |m| m.yield_value(),
 

@@ -60,6 +60,24 @@ impl Machine {
         self.go(self.pc.wrapping_byte_offset(op.jump as isize), released)
     }
 
+    /// As [`Machine::next_in_array`], where there is no key and the value goes to a local.
+    #[inline(always)]
+    pub(super) fn next_value_in_list(&mut self) -> Handled {
+        let (iterator, variable) = (self.a().offset(), self.register(self.op().dst as usize));
+        let Some(array) = self.register(iterator).as_array() else { return self.aside(Machine::next_in_generator) };
+        let index = self.register(iterator + VALUE_BYTES).payload() as i64;
+        match array.get_in_list(index) {
+            Some(value) if variable.tag() != Tag::Ref && variable.drops_cheaply() => {
+                self.define(iterator + VALUE_BYTES, (index + 1).into());
+                // SAFETY: the old value has just been checked.
+                unsafe { std::mem::replace(variable, value.deref_value()).drop_cheaply() };
+                self.jump()
+            }
+            None if array.has_list_layout() => self.next(),
+            _ => self.aside(Machine::next_in_any_array),
+        }
+    }
+
     /// The loop's temporaries are at `a`.
     #[inline(always)]
     pub(super) fn next_in_array(&mut self) -> Handled {

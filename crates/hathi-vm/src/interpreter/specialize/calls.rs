@@ -17,6 +17,9 @@ use crate::interpreter::sites::Method;
 use crate::type_check::Tags;
 use crate::{ClassRef, Function, Vm};
 
+/// How far back a call's start is looked for, so that huge argument lists take linear time.
+const LONGEST_SEARCH: usize = 256;
+
 /// The type that each of the `is_…` functions tests for.
 const TYPE_TESTS: [(&str, TypeMask); 8] = [
     ("is_null", TypeMask::NULL),
@@ -217,7 +220,7 @@ impl<'a> Specializer<'a> {
     }
 
     /// Whether the pending call was started by an [`Op::InitFunction`], so that its callee is always the same.
-    fn is_called_by_name(&self, callee: Temp) -> bool {
+    pub(super) fn is_called_by_name(&self, callee: Temp) -> bool {
         let starts = |op: &Op| match *op {
             Op::InitFunction { callee: started, .. } => (started == callee).then_some(true),
             Op::InitMethod { callee: started, .. }

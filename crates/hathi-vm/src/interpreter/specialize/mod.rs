@@ -184,6 +184,7 @@ impl<'a> Specializer<'a> {
             }
             Op::BeginSilence { saved } => self.unary(Kind::BeginSilence, Operand::Peek(saved)),
             Op::EndSilence { saved } => self.unary(Kind::EndSilence, Operand::Peek(saved)),
+            Op::Join { ref parts, .. } if let [left, right] = **parts => self.binary(Kind::Concat, left, right),
             Op::Join { ref parts, .. } => {
                 Instruction { data: self.sources(parts.iter().copied()), ..self.twin(Kind::Join) }
             }
@@ -233,7 +234,11 @@ impl<'a> Specializer<'a> {
                     b,
                     jump: self.distance(body),
                     c: self.vm.builtin_class("Generator").id.0,
-                    ..self.twin(Kind::IterNext)
+                    ..self.twin(if key == Dst::Discard && matches!(value, Dst::Local(_)) {
+                        Kind::IterValue
+                    } else {
+                        Kind::IterNext
+                    })
                 }
                 .storing(value, self.code.locals.len())
             }

@@ -95,7 +95,13 @@ impl<'a> Specializer<'a> {
             Op::Argument { dst, callee, position: Position::Index(index @ ..63), ref place }
                 if dst == Dst::Temp(callee.argument(index)) =>
             {
+                // A function called by name is always the same one, so what it takes by value needs no asking.
+                let is_by_value = self.is_called_by_name(callee) && !self.callee_takes_reference(callee, index);
                 let twin = match (root_operand(place), &place.steps[..]) {
+                    (Some(local @ Operand::Local(_)), []) if is_by_value => return Ok(self.unary(Kind::Copy, local)),
+                    (Some(base), &[Step::Property(name)]) if is_by_value && self.constant(name).is_some() => {
+                        return self.on_property(Kind::Property, base, name);
+                    }
                     (Some(local @ Operand::Local(_)), []) => self.unary(Kind::LocalArgument, local),
                     _ if self.callee_takes_reference(callee, index) => self.on_path(Kind::PathArgument, place)?,
                     (Some(base), &[Step::Property(name)]) if self.constant(name).is_some() => {
