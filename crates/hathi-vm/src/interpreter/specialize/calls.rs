@@ -17,9 +17,6 @@ use crate::interpreter::sites::Method;
 use crate::type_check::Tags;
 use crate::{ClassRef, Function, Vm};
 
-/// How far back a call's start is looked for, so that huge argument lists take linear time.
-const LONGEST_SEARCH: usize = 256;
-
 /// The type that each of the `is_…` functions tests for.
 const TYPE_TESTS: [(&str, TypeMask); 8] = [
     ("is_null", TypeMask::NULL),
