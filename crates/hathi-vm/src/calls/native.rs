@@ -144,10 +144,10 @@ impl Vm {
         self.safepoint().map(|()| result)
     }
 
-    /// As [`Vm::invoke`], for the first frame of a stack that has room.
-    pub(crate) fn enter_first(&mut self, header: Frame, arguments: Arguments) -> Result<Option<Value>> {
+    /// As [`Vm::invoke`], and quicker if the call turns out to be a plain one to user code.
+    pub(crate) fn invoke_plainly(&mut self, header: Frame, arguments: Arguments) -> Result<Option<Value>> {
         let (id, count) = (self.stack.top(), arguments.positional.len());
-        if !arguments.named.is_empty() || !self.stack.has_room(id, count) {
+        if !arguments.named.is_empty() || !self.stack.has_room(id, count) || self.settings.moves_stack {
             return self.invoke(header, arguments);
         }
         self.stack.define_header(id, header);

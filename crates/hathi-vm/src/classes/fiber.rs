@@ -215,7 +215,7 @@ impl Vm {
         }
         let header = Frame::of(&callback, FrameFlags::ENTRY | FrameFlags::DYNAMIC);
         drop(callback);
-        self.enter_first(header, arguments)?.map_or_else(|| self.run(Ok(Next::Resume)), Ok)
+        self.invoke_plainly(header, arguments)?.map_or_else(|| self.run(Ok(Next::Resume)), Ok)
     }
 
     /// Runs the fiber until it stops, and gives what it suspended with, or null if it ended.

@@ -145,10 +145,17 @@ pub(super) type Method = (&'static Function, bool);
 
 /// A [`hathi_bytecode::Place`] that starts in a register or a static property.
 pub(super) struct FastPath {
-    pub start: Result<Src, &'static Property>,
+    pub start: FastStart,
     pub steps: Box<[FastStep]>,
     /// The temporaries among its operands.
     pub consumed: Box<[Src]>,
+}
+
+pub(super) enum FastStart {
+    Register(Src),
+    Static(&'static Property),
+    /// `static::$name`
+    Late(Site<&'static Property>),
 }
 
 #[repr(u8)]

@@ -212,7 +212,7 @@ impl Vm {
         }
         let guard = accessor.guard();
         let header = Frame::new(std::rc::Rc::as_ptr(accessor.method), Some(accessor.object), None, FrameFlags::empty());
-        let result = self.invoke(header, crate::calls::Arguments::of(accessor.name.map(Value::from)))?;
+        let result = self.invoke_plainly(header, crate::calls::Arguments::of(accessor.name.map(Value::from)))?;
         if let Some(guard) = guard {
             self.guards.insert(guard.clone());
             self.stack.frame_mut().extras_mut().guard = Some(guard);

@@ -48,7 +48,7 @@ impl Machine {
     }
 
     #[inline(always)]
-    fn mixed_arithmetic(&mut self) -> Handled {
+    pub(super) fn mixed_arithmetic(&mut self) -> Handled {
         let result = self.cached::<BinaryOp>().on_numbers(self.number(self.a())?, self.number(self.b())?)?;
         self.finish(result.into(), false)
     }

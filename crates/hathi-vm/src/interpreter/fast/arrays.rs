@@ -186,11 +186,31 @@ impl Machine {
         let op = self.op();
         let (key, src) = (self.peek(self.b()), Src::from_bits(op.c));
         let value = self.defined(src)?;
-        let mut place = self.local_array(&value)?;
+        let Some(mut place) = self.local_array(&value) else { return self.set_other_element(src) };
         place.element(plain_key(&key)?)?;
         let place = assignable(place)?;
         self.release(self.b());
         self.assigned(place, self.own(src, value), true)
+    }
+
+    /// `a[b] = src`, for a byte inside a string or an offset of an object, where the result is not used.
+    #[inline(always)]
+    fn set_other_element(&mut self, src: Src) -> Handled {
+        let (base, key, value) = (self.peek(self.a()), self.defined(self.b())?, self.defined(src)?);
+        (self.op().store == Store::Discard).then_some(())?;
+        if let Some(object) = base.as_object() {
+            let setter = &self.vm().class_of(object).protocols().array_access.as_ref()?.set;
+            let (vm, arguments) = (self.save(), [self.own(self.b(), key), self.own(src, value)]);
+            return self.leave_with(vm.call_on(object, setter, arguments).map(|_| crate::interpreter::Next::Advance));
+        }
+        let (index, &[byte]) = (usize::try_from(key.as_int()?).ok()?, &**value.as_str()?) else { return None };
+        (index < base.as_str()?.len()).then_some(())?;
+        // SAFETY: the place is used at once.
+        let mut place = unsafe { Place::register(self.register(self.a().offset())) };
+        place.follow_reference();
+        place.with_str(|string| string.set_byte(index, byte))?.ok()?;
+        self.release(src);
+        self.advance(true)
     }
 
     /// `a[key] = b`, where `a` is a local and `data` points at the key's step.
@@ -215,7 +235,7 @@ impl Machine {
 
     /// Takes over an element of a literal, which is known to be defined. A reference in a temporary stays one.
     #[inline(always)]
-    fn item(&self, src: Src) -> Value {
+    pub(super) fn item(&self, src: Src) -> Value {
         if src.is_consumed() { ManuallyDrop::into_inner(self.raw_register(src)) } else { Value::clone(&self.peek(src)) }
     }
 

@@ -15,6 +15,7 @@ mod calls;
 mod dispatch;
 mod intrinsics;
 mod kinds;
+mod lookups;
 mod loops;
 mod moves;
 mod objects;

@@ -186,7 +186,9 @@ impl Machine {
             (class.flags.contains(crate::ClassFlags::ALLOWS_DYNAMIC)
                 && class.magic.set.is_none()
                 && !object.flag(crate::lazy::LAZY)
-                && !value.tag().is_array())
+                && object
+                    .dynamic_properties()
+                    .is_none_or(|properties| properties.identity() as u64 != value.payload()))
             .then_some(())?;
             // SAFETY: the caller stores at once.
             let mut place = unsafe { Place::dynamic_properties(object) };

@@ -9,7 +9,7 @@ use super::strings::append_to;
 use super::{Handled, Machine, lend, through_reference};
 use crate::Storage;
 use crate::interpreter::instruction::{Src, Store};
-use crate::interpreter::sites::{Access, Change, FastPath, FastStep};
+use crate::interpreter::sites::{Access, Change, FastPath, FastStart, FastStep};
 use crate::type_check::Tags;
 
 /// Whether a walk creates the elements that are missing.
@@ -27,12 +27,22 @@ struct Reached<'a> {
 }
 
 impl Machine {
+    /// The register that the path starts in, or else its static property.
+    #[inline(always)]
+    fn start(&self, path: &FastPath) -> Option<Result<Src, &'static crate::Property>> {
+        Some(match path.start {
+            FastStart::Register(src) => Ok(src),
+            FastStart::Static(property) => Err(property),
+            FastStart::Late(ref site) => Err(self.late_property(site)?),
+        })
+    }
+
     /// Giving up on the way is harmless: the general executor would separate and create the same arrays.
     #[inline(always)]
     fn walk<'a>(&self, path: &FastPath, steps: &[FastStep], missing: Missing) -> Option<Reached<'a>> {
         // SAFETY: no PHP code runs, and nothing is dropped, until the caller has used the place.
         let mut reached = unsafe {
-            match path.start {
+            match self.start(path)? {
                 Ok(src) => Reached { place: Place::register(self.register(src.offset())), tags: Tags::VALUES },
                 Err(property) => {
                     let Storage::Static(value) = &property.storage else { return None };
@@ -218,7 +228,7 @@ impl Machine {
     pub(super) fn unset_path(&mut self) -> Handled {
         let path = self.site::<FastPath>();
         let Some((last, steps)) = path.steps.split_last() else {
-            drop(self.register(path.start.ok()?.offset()).take());
+            drop(self.register(self.start(path)?.ok()?.offset()).take());
             return self.advance(true);
         };
         let mut place = self.walk(path, steps, Missing::GiveUp)?.place;
@@ -252,7 +262,7 @@ impl Machine {
             return self.reference_path();
         }
         let path = self.site::<FastPath>();
-        let mut value = match path.start {
+        let mut value = match self.start(path)? {
             Ok(src) => self.raw_register(src),
             Err(property) => lend(&property.static_value()),
         };

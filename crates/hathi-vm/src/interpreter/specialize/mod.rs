@@ -276,7 +276,7 @@ impl<'a> Specializer<'a> {
             BinaryOp::Shl => Kind::Shl,
             BinaryOp::Shr => Kind::Shr,
             BinaryOp::Concat => Kind::Concat,
-            BinaryOp::Pow => return Err(Refusal::Never),
+            BinaryOp::Pow => Kind::Pow,
         };
         Ok(Instruction {
             cache: Word::pointing_at(op),
@@ -373,8 +373,14 @@ impl<'a> Specializer<'a> {
             let key = self.constant(item.key?)?;
             key.as_int().map(Key::Int).or(key.as_str().map(|name| Key::normalized(self.hot_key(name))))
         };
-        let shape =
-            items.iter().map(key).collect::<Option<Vec<_>>>().and_then(ShapeId::for_keys).ok_or(Refusal::Never)?;
+        let Some(shape) = items.iter().map(key).collect::<Option<Vec<_>>>().and_then(ShapeId::for_keys) else {
+            let pairs = items
+                .iter()
+                .map(|item| Some([item.key?, item.value]))
+                .collect::<Option<Vec<_>>>()
+                .ok_or(Refusal::Never)?;
+            return Ok(Instruction { data: self.sources(pairs.into_iter().flatten()), ..self.twin(Kind::NewKeyed) });
+        };
         Ok(Instruction { data: values(), cache: self.prepared.keep(shape), ..self.twin(Kind::NewRecord) })
     }
 }

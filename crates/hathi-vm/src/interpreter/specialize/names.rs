@@ -100,6 +100,11 @@ impl<'a> Specializer<'a> {
                 (Fetch::Isset, ..) => self.testing(self.on_property(Kind::IssetProperty, base, name)?),
                 (Fetch::Empty, ..) => self.testing(self.on_property(Kind::EmptyProperty, base, name)?),
             },
+            Op::GetStatic { mode: Fetch::Read | Fetch::Quiet, class: ClassExpr::Static, name, .. } => {
+                Instruction { data: self.site::<&'static Property>(self.name(name)?), ..self.twin(Kind::LateStatic) }
+            }
+            Op::GetClassName { class: ClassExpr::Static, .. } => Instruction { c: 1, ..self.twin(Kind::ClassName) },
+            Op::GetClassName { class: ClassExpr::Dynamic(object), .. } => self.unary(Kind::ClassName, object),
             Op::GetStatic { mode: Fetch::Read | Fetch::Quiet, class, name, .. } => {
                 let Storage::Static(value) = &self.static_property(class, name)?.storage else {
                     return Err(Refusal::Never);

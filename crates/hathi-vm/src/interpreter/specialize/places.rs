@@ -2,13 +2,13 @@
 
 use std::cell::Cell;
 
-use hathi_bytecode::{BinaryOp, Comparison, Dst, Increment, Op, Operand, Place, Position, Root, Step};
+use hathi_bytecode::{BinaryOp, ClassExpr, Comparison, Dst, Increment, Op, Operand, Place, Position, Root, Step};
 use hathi_heap::{Field, Str, Transition};
 
 use super::{Chosen, Refusal, Specializer};
 use crate::interpreter::fast::Kind;
 use crate::interpreter::instruction::{Instruction, Word};
-use crate::interpreter::sites::{FastPath, FastStep, FieldStep, Site};
+use crate::interpreter::sites::{FastPath, FastStart, FastStep, FieldStep, Site};
 
 /// The operand that a place starts from, unless it starts from a name.
 fn root_operand(place: &Place) -> Option<Operand> {
@@ -84,6 +84,12 @@ impl<'a> Specializer<'a> {
                 }
             },
             Op::Increment { kind, dst, ref place } => self.increment(kind, dst, place)?,
+            Op::MakeRef { ref place, .. }
+                if let (Root::Variable { scope: hathi_bytecode::Scope::Global, name }, []) =
+                    (place.root, &place.steps[..]) =>
+            {
+                Instruction { data: Word::pointing_at(self.name(name)?), ..self.twin(Kind::GlobalReference) }
+            }
             Op::MakeRef { ref place, .. } => self.on_path(Kind::ReferencePath, place)?,
             Op::BindRef { dst: Dst::Discard, ref place, reference: reference @ Operand::Temp(_) } => {
                 match (place.root, &place.steps[..]) {
@@ -158,16 +164,23 @@ impl<'a> Specializer<'a> {
 
     fn on_path(&mut self, kind: Kind, place: &Place) -> Chosen {
         let start = match (place.root, root_operand(place), place.steps.first()) {
-            (Root::Static { class, name }, ..) => Err(self.static_property(class, name)?),
-            (Root::Local(_), Some(operand), _) | (_, Some(operand), Some(Step::Property(_))) => Ok(self.src(operand)),
+            (Root::Static { class: ClassExpr::Static, name }, ..) => {
+                FastStart::Late(Site::new(self.name(name)?.clone(), self.function.scope))
+            }
+            (Root::Static { class, name }, ..) => FastStart::Static(self.static_property(class, name)?),
+            (Root::Local(_), Some(operand), _) | (_, Some(operand), Some(Step::Property(_))) => {
+                FastStart::Register(self.src(operand))
+            }
             _ => return Err(Refusal::Never),
         };
         // Giving up after an append would append twice.
         let appends_early = place.steps.iter().rev().skip(1).any(|step| *step == Step::Append);
-        if appends_early || start.is_err_and(|property| !property.is_settable_from(self.function.scope)) {
+        if appends_early
+            || matches!(start, FastStart::Static(property) if !property.is_settable_from(self.function.scope))
+        {
             return Err(Refusal::Never);
         }
-        let mut consumed: Vec<_> = start.into_iter().collect();
+        let mut consumed = if let FastStart::Register(src) = start { vec![src] } else { Vec::new() };
         let mut steps = Vec::new();
         for &step in &place.steps {
             steps.push(match step {
