@@ -12,7 +12,8 @@
 //!
 //! Nothing points into a stack: frames name their callers by distance, everything else uses a
 //! [`FrameId`], and the interpreter takes the current frame's address again after whatever may push.
-//! Growing is therefore just allocate, copy, free.
+//! Growing is therefore just allocate, copy, free, and so is shrinking, which a fiber's stack does when the
+//! fiber waits with less than a quarter of it in use.
 //!
 //! Locals always hold a valid value. A temporary does only while [`hathi_bytecode::Liveness`] says so;
 //! otherwise its bytes are stale, and nothing may look at them. The accessors here trust their callers
@@ -413,7 +414,16 @@ impl Trace for Stack {
 
 /// Releases what suspended frames hold, without running any of their code.
 impl Drop for Stack {
+    #[inline]
     fn drop(&mut self) {
+        if self.block.is_some() {
+            self.release();
+        }
+    }
+}
+
+impl Stack {
+    fn release(&mut self) {
         while !self.is_empty() {
             let id = self.id();
             for (temp, holds) in self.live_temps(id) {

@@ -186,10 +186,7 @@ impl Vm {
         let result = match self.fibers.starting.take() {
             Some((callback, arguments)) => self.start_fiber(callback, arguments),
             None => match self.fibers.receive() {
-                Ok(value) => self.interpret_after(value).or_else(|outcome| match outcome {
-                    Err(error) if matches!(*error.0, Cause::Suspending) => Err(error),
-                    outcome => self.run(outcome),
-                }),
+                Ok(value) => self.interpret_after(value).or_else(|outcome| self.run_unless_suspending(outcome)),
                 Err(error) => {
                     let next = self.finish_builtin(Err(error)).map(|_| Next::Resume);
                     self.run(next)
@@ -208,6 +205,14 @@ impl Vm {
         }
     }
 
+    #[inline(always)]
+    fn run_unless_suspending(&mut self, outcome: Result<Next>) -> Result<Value> {
+        match outcome {
+            Err(error) if matches!(*error.0, Cause::Suspending) => Err(error),
+            outcome => self.run(outcome),
+        }
+    }
+
     fn start_fiber(&mut self, callback: Callable, mut arguments: Arguments) -> Result<Value> {
         self.stack.start_roomy()?;
         if callback.function.by_reference != 0 {
@@ -215,7 +220,10 @@ impl Vm {
         }
         let header = Frame::of(&callback, FrameFlags::ENTRY | FrameFlags::DYNAMIC);
         drop(callback);
-        self.invoke_plainly(header, arguments)?.map_or_else(|| self.run(Ok(Next::Resume)), Ok)
+        match self.invoke_plainly(header, arguments)? {
+            Some(result) => Ok(result),
+            None => self.interpret().or_else(|outcome| self.run_unless_suspending(outcome)),
+        }
     }
 
     /// Runs the fiber until it stops, and gives what it suspended with, or null if it ended.
@@ -290,7 +298,7 @@ impl Fiber {
     }
 
     fn __construct(this: &Object, callback: Callable) -> Result<()> {
-        let mut state = this.state_mut::<Fiber>();
+        let mut state = state_of(this).borrow_mut();
         if state.phase != Phase::New || state.callback.function.is_some() {
             return Err(fiber_error("Cannot call constructor twice"));
         }

@@ -1,9 +1,8 @@
-//! The interpreter: a small loop of fast paths in front of a general executor.
+//! The interpreter: fast paths in front of a general executor.
 //!
-//! Each bytecode instruction has a twin [`Instruction`] in its [`Prepared`] function. The twin starts out
-//! general: [`Vm::step`] executes the bytecode with all of PHP's rules. From what it sees there, the twin is
-//! rewritten to a special form with its caches inside. A special form that meets anything unusual changes
-//! nothing and falls back on the general executor.
+//! Each bytecode instruction has a twin [`Instruction`] in its [`Prepared`] function. When it is first reached,
+//! the twin is rewritten to a special form with its caches inside. A special form that meets anything unusual
+//! changes nothing, and [`Vm::step`] executes the bytecode with all of PHP's rules.
 
 mod declare;
 mod fast;
