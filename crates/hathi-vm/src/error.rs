@@ -137,6 +137,11 @@ impl Error {
         matches!(*self.0, Cause::Thrown(_) | Cause::Described(_))
     }
 
+    #[inline]
+    pub(crate) fn is_suspending(&self) -> bool {
+        matches!(*self.0, Cause::Suspending)
+    }
+
     /// Ends the unwinding of a destroyed generator or fiber.
     pub(crate) fn unless_destroying(self) -> Result<()> {
         if matches!(*self.0, Cause::Destroying) { Ok(()) } else { Err(self) }

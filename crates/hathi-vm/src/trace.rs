@@ -35,7 +35,7 @@ fn location_of(frame: &Frame) -> Option<(Str, u32)> {
 
 /// The kind of `include` that the frame is running, if it is.
 fn running_include(frame: &Frame) -> Option<Include> {
-    let op = frame.is_user_code().then(|| &frame.function().decl.code.ops[frame.label().0 as usize]);
+    let op = frame.is_user_code().then(|| frame.op());
     if let Some(Op::Include { kind, .. }) = op { Some(*kind) } else { None }
 }
 
@@ -88,8 +88,7 @@ impl Vm {
 
     /// What `static` means in the innermost PHP code.
     pub fn called_class(&self) -> Option<ClassRef> {
-        let frame = self.user_frame()?;
-        frame.this().map(|this| self.class_of(this)).or(frame.static_class())
+        self.class_called_by(self.user_frame()?)
     }
 
     pub(crate) fn require_this(&self) -> Result<Object> {

@@ -24,6 +24,11 @@ impl Arguments {
         Arguments { positional: values.into_iter().collect(), named: Array::new() }
     }
 
+    /// [`Arguments::bind`] for a callback, which may stand in for another method.
+    pub fn bind_for(callable: &crate::Callable, collected: &Array) -> Result<Arguments> {
+        Arguments::bind(callable.magic_name.is_none().then_some(&callable.function), collected)
+    }
+
     /// Places the elements of an array, whose string keys are names. `None` takes any name, as `__call` does.
     pub fn bind(function: Option<&Function>, collected: &Array) -> Result<Arguments> {
         let mut arguments = Arguments::default();

@@ -9,9 +9,8 @@ use smallvec::SmallVec;
 
 use super::Arguments;
 use crate::builtin::{Call, FunctionDef};
-use crate::error::Cause;
 use crate::frame::Frame;
-use crate::interpreter::Next;
+use crate::interpreter::{Next, lend};
 use crate::stack::FrameId;
 use crate::{Error, Function, Level, Result, Vm};
 
@@ -21,19 +20,12 @@ const IN_REGISTERS: usize = 256;
 /// The most arguments of a call from native code that takes the short way.
 const MOST_PLACED: usize = 3;
 
-/// A copy that does not count, for as long as something else holds the value.
-#[inline(always)]
-fn borrow(value: &Value) -> ManuallyDrop<Value> {
-    // SAFETY: the copy is never dropped.
-    ManuallyDrop::new(unsafe { Value::from_raw(value.payload(), value.tag()) })
-}
-
 impl Vm {
     pub(super) fn call_builtin(&mut self, mut header: Frame, mut arguments: Arguments) -> Result<Value> {
         let function = header.function_ref();
         // From now on the interpreter can call it plainly.
         function.prepared();
-        let borrowed: SmallVec<[ManuallyDrop<Value>; 8]> = arguments.positional.iter().map(borrow).collect();
+        let borrowed: SmallVec<[ManuallyDrop<Value>; 8]> = arguments.positional.iter().map(lend).collect();
         let named = Some(arguments.named.clone()).filter(|named| !named.is_empty());
         let surplus = arguments.split_off(IN_REGISTERS);
         if !surplus.is_empty() {
@@ -79,7 +71,7 @@ impl Vm {
     /// Calls a built-in for native code, which has placed its header and a fitting number of arguments.
     pub(super) fn call_placed_builtin(&mut self, id: FrameId, count: usize) -> Result<Value> {
         let borrowed: [ManuallyDrop<Value>; MOST_PLACED] = std::array::from_fn(|register| {
-            if register < count { borrow(self.stack.register(id, register)) } else { ManuallyDrop::new(Value::NULL) }
+            if register < count { lend(self.stack.register(id, register)) } else { ManuallyDrop::new(Value::NULL) }
         });
         self.stack.at_mut(id).arguments = count as u16;
         let flags = self.stack.at(id).flags;
@@ -97,7 +89,7 @@ impl Vm {
     #[inline(always)]
     pub(crate) fn run_builtin(&mut self, args: &[Value], named: Option<&Array>) -> Result<Value> {
         let frame = self.stack.frame();
-        let this = borrow(frame.this_value());
+        let this = lend(frame.this_value());
         let class = self.class_called_by(frame);
         match frame.function().builtin.and_then(|def| def.native) {
             Some(native) => native(self, &Call { args, this: &this, class, named }),
@@ -110,7 +102,7 @@ impl Vm {
     pub(crate) fn finish_builtin(&mut self, result: Result<Value>) -> Result<Value> {
         match result {
             Ok(value) => Ok(self.stack.pop().into_result(value)),
-            Err(error) if matches!(*error.0, Cause::Suspending) => Err(error),
+            Err(error) if error.is_suspending() => Err(error),
             Err(error) => {
                 let error = self.materialize(error);
                 drop(self.stack.pop());

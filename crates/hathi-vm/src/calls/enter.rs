@@ -54,7 +54,7 @@ impl Vm {
     #[cold]
     pub(crate) fn follow_tail_call(&mut self, error: Error, flags: FrameFlags) -> Result<Option<Value>> {
         let Cause::TailCall(callable, collected) = &*error.0 else { return Err(error) };
-        let mut arguments = Arguments::bind(callable.magic_name.is_none().then_some(&callable.function), collected)?;
+        let mut arguments = Arguments::bind_for(callable, collected)?;
         if callable.magic_name.is_none() {
             self.pass_all(&callable.function, &mut arguments)?;
         }

@@ -67,7 +67,7 @@ impl Vm {
             return true;
         };
         let caller = self.stack.at(id);
-        match caller.function().decl.code.ops[caller.label().0 as usize] {
+        match *caller.op() {
             Op::Call { wants: Wants::Reference, .. } => true,
             Op::Call { wants: Wants::Argument(outer), dst: hathi_bytecode::Dst::Temp(argument), .. } => {
                 let header = self.stack.at(id.at_register(self.stack.temp_register(id, outer)));

@@ -87,13 +87,8 @@ impl Vm {
             Some(note) => self.raise(Level::DEPRECATED, format!("{} is deprecated{note}", subject()))?,
             None => self.report_deprecated(&function.decl.attributes, function.scope, subject)?,
         }
-        let discards = |caller: &Frame| {
-            caller.is_user_code()
-                && matches!(
-                    caller.function().decl.code.ops[caller.label().0 as usize],
-                    Op::Call { dst: Dst::Discard, .. }
-                )
-        };
+        let discards =
+            |caller: &Frame| caller.is_user_code() && matches!(*caller.op(), Op::Call { dst: Dst::Discard, .. });
         let attribute = find_attribute(&function.decl.attributes, "NoDiscard");
         let Some(attribute) = attribute.filter(|_| !flags.contains(FrameFlags::ENTRY) && discards(self.stack.frame()))
         else {

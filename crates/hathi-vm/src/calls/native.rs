@@ -31,7 +31,7 @@ impl Vm {
 
     /// Calls with an array of arguments, whose string keys are names.
     pub fn call_with(&mut self, callable: &Callable, arguments: &Array) -> Result<Value> {
-        let arguments = Arguments::bind(callable.magic_name.is_none().then_some(&callable.function), arguments)?;
+        let arguments = Arguments::bind_for(callable, arguments)?;
         self.call_header(Frame::of(callable, CALLBACK), arguments).map(Value::unref)
     }
 

@@ -194,7 +194,7 @@ impl Vm {
             },
         };
         match result {
-            Err(error) if matches!(*error.0, Cause::Suspending) => {
+            Err(error) if error.is_suspending() => {
                 self.fibers.suspending = Some(error);
                 Stop::Suspended
             }
@@ -208,7 +208,7 @@ impl Vm {
     #[inline(always)]
     fn run_unless_suspending(&mut self, outcome: Result<Next>) -> Result<Value> {
         match outcome {
-            Err(error) if matches!(*error.0, Cause::Suspending) => Err(error),
+            Err(error) if error.is_suspending() => Err(error),
             outcome => self.run(outcome),
         }
     }
@@ -320,10 +320,7 @@ impl Fiber {
         drop(state);
         let arguments = match call.named {
             None => Arguments::of(call.args.iter().cloned()),
-            Some(_) => Arguments::bind(
-                callback.magic_name.is_none().then_some(&callback.function),
-                &super::functions::forwarded(call, 0),
-            )?,
+            Some(_) => Arguments::bind_for(&callback, &super::functions::forwarded(call, 0))?,
         };
         vm.fibers.starting = Some((callback, arguments));
         vm.switch_to(this, state_of(this)).inspect_err(|_| vm.fibers.starting = None)

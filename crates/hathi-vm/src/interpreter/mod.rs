@@ -17,11 +17,10 @@ mod step;
 use hathi_bytecode::Label;
 use hathi_heap::Value;
 
-pub(crate) use fast::{enter_exactly, enter_plainly};
+pub(crate) use fast::{enter_exactly, enter_plainly, lend};
 pub(crate) use instruction::Instruction;
 pub(crate) use prepared::{Entry, Prepared};
 
-use crate::error::Cause;
 use crate::{Result, Vm};
 
 /// Where control goes after an instruction.
@@ -76,7 +75,7 @@ impl Vm {
             Ok(Next::Jump(label)) => self.stack.frame().function().prepared().at(label),
             Ok(Next::Resume) => return Ok(None),
             Ok(Next::Finish(result)) => return Ok(Some(result)),
-            Err(error) if matches!(*error.0, Cause::Suspending) => return Err(error),
+            Err(error) if error.is_suspending() => return Err(error),
             Err(error) => return self.unwind(error, None).map(|()| None),
         };
         if let Err(error) = self.safepoint() {

@@ -344,7 +344,7 @@ impl Machine {
 impl crate::Vm {
     #[inline]
     fn fail_builtin(&mut self, error: crate::Error, flags: FrameFlags) -> crate::Result<crate::interpreter::Next> {
-        if matches!(*error.0, crate::error::Cause::Suspending) {
+        if error.is_suspending() {
             return Err(error);
         }
         let result = self.finish_builtin(Err(error)).map(Some).or_else(|error| self.follow_tail_call(error, flags))?;

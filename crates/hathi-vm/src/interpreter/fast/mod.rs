@@ -45,7 +45,7 @@ use crate::{Result, Vm};
 pub(super) type Lent = ManuallyDrop<Value>;
 
 #[inline(always)]
-pub(super) fn lend(value: &Value) -> Lent {
+pub(crate) fn lend(value: &Value) -> Lent {
     // SAFETY: the copy is never dropped.
     ManuallyDrop::new(unsafe { Value::from_raw(value.payload(), value.tag()) })
 }
