@@ -1,6 +1,6 @@
-//! The one flag by which the heap asks the VM for work.
+//! The one flag by which the heap, a signal handler or another thread asks the VM for work.
 
-use std::cell::Cell;
+use std::sync::atomic::{AtomicU8, Ordering};
 
 #[derive(Clone, Copy)]
 pub(crate) enum Reason {
@@ -9,24 +9,83 @@ pub(crate) enum Reason {
     CollectionDue = 4,
 }
 
+/// A reason for attention that may come from outside the thread.
+#[derive(Clone, Copy)]
+pub enum Interrupt {
+    /// Something wants to look at the program, unnoticed by it.
+    Observation = 8,
+    /// The program itself must react, as to a signal.
+    Event = 16,
+}
+
 thread_local! {
-    static REASONS: Cell<u8> = const { Cell::new(0) };
+    static REASONS: AtomicU8 = const { AtomicU8::new(0) };
 }
 
 /// Whether the VM has work to do at its next safepoint. Calling [`take_paused`](crate::take_paused),
-/// [`memory::take_limit_passed`](crate::memory::take_limit_passed) and
-/// [`collector::take_due`](crate::collector::take_due) clears it.
+/// [`memory::take_limit_passed`](crate::memory::take_limit_passed), [`collector::take_due`](crate::collector::take_due)
+/// and [`Interrupt::take`] clears it.
 #[inline(always)]
 pub fn attention() -> bool {
-    REASONS.get() != 0
+    REASONS.with(|reasons| reasons.load(Ordering::Relaxed)) != 0
+}
+
+#[inline]
+fn is_set(bit: u8) -> bool {
+    REASONS.with(|reasons| reasons.load(Ordering::Relaxed)) & bit != 0
+}
+
+fn set(bit: u8) {
+    if !is_set(bit) {
+        REASONS.with(|reasons| reasons.fetch_or(bit, Ordering::Relaxed));
+    }
+}
+
+#[inline]
+fn clear(bit: u8) -> bool {
+    is_set(bit) && REASONS.with(|reasons| reasons.fetch_and(!bit, Ordering::Acquire)) & bit != 0
 }
 
 pub(crate) fn raise(reason: Reason) {
-    REASONS.set(REASONS.get() | reason as u8);
+    set(reason as u8);
 }
 
 /// Clears a reason, and says whether it was raised.
 #[inline]
 pub(crate) fn take(reason: Reason) -> bool {
-    REASONS.replace(REASONS.get() & !(reason as u8)) & reason as u8 != 0
+    clear(reason as u8)
+}
+
+impl Interrupt {
+    pub fn raise(self) {
+        set(self as u8);
+    }
+
+    #[inline]
+    pub fn is_raised(self) -> bool {
+        is_set(self as u8)
+    }
+
+    /// Clears the interrupt, and says whether it was raised.
+    #[inline]
+    pub fn take(self) -> bool {
+        clear(self as u8)
+    }
+}
+
+/// One thread's attention flag, for signal handlers and other threads to raise.
+#[derive(Clone, Copy)]
+pub struct Interrupter(&'static AtomicU8);
+
+impl Interrupter {
+    /// # Safety
+    /// The result is not used once the calling thread has ended.
+    pub unsafe fn for_this_thread() -> Interrupter {
+        Interrupter(&*REASONS.with(std::ptr::from_ref))
+    }
+
+    /// Safe to call in a signal handler.
+    pub fn raise(self, interrupt: Interrupt) {
+        self.0.fetch_or(interrupt as u8, Ordering::Release);
+    }
 }

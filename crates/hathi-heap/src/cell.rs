@@ -54,6 +54,10 @@ pub(crate) mod state {
     pub const TALLIED: u8 = 16;
     /// The cell is garbage that has been emptied, and waits for other garbage to let go of it.
     pub const EMPTIED: u8 = 32;
+    /// A [survey](crate::survey) has given the cell an id.
+    pub const SURVEYED: u8 = 64;
+    /// The cell is one of the heap profile's [samples](crate::sampling).
+    pub const SAMPLED: u8 = 128;
 }
 
 const WATCHED: i32 = i32::MIN;

@@ -10,6 +10,7 @@
 //! | Destructors, and other work that the heap leaves to the VM | [`attention`], [`Paused`] |
 //! | Usage, the limit and raw blocks | [`memory`], [`Block`] |
 //! | Cycles | [`collector`], [`Trace`], [`weak`] |
+//! | Snapshots and profiles | [`survey`], [`sampling`] |
 
 // The body of an `unsafe fn` here is covered by its `# Safety` contract as a whole.
 #![allow(unsafe_code, unsafe_op_in_unsafe_fn)]
@@ -30,15 +31,16 @@ mod release;
 mod resource;
 mod slot;
 mod string;
+pub mod survey;
 mod table;
 mod trace;
 mod value;
 pub mod weak;
 
-pub use alloc::Block;
+pub use alloc::{Block, sampling};
 pub use ancestors::Ancestors;
 pub use array::{Array, Cursor, Field, IntoKey, Iter, Key, KeyRef, ShapeId, Transition, Values, integer_key};
-pub use attention::attention;
+pub use attention::{Interrupt, Interrupter, attention};
 pub use hathi_trace_derive::Trace;
 pub use memory::OutOfMemory;
 pub use object::{ClassId, Layout, NativeType, Object, Template, live_objects};

@@ -4,7 +4,8 @@ use std::cell::{Cell, RefCell};
 use std::collections::VecDeque;
 
 use crate::cell::CellPtr;
-use crate::{Array, Object, Ref, Resource, Slot, Str, StrBuf, Value};
+use crate::survey::Node;
+use crate::{Array, Object, Ref, Resource, Slot, Str, Value};
 
 /// Lists the values that something owns. Usually derived; `#[trace(skip)]` leaves a field out, and
 /// `#[trace(finalizer = method)]` on the type names its [`Trace::needs_finalizer`].
@@ -24,29 +25,78 @@ pub trait Trace {
 }
 
 /// Receives the edges of one cell.
-pub struct Tracer<'a>(pub(crate) &'a mut dyn FnMut(CellPtr));
+pub struct Tracer<'a> {
+    receiver: Receiver<'a>,
+    field: &'static str,
+}
 
-impl Tracer<'_> {
+enum Receiver<'a> {
+    /// The collector wants only containers.
+    Containers(&'a mut dyn FnMut(CellPtr)),
+    /// A [survey](crate::survey) wants every cell, with the field that holds it.
+    Named(&'a mut dyn FnMut(&'static str, Node)),
+}
+
+impl<'a> Tracer<'a> {
+    #[inline(always)]
+    pub(crate) fn new(visit: &'a mut dyn FnMut(CellPtr)) -> Tracer<'a> {
+        Tracer { receiver: Receiver::Containers(visit), field: "" }
+    }
+
+    /// A tracer that passes on strings too, and names the field that holds each cell.
+    pub fn naming(visit: &'a mut dyn FnMut(&'static str, Node)) -> Tracer<'a> {
+        Tracer { receiver: Receiver::Named(visit), field: "" }
+    }
+
+    /// Names the edges that follow, for snapshots.
+    #[inline(always)]
+    pub fn field(&mut self, name: &'static str) {
+        self.field = name;
+    }
+
+    #[inline(always)]
+    fn cell(&mut self, cell: CellPtr, is_container: bool) {
+        match &mut self.receiver {
+            Receiver::Containers(visit) if is_container => visit(cell),
+            Receiver::Containers(_) => {}
+            Receiver::Named(visit) => visit(self.field, Node(cell)),
+        }
+    }
+
     #[inline(always)]
     pub fn value(&mut self, value: &Value) {
-        if let Some(cell) = value.counted_cell().filter(|_| value.tag().is_container()) {
-            self.0(cell);
+        if let Some(cell) = value.counted_cell() {
+            self.cell(cell, value.tag().is_container());
         }
     }
 
     #[inline]
     pub fn object(&mut self, object: &Object) {
-        self.0(object.cell());
+        self.cell(object.cell(), true);
     }
 
     #[inline]
     pub fn reference(&mut self, reference: &Ref) {
-        self.0(reference.cell());
+        self.cell(reference.cell(), true);
     }
 
     #[inline]
     pub fn resource(&mut self, resource: &Resource) {
-        self.0(resource.cell());
+        self.cell(resource.cell(), true);
+    }
+}
+
+impl Trace for Str {
+    #[inline]
+    fn trace(&self, tracer: &mut Tracer<'_>) {
+        tracer.value(&self.as_value());
+    }
+}
+
+impl Trace for crate::Key {
+    #[inline]
+    fn trace(&self, tracer: &mut Tracer<'_>) {
+        self.as_str().inspect(|string| string.trace(tracer));
     }
 }
 
@@ -112,7 +162,7 @@ macro_rules! trace_nothing {
 }
 
 trace_nothing!((), bool, u8, u16, u32, u64, usize, i8, i16, i32, i64, isize, f64, char);
-trace_nothing!(&'static str, String, Str, StrBuf, crate::Key, crate::Cursor);
+trace_nothing!(&'static str, String, crate::Cursor);
 
 impl<T: Copy> Trace for Cell<T> {
     fn trace(&self, _: &mut Tracer<'_>) {}

@@ -131,6 +131,19 @@ impl WeakMap<'_> {
     }
 }
 
+/// Shows the entries of an object that is a weak map, without counting them.
+pub(crate) fn for_each_entry(map: &Object, mut visit: impl FnMut(&Object, &Value)) {
+    if map.cell().has_flag(WEAKLY_KNOWN) {
+        RECORDS.with(|records| {
+            for (key, value) in records.borrow().get(&map.cell()).into_iter().flat_map(|record| record.entries.values())
+            {
+                // SAFETY: records name only objects, and are removed before those are freed.
+                visit(unsafe { Object::lend(key) }, &value.peek());
+            }
+        });
+    }
+}
+
 /// Removes every trace of an object that is being freed.
 pub(crate) fn forget(cell: CellPtr) {
     cell.set_flag(WEAKLY_KNOWN, false);

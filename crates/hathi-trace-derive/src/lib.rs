@@ -46,14 +46,15 @@ fn expand(mut input: DeriveInput) -> syn::Result<TokenStream> {
 
 /// The match arm that traces the fields of one struct or variant.
 fn arm(path: TokenStream, fields: &Fields) -> syn::Result<TokenStream> {
-    let (mut members, mut bindings) = (Vec::new(), Vec::new());
+    let (mut members, mut bindings, mut namings) = (Vec::new(), Vec::new(), Vec::new());
     for (member, field) in fields.members().zip(fields) {
         if !Options::parse(&field.attrs)?.skip {
             bindings.push(format_ident!("field{}", members.len()));
             members.push(member);
+            namings.push(field.ident.as_ref().map(|name| name.to_string()).map(|name| quote!(_tracer.field(#name);)));
         }
     }
-    Ok(quote!(#path { #(#members: #bindings,)* .. } => { #(hathi_heap::Trace::trace(#bindings, _tracer);)* }))
+    Ok(quote!(#path { #(#members: #bindings,)* .. } => { #(#namings hathi_heap::Trace::trace(#bindings, _tracer);)* }))
 }
 
 #[derive(Default)]

@@ -149,6 +149,10 @@ impl Vm {
         }
         // The program is ending already, whatever an output handler does with the text.
         let _ = self.show(diagnostic, &trace);
+        if is_out_of_memory {
+            let _ = self.flush_output();
+            self.tell_observers(|observer, vm| observer.out_of_memory(vm));
+        }
         memory::set_limit(limit.map(|limit| limit.max(memory::usage() + (2 << 20))));
         Error::new(Cause::Aborted)
     }

@@ -97,6 +97,7 @@ impl Vm {
 
     /// Runs shutdown functions and destructors, flushes output buffers, and gives the exit status.
     pub fn shut_down(&mut self) -> i32 {
+        self.tell_observers(|observer, vm| observer.script_ended(vm));
         self.run_step(|vm| {
             let mut next = 0;
             while let Some((function, arguments)) = vm.lifecycle.shutdown_functions.get(next).cloned() {
@@ -111,6 +112,7 @@ impl Vm {
         while !self.output.buffers.is_empty() {
             self.run_step(|vm| vm.drain_output_buffer(crate::OutputFlags::FINAL));
         }
+        self.tell_observers(|observer, vm| observer.exiting(vm));
         self.lifecycle.exit_status
     }
 

@@ -24,7 +24,7 @@ impl Default for Collecting {
 }
 
 impl Vm {
-    /// Does what the heap has asked for: destructors, the memory limit, and collection.
+    /// Does what the heap has asked for: destructors, the memory limit, collection and interrupts.
     #[inline]
     pub fn safepoint(&mut self) -> Result<()> {
         if hathi_heap::attention() { self.attend() } else { Ok(()) }
@@ -32,6 +32,7 @@ impl Vm {
 
     #[cold]
     fn attend(&mut self) -> Result<()> {
+        self.serve_observers();
         let (passed_limit, is_due) = (memory::take_limit_passed(), collector::take_due());
         self.finish_releases()?;
         if passed_limit && collector::is_enabled() && memory::over_limit().is_some() {
@@ -44,7 +45,10 @@ impl Vm {
             collector::step();
             self.finalize_garbage(collector::SLICE, &mut 0)?;
         }
-        memory::over_limit().filter(|_| passed_limit).map_or(Ok(()), |failure| Err(failure.into()))
+        match memory::over_limit().filter(|_| passed_limit) {
+            Some(failure) => Err(failure.into()),
+            None => self.deliver_events(),
+        }
     }
 
     pub(crate) fn finish_releases(&mut self) -> Result<()> {

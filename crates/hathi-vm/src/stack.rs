@@ -85,6 +85,10 @@ impl Stack {
         self.current.is_null()
     }
 
+    pub fn block(&self) -> Option<&Block> {
+        self.block.as_ref()
+    }
+
     #[inline]
     pub fn id(&self) -> FrameId {
         debug_assert!(!self.is_empty());

@@ -13,6 +13,7 @@ use crate::carrier::NativeBounds;
 use crate::classes::Fibers;
 use crate::include::IncludedFiles;
 use crate::lifecycle::Lifecycle;
+use crate::observers::Observers;
 use crate::output::Output;
 use crate::properties::{Guard, Reinitializing};
 use crate::safepoint::Collecting;
@@ -46,6 +47,7 @@ pub struct Vm {
     pub(crate) ticks: u32,
     /// What the interpreter has spent on interning the keys of `eval` code.
     pub(crate) interned_key_bytes: std::cell::Cell<usize>,
+    pub observers: Observers,
     pub collecting: Collecting,
     pub errors: Errors,
     pub output: Output,
@@ -79,6 +81,7 @@ impl Vm {
             tick_functions: Vec::new(),
             ticks: 0,
             interned_key_bytes: Default::default(),
+            observers: Observers::default(),
             collecting: Collecting::default(),
             errors: Errors::default(),
             output: Output::new(sink),

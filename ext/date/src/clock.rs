@@ -3,7 +3,6 @@
 use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
-use hathi_vm::hathi_heap::memory;
 use hathi_vm::prelude::*;
 
 use crate::functions::default_zone;
@@ -41,8 +40,9 @@ fn hrtime(#[default(false)] as_number: bool) -> Value {
 
 fn wait(vm: &mut Vm, duration: Duration) -> Result<()> {
     vm.flush_output()?;
-    memory::idle(Some(duration), |time| {
-        std::thread::sleep(time.unwrap_or_default());
+    vm.idle(Some(duration), |time| {
+        // Unlike `std::thread::sleep`, this ends at a signal.
+        let _ = rustix::event::poll(&mut [], time.and_then(|time| time.try_into().ok()).as_ref());
         None::<()>
     });
     Ok(())

@@ -73,9 +73,9 @@ fn stream_select(
             .unzip();
         let poll = |time: Option<Duration>| {
             Some(rustix::event::poll(&mut descriptors, time.and_then(|time| time.try_into().ok()).as_ref()))
-                .filter(|polled| *polled != Ok(0))
+                .filter(|polled| !matches!(polled, Ok(0) | Err(rustix::io::Errno::INTR)))
         };
-        outcome = hathi_heap::memory::idle(wait, poll).unwrap_or(outcome);
+        outcome = vm.idle(wait, poll).unwrap_or(outcome);
         let is_ready = |(watched, polled): &(&Watched, PollFd)| {
             polled.revents().intersects(sets[watched.set].1)
                 || (watched.set < 2 && polled.revents().contains(PollFlags::ERR))

@@ -32,6 +32,10 @@ impl Block {
         self.0.at(DATA)
     }
 
+    pub(crate) fn cell(&self) -> CellPtr {
+        self.0
+    }
+
     /// The usable bytes, which may be more than were asked for.
     #[inline]
     pub fn size(&self) -> usize {

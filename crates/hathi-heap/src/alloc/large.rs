@@ -5,7 +5,7 @@
 
 use super::classes::MAX_SMALL;
 use super::os::{self, OS_PAGE};
-use super::{charge, refund, segments};
+use super::{charge, refund, sampling, segments};
 use crate::cell::{CellPtr, Header, Kind, state};
 use crate::memory;
 use crate::table::{Table, heap_local, new_table};
@@ -23,11 +23,11 @@ struct Prefix {
     mapped: usize,
     /// The bytes counted as used, this prefix included.
     charged: usize,
-    /// A container's key in [`Mappings::containers`].
+    /// The cell's key in [`Mappings::containers`] or [`Mappings::others`].
     serial: u64,
 }
 
-const PREFIX: usize = size_of::<Prefix>();
+pub(super) const PREFIX: usize = size_of::<Prefix>();
 
 struct Cached {
     address: *mut u8,
@@ -38,6 +38,7 @@ struct Cached {
 
 struct Mappings {
     containers: Table<u64, CellPtr>,
+    others: Table<u64, CellPtr>,
     last_serial: u64,
     /// The longest unused first.
     cache: Vec<Cached>,
@@ -46,7 +47,7 @@ struct Mappings {
 }
 
 heap_local! {
-    static MAPPINGS: Mappings = Mappings { containers: new_table(), last_serial: 0, cache: Vec::new(), mapped: 0 };
+    static MAPPINGS: Mappings = Mappings { containers: new_table(), others: new_table(), last_serial: 0, cache: Vec::new(), mapped: 0 };
 }
 
 fn with_mappings<T>(use_them: impl FnOnce(&mut Mappings) -> T) -> T {
@@ -63,6 +64,10 @@ fn charge_for(size: usize) -> usize {
 }
 
 impl Mappings {
+    fn table_for(&mut self, kind: Kind) -> &mut Table<u64, CellPtr> {
+        if kind.is_container() { &mut self.containers } else { &mut self.others }
+    }
+
     fn best_fit(&self, size: usize) -> Option<usize> {
         let fits = |index: &usize| (size..=size.saturating_mul(MAX_OVERSIZE)).contains(&self.cache[*index].size);
         (0..self.cache.len()).rev().filter(fits).min_by_key(|&index| self.cache[index].size)
@@ -107,9 +112,16 @@ pub(super) fn allocate(kind: Kind, size: usize) -> CellPtr {
             address.add(PREFIX).cast::<Header>().write(Header::new(kind, 1, state::LARGE));
             CellPtr::new(address.add(PREFIX))
         };
-        mappings.containers.extend(kind.is_container().then_some((mappings.last_serial, cell)));
-        cell
+        mappings.table_for(kind).insert(serial(cell), cell);
+        sampled(cell)
     })
+}
+
+fn sampled(cell: CellPtr) -> CellPtr {
+    if sampling::is_on() {
+        sampling::note_large(cell);
+    }
+    cell
 }
 
 #[inline]
@@ -138,14 +150,12 @@ pub(super) unsafe fn resize(cell: CellPtr, size: usize) -> Option<CellPtr> {
         with_mappings(|mappings| {
             mappings.mapped -= mapped.saturating_sub(charged);
             mappings.note_mapped(charged, charged.saturating_sub(mapped));
-            if kind.is_container() {
-                mappings.containers.insert(serial, CellPtr::new(address.add(PREFIX)));
-            }
+            mappings.table_for(kind).insert(serial, CellPtr::new(address.add(PREFIX)));
         });
         mapped = charged;
     }
     address.cast::<Prefix>().write(Prefix { mapped, charged, serial });
-    Some(CellPtr::new(address.add(PREFIX)))
+    Some(sampled(CellPtr::new(address.add(PREFIX))))
 }
 
 /// # Safety
@@ -155,7 +165,7 @@ pub(super) unsafe fn free(cell: CellPtr) {
     let Prefix { mapped, charged, serial } = prefix(cell).read();
     refund(charged);
     with_mappings(|mappings| {
-        mappings.containers.remove(&serial);
+        mappings.table_for(cell.kind).remove(&serial);
         let cached = Cached { address: prefix(cell).cast(), size: mapped, is_stale: false };
         // One that could never stay goes to the front, so that it alone is evicted.
         mappings.cache.insert(if mapped > CACHED_BYTES { 0 } else { mappings.cache.len() }, cached);
@@ -172,7 +182,18 @@ pub(super) fn containers() -> Vec<u64> {
     with_mappings(|mappings| mappings.containers.keys().copied().collect())
 }
 
-pub(super) fn serial(cell: CellPtr) -> u64 {
+/// Every large cell, oldest first.
+pub(crate) fn cells() -> Vec<CellPtr> {
+    let mut cells: Vec<_> = with_mappings(|all| all.containers.values().chain(all.others.values()).copied().collect());
+    cells.sort_unstable_by_key(|&cell| serial(cell));
+    cells
+}
+
+pub(super) fn cell(serial: u64) -> Option<CellPtr> {
+    container(serial).or_else(|| with_mappings(|mappings| mappings.others.get(&serial).copied()))
+}
+
+pub(crate) fn serial(cell: CellPtr) -> u64 {
     // SAFETY: a large cell has a prefix.
     unsafe { (*prefix(cell)).serial }
 }

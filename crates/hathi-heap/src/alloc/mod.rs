@@ -5,10 +5,12 @@
 //! Static cells come from the system's allocator, and are never freed.
 
 mod block;
+mod blocks;
 mod classes;
 mod large;
 mod os;
 mod pages;
+pub mod sampling;
 mod segments;
 mod walk;
 
@@ -17,6 +19,8 @@ use std::time::{Duration, Instant};
 
 pub use block::Block;
 pub(crate) use block::usage as block_usage;
+pub(crate) use blocks::{Blocks, block_number, number_blocks, place_in_page};
+pub(crate) use large::{cells as large_cells, serial as large_serial};
 pub(crate) use os::system_can_supply;
 pub(crate) use segments::{Scratch, begin_epoch};
 pub(crate) use walk::{Handle, Pages, Walk, for_each_container, note_retrial, note_suspect, pass_over};
@@ -80,6 +84,12 @@ pub(crate) unsafe fn free(cell: CellPtr) {
 #[inline(always)]
 pub(crate) fn size_of_cell(cell: CellPtr) -> usize {
     if cell.has_state(state::LARGE) { large::size(cell) } else { segments::page_of(cell.address()).block_size() }
+}
+
+/// What a counted cell adds to the usage.
+#[inline]
+pub(crate) fn charge_of(cell: CellPtr) -> usize {
+    size_of_cell(cell) + if cell.has_state(state::LARGE) { large::PREFIX } else { 0 }
 }
 
 /// Gives a cell a new size, keeping its header and the rest of its first `used` bytes.

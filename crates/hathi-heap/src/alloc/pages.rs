@@ -4,7 +4,7 @@ use std::cell::Cell;
 
 use super::classes::{self, CLASSES};
 use super::segments::{self, Page, Status, page_of};
-use super::{charge, refund, walk};
+use super::{charge, refund, sampling, walk};
 use crate::memory;
 
 /// How much of a fresh page is cut into blocks at a time, so that the rest stays untouched.
@@ -94,7 +94,49 @@ fn unlink(page: &'static Page) {
 #[inline(never)]
 fn refill(class: usize) -> &'static Page {
     memory::note_growth(classes::block_size(class));
-    let exhausted = current(class);
+    if sampling::is_on() {
+        return sampling::refill(class);
+    }
+    let page = next_page(class, current(class));
+    replace_current(class, page);
+    page
+}
+
+pub(super) fn replace_current(class: usize, page: &'static Page) -> &'static Page {
+    let earlier = current(class);
+    CURRENT.with(|current| current[class].set(page));
+    earlier
+}
+
+/// How many blocks are on a current page's free list.
+fn free_blocks(page: &Page) -> usize {
+    (page.carved.get() / page.block_size.get() + 1 - page.used.get()) as usize
+}
+
+/// The page to take a [sampling] batch from: this one, unless it has too few free blocks.
+pub(super) fn page_for_batch(class: usize, page: &'static Page) -> &'static Page {
+    let is_worthwhile =
+        page.status.get() == Status::Current && free_blocks(page) * page.block_size() >= CARVE_BYTES / 2;
+    if is_worthwhile { page } else { next_page(class, page) }
+}
+
+/// Takes up to `most` blocks off a current page's free list, as a list and its length. They count as used.
+pub(super) fn take_batch(page: &Page, most: usize) -> (*mut u8, usize) {
+    let (batch, available) = (page.free.replace(std::ptr::null_mut()), free_blocks(page));
+    if most < available {
+        // SAFETY: the list is longer than this, and a free block starts with the link to the next.
+        unsafe {
+            let last = (1..most).fold(batch, |block, _| block.cast::<*mut u8>().read());
+            page.free.set(last.cast::<*mut u8>().replace(std::ptr::null_mut()));
+        }
+    }
+    page.used.set(page.used.get() + most.min(available) as u32);
+    (batch, most.min(available))
+}
+
+/// Finds more free blocks than a class's current page has, and makes their page the current one.
+#[inline(always)]
+fn next_page(class: usize, exhausted: &'static Page) -> &'static Page {
     if exhausted.status.get() == Status::Current {
         if carve(exhausted) {
             return exhausted;
@@ -106,7 +148,6 @@ fn refill(class: usize) -> &'static Page {
     let page = partial.inspect(|page| unlink(page)).unwrap_or_else(|| fresh_page(class));
     page.status.set(Status::Current);
     page.used.set(page.used.get() + 1);
-    CURRENT.with(|current| current[class].set(page));
     if classes::holds_containers(class) {
         walk::note_allocating(page);
     }
@@ -125,11 +166,11 @@ fn fresh_page(class: usize) -> &'static Page {
     page
 }
 
-/// Cuts more blocks for a page whose free list is empty, and says whether there was room.
+/// Cuts more blocks for a page, and says whether there was room.
 fn carve(page: &Page) -> bool {
     let ((start, size), block_size, carved) = (page.area(), page.block_size(), page.carved.get() as usize);
     let blocks = ((size - carved) / block_size).min(CARVE_BYTES.div_ceil(block_size));
-    let mut next = std::ptr::null_mut();
+    let mut next = page.free.get();
     for index in (0..blocks).rev() {
         let block = start.wrapping_add(carved + index * block_size);
         // SAFETY: the block lies in the part of the page that is not in use.

@@ -42,6 +42,8 @@ pub(super) struct Page {
     pub listed: Cell<u8>,
     /// The last epoch in which the page became empty.
     emptied_in: Cell<u64>,
+    /// The number that the last [survey](super::blocks) gave its first block.
+    pub first_block: Cell<usize>,
     pub previous: Cell<Option<&'static Page>>,
     pub next: Cell<Option<&'static Page>>,
 }

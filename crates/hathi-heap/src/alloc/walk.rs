@@ -133,6 +133,24 @@ impl Handle {
         if cell.has_state(state::LARGE) { Handle::large(large::serial(cell)) } else { Handle(cell.address() as u64) }
     }
 
+    pub(super) fn small(block: *mut u8) -> Handle {
+        Handle(block as u64)
+    }
+
+    pub(super) fn bits(self) -> u64 {
+        self.0
+    }
+
+    /// As [`Handle::resolve`], for a cell of any kind and from any epoch.
+    pub(super) fn find(self) -> Option<CellPtr> {
+        if self.0 & 1 != 0 {
+            return large::cell(self.0 >> 1);
+        }
+        let address = self.0 as *mut u8;
+        // SAFETY: every carved block starts with a header, or with a link that reads as one.
+        is_block(page_of(address), address).then(|| unsafe { CellPtr::new(address) })
+    }
+
     fn large(serial: u64) -> Handle {
         Handle(serial << 1 | 1)
     }
@@ -151,6 +169,10 @@ impl Handle {
 
 #[cold]
 fn is_container_block(page: &Page, address: *mut u8) -> bool {
+    is_block(page, address) && holds_containers(page)
+}
+
+fn is_block(page: &Page, address: *mut u8) -> bool {
     let offset = address as usize - page.area().0 as usize;
-    offset < page.carved.get() as usize && holds_containers(page) && offset.is_multiple_of(page.block_size())
+    offset < page.carved.get() as usize && offset.is_multiple_of(page.block_size())
 }

@@ -224,6 +224,7 @@ impl ShapeId {
         let added = match key.to_key() {
             _ if self.index_of(key).is_some() => return None,
             Key::Str(string) if string.len() > MAX_KEY_LEN => return None,
+            Key::Str(string) if origin == Origin::Data => Key::Str(crate::survey::intern_data_key(&string)),
             Key::Str(string) => Key::Str(string.interned()),
             int => int,
         };

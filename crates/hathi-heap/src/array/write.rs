@@ -26,7 +26,9 @@ impl Array {
     pub(super) fn separate_with_room(&mut self, extra: usize) {
         self.0.rescue();
         if !self.is_unshared() {
-            *self = self.copy(extra);
+            let copy = self.copy(extra);
+            crate::survey::journal::copied(self.0, copy.0);
+            *self = copy;
         }
     }
 

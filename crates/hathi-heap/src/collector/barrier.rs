@@ -141,6 +141,7 @@ pub(crate) fn died(cell: CellPtr) -> bool {
 /// An array's elements have moved to a new cell. It was rescued before that, as it was written.
 #[inline]
 pub(crate) fn moved(from: CellPtr, to: CellPtr) {
+    crate::survey::journal::moved(from, to);
     to.state.set(to.state.get() | from.state.get() & (AGED | OLD | TALLIED));
     if from.has_state(TALLIED) {
         from.set_state(TALLIED, false);

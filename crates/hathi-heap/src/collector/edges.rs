@@ -22,7 +22,7 @@ pub(super) fn for_each(cell: CellPtr, mut visit: impl FnMut(CellPtr)) -> usize {
                 let class = object.class_id().registered();
                 let mut attached = 0;
                 if object.has_attachments(class) {
-                    object.trace_attachments(&mut Tracer(&mut |target| {
+                    object.trace_attachments(&mut Tracer::new(&mut |target| {
                         attached += 1;
                         visit(target);
                     }));
@@ -30,7 +30,7 @@ pub(super) fn for_each(cell: CellPtr, mut visit: impl FnMut(CellPtr)) -> usize {
                 attached + in_slots(object.slot(0), size_of::<Slot>(), 0..class.all_slots, visit)
             }
             _ => {
-                Resource::lend(&cell).trace_edges(&mut Tracer(&mut visit));
+                Resource::lend(&cell).trace_edges(&mut Tracer::new(&mut visit));
                 1
             }
         }

@@ -93,11 +93,16 @@ pub fn is_mid_trial() -> bool {
     RUNNING.with(|running| running.borrow().is_some())
 }
 
-/// Counts a new holder for each container that passes a test, garbage included.
-pub(crate) fn retain_all(mut is_wanted: impl FnMut(CellPtr) -> bool) -> Vec<CellPtr> {
+/// Ends the running trial if it has reached its verdict, so that no cell is half emptied.
+pub(crate) fn finish_sweeping() {
     if barrier::VERDICT.get() != barrier::Verdict::Open {
         finish();
     }
+}
+
+/// Counts a new holder for each container that passes a test, garbage included.
+pub(crate) fn retain_all(mut is_wanted: impl FnMut(CellPtr) -> bool) -> Vec<CellPtr> {
+    finish_sweeping();
     let mut cells = Vec::new();
     alloc::for_each_container(|cell| cells.extend(is_wanted(cell).then_some(cell)));
     cells.retain(|&cell| barrier::revive(cell));

@@ -24,6 +24,12 @@ impl Object {
         self.0.has_flag(HAS_SIDE_PROPERTIES).then(|| self.make_side_slot())
     }
 
+    /// The cell of the dynamic properties, if they are in the side table.
+    pub(crate) fn side_properties(&self) -> Option<CellPtr> {
+        // SAFETY: the slot is live.
+        unsafe { (*self.side_slot()?).counted_cell() }
+    }
+
     /// The first of the two slots in the side table.
     #[cold]
     fn make_side_slot(&self) -> *mut Slot {
@@ -74,11 +80,12 @@ impl Object {
         if !class.layout.expects_dynamic_properties && !self.has_attachments(class) {
             return;
         }
-        let mut tracer = Tracer(&mut |cell| {
+        let mut visit_array = |cell: CellPtr| {
             if cell.kind == Kind::Array {
                 visit(cell);
             }
-        });
+        };
+        let mut tracer = Tracer::new(&mut visit_array);
         // SAFETY: the slot is live, and the borrow ends here.
         self.hidden_slot().inspect(|&slot| unsafe { (*slot).trace(&mut tracer) });
         self.trace_attachments(&mut tracer);

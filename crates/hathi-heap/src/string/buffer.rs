@@ -198,3 +198,9 @@ impl io::Write for StrBuf {
         Ok(())
     }
 }
+
+impl crate::Trace for StrBuf {
+    fn trace(&self, tracer: &mut crate::Tracer<'_>) {
+        self.string.trace(tracer);
+    }
+}

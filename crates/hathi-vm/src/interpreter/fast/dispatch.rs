@@ -77,6 +77,10 @@ impl Vm {
         while exit.0 > Exit::RETURNED.0 {
             // SAFETY: the running frame keeps its function's twins alive.
             exit = unsafe { (*exit.0).handler }(self, self.stack.current, exit.0, FUEL);
+            // A loop that allocates nothing meets no other safepoint.
+            if hathi_heap::attention() && exit.0 > Exit::RETURNED.0 {
+                exit = attend(self, self.stack.current, exit.0, exit.0);
+            }
         }
         match exit.0 {
             reason if reason == Exit::RETURNED.0 => Ok(self.returned.take()),

@@ -33,7 +33,7 @@ struct Specializer<'a> {
 impl Vm {
     /// Rewrites the current instruction's twin, and says whether it did.
     pub(super) fn specialize(&mut self) -> bool {
-        self.rewrite(|specializer| specializer.choose())
+        !self.observe_step() && self.rewrite(|specializer| specializer.choose())
     }
 
     /// Makes a comparison with an integer constant take other values too.
