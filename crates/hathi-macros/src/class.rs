@@ -156,10 +156,11 @@ fn property(arguments: TokenStream) -> Result<TokenStream> {
     let ty = options.text("ty")?.unwrap_or_default();
     let default = optional(options.take("default").map(|value| literal(&value)));
     let (visibility, is_readonly, is_static) = (options.visibility(), options.flag("readonly"), options.flag("static"));
+    let is_virtual = options.flag("virtual");
     options.finish()?;
     Ok(quote!(__php::PropertyDef {
         name: #name, ty: #ty, default: #default, visibility: #visibility,
-        is_readonly: #is_readonly, is_static: #is_static,
+        is_readonly: #is_readonly, is_static: #is_static, is_virtual: #is_virtual,
     }))
 }
 

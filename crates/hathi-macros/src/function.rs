@@ -106,12 +106,13 @@ pub fn declare(signature: &mut Signature, mut options: Options, role: Role, tent
     let required = parameters.iter().rposition(Parameter::is_required).map_or(0, |last| last as u8 + 1);
     let (pure, takes_named, is_final) = (options.flag("pure"), options.flag("named"), options.flag("final"));
     let (visibility, deprecated) = (options.visibility(), options.deprecation()?);
+    let no_discard = options.take("no_discard").unwrap_or_else(|| quote!(""));
     options.finish()?;
     let entry = quote!(__php::FunctionDef {
         name: #name, hash: __php::name_hash(#name.as_bytes()), native: #native,
         params: #scope #params_name, required: #required, returns: #returns, tentative: #tentative,
         pure: #pure, takes_named: #takes_named, visibility: #visibility, is_static: #is_static,
-        is_final: #is_final, deprecated: #deprecated,
+        is_final: #is_final, deprecated: #deprecated, no_discard: #no_discard,
     });
     Ok(Declared { entry, wrapper })
 }

@@ -72,6 +72,7 @@ use proc_macro::TokenStream;
 /// | `returns = "static"` | The declared result; `""` for none |
 /// | `name = "x"` | The PHP name |
 /// | `named` | The variadic takes unknown named arguments, in `call.named` |
+/// | `no_discard = "as …"` | `#[\NoDiscard]`, with its message |
 /// | `deprecated(since = "8.1", note = "use x() instead")` | Either part may be left out |
 #[proc_macro_attribute]
 pub fn php_function(options: TokenStream, item: TokenStream) -> TokenStream {
@@ -104,7 +105,8 @@ pub fn php_function(options: TokenStream, item: TokenStream) -> TokenStream {
 /// | `uncloneable`, `not_serializable`, `strict_properties` | The last forbids dynamic properties |
 /// | `tentative` | Every method's result type is tentative, but for `#[php(firm)]` ones |
 ///
-/// `#[property("name", …)]` takes `protected`, `private`, `readonly`, `static`, `ty` and `default`.
+/// `#[property("name", …)]` takes `protected`, `private`, `readonly`, `static`, `ty` and `default`, and
+/// `virtual` for one that the `access` hook provides.
 /// Slots follow the parent's, in this order. `#[attribute("Name", arguments…)]` attaches an attribute.
 ///
 /// # Members

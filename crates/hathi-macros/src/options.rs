@@ -88,7 +88,7 @@ pub fn deprecation(arguments: Option<TokenStream>) -> Result<TokenStream> {
     let Some(arguments) = arguments else { return Ok(quote!(None)) };
     let mut options: Options = syn::parse2(arguments)?;
     let since = options.text("since")?.unwrap_or_default();
-    let note = options.text("note")?.unwrap_or_default();
+    let note = options.take("note").unwrap_or_else(|| quote!(""));
     options.finish()?;
     Ok(quote!(Some(&__php::Deprecation { since: #since, note: #note })))
 }

@@ -1,6 +1,7 @@
 //! `WeakReference` and `WeakMap`.
 
 use hathi_heap::weak;
+use hathi_vm::classes::{InternalIterator, Walk};
 use hathi_vm::prelude::*;
 
 struct WeakReference;
@@ -82,8 +83,7 @@ impl WeakMap {
 
     #[php(returns = "Iterator")]
     fn get_iterator(vm: &mut Vm, this: &Object) -> Result<Object> {
-        let class = vm.builtin_class("InternalIterator");
-        vm.instantiate(class).inspect(|iterator| iterator.state_mut::<InternalIterator>().map.set(this))
+        InternalIterator::over(vm, this, &WALK)
     }
 
     #[php(hook)]
@@ -116,48 +116,17 @@ impl WeakMap {
     }
 }
 
-/// What `WeakMap::getIterator` returns.
-#[derive(Default, Trace)]
-struct InternalIterator {
-    map: Slot,
-    position: u64,
+fn entry(map: &Object, position: u64) -> Option<(u64, Object, Value)> {
+    weak::WeakMap(map).entry_from(position)
 }
 
-impl InternalIterator {
-    fn entry(&self) -> Option<(u64, Object, Value)> {
-        weak::WeakMap(self.map.peek().as_object()?).entry_from(self.position)
-    }
-}
-
-#[php_class(final, uncloneable, not_serializable, strict_properties, implements = "Iterator")]
-impl InternalIterator {
-    #[php(name = "__construct", private, returns = "")]
-    fn construct(this: &Object) {
-        this.state_mut::<Self>().position = 0;
-    }
-
-    fn current(this: &Object) -> Option<Value> {
-        this.state::<Self>().entry().map(|(.., value)| value.unref())
-    }
-
-    fn key(this: &Object) -> Option<Value> {
-        this.state::<Self>().entry().map(|(_, key, _)| key.into())
-    }
-
-    fn next(this: &Object) {
-        let mut state = this.state_mut::<Self>();
-        state.position = state.entry().map_or(state.position, |(position, ..)| position + 1);
-    }
-
-    fn valid(this: &Object) -> bool {
-        this.state::<Self>().entry().is_some()
-    }
-
-    fn rewind(this: &Object) {
-        this.state_mut::<Self>().position = 0;
-    }
-}
+static WALK: Walk = Walk {
+    rewind: |_, _| Ok(0),
+    next: |_, map, position| Ok(entry(map, position).map_or(position, |(position, ..)| position + 1)),
+    key: |map, position| entry(map, position).map(|(_, key, _)| key.into()),
+    current: |_, map, position| Ok(entry(map, position).map(|(.., value)| value.unref()).into()),
+};
 
 php_exports! {
-    classes: WeakReference, WeakMap, InternalIterator;
+    classes: WeakReference, WeakMap;
 }

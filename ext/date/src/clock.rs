@@ -72,6 +72,10 @@ fn time_nanosleep(vm: &mut Vm, seconds: i64, nanoseconds: i64) -> Result<bool> {
 
 #[php_function]
 fn time_sleep_until(vm: &mut Vm, timestamp: f64) -> Result<bool> {
+    let latest = u64::MAX / 1_000_000_000;
+    if !(0.0..=latest as f64).contains(&timestamp) {
+        return Err(Error::argument(1, format!("must be between 0 and {latest}")));
+    }
     match Duration::try_from_secs_f64(timestamp - seconds(&Moment::now(Zone::Utc))) {
         Ok(duration) => wait(vm, duration).map(|()| true),
         Err(_) => {

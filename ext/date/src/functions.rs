@@ -122,7 +122,7 @@ fn strtotime(
     base: Option<i64>,
 ) -> Option<i64> {
     let parsed = parse(datetime).at_start_of_day();
-    (parsed.errors.is_empty() && !datetime.is_empty()).then(|| parsed.resolve(at(base, default_zone(vm))).timestamp)
+    parsed.errors.is_empty().then(|| parsed.resolve(at(base, default_zone(vm))).timestamp)
 }
 
 #[php_function]

@@ -9,6 +9,8 @@ mod moment;
 mod parse;
 mod relative;
 mod strftime;
+mod strptime;
+mod sun;
 mod zone;
 
 use hathi_vm::prelude::*;
@@ -24,7 +26,9 @@ pub static EXTENSION: Extension = Extension {
         classes::procedural::EXPORTS,
         classes::errors::EXPORTS,
         strftime::EXPORTS,
+ zone::catalogue::EXPORTS,
+ sun::EXPORTS,
     ],
 };
 
-pub static STANDARD: Extension = Extension { name: "standard", parts: &[clock::EXPORTS] };
+pub static STANDARD: Extension = Extension { name: "standard", parts: &[clock::EXPORTS, strptime::EXPORTS] };

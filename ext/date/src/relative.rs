@@ -47,6 +47,11 @@ impl Relative {
         [years, months, days, hours, minutes, seconds, micros]
     }
 
+    /// Whether it names a day that has no opposite.
+    pub fn is_special(&self) -> bool {
+        self.weekday.or(self.business_days).is_some()
+    }
+
     /// The same distance the other way.
     pub fn negated(mut self) -> Self {
         for amount in self.amounts() {

@@ -62,6 +62,8 @@ pub struct PropertyDef {
     pub visibility: Visibility,
     pub is_readonly: bool,
     pub is_static: bool,
+    /// It has no slot: the class claims it.
+    pub is_virtual: bool,
 }
 
 /// Describes a class's native state to the heap.

@@ -24,6 +24,8 @@ pub struct FunctionDef {
     pub is_static: bool,
     pub is_final: bool,
     pub deprecated: Option<&'static Deprecation>,
+    /// Why its result should be used, if it is marked `#[\NoDiscard]`.
+    pub no_discard: &'static str,
 }
 
 impl FunctionDef {
@@ -98,6 +100,9 @@ pub struct Deprecation {
     pub since: &'static str,
     pub note: &'static str,
 }
+
+/// The note of a built-in `__wakeup`.
+pub const OBSOLETE: &str = "this method is obsolete, as serialization hooks are provided by __unserialize() and __serialize()";
 
 /// What follows "is deprecated" in the message.
 impl std::fmt::Display for Deprecation {

@@ -7,6 +7,7 @@ mod functions;
 mod generator;
 mod held;
 mod interfaces;
+mod internal_iterator;
 pub mod throwable;
 
 pub use closure::Closure;
@@ -15,6 +16,7 @@ pub(crate) use fiber::Fibers;
 pub use generator::Generator;
 pub(crate) use generator::Progress;
 pub use held::HeldCallable;
+pub use internal_iterator::{InternalIterator, Walk};
 
 use crate::builtin::Extension;
 
@@ -23,6 +25,7 @@ pub static EXTENSION: Extension = Extension {
     name: "Core",
     parts: &[
         interfaces::EXPORTS,
+        internal_iterator::EXPORTS,
         throwable::EXPORTS,
         attributes::EXPORTS,
         closure::EXPORTS,

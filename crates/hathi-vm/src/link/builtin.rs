@@ -117,6 +117,7 @@ fn builtin_property(def: &PropertyDef, class: &ClassDef) -> PropertyDecl {
         Visibility::Private => Modifiers::PRIVATE,
     };
     modifiers.set(Modifiers::STATIC, def.is_static);
+    modifiers.set(Modifiers::VIRTUAL, def.is_virtual);
     modifiers.set(Modifiers::READONLY, def.is_readonly || class.is_readonly);
     modifiers.set(Modifiers::PROTECTED_SET, modifiers.contains(Modifiers::PUBLIC | Modifiers::READONLY));
     PropertyDecl { default: def.default.map(initializer), ..plain_property(def.name, modifiers, parse(def.ty)) }

@@ -3,6 +3,7 @@
 use std::cmp::Ordering;
 
 use hathi_ops::{float_fits_int, format_float};
+use hathi_vm::builtin::OBSOLETE;
 use hathi_vm::prelude::*;
 
 use super::{interval, invalid_serialization, restore_properties, serialized, time_zone, uninitialized};
@@ -10,12 +11,14 @@ use crate::calendar::{Civil, iso_day_of_january};
 use crate::format::format;
 use crate::functions::{default_zone, problems, without_nul};
 use crate::moment::{MICROS_PER_SECOND, Moment};
-use crate::parse::{Parsed, Problem, parse, parse_by_format};
+use crate::parse::{Parsed, Problem, parse, parse_or_now, parse_by_format};
 use crate::zone::Zone;
 
 /// The state of both classes; `None` until the constructor has run.
 #[derive(Default, Trace)]
 pub struct Date(#[trace(skip)] Option<Moment>);
+
+pub const NOT_SUBTRACTABLE: &str = "Only non-special relative time specifications are supported for subtraction";
 
 /// What `getLastErrors` returns, if the latest text had any.
 #[derive(Default)]
@@ -48,7 +51,7 @@ pub fn complaint(text: &[u8], problem: Problem) -> String {
 /// The moment that a text means now, in `timezone` unless it names its own.
 pub fn read(vm: &mut Vm, parsed: &Parsed, timezone: Option<&Object>) -> Result<Result<Moment, Problem>> {
     let zone = match timezone {
-        Some(timezone) => time_zone::zone_of(vm, timezone)?,
+        Some(timezone) => time_zone::zone_of(vm, timezone).map_err(|_| Error::error("The DateTimeZone object has not been correctly initialized by its constructor"))?,
         None => default_zone(vm),
     };
     Ok(review(vm, parsed).map_or_else(|| Ok(parsed.resolve(Moment::now(zone))), Err))
@@ -56,10 +59,7 @@ pub fn read(vm: &mut Vm, parsed: &Parsed, timezone: Option<&Object>) -> Result<R
 
 /// The moment after `modify`, or the complaint about its text.
 pub fn modified(vm: &mut Vm, mut moment: Moment, modifier: &[u8]) -> Result<Moment, String> {
-    let mut parsed = parse(modifier);
-    if modifier.is_empty() {
-        parsed.errors.push(Problem { at: 0, message: "Empty string" });
-    }
+    let parsed = parse(modifier);
     if let Some(problem) = review(vm, &parsed) {
         return Err(format!("Failed to parse time string {}", complaint(modifier, problem)));
     }
@@ -127,14 +127,22 @@ impl DateTimeInterface {
     fn get_microsecond(this: &Object) -> i64;
     #[php(returns = "DateInterval")]
     fn diff(this: &Object, #[ty("DateTimeInterface")] target_object: &Object, #[default(false)] absolute: bool);
+    #[php(deprecated(since = "8.5", note = OBSOLETE))]
+    fn __wakeup(this: &Object);
     #[php(firm)]
     fn __serialize(this: &Object) -> Array;
     #[php(firm)]
     fn __unserialize(this: &Object, data: &Array);
 }
 
+/// Why the result of a method must be used, if it must.
+macro_rules! advice {
+    ("DateTime", $method:literal) => { "" };
+    ($class:literal, $method:literal) => { concat!("as ", $class, "::", $method, "() does not modify the object itself") };
+}
+
 macro_rules! date_class {
-    ($class:ident, $name:literal, $name_or_false:literal, $target:expr, $from_other:ident, $other:literal) => {
+    ($class:ident, $name:tt, $name_or_false:literal, $target:expr, $from_other:ident, $other:literal) => {
         pub struct $class;
 
         #[php_class(implements = "DateTimeInterface", state = Date, tentative)]
@@ -174,7 +182,7 @@ macro_rules! date_class {
                 #[default(null)]
                 timezone: Option<&Object>,
             ) -> Result<()> {
-                let moment = read(vm, &parse(datetime).at_start_of_day(), timezone)?.map_err(|problem| {
+                let moment = read(vm, &parse_or_now(datetime), timezone)?.map_err(|problem| {
                     let message = format!("Failed to parse time string {}", complaint(datetime, problem));
                     Error::exception("DateMalformedStringException", message)
                 })?;
@@ -184,7 +192,7 @@ macro_rules! date_class {
 
             #[php(firm)]
             fn __serialize(vm: &mut Vm, this: &Object) -> Result<Array> {
-                serialized(vm, this, state_properties(&moment_of(vm, this)?))
+                Ok(serialized(vm, this, state_properties(&moment_of(vm, this)?)))
             }
 
             #[php(firm)]
@@ -193,7 +201,12 @@ macro_rules! date_class {
                 restore_properties(vm, this, data, &["date", "timezone_type", "timezone"])
             }
 
-            #[php(name = "__set_state", returns = $name)]
+            #[php(deprecated(since = "8.5", note = OBSOLETE))]
+    fn __wakeup(vm: &mut Vm, this: &Object) -> Result<()> {
+        restore(this, &vm.stored_properties(this), $name)
+    }
+
+    #[php(name = "__set_state", returns = $name)]
             fn set_state(vm: &mut Vm, array: &Array) -> Result<Object> {
                 let class = vm.builtin_class($name);
                 let object = vm.instantiate(class)?;
@@ -243,7 +256,7 @@ macro_rules! date_class {
                 Ok(format(pattern, &moment_of(vm, this)?))
             }
 
-            #[php(returns = $name)]
+            #[php(returns = $name, no_discard = advice!($name, "modify"))]
             pub fn modify(vm: &mut Vm, this: &Object, modifier: &[u8]) -> Result<Object> {
                 Self::changed(vm, this, |vm, moment| {
                     let refusal = |complaint| {
@@ -253,7 +266,7 @@ macro_rules! date_class {
                 })
             }
 
-            #[php(returns = $name)]
+            #[php(returns = $name, no_discard = advice!($name, "add"))]
             pub fn add(vm: &mut Vm, this: &Object, #[ty("DateInterval")] interval: &Object) -> Result<Object> {
                 Self::changed(vm, this, |vm, mut moment| {
                     moment.set_shifted(moment.civil(), &interval::span_of(vm, interval)?);
@@ -261,15 +274,14 @@ macro_rules! date_class {
                 })
             }
 
-            #[php(returns = $name)]
+            #[php(returns = $name, no_discard = advice!($name, "sub"))]
             pub fn sub(vm: &mut Vm, this: &Object, #[ty("DateInterval")] interval: &Object) -> Result<Object> {
                 Self::changed(vm, this, |vm, mut moment| {
                     let span = interval::span_of(vm, interval)?;
-                    if span.weekday.or(span.business_days).is_some() {
-                        let complaint = "Only non-special relative time specifications are supported for subtraction";
+                    if span.is_special() {
                         return Err(Error::exception(
                             "DateInvalidOperationException",
-                            format!("{}(): {complaint}", vm.running_name()),
+                            format!("{}(): {NOT_SUBTRACTABLE}", vm.running_name()),
                         ));
                     }
                     moment.set_shifted(moment.civil(), &span.negated());
@@ -282,7 +294,7 @@ macro_rules! date_class {
                 time_zone::create(vm, moment_of(vm, this)?.zone)
             }
 
-            #[php(returns = $name)]
+            #[php(returns = $name, no_discard = advice!($name, "setTimezone"))]
             pub fn set_timezone(vm: &mut Vm, this: &Object, #[ty("DateTimeZone")] timezone: &Object) -> Result<Object> {
                 Self::changed(vm, this, |vm, moment| Ok(Moment { zone: time_zone::zone_of(vm, timezone)?, ..moment }))
             }
@@ -296,7 +308,7 @@ macro_rules! date_class {
                 Ok(moment_of(vm, this)?.micros)
             }
 
-            #[php(returns = $name)]
+            #[php(returns = $name, no_discard = advice!($name, "setTime"))]
             pub fn set_time(
                 vm: &mut Vm,
                 this: &Object,
@@ -308,12 +320,12 @@ macro_rules! date_class {
                 Self::at_civil(vm, this, Some(microsecond), |civil| Civil { hour, minute, second, ..civil })
             }
 
-            #[php(returns = $name)]
+            #[php(returns = $name, no_discard = advice!($name, "setDate"))]
             pub fn set_date(vm: &mut Vm, this: &Object, year: i64, month: i64, day: i64) -> Result<Object> {
                 Self::at_civil(vm, this, None, |civil| Civil { year, month, day, ..civil })
             }
 
-            #[php(name = "setISODate", returns = $name)]
+            #[php(name = "setISODate", returns = $name, no_discard = advice!($name, "setISODate"))]
             pub fn set_iso_date(
                 vm: &mut Vm,
                 this: &Object,
@@ -324,12 +336,12 @@ macro_rules! date_class {
                 Self::set_date(vm, this, year, 1, iso_day_of_january(year, week, day_of_week))
             }
 
-            #[php(returns = $name)]
+            #[php(returns = $name, no_discard = advice!($name, "setTimestamp"))]
             pub fn set_timestamp(vm: &mut Vm, this: &Object, timestamp: i64) -> Result<Object> {
                 Self::changed(vm, this, |_, moment| Ok(Moment::at(timestamp, moment.zone)))
             }
 
-            #[php(firm, returns = "static")]
+            #[php(firm, returns = "static", no_discard = advice!($name, "setMicrosecond"))]
             fn set_microsecond(vm: &mut Vm, this: &Object, microsecond: i64) -> Result<Object> {
                 if !(0..MICROS_PER_SECOND).contains(&microsecond) {
                     let range = format!("must be between 0 and 999999, {microsecond} given");

@@ -3,10 +3,11 @@
 use std::cmp::Ordering;
 
 use hathi_ops::str_to_int;
+use hathi_vm::builtin::OBSOLETE;
 use hathi_vm::prelude::*;
 
 use super::date_time::complaint;
-use super::{restore_properties, serialized, uninitialized};
+use super::{restore_properties, uninitialized};
 use crate::format::push_padded;
 use crate::moment::{Difference, MICROS_PER_SECOND};
 use crate::parse::parse;
@@ -50,12 +51,14 @@ fn read_amounts(vm: &mut Vm, properties: &Array, mut span: Relative) -> Result<(
     for (name, amount) in AMOUNTS.into_iter().zip(span.amounts()) {
         *amount = vm.to_int(&property(name))?;
     }
-    span.micros = (vm.to_float(&property("f"))? * MICROS_PER_SECOND as f64).round() as i64;
+    let micros = (vm.to_float(&property("f"))? * MICROS_PER_SECOND as f64).round();
+span.micros = vm.to_int(&micros.into())?;
     Ok((span, vm.to_int(&property("invert"))? != 0))
 }
 
 fn amounts_of(vm: &mut Vm, object: &Object) -> Result<(Relative, bool)> {
-    let extras = object.state::<DateInterval>().extras.ok_or_else(|| uninitialized(vm, object))?;
+    let extras = object.state_cell::<DateInterval>().and_then(|state| state.borrow().extras);
+let extras = extras.ok_or_else(|| uninitialized(vm, object))?;
     read_amounts(vm, &object.dynamic_properties().unwrap_or_default(), extras)
 }
 
@@ -83,8 +86,53 @@ pub fn from_words(vm: &mut Vm, text: &Str) -> Result<Result<Object, String>> {
     Ok(read_words(&object, text).map(|()| object))
 }
 
-pub fn from_duration(vm: &mut Vm, text: &[u8]) -> Result<Option<Object>> {
-    read_duration(text).map(|span| blank(vm).inspect(|object| initialize(object, span, false, None))).transpose()
+/// All that an interval holds, apart from any object.
+#[derive(Clone, Default)]
+pub struct Interval {
+    pub span: Relative,
+    inverted: bool,
+    total_days: Option<i64>,
+    source: Option<Str>,
+}
+
+impl Interval {
+    pub fn of(vm: &mut Vm, object: &Object) -> Result<Self> {
+        let (span, inverted) = amounts_of(vm, object)?;
+        let total_days = object.get_dynamic("days").and_then(|days| days.as_int());
+        Ok(Self { span, inverted, total_days, source: object.state::<DateInterval>().source.clone() })
+    }
+
+    pub fn from_duration(text: &[u8]) -> Option<Self> {
+        read_duration(text).map(|span| Self { span, ..Self::default() })
+    }
+
+    /// Reads a duration, perhaps among the other parts of a repeating interval, or two dates.
+    fn from_iso(text: &[u8]) -> Result<Self, &'static str> {
+        let (mut dates, mut duration) = (Vec::new(), None);
+        for part in text.trim_ascii().split(|&byte| byte == b'/') {
+            match part {
+                [b'R', digits @ ..] if !digits.is_empty() && digits.iter().all(u8::is_ascii_digit) => {}
+                [b'P', ..] => duration = Some(Self::from_duration(part).ok_or("Unknown or bad format")?),
+                [] if !text.is_empty() => {}
+                _ => dates.push(super::period::iso_date(part).ok_or("Unknown or bad format")?),
+            }
+        }
+        match (duration, &dates[..]) {
+            (Some(duration), _) => Ok(duration),
+            (_, [start, end]) => {
+                let Difference { span, inverted, total_days } = start.until(end);
+                Ok(Self { span, inverted, total_days: Some(total_days), source: None })
+            }
+            _ => Err("Failed to parse interval"),
+        }
+    }
+
+    pub fn create(&self, vm: &mut Vm) -> Result<Object> {
+        let object = blank(vm)?;
+        initialize(&object, self.span, self.inverted, self.total_days);
+        object.state_mut::<DateInterval>().source.clone_from(&self.source);
+        Ok(object)
+    }
 }
 
 /// An ISO 8601 duration: `P1Y2DT3H` or `P0001-00-02T03:00:00`.
@@ -131,16 +179,19 @@ fn restore(vm: &mut Vm, object: &Object, data: &Array) -> Result<()> {
     let mut complete: Array = AMOUNTS.into_iter().map(|name| (name, -1)).collect();
     complete.extend(data.iter());
     let (span, inverted) = read_amounts(vm, &complete, Relative::default())?;
-    initialize(object, span, inverted, data.get("days").map_or(Some(-1), |days| days.as_int()));
+    initialize(object, span, inverted, match data.get("days").map(|days| days.deref_value()) {
+Some(days) if days.as_bool() == Some(false) => None,
+Some(days) if days.as_array().is_none() && days.as_object().is_none() => Some(vm.to_int(&days)?),
+_ => Some(-1) });
     Ok(())
 }
 
 #[php_class(tentative)]
 impl DateInterval {
     fn __construct(this: &Object, duration: &Str) -> Result<()> {
-        let refusal =
-            || Error::exception("DateMalformedIntervalStringException", format!("Unknown or bad format ({duration})"));
-        initialize(this, read_duration(duration).ok_or_else(refusal)?, false, None);
+        let refusal = |complaint| Error::exception("DateMalformedIntervalStringException", format!("{complaint} ({duration})"));
+        let Interval { span, inverted, total_days, .. } = Interval::from_iso(duration).map_err(refusal)?;
+        initialize(this, span, inverted, total_days);
         Ok(())
     }
 
@@ -183,13 +234,20 @@ impl DateInterval {
         amounts_of(vm, this)?;
         let mut properties = vm.properties(this, Purpose::Cast)?;
         let own: Array = OWN_PROPERTIES.into_iter().filter_map(|name| Some((name, properties.remove(name)?))).collect();
-        serialized(vm, this, own)
+        let mut all = own;
+all.extend(properties.iter());
+Ok(all)
     }
 
     #[php(firm)]
     fn __unserialize(vm: &mut Vm, this: &Object, data: &Array) -> Result<()> {
         restore(vm, this, data)?;
         restore_properties(vm, this, data, &OWN_PROPERTIES)
+    }
+
+    #[php(deprecated(since = "8.5", note = OBSOLETE))]
+    fn __wakeup(vm: &mut Vm, this: &Object) -> Result<()> {
+        restore(vm, this, &vm.stored_properties(this))
     }
 
     #[php(name = "__set_state", returns = "DateInterval")]

@@ -17,16 +17,20 @@ fn uninitialized(vm: &Vm, object: &Object) -> Error {
         Some(builtin) if builtin != class => format!(" (inheriting {builtin})"),
         _ => String::new(),
     };
+    never_constructed(&format!("{class}{inheriting}"))
+}
+
+fn never_constructed(class: &str) -> Error {
     let complaint = "has not been correctly initialized by calling parent::__construct() in its constructor";
-    Error::exception("DateObjectError", format!("Object of type {class}{inheriting} {complaint}"))
+    Error::exception("DateObjectError", format!("Object of type {class} {complaint}"))
 }
 
 /// `state`, followed by the object's ordinary properties.
-fn serialized(vm: &mut Vm, object: &Object, mut state: Array) -> Result<Array> {
-    for (name, value) in vm.properties(object, Purpose::Cast)?.iter() {
+fn serialized(vm: &Vm, object: &Object, mut state: Array) -> Array {
+    for (name, value) in vm.stored_properties(object).iter() {
         state.add(name, value);
     }
-    Ok(state)
+    state
 }
 
 /// Sets the properties in `data` that are not among the class's `own`.

@@ -6,11 +6,11 @@ use super::date_time::{self, DateTime, DateTimeImmutable};
 use super::interval::{self, DateInterval};
 use super::time_zone::{self, DateTimeZone};
 use crate::functions::without_nul;
-use crate::parse::parse;
+use crate::parse::parse_or_now;
 
 fn create(vm: &mut Vm, class: &'static str, datetime: &[u8], timezone: Option<&Object>) -> Result<Option<Object>> {
     let class = vm.builtin_class(class);
-    let moment = date_time::read(vm, &parse(datetime).at_start_of_day(), timezone)?;
+    let moment = date_time::read(vm, &parse_or_now(datetime), timezone)?;
     moment.ok().map(|moment| date_time::create(vm, class, moment)).transpose()
 }
 
@@ -85,16 +85,17 @@ fn date_diff(
     DateTime::diff(vm, base, target, absolute)
 }
 
-#[php_function]
-fn timezone_identifiers_list(
-    #[name("timezoneGroup")]
-    #[default(2047, "DateTimeZone::ALL")]
-    group: i64,
-    #[name("countryCode")]
-    #[default(null)]
-    country: Option<&[u8]>,
-) -> Result<Array> {
-    DateTimeZone::list_identifiers(group, country)
+#[php_function(returns = "DateTime")]
+fn date_sub(vm: &mut Vm, #[ty("DateTime")] object: &Object, #[ty("DateInterval")] interval: &Object) -> Result<Object> {
+    if interval::span_of(vm, interval)?.is_special() {
+        return vm.warning(date_time::NOT_SUBTRACTABLE).map(|()| object.clone());
+    }
+    DateTime::sub(vm, object, interval)
+}
+
+#[php_function(or_false)]
+fn timezone_location_get(vm: &mut Vm, #[ty("DateTimeZone")] object: &Object) -> Result<Option<Array>> {
+    DateTimeZone::get_location(vm, object)
 }
 
 #[php_function(or_false)]
@@ -124,7 +125,6 @@ macro_rules! methods {
 methods! {
     date_format("DateTimeInterface", format: &[u8]) -> "string" = DateTime::format;
     date_add("DateTime", #[ty("DateInterval")] interval: &Object) -> "DateTime" = DateTime::add;
-    date_sub("DateTime", #[ty("DateInterval")] interval: &Object) -> "DateTime" = DateTime::sub;
     date_timezone_get("DateTimeInterface") -> "DateTimeZone|false" = DateTime::get_timezone;
     date_timezone_set("DateTime", #[ty("DateTimeZone")] timezone: &Object) -> "DateTime" = DateTime::set_timezone;
     date_offset_get("DateTimeInterface") -> "int" = DateTime::get_offset;
@@ -144,6 +144,6 @@ php_exports! {
     functions: date_create, date_create_immutable, date_create_from_format, date_create_immutable_from_format,
         date_get_last_errors, date_format, date_modify, date_add, date_sub, date_timezone_get, date_timezone_set,
         date_offset_get, date_diff, date_time_set, date_date_set, date_isodate_set, date_timestamp_set,
-        date_timestamp_get, timezone_open, timezone_name_get, timezone_offset_get, timezone_identifiers_list,
+        date_timestamp_get, timezone_open, timezone_name_get, timezone_offset_get, timezone_location_get,
         timezone_transitions_get, date_interval_create_from_date_string, date_interval_format;
 }

@@ -2,6 +2,7 @@
 
 use std::cmp::Ordering;
 
+use hathi_vm::builtin::OBSOLETE;
 use hathi_vm::prelude::*;
 
 use super::date_time::moment_of;
@@ -9,7 +10,7 @@ use super::{invalid_serialization, restore_properties, serialized, uninitialized
 use crate::format::format;
 use crate::functions::without_nul;
 use crate::moment::Moment;
-use crate::zone::{ABBREVIATIONS, Zone};
+use crate::zone::{Zone, catalogue};
 
 /// `None` until the constructor has run.
 #[derive(Default, Trace)]
@@ -63,9 +64,9 @@ impl DateTimeZone {
     const INDIAN: i64 = 256;
     const PACIFIC: i64 = 512;
     const UTC: i64 = 1024;
-    const ALL: i64 = 2047;
-    const ALL_WITH_BC: i64 = 4095;
-    const PER_COUNTRY: i64 = 4096;
+    const ALL: i64 = catalogue::ALL;
+    const ALL_WITH_BC: i64 = catalogue::ALL_WITH_BC;
+    const PER_COUNTRY: i64 = catalogue::PER_COUNTRY;
 
     fn __construct(this: &Object, timezone: &[u8]) -> Result<()> {
         let timezone = without_nul(1, timezone)?;
@@ -105,46 +106,37 @@ impl DateTimeZone {
         Ok((zone.kind() == 3).then(|| std::iter::once(timestamp_begin).chain(later).map(describe).collect()))
     }
 
-    /// The database does not say which names are old ones, nor which country a zone is in.
-    pub fn list_identifiers(
+    #[php(or_false)]
+    pub fn get_location(vm: &mut Vm, this: &Object) -> Result<Option<Array>> {
+        Ok(catalogue::location(&zone_of(vm, this)?))
+    }
+
+    fn list_abbreviations() -> Array {
+        catalogue::timezone_abbreviations_list()
+    }
+
+    fn list_identifiers(
         #[default(DateTimeZone::ALL)] timezone_group: i64,
-        #[default(null)] _country_code: Option<&[u8]>,
+        #[default(null)] country_code: Option<&[u8]>,
     ) -> Result<Array> {
-        const AREAS: [&str; 11] = [
-            "Africa/",
-            "America/",
-            "Antarctica/",
-            "Arctic/",
-            "Asia/",
-            "Atlantic/",
-            "Australia/",
-            "Europe/",
-            "Indian/",
-            "Pacific/",
-            "UTC",
-        ];
-        if !(Self::AFRICA..Self::PER_COUNTRY).contains(&timezone_group) {
-            return Err(Error::argument(1, "must be one of the DateTimeZone group constants"));
-        }
-        let is_chosen = |name: &String| {
-            timezone_group == Self::ALL_WITH_BC
-                || (0..).zip(AREAS).any(|(bit, area)| timezone_group >> bit & 1 == 1 && name.starts_with(area))
-        };
-        let mut names: Vec<String> =
-            jiff::tz::db().available().map(|name| name.to_string()).filter(is_chosen).collect();
-        names.sort_by_key(|name| name.to_ascii_lowercase());
-        Ok(names.into_iter().map(Value::from).collect())
+        catalogue::timezone_identifiers_list(timezone_group, country_code)
     }
 
     #[php(firm)]
     fn __serialize(vm: &mut Vm, this: &Object) -> Result<Array> {
-        serialized(vm, this, Array::from_iter(state_properties(&zone_of(vm, this)?)))
+        Ok(serialized(vm, this, Array::from_iter(state_properties(&zone_of(vm, this)?))))
     }
 
     #[php(firm)]
     fn __unserialize(vm: &mut Vm, this: &Object, data: &Array) -> Result<()> {
         this.state_mut::<Self>().0 = Some(from_properties(data).ok_or_else(|| invalid_serialization("DateTimeZone"))?);
         restore_properties(vm, this, data, &["timezone_type", "timezone"])
+    }
+
+    #[php(deprecated(since = "8.5", note = OBSOLETE))]
+    fn __wakeup(vm: &mut Vm, this: &Object) -> Result<()> {
+        let data = vm.stored_properties(this);
+Self::__unserialize(vm, this, &data)
     }
 
     #[php(name = "__set_state", returns = "DateTimeZone")]
@@ -181,27 +173,6 @@ impl DateTimeZone {
     }
 }
 
-#[php_function(or_false)]
-fn timezone_name_from_abbr(
-    abbr: &[u8],
-    #[name("utcOffset")]
-    #[default(-1)]
-    offset: i64,
-    #[name("isDST")]
-    #[default(-1)]
-    is_dst: i64,
-) -> Option<&'static str> {
-    let known = || ABBREVIATIONS.iter().filter(|known| !known.region.is_empty());
-    let by_name = known().find(|known| known.name.as_bytes().eq_ignore_ascii_case(abbr));
-    let found = by_name.or_else(|| known().find(|known| known.offset == offset && i64::from(known.is_dst) == is_dst));
-    if abbr.eq_ignore_ascii_case(b"UTC") || abbr.eq_ignore_ascii_case(b"GMT") {
-        Some("UTC")
-    } else {
-        found.map(|known| known.region.strip_prefix("Etc/").map_or(known.region, |_| "UTC"))
-    }
-}
-
 php_exports! {
-    functions: timezone_name_from_abbr;
     classes: DateTimeZone;
 }

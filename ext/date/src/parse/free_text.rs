@@ -14,6 +14,9 @@ pub fn parse(text: &[u8]) -> Parsed {
         return Parsed::default();
     }
     let mut reader = Reader::default();
+    if text.is_empty() {
+ reader.parsed.error(0, "Empty string");
+}
     let text = text.trim_ascii();
     let mut at = 0;
     while at < text.len() {

@@ -13,6 +13,11 @@ use crate::moment::Moment;
 use crate::relative::Relative;
 use crate::zone::Zone;
 
+/// The text of a new date, which may be empty.
+pub fn parse_or_now(text: &[u8]) -> Parsed {
+    if text.is_empty() { Parsed::default() } else { parse(text).at_start_of_day() }
+}
+
 /// The parts of a date and time that a text states.
 #[derive(Clone, Copy, Default)]
 pub struct Fields {

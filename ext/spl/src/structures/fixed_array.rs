@@ -1,5 +1,7 @@
 //! `SplFixedArray`.
 
+use hathi_vm::builtin::OBSOLETE;
+use hathi_vm::classes::{InternalIterator, Walk};
 use hathi_vm::prelude::*;
 
 use super::restore_members;
@@ -46,6 +48,14 @@ fn resize(array: &Object, size: i64) -> Result<()> {
 impl SplFixedArray {
     fn __construct(this: &Object, #[default(0)] size: i64) -> Result<()> {
         if size < 0 || Self::count(this) == 0 { resize(this, size) } else { Ok(()) }
+    }
+
+    #[php(deprecated(since = "8.4", note = OBSOLETE))]
+    fn __wakeup(this: &Object) {
+        if Self::count(this) == 0 {
+            let members = this.with_dynamic_properties(std::mem::take);
+            this.state_mut::<Self>().items = members.values().map(|item| Slot::new(item.deref_value())).collect();
+        }
     }
 
     #[php(firm)]
@@ -111,15 +121,23 @@ impl SplFixedArray {
         resize(this, size).map(|()| true)
     }
 
+    #[php(pure)]
     fn offset_exists(vm: &mut Vm, this: &Object, #[ty("")] index: &Value) -> Result<bool> {
         let index = usize::try_from(index_of(vm, index)?).unwrap_or(usize::MAX);
         Ok(this.state::<SplFixedArray>().items.get(index).is_some_and(|item| !item.peek().is_null()))
     }
 
+    #[php(hook)]
+    fn has_element(vm: &mut Vm, this: &Object, index: &Value) -> Result<bool> {
+        Self::offset_exists(vm, this, index)
+    }
+
+    #[php(pure)]
     fn offset_get(vm: &mut Vm, this: &Object, #[ty("")] index: &Value) -> Result<Value> {
         with_item(vm, this, index, |item| item.get())
     }
 
+    #[php(pure)]
     fn offset_set(vm: &mut Vm, this: &Object, #[ty("")] index: &Value, value: &Value) -> Result<()> {
         with_item(vm, this, index, |item| item.set(value.clone()))
     }
@@ -130,10 +148,7 @@ impl SplFixedArray {
 
     #[php(firm, returns = "Iterator")]
     fn get_iterator(vm: &mut Vm, this: &Object) -> Result<Object> {
-        let class = vm.builtin_class("SplFixedArrayIterator");
-        let iterator = vm.instantiate(class)?;
-        iterator.state_mut::<SplFixedArrayIterator>().array.set(this.clone());
-        Ok(iterator)
+        InternalIterator::over(vm, this, &WALK)
     }
 
     #[php(firm)]
@@ -156,39 +171,13 @@ impl SplFixedArray {
     }
 }
 
-#[derive(Default, Trace)]
-struct SplFixedArrayIterator {
-    array: Slot,
-    index: usize,
-}
-
-#[php_class(final, implements = "Iterator", uncloneable, not_serializable)]
-impl SplFixedArrayIterator {
-    fn item(&self) -> Option<Value> {
-        self.array.peek().as_object()?.state::<SplFixedArray>().items.get(self.index).map(Slot::get)
-    }
-
-    fn current(this: &Object) -> Result<Value> {
-        this.state::<Self>().item().ok_or_else(|| out_of_bounds("Index invalid or out of range"))
-    }
-
-    fn key(this: &Object) -> usize {
-        this.state::<Self>().index
-    }
-
-    fn next(this: &Object) {
-        this.state_mut::<Self>().index += 1;
-    }
-
-    fn valid(this: &Object) -> bool {
-        this.state::<Self>().item().is_some()
-    }
-
-    fn rewind(this: &Object) {
-        this.state_mut::<Self>().index = 0;
-    }
-}
+static WALK: Walk = Walk {
+    rewind: |_, _| Ok(0),
+    next: |_, _, index| Ok(index + 1),
+    key: |array, index| ((index as usize) < SplFixedArray::count(array)).then_some(Value::int(index as i64)),
+    current: |vm, array, index| SplFixedArray::offset_get(vm, array, &Value::int(index as i64)),
+};
 
 php_exports! {
-    classes: SplFixedArray, SplFixedArrayIterator;
+    classes: SplFixedArray;
 }

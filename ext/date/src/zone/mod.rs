@@ -1,5 +1,10 @@
 //! Time zones in PHP's three kinds.
 
+mod abbreviations;
+pub mod catalogue;
+mod places;
+
+use abbreviations::{ABBREVIATIONS, Abbreviation};
 use jiff::Timestamp;
 use jiff::tz::{self, AmbiguousOffset, Offset, TimeZone};
 
@@ -14,49 +19,6 @@ pub enum Zone {
     Abbreviation(&'static Abbreviation),
     Region(TimeZone),
 }
-
-#[derive(PartialEq)]
-pub struct Abbreviation {
-    pub name: &'static str,
-    pub offset: i64,
-    pub is_dst: bool,
-    /// A region that uses it.
-    pub region: &'static str,
-}
-
-macro_rules! abbreviations {
-    ($($name:ident $minutes:literal $is_dst:literal $region:literal,)*) => {
-        &[$(Abbreviation { name: stringify!($name), offset: $minutes * 60, is_dst: $is_dst, region: $region }),*]
-    };
-}
-
-pub static ABBREVIATIONS: &[Abbreviation] = abbreviations! {
-    GMT 0 false "Etc/GMT", UCT 0 false "Etc/UTC", Z 0 false "",
-    EST -300 false "America/New_York", EDT -240 true "America/New_York",
-    CST -360 false "America/Chicago", CDT -300 true "America/Chicago",
-    MST -420 false "America/Denver", MDT -360 true "America/Denver",
-    PST -480 false "America/Los_Angeles", PDT -420 true "America/Los_Angeles",
-    AKST -540 false "America/Anchorage", AKDT -480 true "America/Anchorage",
-    HST -600 false "Pacific/Honolulu", HDT -540 true "America/Adak",
-    AST -240 false "America/Halifax", ADT -180 true "America/Halifax",
-    NST -210 false "America/St_Johns", NDT -150 true "America/St_Johns",
-    BST 60 true "Europe/London", WET 0 false "Atlantic/Azores", WEST 60 true "Europe/Lisbon",
-    CET 60 false "Europe/Berlin", CEST 120 true "Europe/Berlin", MET 60 false "", MEST 120 true "",
-    EET 120 false "Europe/Helsinki", EEST 180 true "Europe/Helsinki",
-    MSK 180 false "Europe/Moscow", MSD 240 true "Europe/Moscow",
-    IST 120 false "Asia/Jerusalem", IDT 180 true "Asia/Jerusalem",
-    WAT 60 false "Africa/Brazzaville", CAT 120 false "Africa/Maputo", EAT 180 false "Africa/Nairobi",
-    SAST 120 false "Africa/Johannesburg", PKT 300 false "Asia/Karachi", HKT 480 false "Asia/Hong_Kong",
-    WIB 420 false "Asia/Jakarta", WITA 480 false "Asia/Makassar", WIT 540 false "Asia/Jayapura",
-    JST 540 false "Asia/Tokyo", KST 510 false "Asia/Seoul", AWST 480 false "Australia/Perth",
-    ACST 570 false "Australia/Adelaide", ACDT 630 true "Australia/Adelaide",
-    AEST 600 false "Australia/Sydney", AEDT 660 true "Australia/Sydney",
-    NZST 720 false "Pacific/Auckland", NZDT 780 true "Pacific/Auckland", SST -660 false "Pacific/Samoa",
-    A 60 false "", B 120 false "", C 180 false "", D 240 false "", E 300 false "", F 360 false "",
-    G 420 false "", H 480 false "", I 540 false "", K 600 false "", L 660 false "", M 720 false "",
-    N -60 false "", O -120 false "", P -180 false "", Q -240 false "", R -300 false "", S -360 false "",
-    T -420 false "", U -480 false "", V -540 false "", W -600 false "", X -660 false "", Y -720 false "",
-};
 
 impl Zone {
     /// The zone of `gmdate`: UTC, but abbreviated as GMT.
@@ -97,7 +59,8 @@ impl Zone {
                     end = long;
                 }
                 let name = &text[start..end];
-                let known = ABBREVIATIONS.iter().find(|known| known.name.as_bytes().eq_ignore_ascii_case(name));
+                let is_named = |known: &&Abbreviation| known.name.as_bytes().eq_ignore_ascii_case(name);
+let known = if name == b"UTC" || name.len() > 4 { None } else { ABBREVIATIONS.iter().find(is_named) };
                 (end, known.map(Self::Abbreviation).or_else(|| Self::region(name)))
             }
         };
