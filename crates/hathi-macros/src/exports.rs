@@ -88,9 +88,10 @@ fn setting(input: ParseStream) -> Result<TokenStream> {
     let [system, deprecated, non_empty] =
         ["system", "deprecated", "non_empty"].map(|name| take_attribute(&mut attributes, name).is_some());
     let check = optional(take_attribute(&mut attributes, "check"));
+    let then = optional(take_attribute(&mut attributes, "then"));
     let name: LitStr = input.parse()?;
     let default = optional(assigned::<Expr>(input)?);
     Ok(
-        quote!(__php::SettingDef { name: #name, default: #default, system: #system, deprecated: #deprecated, non_empty: #non_empty, check: #check }),
+        quote!(__php::SettingDef { name: #name, default: #default, system: #system, deprecated: #deprecated, non_empty: #non_empty, check: #check, then: #then }),
     )
 }

@@ -138,7 +138,8 @@ pub fn php_class(options: TokenStream, item: TokenStream) -> TokenStream {
 /// `a = b` among functions is an alias. A constant is an `i64`, `f64`, `bool`, `&str` or `Literal`;
 /// a bare name exports the Rust constant. A `#[system]` setting is closed to `ini_set`, a
 /// `#[deprecated]` one warns when it is given another value than its default, and a `#[non_empty]`
-/// one refuses the empty string. `#[check(function)]` names one that complains of a bad value.
+/// one refuses the empty string. `#[check(function)]` names one that complains of a bad value, and
+/// `#[then(function)]` one that is called after each change.
 #[proc_macro]
 pub fn php_exports(input: TokenStream) -> TokenStream {
     syn::parse_macro_input!(input as exports::Exports).expand().into()

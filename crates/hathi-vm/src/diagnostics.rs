@@ -73,6 +73,8 @@ pub struct Errors {
     pub exception_handler: Option<Handler>,
     pub earlier_exception_handlers: Vec<Option<Handler>>,
     pub last: Option<Diagnostic>,
+    /// Where the fatal error happened, if `fatal_error_backtraces` is on.
+    pub fatal_trace: Option<hathi_heap::Array>,
 }
 
 impl Vm {
@@ -146,6 +148,7 @@ impl Vm {
             let limit = if is_out_of_memory { 100 } else { 0 };
             let frames = self.backtrace(TraceOptions { limit, ..self.exception_trace_options() });
             trace = format!("\nStack trace:\n{}", self.trace_text(&frames, true).unwrap_or_default());
+            self.errors.fatal_trace = Some(frames);
         }
         // The program is ending already, whatever an output handler does with the text.
         let _ = self.show(diagnostic, &trace);

@@ -85,7 +85,7 @@ impl Function {
             strict_types: false,
             uses_this: false,
             captures: Box::default(),
-            attributes: Box::default(),
+            attributes: def.attributes(),
             source: Source { file: Str::empty(), first_line: 0, last_line: 0, doc_comment: None },
             code: Code::default(),
         };

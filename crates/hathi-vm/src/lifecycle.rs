@@ -112,6 +112,7 @@ impl Vm {
         while !self.output.buffers.is_empty() {
             self.run_step(|vm| vm.drain_output_buffer(crate::OutputFlags::FINAL));
         }
+        self.run_step(Vm::send_headers);
         self.tell_observers(|observer, vm| observer.exiting(vm));
         self.lifecycle.exit_status
     }

@@ -39,13 +39,27 @@ pub struct Output {
     pub started_at: Option<(Str, u32)>,
     /// From `ob_implicit_flush`: the sink is flushed after every write.
     pub flushes_at_once: bool,
+    /// From `header_register_callback`.
+    pub before_first_byte: Option<Callable>,
+    /// From `ignore_user_abort`: the program goes on when its reader has gone away.
+    pub outlives_reader: bool,
+    pub has_lost_reader: bool,
     sink: Box<dyn Write>,
     is_in_handler: bool,
 }
 
 impl Output {
     pub(crate) fn new(sink: Box<dyn Write>) -> Output {
-        Output { buffers: Vec::new(), started_at: None, flushes_at_once: false, sink, is_in_handler: false }
+        Output {
+            buffers: Vec::new(),
+            started_at: None,
+            flushes_at_once: false,
+            before_first_byte: None,
+            outlives_reader: false,
+            has_lost_reader: false,
+            sink,
+            is_in_handler: false,
+        }
     }
 
     /// The innermost buffer's contents, if writing is only appending to them.
@@ -77,10 +91,10 @@ impl Vm {
         let level = level.min(self.output.buffers.len());
         let Some(index) = self.output.buffers[..level].iter().rposition(is_working) else {
             if self.output.started_at.is_none() && !bytes.is_empty() {
+                self.send_headers()?;
                 self.output.started_at = self.location();
             }
-            // A reader that has gone away ends the program, as on PHP.
-            self.output.sink.write_all(bytes).map_err(|_| Error::exit(255))?;
+            self.output.sink.write_all(bytes).or_else(|_| self.lose_reader())?;
             return if self.output.flushes_at_once { self.flush_output() } else { Ok(()) };
         };
         let buffer = &mut self.output.buffers[index];
@@ -93,7 +107,18 @@ impl Vm {
 
     /// Makes sure that what has left the buffers has also left the process.
     pub fn flush_output(&mut self) -> Result<()> {
-        self.output.sink.flush().map_err(|_| Error::exit(255))
+        self.output.sink.flush().or_else(|_| self.lose_reader())
+    }
+
+    /// The last moment for headers to change.
+    pub(crate) fn send_headers(&mut self) -> Result<()> {
+        self.output.before_first_byte.take().map_or(Ok(()), |callback| self.call(&callback, []).map(drop))
+    }
+
+    /// A reader that has gone away ends the program, as on PHP.
+    fn lose_reader(&mut self) -> Result<()> {
+        self.output.has_lost_reader = true;
+        if self.output.outlives_reader { Ok(()) } else { Err(Error::exit(255)) }
     }
 
     /// Starts a buffer, as `ob_start` does.

@@ -61,7 +61,7 @@ impl Vm {
             return;
         }
         self.settings.configured.insert(Str::new(name), Str::new(value));
-        let _ = self.apply_setting(name, Some(value));
+        let _ = self.apply_setting(name, Some(value)).and_then(|_| self.follow_setting(name));
         if let Some(complaint) = self.setting_deprecation(name, value) {
             let _ = self.raise(Level::DEPRECATED, format!("PHP Startup: {complaint}"));
         }
@@ -77,6 +77,8 @@ impl Vm {
         let is_default = setting.default.map_or(value.is_empty(), |default| is_on(default.as_bytes()) == is_on(value));
         (!is_default).then(|| match setting.name.starts_with("assert.") {
             true => format!("{} INI setting is deprecated", setting.name),
+            false if setting.name == "filter.default" => format!("The {} ini setting is deprecated", setting.name),
+            false if setting.system => format!("Directive '{}' is deprecated", setting.name),
             false => format!("Use of {} is deprecated", setting.name),
         })
     }
@@ -99,8 +101,13 @@ impl Vm {
         let accepted = self.apply_setting(name, value.as_deref())?;
         if accepted {
             self.settings.changed.insert(Str::new(name), value);
+            self.follow_setting(name)?;
         }
         Ok(accepted)
+    }
+
+    fn follow_setting(&mut self, name: &[u8]) -> Result<()> {
+        self.setting(name).and_then(|setting| setting.then).map_or(Ok(()), |then| then(self))
     }
 
     pub(crate) fn apply_default_settings(&mut self) {

@@ -35,7 +35,16 @@ pub fn configure(vm: &mut Vm, command: &Command) -> crate::Result {
         }
     }
     *vm.state() = files;
+    // As PHP's command does, this overrides what a file meant for a web server says.
+    for (name, value) in [("max_execution_time", "0"), ("output_buffering", "0"), ("html_errors", "0")] {
+        if vm.settings.configured.get(name.as_bytes()).is_some() {
+            vm.configure(name.as_bytes(), value.as_bytes());
+        }
+    }
     command.settings.iter().for_each(|setting| define(vm, setting.as_bytes()));
+    if !vm.settings.configured.is_empty() {
+        vm.run_step(hathi_ext_core::start_request);
+    }
     Ok(())
 }
 

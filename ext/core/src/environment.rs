@@ -69,12 +69,27 @@ fn proc_nice(vm: &mut Vm, priority: i64) -> Result<bool> {
     }
 }
 
-/// Hathi puts no limit on running time, so it can grant only that.
+/// What `cli_set_process_title` was last given.
+#[derive(Default)]
+struct Title(Str);
+
+/// The system shows the first 15 bytes, as the process's name.
 #[php_function]
-fn set_time_limit(seconds: i64) -> bool {
-    seconds <= 0
+fn cli_set_process_title(vm: &mut Vm, title: &Str) -> bool {
+    vm.state::<Title>().0 = title.clone();
+    std::fs::write("/proc/self/comm", title).is_ok()
+}
+
+#[php_function(returns = "?string")]
+fn cli_get_process_title(vm: &mut Vm) -> Str {
+    vm.state::<Title>().0.clone()
+}
+
+#[php_function]
+fn dl(vm: &mut Vm, _extension_filename: &Str) -> Result<bool> {
+    vm.warning("Dynamically loaded extensions aren't enabled").map(|()| false)
 }
 
 php_exports! {
-    functions: getrusage, sys_getloadavg, proc_nice, set_time_limit, getmypid, gethostname, php_uname;
+    functions: getrusage, sys_getloadavg, proc_nice, cli_set_process_title, cli_get_process_title, dl, getmypid, gethostname, php_uname;
 }

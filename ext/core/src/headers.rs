@@ -1,12 +1,20 @@
-//! HTTP headers on the command line, which checks them and keeps the status but sends nothing.
+//! The status and headers of the response. The command line checks them, but sends nothing.
 
 use hathi_vm::prelude::*;
 
-#[derive(Default)]
-struct Status(i64);
+const CONNECTION_ABORTED: i64 = 1;
+pub const CONNECTION_TIMEOUT: i64 = 2;
 
 #[derive(Default)]
-struct Headers(Vec<Str>);
+pub struct Response {
+    /// Zero until it is set.
+    pub status: i64,
+    pub headers: Vec<Str>,
+    /// Whether a server will send the headers. If not, none is listed.
+    pub is_served: bool,
+    /// `CONNECTION_*` flags.
+    pub connection: i64,
+}
 
 fn name_of(header: &[u8]) -> &[u8] {
     header.split(|&byte| byte == b':').next().unwrap_or_default()
@@ -23,22 +31,29 @@ fn is_in_time(vm: &mut Vm, complaint: &str) -> Result<bool> {
 
 #[php_function]
 fn header(vm: &mut Vm, header: &[u8], #[default(true)] replace: bool, #[default(0)] response_code: i64) -> Result<()> {
+    add_header(vm, header, replace, response_code).map(drop)
+}
+
+/// Does what `header` does, and says whether the header was accepted.
+pub fn add_header(vm: &mut Vm, header: &[u8], replace: bool, response_code: i64) -> Result<bool> {
     let header = header.trim_ascii_end();
     if !is_in_time(vm, TOO_LATE)? {
-        return Ok(());
+        return Ok(false);
     } else if header.contains(&b'\n') || header.contains(&b'\r') {
-        return vm.raise(Level::WARNING, "Header may not contain more than a single header, new line detected");
+        return vm
+            .raise(Level::WARNING, "Header may not contain more than a single header, new line detected")
+            .map(|()| false);
     } else if header.contains(&0) {
-        return vm.raise(Level::WARNING, "Header may not contain NUL bytes");
+        return vm.raise(Level::WARNING, "Header may not contain NUL bytes").map(|()| false);
     }
     let starts_with =
         |prefix: &[u8]| header.get(..prefix.len()).is_some_and(|start| start.eq_ignore_ascii_case(prefix));
     if !header.is_empty() && !starts_with(b"HTTP/") {
-        let headers = &mut vm.state::<Headers>().0;
+        let headers = &mut vm.state::<Response>().headers;
         headers.retain(|other| !replace || !name_of(other).eq_ignore_ascii_case(name_of(header)));
         headers.push(header.into());
     }
-    let status = &mut vm.state::<Status>().0;
+    let status = &mut vm.state::<Response>().status;
     if response_code != 0 {
         *status = response_code;
     } else if starts_with(b"HTTP/") {
@@ -46,17 +61,17 @@ fn header(vm: &mut Vm, header: &[u8], #[default(true)] replace: bool, #[default(
     } else if starts_with(b"Location:") && !matches!(*status, 201 | 300..=399) {
         *status = 302;
     }
-    Ok(())
+    Ok(true)
 }
 
 #[php_function(returns = "int|bool")]
 fn http_response_code(vm: &mut Vm, #[default(0)] response_code: i64) -> Result<Value> {
-    let previous = vm.state::<Status>().0;
+    let previous = vm.state::<Response>().status;
     if response_code != 0 {
         if !is_in_time(vm, "http_response_code(): Cannot set response code - headers already sent")? {
             return Ok(Value::FALSE);
         }
-        vm.state::<Status>().0 = response_code;
+        vm.state::<Response>().status = response_code;
     }
     Ok(if previous == 0 { (response_code != 0).into() } else { previous.into() })
 }
@@ -77,25 +92,54 @@ fn headers_sent(
 
 #[php_function]
 fn header_remove(vm: &mut Vm, #[default(null)] name: Option<&[u8]>) -> Result<()> {
+    if name.is_some_and(|name| name.contains(&b':')) {
+        return vm.raise(Level::WARNING, "Header to delete may not contain colon.");
+    }
     if is_in_time(vm, TOO_LATE)? {
-        vm.state::<Headers>().0.retain(|header| name.is_some_and(|name| !name_of(header).eq_ignore_ascii_case(name)));
+        vm.state::<Response>()
+            .headers
+            .retain(|header| name.is_some_and(|name| !name_of(header).eq_ignore_ascii_case(name)));
     }
     Ok(())
 }
 
 #[php_function]
 fn headers_list(vm: &mut Vm) -> Array {
-    vm.state::<Headers>().0.iter().map(Value::from).collect()
+    let response = vm.state::<Response>();
+    response.headers.iter().filter(|_| response.is_served).map(Value::from).collect()
 }
 
-/// A program whose reader has gone away has ended, so one that asks is still connected.
-#[php_function(pure)]
-fn connection_status() -> i64 {
-    0
+#[php_function]
+fn header_register_callback(vm: &mut Vm, callback: Callable) -> bool {
+    vm.output.before_first_byte = vm.output.started_at.is_none().then_some(callback);
+    true
+}
+
+#[php_function]
+fn connection_status(vm: &mut Vm) -> i64 {
+    vm.state::<Response>().connection | connection_aborted(vm)
+}
+
+#[php_function]
+fn connection_aborted(vm: &mut Vm) -> i64 {
+    if vm.output.has_lost_reader { CONNECTION_ABORTED } else { 0 }
+}
+
+#[php_function]
+fn ignore_user_abort(vm: &mut Vm, #[default(null)] enable: Option<bool>) -> Result<i64> {
+    let previous = vm.output.outlives_reader;
+    enable.map(|enable| vm.set_ini(b"ignore_user_abort", Some(Str::from_int(enable.into())))).transpose()?;
+    Ok(previous.into())
+}
+
+fn heed_abort_setting(vm: &mut Vm) -> Result<()> {
+    vm.output.outlives_reader = vm.ini_flag("ignore_user_abort");
+    Ok(())
 }
 
 php_exports! {
-    constants: CONNECTION_NORMAL = 0, CONNECTION_ABORTED = 1, CONNECTION_TIMEOUT = 2;
-    functions: header, header_remove, headers_list, connection_status, connection_aborted = connection_status,
-        http_response_code, headers_sent;
+    constants: CONNECTION_NORMAL = 0, CONNECTION_ABORTED, CONNECTION_TIMEOUT;
+    functions: header, header_remove, headers_list, header_register_callback, http_response_code, headers_sent,
+        connection_status, connection_aborted, ignore_user_abort;
+    settings: #[then(heed_abort_setting)] "ignore_user_abort" = "0";
 }

@@ -1,7 +1,9 @@
 //! The `Core` extension, and the functions of `standard` that control the runtime.
 
 mod assertions;
+mod browser;
 mod classes;
+mod cookies;
 mod environment;
 mod errors;
 mod extensions;
@@ -12,14 +14,19 @@ mod ini;
 mod memory;
 mod options;
 mod output;
+mod request;
 mod resources;
 mod strings;
 mod symbols;
+mod time_limit;
+mod url_rewriter;
 mod version;
 mod weak;
 
 use hathi_vm::prelude::*;
+pub use headers::{Response, add_header};
 pub use info::{IniFiles, extension_info, extension_names};
+pub use request::start_request;
 
 pub static EXTENSION: Extension = Extension {
     name: "Core",
@@ -32,6 +39,7 @@ pub static EXTENSION: Extension = Extension {
         resources::EXPORTS,
         extensions::EXPORTS,
         gc::EXPORTS,
+        request::EXPORTS,
         weak::EXPORTS,
     ],
 };
@@ -45,6 +53,10 @@ pub static STANDARD: Extension = Extension {
         ini::EXPORTS,
         environment::EXPORTS,
         headers::EXPORTS,
+        cookies::EXPORTS,
+        url_rewriter::EXPORTS,
+        browser::EXPORTS,
+        time_limit::EXPORTS,
         options::EXPORTS,
         memory::EXPORTS,
     ],

@@ -3,12 +3,12 @@
 use hathi_vm::prelude::*;
 use hathi_vm::{OutputBuffer, OutputFlags};
 
-const ABILITIES: OutputFlags = OutputFlags::CLEANABLE.union(OutputFlags::FLUSHABLE).union(OutputFlags::REMOVABLE);
-const PHP_OUTPUT_HANDLER_STDFLAGS: i64 = ABILITIES.bits();
+pub const ABILITIES: OutputFlags = OutputFlags::CLEANABLE.union(OutputFlags::FLUSHABLE).union(OutputFlags::REMOVABLE);
+pub const PHP_OUTPUT_HANDLER_STDFLAGS: i64 = ABILITIES.bits();
 const DISCARD: OutputFlags = OutputFlags::CLEAN.union(OutputFlags::FINAL);
 
 #[php_function]
-fn ob_start(
+pub fn ob_start(
     vm: &mut Vm,
     #[ty("")]
     #[default(null)]

@@ -22,6 +22,14 @@ fn executable_directory(_: &mut Vm) -> Result<Value> {
     Ok(path.into_os_string().into_vec().into())
 }
 
+/// A path under the parent of the executable's directory.
+fn beside_executable(path: &str) -> Result<Value> {
+    let executable = std::env::current_exe().unwrap_or_default();
+    let mut prefix = executable.ancestors().nth(2).map(|prefix| prefix.as_os_str().to_owned()).unwrap_or_default();
+    prefix.push(path);
+    Ok(prefix.into_vec().into())
+}
+
 #[php_function(pure)]
 fn zend_version() -> String {
     format!("4.{PHP_MINOR_VERSION}.{PHP_RELEASE_VERSION}")
@@ -41,6 +49,11 @@ php_exports! {
         PHP_FLOAT_MIN = f64::MIN_POSITIVE, PHP_OS, PHP_OS_FAMILY = PHP_OS, PHP_SAPI, PHP_ZTS = false, PHP_DEBUG = false,
         ZEND_THREAD_SAFE = false, ZEND_DEBUG_BUILD = false, PHP_MAXPATHLEN = 4096, PHP_FD_SETSIZE = 1024,
         PHP_SHLIB_SUFFIX = "so", PHP_BINARY = Literal::Computed(executable), PHP_BINDIR = Literal::Computed(executable_directory),
+        PHP_CLI_PROCESS_TITLE = true, DEFAULT_INCLUDE_PATH = ".:/usr/share/php", PEAR_INSTALL_DIR = "", PEAR_EXTENSION_DIR = "",
+        PHP_EXTENSION_DIR = "", PHP_CONFIG_FILE_PATH = "", PHP_CONFIG_FILE_SCAN_DIR = "",
+        PHP_PREFIX = Literal::Computed(|_| beside_executable("")), PHP_SBINDIR = Literal::Computed(|_| beside_executable("/sbin")),
+        PHP_LIBDIR = Literal::Computed(|_| beside_executable("/lib")), PHP_DATADIR = Literal::Computed(|_| beside_executable("/share")),
+        PHP_MANDIR = Literal::Computed(|_| beside_executable("/share/man")), PHP_SYSCONFDIR = "/etc", PHP_LOCALSTATEDIR = "/var",
         HATHI_VERSION = env!("CARGO_PKG_VERSION"), UPLOAD_ERR_OK = 0, UPLOAD_ERR_INI_SIZE = 1, UPLOAD_ERR_FORM_SIZE = 2,
         UPLOAD_ERR_PARTIAL = 3, UPLOAD_ERR_NO_FILE = 4, UPLOAD_ERR_NO_TMP_DIR = 6, UPLOAD_ERR_CANT_WRITE = 7,
         UPLOAD_ERR_EXTENSION = 8;

@@ -91,8 +91,8 @@ impl Civil {
     /// The ISO 8601 year and week, which are those of the week's Thursday.
     pub fn iso_week(self) -> (i64, i64) {
         // The calendar repeats every era, and this keeps the Thursday in a timestamp's range.
-let eras = self.year - self.year % 400;
-let thursday = Self::date(self.year - eras, self.month, self.day + 4 - self.iso_weekday()).normalized();
+        let eras = self.year - self.year % 400;
+        let thursday = Self::date(self.year - eras, self.month, self.day + 4 - self.iso_weekday()).normalized();
         (thursday.year + eras, thursday.day_of_year() / 7 + 1)
     }
 

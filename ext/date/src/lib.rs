@@ -26,8 +26,8 @@ pub static EXTENSION: Extension = Extension {
         classes::procedural::EXPORTS,
         classes::errors::EXPORTS,
         strftime::EXPORTS,
- zone::catalogue::EXPORTS,
- sun::EXPORTS,
+        zone::catalogue::EXPORTS,
+        sun::EXPORTS,
     ],
 };
 

@@ -61,8 +61,8 @@ impl Path {
 
     /// The hours at which the sun's centre passes an altitude, or whether it stays above that.
     fn crossings(&self, altitude: f64) -> Result<[f64; 2], bool> {
-        let cosine = (sin(altitude) - sin(self.latitude) * sin(self.declination))
-            / (cos(self.latitude) * cos(self.declination));
+        let cosine =
+            (sin(altitude) - sin(self.latitude) * sin(self.declination)) / (cos(self.latitude) * cos(self.declination));
         let half = cosine.acos().to_degrees() / 15.0;
         if cosine.abs() >= 1.0 { Err(cosine < 0.0) } else { Ok([self.transit - half, self.transit + half]) }
     }
@@ -96,7 +96,8 @@ fn event(vm: &mut Vm, end: usize, timestamp: i64, form: i64, given: [Option<f64>
         let forms = "SUNFUNCS_RET_TIMESTAMP, SUNFUNCS_RET_STRING, or SUNFUNCS_RET_DOUBLE";
         return Err(Error::argument(2, format!("must be one of {forms}")));
     }
-    let settings = ["date.default_latitude", "date.default_longitude", ["date.sunrise_zenith", "date.sunset_zenith"][end]];
+    let settings =
+        ["date.default_latitude", "date.default_longitude", ["date.sunrise_zenith", "date.sunset_zenith"][end]];
     let [latitude, longitude, zenith] = std::array::from_fn(|index| {
         given[index].unwrap_or_else(|| hathi_ops::str_to_float(&vm.ini(settings[index]).unwrap_or_default()))
     });
@@ -117,7 +118,10 @@ fn event(vm: &mut Vm, end: usize, timestamp: i64, form: i64, given: [Option<f64>
 
 macro_rules! event {
     ($name:ident, $end:literal) => {
-        #[php_function(returns = "string|int|float|false", deprecated(since = "8.1", note = "use date_sun_info() instead"))]
+        #[php_function(
+            returns = "string|int|float|false",
+            deprecated(since = "8.1", note = "use date_sun_info() instead")
+        )]
         fn $name(
             vm: &mut Vm,
             timestamp: i64,

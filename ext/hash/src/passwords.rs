@@ -110,7 +110,10 @@ fn password_hash(
             bcrypt::hash_with(setup, password).map_err(failure)?
         }
         _ => {
-            return Err(Error::value_error(format!("Invalid bcrypt cost parameter specified: {}", recipe.options[0].1)));
+            return Err(Error::value_error(format!(
+                "Invalid bcrypt cost parameter specified: {}",
+                recipe.options[0].1
+            )));
         }
     };
     if options.contains_key("salt") {

@@ -135,6 +135,11 @@ struct ReflectionAttribute;
 impl ReflectionAttribute {
     const IS_INSTANCEOF: i64 = IS_INSTANCEOF;
 
+    #[php(private, firm)]
+    fn __clone(_this: &Object) -> Result<()> {
+        Err(crate::reflector::uncloneable())
+    }
+
     fn get_name(this: &Object) -> Result<Str> {
         Ok(applied(this)?.attribute.name)
     }

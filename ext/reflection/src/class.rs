@@ -98,6 +98,11 @@ impl ReflectionClass {
     const SKIP_INITIALIZATION_ON_SERIALIZE: i64 = lazy::SKIP_INITIALIZATION_ON_SERIALIZE;
     const SKIP_DESTRUCTOR: i64 = lazy::SKIP_DESTRUCTOR;
 
+    #[php(private, firm)]
+    fn __clone(_this: &Object) -> Result<()> {
+        Err(crate::reflector::uncloneable())
+    }
+
     fn __construct(vm: &mut Vm, this: &Object, #[ty("object|string")] object_or_class: &Value) -> Result<()> {
         class_given(vm, object_or_class).map(|class| construct(this, class, None))
     }
@@ -331,6 +336,20 @@ impl ReflectionClass {
         vm.instantiate(class)
     }
 
+    #[php(returns = "?object")]
+    fn new_instance_args(vm: &mut Vm, this: &Object, #[default([])] args: &Array) -> Result<Object> {
+        let class = class(this)?;
+        if !is_absent_or_public(&class.magic.construct) {
+            return Err(failure(format!("Access to non-public constructor of class {class}")));
+        }
+        if class.magic.construct.is_none() && !args.is_empty() {
+            return Err(failure(format!(
+                "Class {class} does not have a constructor, so you cannot pass any constructor arguments"
+            )));
+        }
+        vm.construct_with(class, args)
+    }
+
     #[php(firm)]
     fn new_lazy_ghost(
         vm: &mut Vm,
@@ -399,20 +418,6 @@ impl ReflectionClass {
     fn get_lazy_initializer(vm: &mut Vm, this: &Object, object: &Object) -> Result<Value> {
         lazy::check_instance(vm, class(this)?, object)?;
         Ok(Laziness::of(object).map(|laziness| laziness.initializer).into())
-    }
-
-    #[php(returns = "?object")]
-    fn new_instance_args(vm: &mut Vm, this: &Object, #[default([])] args: &Array) -> Result<Object> {
-        let class = class(this)?;
-        if !is_absent_or_public(&class.magic.construct) {
-            return Err(failure(format!("Access to non-public constructor of class {class}")));
-        }
-        if class.magic.construct.is_none() && !args.is_empty() {
-            return Err(failure(format!(
-                "Class {class} does not have a constructor, so you cannot pass any constructor arguments"
-            )));
-        }
-        vm.construct_with(class, args)
     }
 
     #[php(or_false, returns = "ReflectionClass|false")]

@@ -42,6 +42,11 @@ impl ReflectionClassConstant {
     const IS_PRIVATE: i64 = Modifiers::PRIVATE.bits() as i64;
     const IS_FINAL: i64 = Modifiers::FINAL.bits() as i64;
 
+    #[php(private, firm)]
+    fn __clone(_this: &Object) -> Result<()> {
+        Err(crate::reflector::uncloneable())
+    }
+
     pub(crate) fn __construct(
         vm: &mut Vm,
         this: &Object,

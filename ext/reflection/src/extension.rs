@@ -52,6 +52,11 @@ struct ReflectionExtension;
 #[php_class(state = Subject::<Name>, implements = "Reflector", uncloneable, not_serializable, tentative)]
 #[property("name", ty = "string")]
 impl ReflectionExtension {
+    #[php(private, firm)]
+    fn __clone(_this: &Object) -> Result<()> {
+        Err(crate::reflector::uncloneable())
+    }
+
     fn __construct(vm: &mut Vm, this: &Object, name: &Str) -> Result<()> {
         let found = owner(vm, |extension| name.eq_ignore_ascii_case(extension.name.as_bytes()));
         let found = found.ok_or_else(|| failure(format!("Extension \"{name}\" does not exist")))?;

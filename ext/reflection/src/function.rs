@@ -96,6 +96,11 @@ struct ReflectionFunctionAbstract;
 #[php_class(abstract, state = Subject::<HeldCallable>, implements = "Reflector", uncloneable, not_serializable, tentative)]
 #[property("name", ty = "string")]
 impl ReflectionFunctionAbstract {
+    #[php(private, firm)]
+    fn __clone(_this: &Object) -> Result<()> {
+        Err(crate::reflector::uncloneable())
+    }
+
     fn in_namespace(this: &Object) -> Result<bool> {
         Ok(!Self::get_namespace_name(this)?.is_empty())
     }

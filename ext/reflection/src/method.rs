@@ -180,6 +180,12 @@ impl ReflectionMethod {
         #[default(null)] object: Option<&Object>,
         args: &[Value],
     ) -> Result<Value> {
+        if call.args.is_empty() && !Self::is_abstract(this)? {
+            return Err(Error::exception(
+                "ArgumentCountError",
+                "ReflectionMethod::invoke() expects at least 1 argument, 0 given",
+            ));
+        }
         Self::invoke_args(vm, this, object, &spread(call, args))
     }
 

@@ -88,6 +88,11 @@ struct ReflectionParameter;
 #[php_class(state = Subject::<Position>, implements = "Reflector", uncloneable, not_serializable, tentative)]
 #[property("name", ty = "string")]
 impl ReflectionParameter {
+    #[php(private, firm)]
+    fn __clone(_this: &Object) -> Result<()> {
+        Err(crate::reflector::uncloneable())
+    }
+
     fn __construct(
         vm: &mut Vm,
         this: &Object,

@@ -40,7 +40,9 @@ impl Named {
     /// Makes the property of a lazy object usable without initialising it. `method` words the errors.
     fn exempt(&self, vm: &mut Vm, object: &Object, method: &str, value: Option<Value>) -> Result<()> {
         lazy::check_instance(vm, self.class, object)?;
-        let kind = match self.declared.map(|property| (property, property.slot())) {
+        let is_private = self.declared.is_some_and(|property| property.modifiers.contains(Modifiers::PRIVATE));
+        let effective = if is_private { self.declared } else { find(vm.class_of(object), &self.name) };
+        let kind = match effective.map(|property| (property, property.slot())) {
             Some((_, Some(slot))) => {
                 return vm.exempt_from_laziness(object, vm.class_of(object).slots[slot as usize], value);
             }
@@ -48,12 +50,12 @@ impl Named {
             Some(_) => "virtual",
             None => "dynamic",
         };
-        Err(failure(format!("Can not use {method} on {kind} property {}::${}", self.class, self.name)))
+        Err(failure(format!("Can not use {method} on {kind} property {}::${}", vm.class_of(object), self.name)))
     }
 
     /// The property in an object's own class, if a hook stands between it and its value.
     fn hooked(&self, vm: &Vm, object: &Object, method: &str) -> Result<Option<&'static Property>> {
-        if self.as_static().is_some() {
+        if self.declared.or_else(|| find(vm.class_of(object), &self.name)).is_some_and(Property::is_static) {
             return Err(failure(format!("May not use {method} on static properties")));
         }
         let is_private = self.declared.is_some_and(|property| property.modifiers.contains(Modifiers::PRIVATE));
@@ -167,6 +169,11 @@ impl ReflectionProperty {
     const IS_PRIVATE_SET: i64 = Modifiers::PRIVATE_SET.bits() as i64;
     const IS_VIRTUAL: i64 = Modifiers::VIRTUAL.bits() as i64;
     const IS_FINAL: i64 = Modifiers::FINAL.bits() as i64;
+
+    #[php(private, firm)]
+    fn __clone(_this: &Object) -> Result<()> {
+        Err(crate::reflector::uncloneable())
+    }
 
     fn __construct(vm: &mut Vm, this: &Object, #[ty("object|string")] class: &Value, property: &Str) -> Result<()> {
         let named = Named::new(class_given(vm, class)?, property);

@@ -20,6 +20,11 @@ struct ReflectionReference;
 
 #[php_class(final, state = Subject::<Slot>, uncloneable, not_serializable, strict_properties)]
 impl ReflectionReference {
+    #[php(private, firm)]
+    fn __clone(_this: &Object) -> Result<()> {
+        Err(crate::reflector::uncloneable())
+    }
+
     #[php(returns = "?ReflectionReference")]
     fn from_array_element(vm: &mut Vm, array: &Array, #[ty("string|int")] key: &Value) -> Result<Option<Object>> {
         let element = array.get(vm.to_key(key)?).ok_or_else(|| failure("Array key not found"))?.copy_element();

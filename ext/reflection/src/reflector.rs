@@ -50,6 +50,10 @@ pub(crate) fn failure(message: impl Into<String>) -> Error {
     Error::exception("ReflectionException", message)
 }
 
+pub(crate) fn uncloneable() -> Error {
+    failure("Cannot clone object using __clone()")
+}
+
 pub(crate) fn class_named(vm: &mut Vm, name: &[u8]) -> Result<ClassRef> {
     vm.load_class(name)?.ok_or_else(|| failure(format!("Class \"{}\" does not exist", Shown(name))).with_code(-1))
 }

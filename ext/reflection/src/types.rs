@@ -59,6 +59,11 @@ struct ReflectionType;
 
 #[php_class(abstract, state = Subject::<Type>, implements = "Stringable", uncloneable, not_serializable)]
 impl ReflectionType {
+    #[php(private, firm)]
+    fn __clone(_this: &Object) -> Result<()> {
+        Err(crate::reflector::uncloneable())
+    }
+
     #[php(tentative)]
     fn allows_null(this: &Object) -> Result<bool> {
         read(this, Type::allows_null)

@@ -18,11 +18,6 @@ pub fn difference(a: &[u8], b: &[u8], limit: usize, case: Case) -> i64 {
 }
 
 #[php_function(pure)]
-fn strcoll(string1: &[u8], string2: &[u8]) -> i64 {
-    difference(string1, string2, usize::MAX, Case::Sensitive)
-}
-
-#[php_function(pure)]
 fn strnatcmp(string1: &[u8], string2: &[u8]) -> i64 {
     compare_natural(string1, string2, Case::Sensitive) as i64
 }
@@ -127,5 +122,5 @@ fn soundex(string: &[u8]) -> Vec<u8> {
 }
 
 php_exports! {
-    functions: strcoll, similar_text, strnatcmp, strnatcasecmp, substr_compare, levenshtein, soundex;
+    functions: similar_text, strnatcmp, strnatcasecmp, substr_compare, levenshtein, soundex;
 }

@@ -9,6 +9,7 @@ mod encodings;
 mod html;
 mod layout;
 mod locale;
+mod metaphone;
 mod pack;
 mod printf;
 mod query;
@@ -26,7 +27,7 @@ pub use compare::difference;
 pub use digests::{digest_text, md5, sha1};
 pub use encodings::{base64_decode, base64_encode, bin2hex, quoted_printable_decode};
 use hathi_vm::prelude::*;
-pub use html::escape::{ENT_QUOTES, htmlentities};
+pub use html::escape::{ENT_QUOTES, htmlentities, htmlspecialchars};
 pub use layout::left_share;
 pub use printf::{Source, format_values, vsprintf};
 pub use query::parse_str;
@@ -34,7 +35,7 @@ pub use scanf::sscanf;
 pub use search::find;
 pub use slashes::{addslashes, escape_bytes};
 pub use slice::clamp_range;
-pub use url::{Url, rawurldecode};
+pub use url::{Url, rawurldecode, rawurlencode};
 
 pub static EXTENSION: Extension = Extension {
     name: "standard",
@@ -59,5 +60,6 @@ pub static EXTENSION: Extension = Extension {
         scanf::EXPORTS,
         csv::EXPORTS,
         locale::EXPORTS,
+        metaphone::EXPORTS,
     ],
 };

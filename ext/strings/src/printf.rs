@@ -216,10 +216,14 @@ impl<'a> Formatter<'a> {
         }
         let precision = asked.min(MOST_PRECISE);
         let sign = specifier.sign(float < 0.0);
+        let point = if matches!(letter, b'f' | b'g' | b'G') { crate::locale::decimal_point() } else { b'.' };
         let mut text = match letter {
             _ if float.is_nan() => return Ok(self.out.append(b"NaN")?),
             _ if float.is_infinite() => return self.pad(specifier, sign, b"INF"),
-            b'f' | b'F' => return self.pad(specifier, sign, &format_fixed(float.abs(), precision as usize)),
+            b'f' | b'F' if point == b'.' => {
+                return self.pad(specifier, sign, &format_fixed(float.abs(), precision as usize));
+            }
+            b'f' => format_fixed(float.abs(), precision as usize).to_vec(),
             b'e' | b'E' => {
                 let digits = Digits::significant(float, precision as usize + 1);
                 let mut text = digits.to_vec();
@@ -230,6 +234,7 @@ impl<'a> Formatter<'a> {
             }
             _ => format_float(float.abs(), precision as i32).to_vec(),
         };
+        text.iter_mut().filter(|byte| **byte == b'.').for_each(|byte| *byte = point);
         if letter.is_ascii_lowercase() {
             text.make_ascii_lowercase();
         }

@@ -19,7 +19,7 @@ pub(crate) fn urlencode(string: &Str) -> Result<Str> {
 }
 
 #[php_function(pure)]
-pub(crate) fn rawurlencode(string: &Str) -> Result<Str> {
+pub fn rawurlencode(string: &Str) -> Result<Str> {
     escape_bytes(
         string,
         |byte| !is_unreserved(byte) && byte != b'~',

@@ -1,6 +1,7 @@
 //! Extensions, and looking names up in them.
 
 use super::{ClassDef, Deprecation, FunctionDef, Literal};
+use crate::{Result, Vm};
 
 /// A PHP extension, or a share of one: several crates are all called `standard`.
 pub struct Extension {
@@ -47,6 +48,8 @@ pub struct SettingDef {
     pub deprecated: bool,
     pub non_empty: bool,
     pub check: Option<SettingCheck>,
+    /// Puts a new value into effect.
+    pub then: Option<fn(&mut Vm) -> Result<()>>,
 }
 
 /// Gives the warning for a value that a setting refuses.

@@ -1,5 +1,8 @@
 //! The table entry of a built-in function or method.
 
+use hathi_bytecode::{Attribute, Initializer};
+use hathi_heap::Str;
+
 use super::{Literal, Native, name_hash};
 
 /// A built-in function or method. Types are PHP source, and empty where none is declared.
@@ -32,6 +35,22 @@ impl FunctionDef {
     /// The same function under another name.
     pub const fn alias(self, name: &'static str) -> Self {
         Self { name, hash: name_hash(name.as_bytes()), ..self }
+    }
+
+    /// Its markers, as Reflection shows them.
+    pub fn attributes(&self) -> Box<[Attribute]> {
+        let marker = |name: &str, arguments: &[(&str, &str)]| Attribute {
+            name: Str::intern(name.as_bytes()),
+            arguments: (arguments.iter().filter(|(_, text)| !text.is_empty()))
+                .map(|&(name, text)| (Some(name.into()), Initializer::Value(text.into())))
+                .collect(),
+            file: Str::empty(),
+            line: 0,
+            strict_types: false,
+        };
+        let deprecated = self.deprecated.map(|it| marker("Deprecated", &[("since", it.since), ("message", it.note)]));
+        let no_discard = (!self.no_discard.is_empty()).then(|| marker("NoDiscard", &[("message", self.no_discard)]));
+        deprecated.into_iter().chain(no_discard).collect()
     }
 
     pub fn is_variadic(&self) -> bool {
@@ -102,7 +121,8 @@ pub struct Deprecation {
 }
 
 /// The note of a built-in `__wakeup`.
-pub const OBSOLETE: &str = "this method is obsolete, as serialization hooks are provided by __unserialize() and __serialize()";
+pub const OBSOLETE: &str =
+    "this method is obsolete, as serialization hooks are provided by __unserialize() and __serialize()";
 
 /// What follows "is deprecated" in the message.
 impl std::fmt::Display for Deprecation {

@@ -14,7 +14,7 @@ pub use class::{
     AttributeDef, CaseDef, ClassDef, ClassKind, Hooks, Member, PropertyDef, Purpose, StateDef, Touch, state_of,
 };
 pub use extension::{ConstantDef, Exports, Extension, SettingDef, name_hash};
-pub use function::{Check, DefaultValue, Deprecation, FunctionDef, ParamDef, Passing, Visibility};
+pub use function::{Check, DefaultValue, Deprecation, FunctionDef, OBSOLETE, ParamDef, Passing, Visibility};
 pub use literal::{Constant, Literal};
 
 // Generated code reaches everything through this module.

@@ -97,6 +97,7 @@ impl Vm {
         let kind = if function.is_method() { "method" } else { "function" };
         let note = self.marker_note(attribute, function.scope)?;
         let advice = "should either be used or intentionally ignored by casting it as (void)";
-        self.raise(Level::USER_WARNING, format!("The return value of {kind} {name}() {advice}{note}"))
+        let level = if function.builtin.is_some() { Level::WARNING } else { Level::USER_WARNING };
+        self.raise(level, format!("The return value of {kind} {name}() {advice}{note}"))
     }
 }

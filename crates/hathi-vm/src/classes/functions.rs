@@ -6,8 +6,10 @@ use crate::trace::arguments_of;
 /// The positional arguments of the function that called the running built-in, unless a script did.
 fn callers_arguments(vm: &Vm, outside_function: &str) -> Result<Array> {
     let caller = vm.stack.caller(vm.stack.id()).filter(|&caller| !vm.stack.at(caller).is_script());
+    if vm.stack.caller(vm.stack.id()).is_none() || caller.is_some() {
+        vm.forbid_dynamic_call()?;
+    }
     let caller = caller.ok_or_else(|| Error::error(format!("{}() {outside_function}", vm.running_name())))?;
-    vm.forbid_dynamic_call()?;
     let arguments = arguments_of(&vm.stack, caller);
     Ok(if arguments.is_list() {
         arguments

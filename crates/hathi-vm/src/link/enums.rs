@@ -43,6 +43,7 @@ const fn static_method(
         is_static: true,
         is_final: false,
         deprecated: None,
+        no_discard: "",
     }
 }
 

@@ -11,7 +11,7 @@ use crate::calendar::{Civil, iso_day_of_january};
 use crate::format::format;
 use crate::functions::{default_zone, problems, without_nul};
 use crate::moment::{MICROS_PER_SECOND, Moment};
-use crate::parse::{Parsed, Problem, parse, parse_or_now, parse_by_format};
+use crate::parse::{Parsed, Problem, parse, parse_by_format, parse_or_now};
 use crate::zone::Zone;
 
 /// The state of both classes; `None` until the constructor has run.
@@ -51,7 +51,9 @@ pub fn complaint(text: &[u8], problem: Problem) -> String {
 /// The moment that a text means now, in `timezone` unless it names its own.
 pub fn read(vm: &mut Vm, parsed: &Parsed, timezone: Option<&Object>) -> Result<Result<Moment, Problem>> {
     let zone = match timezone {
-        Some(timezone) => time_zone::zone_of(vm, timezone).map_err(|_| Error::error("The DateTimeZone object has not been correctly initialized by its constructor"))?,
+        Some(timezone) => time_zone::zone_of(vm, timezone).map_err(|_| {
+            Error::error("The DateTimeZone object has not been correctly initialized by its constructor")
+        })?,
         None => default_zone(vm),
     };
     Ok(review(vm, parsed).map_or_else(|| Ok(parsed.resolve(Moment::now(zone))), Err))
@@ -137,8 +139,12 @@ impl DateTimeInterface {
 
 /// Why the result of a method must be used, if it must.
 macro_rules! advice {
-    ("DateTime", $method:literal) => { "" };
-    ($class:literal, $method:literal) => { concat!("as ", $class, "::", $method, "() does not modify the object itself") };
+    ("DateTime", $method:literal) => {
+        ""
+    };
+    ($class:literal, $method:literal) => {
+        concat!("as ", $class, "::", $method, "() does not modify the object itself")
+    };
 }
 
 macro_rules! date_class {
@@ -202,11 +208,11 @@ macro_rules! date_class {
             }
 
             #[php(deprecated(since = "8.5", note = OBSOLETE))]
-    fn __wakeup(vm: &mut Vm, this: &Object) -> Result<()> {
-        restore(this, &vm.stored_properties(this), $name)
-    }
+            fn __wakeup(vm: &mut Vm, this: &Object) -> Result<()> {
+                restore(this, &vm.stored_properties(this), $name)
+            }
 
-    #[php(name = "__set_state", returns = $name)]
+            #[php(name = "__set_state", returns = $name)]
             fn set_state(vm: &mut Vm, array: &Array) -> Result<Object> {
                 let class = vm.builtin_class($name);
                 let object = vm.instantiate(class)?;

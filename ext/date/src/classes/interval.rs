@@ -52,13 +52,13 @@ fn read_amounts(vm: &mut Vm, properties: &Array, mut span: Relative) -> Result<(
         *amount = vm.to_int(&property(name))?;
     }
     let micros = (vm.to_float(&property("f"))? * MICROS_PER_SECOND as f64).round();
-span.micros = vm.to_int(&micros.into())?;
+    span.micros = vm.to_int(&micros.into())?;
     Ok((span, vm.to_int(&property("invert"))? != 0))
 }
 
 fn amounts_of(vm: &mut Vm, object: &Object) -> Result<(Relative, bool)> {
     let extras = object.state_cell::<DateInterval>().and_then(|state| state.borrow().extras);
-let extras = extras.ok_or_else(|| uninitialized(vm, object))?;
+    let extras = extras.ok_or_else(|| uninitialized(vm, object))?;
     read_amounts(vm, &object.dynamic_properties().unwrap_or_default(), extras)
 }
 
@@ -179,17 +179,24 @@ fn restore(vm: &mut Vm, object: &Object, data: &Array) -> Result<()> {
     let mut complete: Array = AMOUNTS.into_iter().map(|name| (name, -1)).collect();
     complete.extend(data.iter());
     let (span, inverted) = read_amounts(vm, &complete, Relative::default())?;
-    initialize(object, span, inverted, match data.get("days").map(|days| days.deref_value()) {
-Some(days) if days.as_bool() == Some(false) => None,
-Some(days) if days.as_array().is_none() && days.as_object().is_none() => Some(vm.to_int(&days)?),
-_ => Some(-1) });
+    initialize(
+        object,
+        span,
+        inverted,
+        match data.get("days").map(|days| days.deref_value()) {
+            Some(days) if days.as_bool() == Some(false) => None,
+            Some(days) if days.as_array().is_none() && days.as_object().is_none() => Some(vm.to_int(&days)?),
+            _ => Some(-1),
+        },
+    );
     Ok(())
 }
 
 #[php_class(tentative)]
 impl DateInterval {
     fn __construct(this: &Object, duration: &Str) -> Result<()> {
-        let refusal = |complaint| Error::exception("DateMalformedIntervalStringException", format!("{complaint} ({duration})"));
+        let refusal =
+            |complaint| Error::exception("DateMalformedIntervalStringException", format!("{complaint} ({duration})"));
         let Interval { span, inverted, total_days, .. } = Interval::from_iso(duration).map_err(refusal)?;
         initialize(this, span, inverted, total_days);
         Ok(())
@@ -235,8 +242,8 @@ impl DateInterval {
         let mut properties = vm.properties(this, Purpose::Cast)?;
         let own: Array = OWN_PROPERTIES.into_iter().filter_map(|name| Some((name, properties.remove(name)?))).collect();
         let mut all = own;
-all.extend(properties.iter());
-Ok(all)
+        all.extend(properties.iter());
+        Ok(all)
     }
 
     #[php(firm)]

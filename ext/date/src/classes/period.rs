@@ -5,7 +5,7 @@ use hathi_vm::classes::{InternalIterator, Walk};
 use hathi_vm::prelude::*;
 
 use super::date_time::{self, moment_of};
-use super::interval::{self, Interval};
+use super::interval::Interval;
 use super::{invalid_serialization, never_constructed, restore_properties, serialized, uninitialized};
 use crate::moment::Moment;
 use crate::parse::parse;
@@ -93,7 +93,8 @@ impl Period {
         let start = start?.into_object()?;
         let interval = interval?.into_object().filter(|object| vm.class_of(object).builtin.is_some())?;
         let interval = Interval::of(vm, &interval).ok()?;
-        let date = |value: Value| if value.is_null() { Some(None) } else { moment_of(vm, value.as_object()?).ok().map(Some) };
+        let date =
+            |value: Value| if value.is_null() { Some(None) } else { moment_of(vm, value.as_object()?).ok().map(Some) };
         Some(Self {
             class: vm.class_of(&start),
             start: moment_of(vm, &start).ok()?,
@@ -262,7 +263,8 @@ impl DatePeriod {
     }
 
     fn get_recurrences(this: &Object) -> Option<i64> {
-        let count = |period: &Period| period.recurrences - i64::from(period.includes_start) - i64::from(period.includes_end);
+        let count =
+            |period: &Period| period.recurrences - i64::from(period.includes_start) - i64::from(period.includes_end);
         this.state::<Self>().0.as_ref().map(count).filter(|&count| count != 0)
     }
 

@@ -136,7 +136,7 @@ impl DateTimeZone {
     #[php(deprecated(since = "8.5", note = OBSOLETE))]
     fn __wakeup(vm: &mut Vm, this: &Object) -> Result<()> {
         let data = vm.stored_properties(this);
-Self::__unserialize(vm, this, &data)
+        Self::__unserialize(vm, this, &data)
     }
 
     #[php(name = "__set_state", returns = "DateTimeZone")]

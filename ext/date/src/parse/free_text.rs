@@ -15,8 +15,8 @@ pub fn parse(text: &[u8]) -> Parsed {
     }
     let mut reader = Reader::default();
     if text.is_empty() {
- reader.parsed.error(0, "Empty string");
-}
+        reader.parsed.error(0, "Empty string");
+    }
     let text = text.trim_ascii();
     let mut at = 0;
     while at < text.len() {

@@ -42,7 +42,10 @@ pub fn timezone_identifiers_list(
         match (group, country) {
             (ALL_WITH_BC, _) => true,
             (PER_COUNTRY, Some(code)) => place.is_some_and(|place| place.country.as_bytes().eq_ignore_ascii_case(code)),
-            _ => is_current && (0..).zip(AREAS.split(' ')).any(|(bit, area)| group >> bit & 1 == 1 && name.starts_with(area)),
+            _ => {
+                is_current
+                    && (0..).zip(AREAS.split(' ')).any(|(bit, area)| group >> bit & 1 == 1 && name.starts_with(area))
+            }
         }
     };
     Ok(all_names().into_iter().filter(is_chosen).map(Value::from).collect())
@@ -86,7 +89,11 @@ fn meanings() -> impl Iterator<Item = (&'static Abbreviation, Vec<Meaning>)> {
 pub fn timezone_abbreviations_list() -> Array {
     let describe = |(offset, is_dst, region): Meaning| {
         let region = Some(region).filter(|region| !region.is_empty());
-        Value::from(Array::from_iter([("dst", is_dst.into()), ("offset", Value::int(offset)), ("timezone_id", region.into())]))
+        Value::from(Array::from_iter([
+            ("dst", is_dst.into()),
+            ("offset", Value::int(offset)),
+            ("timezone_id", region.into()),
+        ]))
     };
     let entry = |(known, all): (&Abbreviation, Vec<Meaning>)| {
         (Str::new(known.name.to_ascii_lowercase().as_bytes()), all.into_iter().map(describe).collect::<Array>())

@@ -60,7 +60,7 @@ impl Zone {
                 }
                 let name = &text[start..end];
                 let is_named = |known: &&Abbreviation| known.name.as_bytes().eq_ignore_ascii_case(name);
-let known = if name == b"UTC" || name.len() > 4 { None } else { ABBREVIATIONS.iter().find(is_named) };
+                let known = if name == b"UTC" || name.len() > 4 { None } else { ABBREVIATIONS.iter().find(is_named) };
                 (end, known.map(Self::Abbreviation).or_else(|| Self::region(name)))
             }
         };

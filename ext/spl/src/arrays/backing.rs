@@ -93,6 +93,7 @@ impl Elements {
             if let Some(slot) = Self::slot(vm, object, &key) {
                 let property = vm.class_of(object).slots[slot as usize];
                 return match value {
+                    Some(value) if property.has_hooks() => vm.restore_property(object, property, value.unref()),
                     Some(value) => {
                         vm.write_property(object, &property.name, value.unref(), Some(property.class)).map(drop)
                     }

@@ -13,6 +13,8 @@ use crate::structures::{debug_info, field, ill_typed_data, restore_members, seri
 const STD_PROP_LIST: i64 = 1;
 const ARRAY_AS_PROPS: i64 = 2;
 const CHILD_ARRAYS_ONLY: i64 = 4;
+/// In serialized data: the object's own properties are its elements.
+const IS_OWN_STORAGE: i64 = 1 << 24;
 const PUBLIC_FLAGS: i64 = 0xffff;
 
 fn key_of(vm: &mut Vm, key: &Value, context: &str) -> Result<Key> {
@@ -26,6 +28,9 @@ const TEST: &str = "Cannot access offset of type {} in isset or empty";
 const ACCESS: &str = "Cannot access offset of type {} on ArrayObject";
 
 fn sort_with(vm: &mut Vm, wrapper: &Object, function: &str, argument: Option<Value>) -> Result<bool> {
+    if vm.find_function(function.as_bytes()).is_none() {
+        return Err(Error::error(format!("Cannot call method {function} when function {function} is disabled")));
+    }
     Elements::of(wrapper).sort(vm, |vm, array| vm.call_function(function, [array].into_iter().chain(argument)))
 }
 
@@ -193,20 +198,29 @@ macro_rules! array_class {
 
             fn __serialize(vm: &mut Vm, this: &Object) -> Result<Array> {
                 let iterator_class = this.state::<Backing>().iterator_class.clone();
-                Ok(Array::from_iter([Self::get_flags(this).into(), storage(this), vm.stored_properties(this).into(), iterator_class.into()]))
+                let (flags, storage) = match storage(this) {
+    storage if storage.as_object() == Some(this) => (Self::get_flags(this) | IS_OWN_STORAGE, Value::NULL),
+    storage => (Self::get_flags(this), storage),
+};
+Ok(Array::from_iter([flags.into(), storage, vm.stored_properties(this).into(), iterator_class.into()]))
             }
 
             fn __unserialize(vm: &mut Vm, this: &Object, data: &Array) -> Result<()> {
                 let fields = (field(data, 0, |flags| flags.as_int()), field(data, 1, Some), field(data, 2, Value::into_array));
                 let (Some(flags), Some(storage), Some(members)) = fields else { return Err(ill_typed_data()) };
-                if storage.as_array().is_none() && storage.as_object().is_none() {
-                    return Err(Error::exception("InvalidArgumentException", "Passed variable is not an array or object"));
+                if field(data, 3, Some).is_some_and(|name| !name.is_null() && name.as_str().is_none()) {
+                    return Err(ill_typed_data());
                 }
                 Self::set_flags(this, flags);
-                wrap_argument(vm, this, stringify!($name), &storage)?;
+                if flags & IS_OWN_STORAGE != 0 {
+                    wrap(vm, this, &this.into())?;
+                } else if storage.as_array().is_none() && storage.as_object().is_none() {
+                    return Err(Error::exception("InvalidArgumentException", "Passed variable is not an array or object"));
+                } else {
+                    wrap_argument(vm, this, stringify!($name), &storage)?;
+                }
                 restore_members(vm, this, &members)?;
-                let Some(name) = field(data, 3, Some).filter(|name| !name.is_null()) else { return Ok(()) };
-                let name = name.into_str().ok_or_else(ill_typed_data)?;
+                let Some(name) = field(data, 3, Value::into_str) else { return Ok(()) };
                 let fault = match vm.load_class(&name)? {
                     None => "no such class exists",
                     Some(class) if !class.is_a(vm.builtin_class("Iterator")) => "this class does not implement the Iterator interface",
@@ -263,7 +277,8 @@ macro_rules! array_class {
             fn clone(vm: &mut Vm, original: &Object, copy: &Object) -> Result<()> {
                 // An iterator's clone goes over the same elements.
                 let is_iterator = stringify!($name) == "ArrayIterator";
-                let input = if is_iterator { original.clone().into() } else { Elements::of(original).all(vm)?.into() };
+                let is_own_storage = storage(original).as_object() == Some(original);
+let input = if is_own_storage { copy.clone().into() } else if is_iterator { original.clone().into() } else { Elements::of(original).all(vm)?.into() };
                 wrap(vm, copy, &input)?;
                 let (original, mut copy) = (original.state::<Backing>(), copy.state_mut::<Backing>());
                 (copy.flags, copy.iterator_class) = (original.flags, original.iterator_class.clone());

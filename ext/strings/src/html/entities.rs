@@ -27,6 +27,34 @@ const HTML4_NAMES: &str = "\
     radic prop infin ang and or cap cup int there4 sim cong asymp ne equiv le ge sub sup nsub sube supe oplus otimes \
     perp sdot lceil rceil lfloor rfloor loz spades clubs hearts diams";
 
+/// The names that PHP writes in HTML 5, where they are not those that `inverted` would choose.
+const PREFERRED_NAMES: &str = "\
+    Because Breve CapitalDifferentialD Cedilla CenterDot CircleDot CirclePlus CircleTimes Congruent ContourIntegral \
+    Coproduct DiacriticalAcute DiacriticalDoubleAcute DiacriticalTilde DifferentialD DoubleContourIntegral DoubleDot \
+    DoubleLeftArrow DoubleLongRightArrow DoubleRightTee DoubleUpArrow DownArrowUpArrow DownTee DownTeeArrow Downarrow \
+    Exists Fouriertrf GreaterTilde Hacek HilbertSpace HorizontalLine HumpEqual Ifr ImaginaryI Implies Integral \
+    InvisibleTimes LeftArrowBar LeftDoubleBracket LeftFloor LeftTeeArrow LeftTriangleEqual LessTilde \
+    LongLeftRightArrow LongRightArrow LowerRightArrow Lsh Mellintrf MinusPlus NotCongruent NotEqual \
+    NotGreaterFullEqual NotGreaterGreater NotGreaterLess NotLess NotLessEqual NotPrecedesEqual NotPrecedesSlantEqual \
+    NotRightTriangleEqual NotSquareSubsetEqual NotSquareSupersetEqual NotSubsetEqual NotSucceeds NotSucceedsEqual \
+    NotSucceedsSlantEqual NotSupersetEqual NotTilde OpenCurlyDoubleQuote OpenCurlyQuote OverBracket \
+    PrecedesSlantEqual ReverseElement ReverseUpEquilibrium Rfr RightAngleBracket RightArrowBar RightCeiling \
+    RightDoubleBracket RightDownVector RightFloor RightTriangleEqual RightUpVector Sqrt Square SquareSubsetEqual \
+    SquareSupersetEqual SubsetEqual SucceedsEqual SucceedsTilde Supset ThinSpace TildeFullEqual TripleDot UnionPlus \
+    UpDownArrow UpTeeArrow Updownarrow UpperRightArrow Verbar aleph angle approx backepsilon backprime backsimeq \
+    between bigcap bigcirc bigcup bigoplus bigotimes bigsqcup bigtriangledown bigtriangleup biguplus bkarow \
+    blacktriangle blacktriangledown blacktriangleleft blacktriangleright boxminus boxplus circeq coloneq complexes \
+    curlyeqprec curlyvee curlywedge curvearrowleft dbkarow ddotseq diamond diamondsuit doteqdot doublebarwedge \
+    downdownarrows drbkarow epsi eqcolon expectation exponentiale fallingdotseq geqq gneqq gtrdot gtreqless gvertneqq \
+    half hyphen iiiint imagline inodot isinv lagran langle lbrace lbrack leftharpoondown leftharpoonup \
+    leftrightharpoons leq lessdot lesseqgtr lesseqqgtr lessgtr llcorner lneqq longleftarrow looparrowright lozenge \
+    lvertneqq maltese nLeftarrow napprox naturals ngeq ngtr nleftarrow nleftrightarrow notniva nparallel nshortmid \
+    nsupset nsupseteqq ntriangleright nwarrow orderof pitchfork planck prec precapprox preceq precnapprox precneqq \
+    precnsim precsim primes rationals realine rightleftarrows rightleftharpoons risingdotseq seswar shortparallel \
+    sigmav simeq spadesuit sqsupset squarf srarr ssetmn straightepsilon straightphi subsetneq subsetneqq succ \
+    succapprox succcurlyeq succnapprox supseteqq supsetneq triangle triangledown triangleq twoheadrightarrow ulcorner \
+    upsi upuparrows urcorner varkappa varsupsetneqq vartriangleleft wp xvee xwedge";
+
 type Texts = HashMap<&'static str, &'static str>;
 pub type Names = BTreeMap<&'static str, &'static str>;
 
@@ -70,11 +98,27 @@ impl Doctype {
     /// The entity's name for each text that has one.
     pub fn names(self) -> Option<&'static Names> {
         static NAMES4: LazyLock<Names> = LazyLock::new(|| inverted(&HTML4));
-        static NAMES5: LazyLock<Names> = LazyLock::new(|| inverted(&HTML5));
+        static NAMES5: LazyLock<Names> = LazyLock::new(|| {
+            let mut names = inverted(&HTML5);
+            names.extend(PREFERRED_NAMES.split(' ').map(|name| (HTML5[name], name)));
+            names
+        });
         match self {
             Self::Xml => None,
             Self::Html4 | Self::Xhtml => Some(&NAMES4),
             Self::Html5 => Some(&NAMES5),
+        }
+    }
+
+    /// Whether a numeric reference to this code may stand in a document.
+    pub fn allows_reference(self, code: u32) -> bool {
+        match self {
+            Self::Html4 => true,
+            Self::Html5 => {
+                matches!(code, 0xd800..=0xdfff)
+                    || code != 0x0d && char::from_u32(code).is_some_and(|it| self.allows(it))
+            }
+            Self::Xml | Self::Xhtml => char::from_u32(code).is_some_and(|character| self.allows(character)),
         }
     }
 

@@ -76,6 +76,10 @@ impl Charset {
                 let strays = head.iter().take(promised).skip(1).take_while(|byte| matches!(byte, 0x80..=0xc1 | 0xf5..));
                 (character.map_or(1 + strays.count(), char::len_utf8), character)
             }
+            // Of an East Asian encoding only the shape matters, since its characters stay as they are.
+            Self::Other(encoding) if self.is_multibyte() && !text[0].is_ascii() => {
+                multibyte_length(encoding, text).map_or((1, None), |length| (length, Some(char::REPLACEMENT_CHARACTER)))
+            }
             Self::Other(encoding) => {
                 let decoded = |length| {
                     encoding.decode_without_bom_handling_and_without_replacement(text.get(..length)?)?.chars().next()
@@ -94,6 +98,20 @@ impl Charset {
                 Some(encoding.encode(text)).filter(|(.., lossy)| !lossy).map(|(bytes, ..)| bytes.into())
             }
         }
+    }
+}
+
+fn multibyte_length(encoding: &'static Encoding, text: &[u8]) -> Option<usize> {
+    match (encoding.name(), text) {
+        ("Shift_JIS", [0x81..=0x9f | 0xe0..=0xfc, 0x40..=0x7e | 0x80..=0xfc, ..]) => Some(2),
+        ("Shift_JIS", [0xa1..=0xdf, ..]) => Some(1),
+        ("EUC-JP", [0xa1..=0xfe | 0x8e, 0xa1..=0xfe, ..]) => Some(2),
+        ("EUC-JP", [0x8f, 0xa1..=0xfe, 0xa1..=0xfe, ..]) => Some(3),
+        ("EUC-JP" | "GBK", [0x80..=0x8d | 0x90..=0x9f, ..]) => Some(1),
+        ("Big5", [0x81..=0xfe, 0x40..=0x7e | 0xa1..=0xfe, ..]) => Some(2),
+        ("Big5", [0x80 | 0xff, ..]) => Some(1),
+        ("GBK", [0xa1..=0xfe, 0xa1..=0xfe, ..]) => Some(2),
+        _ => None,
     }
 }
 
@@ -130,7 +148,7 @@ impl Flags {
 
 enum Reference<'a> {
     Named(&'a str),
-    Numeric(char),
+    Numeric(u32),
 }
 
 /// The character reference that starts `text`, and its length.
@@ -143,7 +161,9 @@ fn reference(text: &[u8]) -> Option<(Reference<'_>, usize)> {
     let end = start + text[start..].iter().take_while(|byte| byte.is_ascii_alphanumeric()).count();
     let body = str::from_utf8(&text[start..end]).ok().filter(|_| text.get(end) == Some(&b';'))?;
     let found = match base {
-        Some(base) => Reference::Numeric(char::from_u32(u32::from_str_radix(body, base).ok()?)?),
+        Some(base) => {
+            Reference::Numeric(u32::from_str_radix(body, base).ok().filter(|&code| code <= char::MAX.into())?)
+        }
         None => Reference::Named(body),
     };
     Some((found, end + 1))
@@ -158,6 +178,12 @@ const SPECIAL_OR_HIGH: [bool; 256] = {
     table
 };
 
+/// The entity for the first two characters together, and their length. The first has `first` bytes.
+fn pair_entity(names: &Names, charset: Charset, text: &[u8], first: usize) -> Option<(usize, &'static str)> {
+    let length = first + charset.first(text.get(first..).filter(|rest| !rest.is_empty())?).0;
+    Some((length, names.get(str::from_utf8(&text[..length]).ok()?)?))
+}
+
 fn encode(string: &Str, flags: Flags, charset: Charset, names: Option<&Names>, double_encode: bool) -> Result<Str> {
     let doctype = flags.doctype();
     let checks_all = flags.has(ENT_DISALLOWED) || (names.is_some() && doctype == Doctype::Html5);
@@ -166,7 +192,9 @@ fn encode(string: &Str, flags: Flags, charset: Charset, names: Option<&Names>, d
     let replacement = if charset == Charset::Utf8 { "\u{fffd}" } else { "&#xFFFD;" };
     let is_reference = |text| match reference(text)? {
         (Reference::Named(name), length) => doctype.text_of(name).map(|_| length),
-        (Reference::Numeric(code), length) => (!flags.has(ENT_DISALLOWED) || doctype.allows(code)).then_some(length),
+        (Reference::Numeric(code), length) => {
+            (!flags.has(ENT_DISALLOWED) || doctype.allows_reference(code)).then_some(length)
+        }
     };
     let mut out = StrBuf::new();
     let (mut at, mut copied) = (0, 0);
@@ -184,6 +212,13 @@ fn encode(string: &Str, flags: Flags, charset: Charset, names: Option<&Names>, d
                 continue;
             }
             Some(_) if flags.spares(&rest[..1]) => continue,
+            Some(_)
+                if checks_all
+                    && let Some((length, name)) = names.and_then(|names| pair_entity(names, charset, rest, length)) =>
+            {
+                at = start + length;
+                ["&", name, ";"]
+            }
             Some(_) if let Some(entity) = flags.special(rest[0]) => [entity, "", ""],
             Some(character) => match names.and_then(|names| names.get(&*character.encode_utf8(&mut [0; 4]))) {
                 Some(name) => ["&", name, ";"],
@@ -212,8 +247,10 @@ fn decode(string: &Str, flags: Flags, charset: Charset, accepts: fn(Doctype, &Re
         let (found, length) = reference(text).filter(|(found, _)| accepts(doctype, found))?;
         let bytes = match found {
             Reference::Named(name) => charset.encode(doctype.text_of(name)?),
-            Reference::Numeric('\r') if doctype == Doctype::Html5 => None,
-            Reference::Numeric(code) => charset.encode(code.encode_utf8(&mut [0; 4])).filter(|_| doctype.allows(code)),
+            Reference::Numeric(0x0d) if doctype == Doctype::Html5 => None,
+            Reference::Numeric(code) => {
+                charset.encode(char::from_u32(code).filter(|&it| doctype.allows(it))?.encode_utf8(&mut [0; 4]))
+            }
         };
         Some((bytes.filter(|bytes| !flags.spares(bytes))?, length))
     };
@@ -234,7 +271,7 @@ fn decode(string: &Str, flags: Flags, charset: Charset, accepts: fn(Doctype, &Re
 }
 
 #[php_function(pure)]
-fn htmlspecialchars(
+pub fn htmlspecialchars(
     vm: &mut Vm,
     string: &Str,
     #[default(ENT_QUOTES | ENT_SUBSTITUTE | ENT_HTML401)] flags: i64,
@@ -254,7 +291,7 @@ pub fn htmlentities(
 ) -> Result<Str> {
     let charset = Charset::named(vm, encoding)?;
     if charset.is_multibyte() {
-        vm.notice("Only basic entities substitution is supported for multi-byte encodings other than UTF-8")?;
+        vm.notice("Only basic entities substitution is supported for multi-byte encodings other than UTF-8; functionality is equivalent to htmlspecialchars")?;
     }
     encode(
         string,
@@ -272,7 +309,7 @@ fn htmlspecialchars_decode(
 ) -> Result<Str> {
     decode(string, Flags(flags), Charset::Utf8, |doctype, found| match found {
         Reference::Named(name) => doctype.special(name).is_some(),
-        Reference::Numeric(code) => "&<>\"'".contains(*code),
+        Reference::Numeric(code) => u8::try_from(*code).is_ok_and(|byte| b"&<>\"'".contains(&byte)),
     })
 }
 

@@ -1,0 +1,93 @@
+//! `max_execution_time`. As on PHP, it counts processor time, so sleeping and waiting are free.
+#![allow(unsafe_code)]
+
+use std::sync::mpsc::{RecvTimeoutError, Sender, channel};
+use std::thread::JoinHandle;
+use std::time::Duration;
+
+use hathi_heap::{Interrupt, Interrupter};
+use hathi_vm::prelude::*;
+use rustix::time::{ClockId, clock_gettime};
+
+/// A thread that interrupts the program at a deadline.
+struct Watchdog {
+    seconds: i64,
+    deadline: Duration,
+    /// A forked child has no such thread.
+    process: u32,
+    thread: Option<(Sender<()>, JoinHandle<()>)>,
+}
+
+#[derive(Default)]
+struct Limit {
+    watchdog: Option<Watchdog>,
+    is_heeded: bool,
+}
+
+fn processor_time() -> Duration {
+    clock_gettime(ClockId::ProcessCPUTime).try_into().unwrap_or_default()
+}
+
+impl Watchdog {
+    fn start(seconds: i64) -> std::io::Result<Self> {
+        let deadline = processor_time().saturating_add(Duration::from_secs(seconds as u64));
+        // SAFETY: the VM's state owns the watchdog and ends with its thread, and dropping it joins the user of this.
+        let interrupter = unsafe { Interrupter::for_this_thread() };
+        let (stop, stopped) = channel();
+        let thread = std::thread::Builder::new().stack_size(64 << 10).spawn(move || {
+            while let Some(left) = deadline.checked_sub(processor_time()) {
+                if stopped.recv_timeout(left.max(Duration::from_millis(5))) != Err(RecvTimeoutError::Timeout) {
+                    return;
+                }
+            }
+            interrupter.raise(Interrupt::Event);
+        })?;
+        Ok(Self { seconds, deadline, process: std::process::id(), thread: Some((stop, thread)) })
+    }
+}
+
+impl Drop for Watchdog {
+    fn drop(&mut self) {
+        match self.thread.take() {
+            Some((stop, thread)) if self.process == std::process::id() => {
+                drop(stop);
+                let _ = thread.join();
+            }
+            lost => std::mem::forget(lost),
+        }
+    }
+}
+
+fn end_if_late(vm: &mut Vm) -> Result<()> {
+    let late = vm.state::<Limit>().watchdog.take_if(|watchdog| processor_time() >= watchdog.deadline);
+    let Some(seconds) = late.map(|watchdog| watchdog.seconds) else { return Ok(()) };
+    vm.state::<crate::headers::Response>().connection |= crate::headers::CONNECTION_TIMEOUT;
+    // Shutdown functions get as long again.
+    restart(vm)?;
+    Err(Error::fatal(format!(
+        "Maximum execution time of {seconds} second{} exceeded",
+        if seconds == 1 { "" } else { "s" }
+    )))
+}
+
+/// Gives the program its whole time from now.
+pub fn restart(vm: &mut Vm) -> Result<()> {
+    let seconds = vm.ini_int("max_execution_time");
+    let watchdog = (seconds > 0).then(|| Watchdog::start(seconds)).transpose();
+    let limit = vm.state::<Limit>();
+    limit.watchdog = watchdog.map_err(|error| Error::fatal(format!("Could not set the time limit: {error}")))?;
+    if seconds > 0 && !std::mem::replace(&mut limit.is_heeded, true) {
+        vm.observers.event_handlers.push(end_if_late);
+    }
+    Ok(())
+}
+
+#[php_function]
+fn set_time_limit(vm: &mut Vm, seconds: i64) -> Result<bool> {
+    vm.set_ini(b"max_execution_time", Some(Str::from_int(seconds)))
+}
+
+php_exports! {
+    functions: set_time_limit;
+    settings: #[then(restart)] "max_execution_time" = "0";
+}
