@@ -11,6 +11,7 @@ Usage: hathi [options] [-f] <file> [--] [args...]
        hathi [options] [-B <code>] -R <code> | -F <file> [-E <code>] [--] [args...]
        hathi [options] [-- args...]
        hathi check <path>...
+       hathi heap | stacks | explain ...
 
   -c <path>|<file> Read this ini file, or php.ini in this directory
   -n               Read no ini file but that of -c
@@ -34,9 +35,12 @@ Usage: hathi [options] [-f] <file> [--] [args...]
   --rc <name>      Describe a class
   --re <name>      Describe an extension
   --ri <name>      Show an extension's settings
+  --profile-heap <file>  Write a profile of allocations, for pprof
+  --profile-cpu <file>   Write a profile of processor time, for pprof
 
 With neither a file nor code, the script is read from standard input.
-`hathi check` lists the functions, classes, constants and extensions that a project uses and Hathi lacks.";
+`hathi check` lists the functions, classes, constants and extensions that a project uses and Hathi lacks.
+`hathi heap --help` lists the tools that look at memory.";
 
 #[derive(Default)]
 pub enum Mode {
@@ -83,6 +87,8 @@ pub struct Command {
     pub ini_path: Option<OsString>,
     pub ignores_default_ini: bool,
     pub settings: Vec<OsString>,
+    /// The setting of each profile to write, and its file.
+    pub profiles: Vec<(&'static str, OsString)>,
 }
 
 impl Command {
@@ -106,6 +112,8 @@ pub fn parse() -> Result<Command, lexopt::Error> {
             Some(Short('c') | Long("php-ini")) => command.ini_path = Some(parser.value()?),
             Some(Short('n') | Long("no-php-ini")) => command.ignores_default_ini = true,
             Some(Short('d') | Long("define")) => command.settings.push(parser.value()?),
+            Some(Long("profile-heap")) => command.profiles.push(("hathi.profile_heap", parser.value()?)),
+            Some(Long("profile-cpu")) => command.profiles.push(("hathi.profile_cpu", parser.value()?)),
             Some(Short('f') | Long("file")) => command.script = Some(parser.value()?),
             Some(Short('r') | Long("run")) => command.mode = Mode::Code(parser.value()?),
             Some(Short(letter @ ('B' | 'R' | 'F' | 'E'))) => {

@@ -13,6 +13,7 @@ pub static EXTENSIONS: &[&Extension] = &[
     &hathi_ext_reflection::EXTENSION,
     &hathi_ext_core::EXTENSION,
     &hathi_ext_core::STANDARD,
+    &hathi_ext_inspect::EXTENSION,
     &hathi_ext_strings::EXTENSION,
     &hathi_ext_math::EXTENSION,
     &hathi_ext_files::EXTENSION,

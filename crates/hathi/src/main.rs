@@ -7,6 +7,7 @@ mod interactive;
 mod reports;
 mod request;
 mod run;
+mod tools;
 
 use std::process::ExitCode;
 
@@ -16,8 +17,10 @@ use arguments::{Command, Mode};
 type Result<T = ()> = std::result::Result<T, String>;
 
 fn main() -> ExitCode {
-    let status =
-        arguments::parse().map_err(|error| format!("hathi: {error}\n\n{}", arguments::USAGE)).and_then(execute);
+    let status = match tools::run() {
+        Some(outcome) => outcome.map(|()| 0),
+        None => arguments::parse().map_err(|error| format!("hathi: {error}\n\n{}", arguments::USAGE)).and_then(execute),
+    };
     status.map_or_else(
         |message| {
             eprintln!("{message}");
@@ -31,6 +34,10 @@ fn execute(command: Command) -> Result<i32> {
     // The process is about to end, which frees the heap faster than dropping the VM would.
     let vm = Box::leak(hathi::new_vm());
     ini::configure(vm, &command)?;
+    for (setting, path) in &command.profiles {
+        vm.configure(setting.as_bytes(), path.as_encoded_bytes());
+    }
+    hathi_ext_inspect::install(vm).map_err(|error| format!("hathi: {error}"))?;
     match &command.mode {
         Mode::Script => run::script(vm, &command)?,
         Mode::Code(code) => run::code(vm, &command, code),

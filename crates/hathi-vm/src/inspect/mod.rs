@@ -1,10 +1,11 @@
-//! What tools see of a running program.
+//! What tools see of a running program: its stacks, its roots, and what each cell holds, all by name.
+//!
+//! Nothing here runs PHP code, or makes or frees a cell.
 
-use hathi_heap::survey::Node;
+mod frames;
+mod holdings;
+mod roots;
 
-impl crate::Vm {
-    /// The memory of the running stack.
-    pub fn stack_block(&self) -> Option<Node> {
-        self.stack.block().map(Node::of_block)
-    }
-}
+pub use frames::{FrameView, StackView, Variable};
+pub use holdings::{Label, Visitor};
+pub use roots::RootKind;

@@ -1,0 +1,76 @@
+//! The subcommands that look at memory: `heap`, `stacks` and `explain`.
+
+mod explain;
+mod heap;
+mod options;
+mod progress;
+
+use std::io::{self, Write};
+use std::path::Path;
+
+use hathi_inspect::remote::{self, Request};
+
+use self::options::Options;
+use self::progress::Progress;
+use crate::Result;
+
+const USAGE: &str = "\
+Usage: hathi heap summary <snapshot> [--top <n>] [--json]
+       hathi heap why <class> <snapshot> [--top <n>] [--json]
+       hathi heap diff <earlier> <later> [--top <n>] [--json]
+       hathi heap report [<earlier>] <snapshot> [-o <page>]
+       hathi heap snapshot --pid <pid> [-o <file>] [--strings] [--wait <seconds>]
+       hathi stacks --pid <pid> [--wait <seconds>]
+       hathi explain [-o <page>] [--steps <n>] <script> [args...]
+
+  summary    The top holders, and the bytes of each class and type
+  why        The paths by which a class's objects are held
+  diff       What has grown, and under which holder
+  report     All of that, and a treemap, as one HTML page
+  snapshot   Take a snapshot of a running Hathi; --strings keeps strings and keys
+  stacks     The trace of each fiber of a running Hathi
+  explain    Run a small program, and write a page that steps through its memory";
+
+/// Runs the subcommand that the first argument names, if it names one and no script has that name.
+pub fn run() -> Option<Result> {
+    let mut parser = lexopt::Parser::from_env();
+    let name = parser.raw_args().ok()?.next()?;
+    let tool = match name.to_str()? {
+        "heap" => heap::run,
+        "stacks" => stacks,
+        "explain" => explain::run,
+        _ => return None,
+    };
+    (!Path::new(&name).is_file()).then(|| tool(parser).map_err(|message| format!("hathi: {message}")))
+}
+
+fn misuse(problem: impl std::fmt::Display) -> String {
+    format!("{problem}\n\n{USAGE}")
+}
+
+/// A reader that has had enough is no error.
+fn print(text: &[u8]) -> Result {
+    match io::stdout().write_all(text).and_then(|()| io::stdout().flush()) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(error.to_string()),
+        _ => Ok(()),
+    }
+}
+
+fn write_page(path: &Path, page: &str) -> Result {
+    hathi_inspect::write_private_file(path, |file| file.write_all(page.as_bytes()))
+        .map_err(|error| format!("cannot write {}: {error}", path.display()))?;
+    print(format!("Wrote {}\n", path.display()).as_bytes())
+}
+
+fn ask(options: &Options, pid: i32, request: Request, out: &mut dyn Write) -> io::Result<()> {
+    let progress = Progress::start();
+    progress.show(&format!("waiting for process {pid}"));
+    remote::ask(pid, request, options.wait, out).map_err(|error| io::Error::other(format!("process {pid}: {error}")))
+}
+
+fn stacks(parser: lexopt::Parser) -> Result {
+    let options = Options::parse(parser, &["pid", "wait"])?;
+    let (pid, mut traces) = (options.process()?, Vec::new());
+    ask(&options, pid, Request::Stacks, &mut traces).map_err(|error| error.to_string())?;
+    print(&traces)
+}
