@@ -3,12 +3,13 @@
 
 function dive(int $depth): int
 {
-    return $depth ? dive($depth - 1) : Fiber::suspend();
+    if ($depth === 0) return Fiber::suspend();
+    return dive($depth - 1);
 }
 
 $fiber = new Fiber(function () {
     Fiber::suspend(); // one frame: the stack shrinks
-    $found = dive(8); // nine more: it grows
+    $found = dive(3); // four more: it grows
     Fiber::suspend(); // and shrinks again
     echo "found $found\n";
 });

@@ -1,5 +1,5 @@
 <?php
-// A worker that leaks. Usage: leak.php [jobs] [snapshot]
+// A worker that leaks: leak.php [jobs] [snapshot]
 
 namespace Shop;
 
@@ -14,9 +14,9 @@ final class Order
 
     function __construct(public int $id)
     {
-        $this->invoice = str_pad("Invoice $id", 300);
-        // Nothing ever removes this, and it holds $this.
-        Events::$listeners['paid'][] = fn () => $this->id;
+        $this->invoice = str_pad("No. $id", 300, '.');
+        // It holds $this, and is never removed.
+        Events::$listeners['paid'][] = fn () => $this;
     }
 }
 

@@ -57,7 +57,7 @@ function drawSlots(slots, before) {
 function drawStack(stack, step, previous) {
   const before = previous?.stacks.find((other) => other.owner === stack.owner);
   const frames = stack.frames.map((frame, depth) => {
-    const earlier = before?.frames[depth];
+    const earlier = depth === 0 || before?.omitted_frames === stack.omitted_frames ? before?.frames[depth] : undefined;
     const heading = element("div", "heading", element("code", "", frame.name), element("span", "faint", frame.line ? `line ${frame.line}` : ""));
     const isCurrent = stack.is_running && depth === stack.frames.length - 1;
     return element("div", isCurrent ? "frame current" : "frame", heading, ...drawSlots(frame.slots, earlier?.name === frame.name ? earlier.slots : undefined));
@@ -92,21 +92,24 @@ function drawCell(cell, step, previous) {
 }
 
 /**
- * The curve from a slot to a cell. One that does not lead to the right goes round to the cell's right side.
- * @param {DOMRect} from
- * @param {DOMRect} to
+ * The line from a slot to a cell. One that does not lead to the right goes round the side, or back over the top.
+ * @param {Element} pointer
+ * @param {Element} target
  * @param {DOMRect} origin
  */
-function arrowPath(from, to, origin) {
-  const [x, y, endY] = [from.left + from.width / 2 - origin.left, from.top + from.height / 2 - origin.top, to.top + 14 - origin.top];
-  if (to.left > from.right) {
-    const end = to.left - origin.left - 1;
-    const bend = Math.min(70, (end - x) * 0.6);
-    return `M${x} ${y} C${x + bend} ${y} ${end - bend} ${endY} ${end} ${endY}`;
+function arrowPath(pointer, target, origin) {
+  const [from, own, to] = [pointer, pointer.closest(".card") ?? pointer, target].map((part) => {
+    const { x, y, width, height } = part.getBoundingClientRect();
+    return new DOMRect(x - origin.x, y - origin.y, width, height);
+  });
+  const [x, y, level] = [from.x + from.width / 2, from.y + from.height / 2, to.top + 14];
+  if (to.left > own.right) {
+    const bend = Math.min(70, (to.left - x) * 0.6);
+    return `M${x} ${y} C${x + bend} ${y} ${to.left - bend} ${level} ${to.left - 1} ${level}`;
   }
-  const end = to.right - origin.left + 1;
-  const [far, dip] = [Math.max(x, end) + 44, end < x - 60 ? 46 : 0];
-  return `M${x} ${y} C${far} ${y + dip} ${dip ? end + 60 : far} ${endY - dip} ${end} ${endY - (dip ? 6 : 0)}`;
+  if (to.left === own.left) return `M${x} ${y} C${own.right + 34} ${y} ${to.right + 34} ${level} ${to.right + 1} ${level}`;
+  const [lane, over, down] = [own.right + 14, Math.min(own.top, to.top) - 16, to.right - 28];
+  return `M${x} ${y} H${lane - 6} q6 0 6 -6 V${over + 6} q0 -6 -6 -6 H${down + 6} q-6 0 -6 6 V${to.top - 1}`;
 }
 
 /** @param {HTMLElement} board */
@@ -123,7 +126,7 @@ function drawArrows(board) {
     const target = board.querySelector(`[data-cell="${pointer.dataset.to}"]`);
     if (!target) return [];
     const state = pointer.closest(".freed") ? "gone" : pointer.closest(".changed") ? "new" : "";
-    return [shape("path", { class: `arrow ${state}`, d: arrowPath(pointer.getBoundingClientRect(), target.getBoundingClientRect(), origin) })];
+    return [shape("path", { class: `arrow ${state}`, d: arrowPath(pointer, target, origin) })];
   });
   const tip = { id: "tip", viewBox: "0 0 10 10", refX: "9", refY: "5", markerWidth: "6", markerHeight: "6", orient: "auto" };
   board.append(shape("svg", {}, shape("marker", tip, shape("path", { d: "M0 0 10 5 0 10z", fill: "context-stroke" })), ...arrows));

@@ -33,6 +33,8 @@ pub enum SourceKind {
     ChangedFile,
     /// Code that starts with no opening tag.
     Eval,
+    /// The same, but compiled only once, as that of `-r` is. Its literals need not be counted.
+    Command,
 }
 
 /// A file that has been included, by its resolved path.

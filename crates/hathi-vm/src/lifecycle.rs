@@ -22,7 +22,7 @@ impl Vm {
     pub fn run_main(&mut self, source: &[u8], file: &Str, kind: SourceKind) -> bool {
         self.run_step(|vm| {
             match kind {
-                SourceKind::Eval => {
+                SourceKind::Eval | SourceKind::Command => {
                     let script = vm.host.clone().compile(vm, source, file, kind)?;
                     vm.start_script(&script, FrameFlags::ENTRY)?;
                 }

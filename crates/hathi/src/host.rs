@@ -61,10 +61,10 @@ impl hathi_vm::Host for Host {
     fn compile(&self, vm: &mut Vm, source: &[u8], file: &Str, kind: SourceKind) -> Result<Script> {
         let options = Options {
             file: file.clone(),
-            start: if kind == SourceKind::Eval { Start::Code } else { Start::File },
+            start: if matches!(kind, SourceKind::Eval | SourceKind::Command) { Start::Code } else { Start::File },
             short_open_tag: vm.ini_flag("short_open_tag"),
             assertions: vm.settings.assertions >= 0,
-            permanent: kind == SourceKind::File,
+            permanent: matches!(kind, SourceKind::File | SourceKind::Command),
         };
         let mut warnings = Vec::new();
         let compiled = hathi_compiler::compile(source, &options, &mut Target { vm, host: self }, &mut warnings);

@@ -51,7 +51,7 @@ fn run_code(vm: &mut Vm, code: &OsStr, name: &str) -> bool {
 
 pub fn code(vm: &mut Vm, command: &Command, code: &OsStr) {
     define_variables(vm, None, &command.arguments);
-    run_code(vm, code, "Command line code");
+    vm.run_main(code.as_bytes(), &Str::new(b"Command line code"), SourceKind::Command);
 }
 
 pub fn lines(vm: &mut Vm, command: &Command, program: &LineProgram) -> Result {

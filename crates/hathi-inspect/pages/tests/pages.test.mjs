@@ -54,7 +54,7 @@ test("the explorer steps forwards and back through every example", async (contex
     const steps = await page.$eval("input", (slider) => Number(slider.max));
     for (let step = 0; step < steps; step++) {
       await page.keyboard.press("ArrowRight");
-      const counts = await page.evaluate(() => [".pointer", ".arrow"].map((kind) => document.querySelectorAll(kind).length));
+      const counts = await page.evaluate(() => [".pointer:not(.freed *)", ".arrow:not(.gone)"].map((kind) => document.querySelectorAll(kind).length));
       assert.equal(counts[0], counts[1], `${name}, step ${step + 1}`);
     }
     assert.deepEqual(await texts(".output"), [hathi(example(name))]);

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use hathi_heap::survey::{Link, Node, Target, is_literal};
-use hathi_heap::{Array, KeyRef, Object, Str, Value};
+use hathi_heap::{Array, IntoKey, KeyRef, Object, Str, Value};
 
 use super::frames::has_state;
 use super::{FrameView, StackView, Variable};
@@ -96,11 +96,7 @@ impl Vm {
         let has_stack = self.with_stack_of(object, |stack| for_each_in_stack(stack, visit)).is_some();
         node.for_each_link(|link, target| match (link, class) {
             (Link::Slot(slot), Some(class)) => visit(Label::Property(&class.slots[slot as usize].name), target),
-            (Link::Properties, _) => {
-                if let Some(table) = target.node() {
-                    for_each_in_table(table, visit, |key, target, visit| visit(Label::Element(key), target));
-                }
-            }
+            (Link::Properties, _) => for_each_dynamic_property(target, visit),
             (Link::WeakEntry(key), _) => {
                 let class = self.class_if_own(key).map(|class| class.to_string()).unwrap_or_default();
                 visit(Label::Named(format_args!("value for {class}")), target);
@@ -116,6 +112,16 @@ impl Vm {
             let captured = |at: usize| decl?.code.locals.get(decl?.captures.get(at)?.inner.0 as usize);
             for_each_by_position(&state.captured, format_args!("use "), captured, visit);
             for_each_by_position(&state.statics, format_args!("static "), |at| decl?.code.statics.get(at), visit);
+        }
+    }
+}
+
+fn for_each_dynamic_property(table: Target<'_>, visit: Visitor) {
+    if let Some(table) = table.node() {
+        for_each_in_table(table, visit, |key, target, visit| visit(Label::Element(key), target));
+    } else if let Target::Value(literal) = table {
+        for (key, value) in literal.as_array().into_iter().flat_map(Array::iter) {
+            visit(Label::Element(key.key_ref()), Target::Value(&value));
         }
     }
 }

@@ -13,7 +13,7 @@ use super::events::Names;
 use crate::snapshot::Reach;
 
 const MOST_CELLS: usize = 40;
-const MOST_SLOTS: usize = 8;
+const MOST_SLOTS: usize = 6;
 const MOST_VARIABLES: usize = 40;
 const MOST_FRAMES: usize = 6;
 const MOST_CHARACTERS: usize = 28;

@@ -95,6 +95,7 @@ impl Sites {
         };
         let location = |(id, &(function, line)): (u64, &(usize, u32))| pprof::Location {
             id,
+            mapping_id: 1,
             line: vec![pprof::Line { function_id: function as u64 + 1, line: line.into() }],
         };
         let function = |(id, &(name, file, line)): (u64, &(usize, usize, u32))| pprof::Function {
@@ -105,6 +106,7 @@ impl Sites {
         };
         let profile = pprof::Profile {
             sample_type,
+            mapping: vec![pprof::Mapping { id: 1, filename: self.string("hathi") as i64, has_functions: true }],
             sample: self.stacks.iter().zip(values).map(sample).collect(),
             location: (1..).zip(&self.locations).map(location).collect(),
             function: (1..).zip(&self.functions).map(function).collect(),
