@@ -10,7 +10,7 @@ use lexopt::prelude::*;
 use crate::measure::{Figures, run_once};
 use crate::repository;
 
-const GROUPS: [&str; 5] = ["kernels", "apps", "memory", "fibers", "gc"];
+const GROUPS: [&str; 6] = ["kernels", "apps", "memory", "fibers", "gc", "breadth"];
 const OPCACHE: &[&str] = &["-d", "opcache.enable_cli=1", "-d", "opcache.file_update_protection=0"];
 
 struct Runtime<'a> {
@@ -39,7 +39,7 @@ pub fn run(arguments: &mut lexopt::Parser) -> Result<()> {
     ];
 
     let names: String = runtimes.iter().map(|runtime| format!("{:>13}", runtime.name)).collect();
-    println!("{:24}{:20}{names}{:>9}", "program", "figure", "ahead");
+    println!("{:24}{:36}{names}{:>9}", "program", "figure", "ahead");
     let mut speeds: BTreeMap<String, Vec<f64>> = BTreeMap::new();
     for program in programs {
         let group = program.parent().and_then(Path::file_name).unwrap_or_default().display().to_string();
@@ -48,8 +48,8 @@ pub fn run(arguments: &mut lexopt::Parser) -> Result<()> {
         for figure in best[0].keys() {
             let [plain, cached, ours] = best.each_ref().map(|figures| figures.get(figure).copied().unwrap_or(f64::NAN));
             let ahead = plain.min(cached) / ours.max(1e-3);
-            println!("{label:24}{figure:20}{plain:13.3}{cached:13.3}{ours:13.3}{ahead:8.2}x");
-            if figure == "seconds" {
+            println!("{label:24}{figure:36}{plain:13.3}{cached:13.3}{ours:13.3}{ahead:8.2}x");
+            if figure == "seconds" || group == "breadth" {
                 speeds.entry(group.clone()).or_default().push(ahead);
             }
         }

@@ -14,8 +14,8 @@ const USAGE: &str = "\
 Usage: cargo xtask bench [options] [groups or files]
 
 Runs the programs in bench/ on Hathi and on PHP, checks that they print the same, and shows how many
-times better Hathi is than PHP's best mode. The groups are kernels, apps, memory, fibers and gc; apps
-loads Debian's PHP libraries from /usr/share/php.
+times better Hathi is than PHP's best mode. The groups are kernels, apps, memory, fibers, gc and
+breadth. apps loads Debian's PHP libraries from /usr/share/php; breadth times each common built-in, in nanoseconds.
 
   --php PATH    PHP 8.5 to compare with [default: php]
   --hathi PATH  an executable to measure instead of building one
