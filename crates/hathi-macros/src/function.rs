@@ -49,13 +49,17 @@ pub fn declare(signature: &mut Signature, mut options: Options, role: Role, tent
     let php_name = |name: &str| if role == Role::Function { name.to_owned() } else { camel_case(name) };
     let mut parameters = Vec::new();
     let mut arguments = Vec::new();
+    let mut reaches_vm = false;
     let mut is_static = role != Role::Function;
     for input in &mut signature.inputs {
         let FnArg::Typed(input) = input else { return Err(Error::new_spanned(input, "expected `this: &Object`")) };
         let Pat::Ident(pattern) = &*input.pat else { return Err(Error::new_spanned(input, "expected a name")) };
         let name = pattern.ident.unraw().to_string();
         arguments.push(match (name.trim_matches('_'), name_of(&input.ty).as_str()) {
-            (_, "Vm") => quote!(vm),
+            (_, "Vm") => {
+                reaches_vm = true;
+                quote!(vm)
+            }
             (_, "Call") => quote!(call),
             (_, "ClassRef") => quote!(call.called_class()),
             ("this", _) => {
@@ -104,7 +108,9 @@ pub fn declare(signature: &mut Signature, mut options: Options, role: Role, tent
     }
 
     let required = parameters.iter().rposition(Parameter::is_required).map_or(0, |last| last as u8 + 1);
-    let (pure, takes_named, is_final) = (options.flag("pure"), options.flag("named"), options.flag("final"));
+    let can_fail = matches!(&signature.output, syn::ReturnType::Type(_, ty) if name_of(ty) == "Result");
+    let (takes_named, is_final) = (options.flag("named"), options.flag("final"));
+    let pure = options.flag("pure") || !(reaches_vm || can_fail || takes_named || role == Role::AbstractMethod);
     let (visibility, deprecated) = (options.visibility(), options.deprecation()?);
     let no_discard = options.take("no_discard").unwrap_or_else(|| quote!(""));
     options.finish()?;

@@ -67,7 +67,7 @@ use proc_macro::TokenStream;
 ///
 /// | Option | Meaning |
 /// |---|---|
-/// | `pure` | Has no effect before it fails, warns or calls PHP code, so it is first tried without a frame |
+/// | `pure` | Has no effect before it fails, warns or calls PHP code, so it is first tried without a frame. Implied where there is no `vm` and no `Result` |
 /// | `or_false` | `None` is `false`, and the type is `T\|false` |
 /// | `returns = "static"` | The declared result; `""` for none |
 /// | `name = "x"` | The PHP name |

@@ -147,10 +147,10 @@ impl Parameter {
     /// The default as the Rust type, and the declaration of a local that it borrows from.
     fn default_value(&self, default: &Expr) -> (Option<TokenStream>, TokenStream) {
         let owned = match self.rust.as_str() {
-            "[u8]" => return (None, quote!(str::as_bytes(#default))),
+            "[u8]" => return (None, quote!(__php::default_bytes(#default))),
             "f64" => return (None, quote!((#default) as f64)),
             "Number" => return (None, quote!(__php::Number::Int(#default))),
-            "Str" => quote!(__php::default_string(#default)),
+            "Str" => quote!(::hathi_vm::name!(#default)),
             "Array" => quote!(__php::Array::new()),
             "Value" => {
                 let literal = literal(default);

@@ -11,6 +11,7 @@ mod number;
 mod number_text;
 mod numeric;
 mod operator;
+mod scan;
 mod value;
 
 pub use bitwise::{bitwise_not, bitwise_strings, shift_left, shift_right};
@@ -21,4 +22,5 @@ pub use number::{Number, exact_int, float_fits_int, float_to_int, modulo};
 pub use number_text::{Digits, FloatText, SHORTEST, format_fixed, format_float, format_radix};
 pub use numeric::{Numeric, is_space, numeric, parse_numeric, str_to_bool, str_to_float, str_to_int};
 pub use operator::BinaryOp;
+pub use scan::first_where;
 pub use value::{FALSY_OBJECT, compare_shallow, identical, to_bool};

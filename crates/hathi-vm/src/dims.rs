@@ -115,11 +115,12 @@ impl Vm {
         {
             return hook(self, object, key).map(Value::from);
         }
-        let exists = !mode.is_quiet() || hathi_ops::to_bool(&self.call_on(object, &methods.exists, [key.clone()])?);
+        let exists =
+            !mode.is_quiet() || hathi_ops::to_bool(&self.call_quickly(object, &methods.exists, [key.clone()])?);
         if mode == Fetch::Isset {
             return Ok(exists.into());
         }
-        Ok(as_fetched(if exists { self.call_on(object, &methods.get, [key.clone()])? } else { Value::NULL }, mode))
+        Ok(as_fetched(if exists { self.call_quickly(object, &methods.get, [key.clone()])? } else { Value::NULL }, mode))
     }
 
     fn read_byte(&mut self, string: &Str, key: &Value, mode: Fetch) -> Result<Value> {

@@ -25,6 +25,15 @@ impl Wanted {
 /// A key and a value; the key is null unless it was wanted.
 pub(crate) type Element = (Value, Value);
 
+impl crate::Class {
+    /// A method without arguments that iterating calls, if it is an instance method.
+    #[inline]
+    pub fn iterator_method(&'static self, name: &str) -> Option<&'static crate::FunctionRef> {
+        let found = self.protocols().iteration.method(name.as_bytes()).or_else(|| self.method(name.as_bytes()));
+        found.filter(|method| !method.is_static())
+    }
+}
+
 impl Vm {
     /// Whether the value is an array or a `Traversable`.
     pub fn is_iterable(&self, value: &Value) -> bool {
@@ -111,13 +120,14 @@ impl Vm {
             Iteration::Iterator { valid, current, key, next, .. } => {
                 *position = 1;
                 if has_started {
-                    self.call_on(object, next, [])?;
+                    self.call_quickly(object, next, [])?;
                 }
-                if !hathi_ops::to_bool(&self.call_on(object, valid, [])?) {
+                if !hathi_ops::to_bool(&self.call_quickly(object, valid, [])?) {
                     return Ok(None);
                 }
-                let mut value = self.call_on(object, current, [])?;
-                let key = if wanted.key || wanted.reference { self.call_on(object, key, [])? } else { Value::NULL };
+                let mut value = self.call_quickly(object, current, [])?;
+                let key =
+                    if wanted.key || wanted.reference { self.call_quickly(object, key, [])? } else { Value::NULL };
                 if let Some(hook) = class.hooks.element.filter(|_| wanted.reference) {
                     value = hook(self, object, Some(&key))?.into();
                 }

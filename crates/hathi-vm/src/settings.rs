@@ -1,5 +1,7 @@
 //! Ini settings. Only those that differ from their table's default are stored.
 
+use std::cell::RefCell;
+
 use hathi_heap::Str;
 
 use crate::{Level, Result, Table, Vm, php_exports};
@@ -9,8 +11,8 @@ use crate::{Level, Result, Table, Vm, php_exports};
 pub struct Settings {
     /// From the command line and ini files, declared or not.
     pub configured: Table<Str>,
-    /// From `ini_set`.
-    changed: Table<Option<Str>>,
+    /// From `ini_set`, and those that have been read.
+    current: RefCell<Table<Option<Str>>>,
     /// Goes up with each change, so that an extension knows when to read its settings again.
     pub generation: u64,
     pub precision: i32,
@@ -19,6 +21,8 @@ pub struct Settings {
     pub assertions: i64,
     /// `internal_encoding` or `default_charset` has been given a value.
     has_own_charset: bool,
+    /// `zend.exception_ignore_args`
+    pub(crate) traces_lack_arguments: bool,
     /// `hathi.stress=stack`
     pub(crate) moves_stack: bool,
 }
@@ -26,10 +30,17 @@ pub struct Settings {
 impl Vm {
     /// A setting's value, if it has one.
     pub fn ini(&self, name: impl AsRef<[u8]>) -> Option<Str> {
-        match self.settings.changed.get(name.as_ref()) {
-            Some(value) => value.clone(),
-            None => self.startup_ini(name.as_ref()),
+        self.declared_ini(name.as_ref()).unwrap_or_else(|| self.settings.configured.get(name.as_ref()).cloned())
+    }
+
+    /// As [`Vm::ini`], if an extension declares the setting.
+    pub fn declared_ini(&self, name: &[u8]) -> Option<Option<Str>> {
+        if let Some(value) = self.settings.current.borrow().get(name) {
+            return Some(value.clone());
         }
+        let value = self.setting(name).map(|_| self.startup_ini(name))?;
+        self.settings.current.borrow_mut().insert(Str::intern(name), value.clone());
+        Some(value)
     }
 
     /// The value that a setting had when the program started.
@@ -61,6 +72,7 @@ impl Vm {
             return;
         }
         self.settings.configured.insert(Str::new(name), Str::new(value));
+        self.settings.current.get_mut().remove(name);
         let _ = self.apply_setting(name, Some(value)).and_then(|_| self.follow_setting(name));
         if let Some(complaint) = self.setting_deprecation(name, value) {
             let _ = self.raise(Level::DEPRECATED, format!("PHP Startup: {complaint}"));
@@ -100,7 +112,7 @@ impl Vm {
         }
         let accepted = self.apply_setting(name, value.as_deref())?;
         if accepted {
-            self.settings.changed.insert(Str::new(name), value);
+            self.settings.current.get_mut().insert(Str::intern(name), value);
             self.follow_setting(name)?;
         }
         Ok(accepted)
@@ -123,6 +135,7 @@ impl Vm {
             b"precision" | b"serialize_precision" if number < -1 => return Ok(false),
             b"precision" => self.settings.precision = digits,
             b"serialize_precision" => self.settings.serialize_precision = digits,
+            b"zend.exception_ignore_args" => self.settings.traces_lack_arguments = value.is_some_and(is_on),
             b"zend.assertions" => self.settings.assertions = number,
             b"zend.exception_string_param_max_len" if !(0..=1_000_000).contains(&number) => return Ok(false),
             b"error_reporting" => self.errors.reporting = if value.is_some() { number } else { Level::ALL.bits() },

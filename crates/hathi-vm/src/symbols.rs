@@ -1,5 +1,6 @@
 //! The functions, classes and constants that a program can name. Built-in ones enter on first use.
 
+use std::borrow::Cow;
 use std::rc::Rc;
 
 use hathi_bytecode::{Attribute, ClassDecl, FunctionDecl};
@@ -8,12 +9,16 @@ use hathi_heap::{Object, Shown, Str, Value};
 use crate::builtin::ConstantDef;
 use crate::{Callable, ClassRef, Error, Function, FunctionRef, Level, Result, Table, Vm};
 
+const RECENT_CLASSES: usize = 256;
+
 #[derive(Default)]
 pub struct Symbols {
     /// By lower-cased name.
     pub functions: Table<FunctionRef>,
     /// By lower-cased name or alias.
     pub classes: Table<ClassRef>,
+    /// Some classes, by the low bits of the hash of a name as it was written.
+    recent_classes: Vec<Option<(Str, ClassRef)>>,
     /// By name, with the namespace lower-cased.
     pub constants: Table<Rc<Constant>>,
     pub(crate) builtins: crate::builtin_index::BuiltinIndex,
@@ -43,9 +48,11 @@ pub(crate) fn unqualified(name: &[u8]) -> &[u8] {
     name.strip_prefix(b"\\").unwrap_or(name)
 }
 
-fn constant_key(name: &[u8]) -> Vec<u8> {
-    let mut key = name.to_vec();
-    key[..name.iter().rposition(|&byte| byte == b'\\').unwrap_or(0)].make_ascii_lowercase();
+fn constant_key(name: &[u8]) -> Cow<'_, [u8]> {
+    let mut key = Cow::Borrowed(name);
+    if let Some(end) = name.iter().rposition(|&byte| byte == b'\\') {
+        key.to_mut()[..end].make_ascii_lowercase();
+    }
     key
 }
 
@@ -86,6 +93,23 @@ impl Vm {
         }
         let def = self.class_def(name)?;
         Some(self.link_builtin_class(def))
+    }
+
+    /// As [`Vm::load_class`] or, without `autoload`, [`Vm::find_class`], and quicker for a name that was asked for lately.
+    #[inline]
+    pub fn class_named(&mut self, name: &Str, autoload: bool) -> Result<Option<ClassRef>> {
+        match self.symbols.recent_classes.get(name.hash_code() as usize % RECENT_CLASSES) {
+            Some(Some((known, class))) if known == name => Ok(Some(class)),
+            _ => self.remember_class(name, autoload),
+        }
+    }
+
+    fn remember_class(&mut self, name: &Str, autoload: bool) -> Result<Option<ClassRef>> {
+        let class = if autoload { self.load_class(name)? } else { self.find_class(name) };
+        self.symbols.recent_classes.resize(RECENT_CLASSES, None);
+        self.symbols.recent_classes[name.hash_code() as usize % RECENT_CLASSES] =
+            class.map(|class| (name.clone(), class));
+        Ok(class)
     }
 
     /// A class that one of this VM's extensions declares.
@@ -186,11 +210,11 @@ impl Vm {
                 file: None,
             }))
         };
-        match &name.to_ascii_lowercase()[..] {
-            b"true" => return Ok(plain(Value::TRUE)),
-            b"false" => return Ok(plain(Value::FALSE)),
-            b"null" => return Ok(plain(Value::NULL)),
-            _ if name == b"__COMPILER_HALT_OFFSET__" => {
+        match name {
+            _ if name.eq_ignore_ascii_case(b"true") => return Ok(plain(Value::TRUE)),
+            _ if name.eq_ignore_ascii_case(b"false") => return Ok(plain(Value::FALSE)),
+            _ if name.eq_ignore_ascii_case(b"null") => return Ok(plain(Value::NULL)),
+            b"__COMPILER_HALT_OFFSET__" => {
                 return Ok(self.halt_offset().and_then(|offset| plain(offset.into())));
             }
             _ => {}

@@ -47,9 +47,10 @@ impl<T> Table<T> {
 
     /// Looks a name up in a table of lower-cased names.
     pub fn get_folded(&self, name: &[u8]) -> Option<&T> {
-        let mut folded = smallvec::SmallVec::<[u8; 128]>::from_slice(name);
-        folded.make_ascii_lowercase();
-        self.get(&folded)
+        let mut buffer = [0; 96];
+        let Some(folded) = buffer.get_mut(..name.len()) else { return self.get(&name.to_ascii_lowercase()) };
+        folded.iter_mut().zip(name).for_each(|(to, from)| *to = from.to_ascii_lowercase());
+        self.get(folded)
     }
 
     /// Adds an entry, or replaces one where it stands.

@@ -5,10 +5,12 @@ use std::fmt::Write;
 use hathi_bytecode::{ClassKind, FunctionKind, Include, Op};
 use hathi_heap::{Array, Key, Object, Shown, Str, Value, View};
 
+use crate::builtin::if_any;
 use crate::calls::find_attribute;
 use crate::frame::{Frame, FrameFlags};
 use crate::stack::{FrameId, Stack};
 use crate::{ClassRef, Error, Function, FunctionRef, Level, Result, Vm};
+use crate::{name, record};
 
 #[derive(Clone, Copy, Default)]
 pub struct TraceOptions {
@@ -43,11 +45,14 @@ fn running_include(frame: &Frame) -> Option<Include> {
 pub(crate) fn arguments_of(stack: &Stack, id: FrameId) -> Array {
     let frame = stack.at(id);
     let plain = |value: &Value| if value.is_undef() { Value::NULL } else { value.deref_value() };
-    let mut arguments: Array =
-        (0..frame.arguments.into()).map(|register| plain(stack.register(id, register))).collect();
-    for (key, value) in frame.extras().iter().flat_map(|extras| extras.surplus.iter()) {
-        let key = if let Key::Int(_) = key { Key::Int(arguments.len() as i64) } else { key };
-        arguments.set(key, plain(&value));
+    let surplus = frame.extras().map(|extras| &extras.surplus);
+    let mut arguments = Array::with_capacity(usize::from(frame.arguments) + surplus.map_or(0, Array::len));
+    arguments.extend((0..frame.arguments.into()).map(|register| plain(stack.register(id, register))));
+    for (key, value) in surplus.into_iter().flatten() {
+        match key {
+            Key::Int(_) => drop(arguments.push(plain(&value))),
+            name => arguments.set(name, plain(&value)),
+        }
     }
     arguments
 }
@@ -124,7 +129,7 @@ impl Vm {
     }
 
     pub(crate) fn exception_trace_options(&self) -> TraceOptions {
-        TraceOptions { with_arguments: !self.ini_flag("zend.exception_ignore_args"), ..TraceOptions::default() }
+        TraceOptions { with_arguments: !self.settings.traces_lack_arguments, ..TraceOptions::default() }
     }
 
     /// The call stack as `debug_backtrace` gives it.
@@ -176,27 +181,23 @@ impl Vm {
     }
 
     fn entry_array(&mut self, entry: Entry, options: TraceOptions) -> Array {
-        let mut array = Array::new();
-        let mut add = |name: &str, value: Value| array.set(Str::intern(name.as_bytes()), value);
-        if let Some((file, line)) = entry.location {
-            add("file", file.into());
-            add("line", i64::from(line).into());
-        }
-        if let Some((arguments, None)) = &entry.arguments {
-            add("args", arguments.clone().into());
-        }
-        add("function", entry.name.into());
-        if let Some(class) = entry.class {
-            add("class", class.name.clone().into());
-            if let Some(this) = entry.this.clone().filter(|_| options.with_objects) {
-                add("object", this.into());
+        let Entry { location, name, class, this, arguments } = entry;
+        let (file, line) = location.unzip();
+        let kind = class.map(|_| if this.is_some() { name!("->") } else { name!("::") });
+        match arguments {
+            Some((arguments, None)) => {
+                record! { "file" => if_any(file), "line" => if_any(line), "args" => arguments, "function" => name }
             }
-            add("type", Str::intern(if entry.this.is_some() { b"->" } else { b"::" }).into());
+            arguments => record! {
+                "file" => if_any(file),
+                "line" => if_any(line),
+                "function" => name,
+                "class" => if_any(class.map(|class| &class.name)),
+                "object" => if_any(this.filter(|_| options.with_objects && class.is_some())),
+                "type" => if_any(kind),
+                "args" => if_any(arguments.and_then(|(values, function)| Some(self.hide_sensitive(&*function?, values)))),
+            },
         }
-        if let Some((arguments, Some(function))) = entry.arguments {
-            add("args", self.hide_sensitive(&function, arguments).into());
-        }
-        array
     }
 
     fn hide_sensitive(&mut self, function: &Function, mut arguments: Array) -> Array {
@@ -206,6 +207,9 @@ impl Vm {
                 .parameter(index)
                 .is_some_and(|parameter| find_attribute(&parameter.attributes, "SensitiveParameter").is_some()),
         };
+        if !(0..arguments.len()).any(is_sensitive) {
+            return arguments;
+        }
         for (_, (key, value)) in arguments.clone().iter().enumerate().filter(|&(index, _)| is_sensitive(index)) {
             let class = self.builtin_class("SensitiveParameterValue");
             let wrapper = self.allocate_blank(class);

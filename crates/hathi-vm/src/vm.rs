@@ -99,7 +99,7 @@ impl Vm {
     }
 
     /// Fails if a built-in is being tried without a frame. It is then run again, with one.
-    pub(crate) fn require_frame(&self) -> crate::Result<()> {
+    pub fn require_frame(&self) -> crate::Result<()> {
         if self.is_frameless { Err(crate::Error::error("The call needs a frame")) } else { Ok(()) }
     }
 

@@ -18,15 +18,20 @@ fn plain_key(value: &Value) -> Option<Key> {
     }
 }
 
+/// As [`plain_key`], if the value is no reference.
+#[inline(always)]
+fn borrowed_key(value: &Value) -> Option<KeyRef<'_>> {
+    value.as_str().map(KeyRef::normalized).or(value.as_int().map(KeyRef::Int))
+}
+
 /// The key for a value of any type, by way of its string.
-#[inline]
 fn stringified_key(vm: &mut Vm, value: &Value) -> Result<Key> {
     plain_key(value).map_or_else(|| vm.to_str(value).map(Key::normalized), Ok)
 }
 
 /// An empty array for up to `len` entries whose keys come from data.
 fn keyed_by_data(len: usize) -> Array {
-    if len > 8 { Array::with_map_capacity(len) } else { Array::new() }
+    if len > 2 { Array::with_map_capacity(len) } else { Array::new() }
 }
 
 #[php_function(pure)]
@@ -48,7 +53,10 @@ fn array_fill(start_index: i64, count: i64, value: &Value) -> Result<Array> {
 fn array_fill_keys(vm: &mut Vm, keys: &Array, value: &Value) -> Result<Array> {
     let mut filled = keyed_by_data(keys.len());
     for key in keys.values() {
-        filled.set(stringified_key(vm, &key)?, value);
+        match borrowed_key(&key) {
+            Some(key) => filled.set_in_map(key, value.clone()),
+            None => filled.set(stringified_key(vm, &key)?, value),
+        }
     }
     Ok(filled)
 }
@@ -58,9 +66,15 @@ fn array_combine(vm: &mut Vm, keys: &Array, values: &Array) -> Result<Array> {
     if keys.len() != values.len() {
         return Err(Error::argument(1, "and argument #2 ($values) must have the same number of elements"));
     }
-    let mut combined = Array::with_capacity(keys.len());
+    // Few keys are likely to be the columns of a table, which recur.
+    let is_row = keys.len() <= 32;
+    let mut combined = if is_row { Array::with_capacity(keys.len()) } else { keyed_by_data(keys.len()) };
     for (key, value) in keys.values().zip(values.values()) {
-        combined.set_column(stringified_key(vm, &key)?, value.copy_element());
+        match borrowed_key(&key) {
+            Some(key) if is_row => combined.set_column(key, value.copy_element()),
+            Some(key) => combined.set_in_map(key, value.copy_element()),
+            None => combined.set(stringified_key(vm, &key)?, value.copy_element()),
+        }
     }
     Ok(combined)
 }
@@ -68,9 +82,10 @@ fn array_combine(vm: &mut Vm, keys: &Array, values: &Array) -> Result<Array> {
 #[php_function(pure)]
 fn array_flip(vm: &mut Vm, array: &Array) -> Result<Array> {
     let mut flipped = keyed_by_data(array.len());
-    for (key, value) in array {
-        match plain_key(&value) {
-            Some(new_key) => flipped.set(new_key, key),
+    for (key, value) in array.entries() {
+        match borrowed_key(&value) {
+            Some(new_key) => flipped.set_in_map(new_key, key.to_key().into()),
+            None if let Some(new_key) = plain_key(&value) => flipped.set(new_key, key.to_key()),
             None => vm.warning("Can only flip string and integer values, entry skipped")?,
         }
     }
@@ -79,9 +94,10 @@ fn array_flip(vm: &mut Vm, array: &Array) -> Result<Array> {
 
 #[php_function(pure)]
 fn array_count_values(vm: &mut Vm, array: &Array) -> Result<Array> {
-    let mut counts = Array::new();
+    let mut counts = keyed_by_data(array.len().min(64));
     for value in array.values() {
-        match plain_key(&value) {
+        let value = value.deref_value();
+        match borrowed_key(&value) {
             Some(key) => counts.update(key, |count| *count = Value::int(count.as_int().unwrap_or(0) + 1)),
             None => vm.warning("Can only count string and integer values, entry skipped")?,
         }
@@ -96,7 +112,7 @@ fn array_change_key_case(array: &Array, #[default(CASE_LOWER)] case: i64) -> Arr
     array.iter().map(|(key, value)| (converted(key), value.copy_element())).collect()
 }
 
-#[php_function]
+#[php_function(pure)]
 fn array_column(
     vm: &mut Vm,
     array: &Array,
@@ -106,7 +122,7 @@ fn array_column(
     index_key: &Value,
 ) -> Result<Array> {
     let (column_key, index_key) = (plain_key(column_key), plain_key(index_key));
-    let mut column = Array::with_capacity(if index_key.is_none() { array.len() } else { 0 });
+    let mut column = if index_key.is_none() { Array::with_capacity(array.len()) } else { keyed_by_data(array.len()) };
     for row in array.values().map(|row| row.deref_value()) {
         let value = match &column_key {
             Some(key) => cell(vm, &row, key)?,
@@ -114,7 +130,10 @@ fn array_column(
         };
         let Some(value) = value else { continue };
         match index_key.as_ref().map(|key| cell(vm, &row, key)).transpose()?.flatten() {
-            Some(index) => column.set(vm.to_key(&index)?, value),
+            Some(index) => match borrowed_key(&index) {
+                Some(key) => column.set_in_map(key, value),
+                None => column.set(vm.to_key(&index)?, value),
+            },
             None => drop(column.push(value)),
         }
     }
@@ -122,7 +141,7 @@ fn array_column(
 }
 
 /// An element of an array, or a property of an object, if it is there.
-#[inline]
+#[inline(always)]
 fn cell(vm: &mut Vm, row: &Value, key: &Key) -> Result<Option<Value>> {
     match row.view() {
         View::Array(array) => Ok(array.get(key).map(|value| value.deref_value())),

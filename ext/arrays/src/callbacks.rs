@@ -11,7 +11,7 @@ const ARRAY_FILTER_USE_KEY: i64 = 2;
 fn array_map(vm: &mut Vm, callback: Option<Callable>, array: &Array, #[ty("array")] arrays: &[Value]) -> Result<Array> {
     match (&callback, arrays) {
         (None, []) => return Ok(array.clone()),
-        (Some(callback), []) => return array.try_map(|value| vm.call(callback, [value.copy_element()])),
+        (Some(callback), []) => return array.try_map(|value| vm.call_back(callback, [value.copy_element()])),
         _ => {}
     }
     let mut columns: Vec<_> = [array].into_iter().chain(each_array(arrays)).map(Array::values).collect();
@@ -34,19 +34,25 @@ fn array_filter(
     #[default(null)] callback: Option<Callable>,
     #[default(0)] mode: i64,
 ) -> Result<Array> {
-    let mut kept = Array::new();
-    for (key, value) in array {
-        let verdict = match (&callback, mode) {
-            (None, _) => value.deref_value(),
-            (Some(callback), 0) => vm.call(callback, [value.copy_element()])?,
-            (Some(callback), ARRAY_FILTER_USE_KEY) => vm.call(callback, [key.clone().into()])?,
-            (Some(callback), _) => vm.call(callback, [value.copy_element(), key.clone().into()])?,
+    let Some(callback) = &callback else { return array.filtered(|_, value| is_true(vm, value)) };
+    array.filtered(|key, value| {
+        let verdict = match mode {
+            ARRAY_FILTER_USE_KEY => vm.call_back(callback, [key.to_key().into()])?,
+            ARRAY_FILTER_USE_BOTH => vm.call_back(callback, [value.copy_element(), key.to_key().into()])?,
+            _ => vm.call_back(callback, [value.copy_element()])?,
         };
-        if vm.to_bool(&verdict)? {
-            kept.set(key, value.copy_element());
-        }
+        is_true(vm, &verdict)
+    })
+}
+
+#[inline(always)]
+fn is_true(vm: &mut Vm, value: &Value) -> Result<bool> {
+    match value.view() {
+        View::Bool(truth) => Ok(truth),
+        View::Int(int) => Ok(int != 0),
+        View::Str(text) => Ok(hathi_ops::str_to_bool(text)),
+        _ => vm.to_bool(&value.deref_value()),
     }
-    Ok(kept)
 }
 
 #[php_function]
@@ -58,7 +64,7 @@ fn array_reduce(vm: &mut Vm, array: &Array, callback: Callable, #[default(null)]
 fn first_where(vm: &mut Vm, array: &Array, callback: &Callable, wanted: bool) -> Result<Option<(Key, Value)>> {
     for (key, value) in array {
         let verdict = vm.call(callback, [value.copy_element(), key.clone().into()])?;
-        if vm.to_bool(&verdict)? == wanted {
+        if is_true(vm, &verdict)? == wanted {
             return Ok(Some((key, value.deref_value())));
         }
     }

@@ -30,8 +30,14 @@ impl Match {
     /// How many elements come before the first that matches.
     #[inline]
     fn find(self, vm: &mut Vm, needle: &Value, haystack: &Array) -> Result<Option<usize>> {
+        if let (Match::Strict, Some(int)) = (self, needle.as_int()) {
+            let is_match = |value: &Value| value.as_int().or_else(|| value.as_reference()?.get().as_int()) == Some(int);
+            return Ok(haystack.values().position(|value| is_match(&value)));
+        }
         // A string that is not numeric equals another only byte for byte, however they are compared.
-        let word = needle.as_str().filter(|text| matches!(self, Self::Strict) || hathi_ops::numeric(text).is_none());
+        let word = needle.as_str().filter(|text| {
+            matches!(self, Self::Strict) || text.first() > Some(&b'9') || hathi_ops::numeric(text).is_none()
+        });
         for (index, value) in haystack.values().enumerate() {
             let is_match = match word.zip(value.as_str()) {
                 Some((word, text)) => word.len() == text.len() && word.first() == text.first() && word == text,
@@ -77,7 +83,9 @@ fn array_keys(
     #[optional] filter_value: Option<&Value>,
     #[default(false)] strict: bool,
 ) -> Result<Array> {
-    let Some(needle) = filter_value else { return Ok(array.keys().map(Value::from).collect()) };
+    let Some(needle) = filter_value else {
+        return Ok(Array::list_of(array.len(), array.entries().map(|(key, _)| key.to_key().into())));
+    };
     let mut keys = Array::new();
     for (key, value) in array {
         if Match::new(strict).test(vm, needle, &value)? {
@@ -89,7 +97,11 @@ fn array_keys(
 
 #[php_function(pure)]
 pub(crate) fn array_values(array: &Array) -> Array {
-    if array.has_list_layout() { array.clone() } else { array.values().map(|value| value.copy_element()).collect() }
+    if array.has_list_layout() {
+        array.clone()
+    } else {
+        Array::list_of(array.len(), array.values().map(|value| value.copy_element()))
+    }
 }
 
 #[php_function(pure, returns = "string|int|null")]

@@ -29,9 +29,9 @@ fn array_merge(#[ty("array")] arrays: &[Value]) -> Result<Array> {
     Ok(merged)
 }
 
-fn append(merged: &mut Array, array: &Array) {
+pub(crate) fn append(merged: &mut Array, array: &Array) {
     if array.has_list_layout() {
-        merged.extend(array.values().map(|value| value.copy_element()));
+        merged.extend_from(array, 0..array.len());
     } else {
         merged.append_renumbered(array.iter());
     }

@@ -58,22 +58,22 @@ fn key(vm: &mut Vm, #[ty("object|array", unchecked)] array: &Value) -> Result<Va
     array.as_array().map_or_else(|| on_object(vm, array, |array| current_key(array)), |array| Ok(current_key(array)))
 }
 
-#[php_function]
+#[php_function(pure)]
 fn reset(vm: &mut Vm, #[ty("object|array", unchecked)] array: &Ref) -> Result<Value> {
     move_pointer(vm, array, |array| array.seek(0))
 }
 
-#[php_function]
+#[php_function(pure)]
 fn end(vm: &mut Vm, #[ty("object|array", unchecked)] array: &Ref) -> Result<Value> {
     move_pointer(vm, array, |array| array.end_position().checked_sub(1))
 }
 
-#[php_function]
+#[php_function(pure)]
 fn next(vm: &mut Vm, #[ty("object|array", unchecked)] array: &Ref) -> Result<Value> {
     move_pointer(vm, array, |array| array.seek(array.pointer()? + 1))
 }
 
-#[php_function]
+#[php_function(pure)]
 fn prev(vm: &mut Vm, #[ty("object|array", unchecked)] array: &Ref) -> Result<Value> {
     move_pointer(vm, array, |array| array.seek_back(array.pointer()?))
 }

@@ -44,7 +44,7 @@ enum Haystack<'a> {
 }
 
 fn ask(vm: &mut Vm, callback: &Callable, a: &Value, b: &Value) -> Result<Ordering> {
-    let result = vm.call(callback, [a.clone(), b.clone()])?;
+    let result = vm.call_back(callback, [a.clone(), b.clone()])?;
     Ok(vm.to_int(&result)?.cmp(&0))
 }
 
@@ -64,7 +64,7 @@ impl Rule {
             }
             let mut strings = Array::with_map_capacity(array.len());
             for value in array.values() {
-                strings.set(vm.to_str(&value)?, true);
+                strings.set_in_map(KeyRef::Str(&vm.to_str(&value)?), Value::TRUE);
             }
             return Ok(Haystack::ByString(strings));
         };
@@ -85,12 +85,14 @@ impl Rule {
         }
     }
 
-    #[inline]
-    fn finds(&self, vm: &mut Vm, haystack: &Haystack<'_>, key: &Key, value: &Value) -> Result<bool> {
+    #[inline(always)]
+    fn finds(&self, vm: &mut Vm, haystack: &Haystack<'_>, key: KeyRef<'_>, value: &Value) -> Result<bool> {
         match haystack {
+            Haystack::Keyed(array) if self.values == Compare::Not => Ok(array.contains_key(key)),
             Haystack::Keyed(array) => array.get(key).map_or(Ok(false), |other| self.values_match(vm, value, &other)),
+            Haystack::ByString(strings) if let Some(text) = value.as_str() => Ok(strings.contains_key(text)),
             Haystack::ByString(strings) => Ok(strings.contains_key(vm.to_str(value)?)),
-            Haystack::ByCallback(entries) => self.search(vm, entries, [key.clone().into(), value.deref_value()]),
+            Haystack::ByCallback(entries) => self.search(vm, entries, [key.to_key().into(), value.deref_value()]),
         }
     }
 
@@ -124,9 +126,13 @@ impl Rule {
 fn combine(vm: &mut Vm, call: &Call, operation: Operation, keys: Compare, values: Compare) -> Result<Array> {
     let callbacks = usize::from(keys == Compare::ByCallback) + usize::from(values == Compare::ByCallback);
     let Some(array_count) = call.args.len().checked_sub(callbacks).filter(|&count| count > 0) else {
-        let message = format!("At least {} arguments are required, {} given", callbacks + 1, call.args.len());
+        let message =
+            format!("{}() expects at least {} arguments, {} given", vm.running_name(), callbacks + 1, call.args.len());
         return Err(Error::exception("ArgumentCountError", message));
     };
+    if callbacks > 0 {
+        vm.require_frame()?;
+    }
     let mut callback = |compare, index| (compare == Compare::ByCallback).then(|| call.callable(vm, index)).transpose();
     let rule = Rule {
         keys,
@@ -146,21 +152,19 @@ fn combine(vm: &mut Vm, call: &Call, operation: Operation, keys: Compare, values
     }
     let others = arrays[1..].iter().filter(|array| !array.is_empty());
     let haystacks = others.map(|array| rule.prepare(vm, array)).collect::<Result<SmallVec<[_; 2]>>>()?;
-    let mut kept = Array::new();
-    'entries: for (key, value) in arrays[0] {
+    arrays[0].filtered(|key, value| {
         for haystack in &haystacks {
-            if rule.finds(vm, haystack, &key, &value)? != wanted {
-                continue 'entries;
+            if rule.finds(vm, haystack, key, value)? != wanted {
+                return Ok(false);
             }
         }
-        kept.set(key, value.copy_element());
-    }
-    Ok(kept)
+        Ok(true)
+    })
 }
 
 macro_rules! set_functions {
     ($($name:ident($rest:ident: $type:literal): $operation:ident, keys $keys:ident, values $values:ident;)*) => {$(
-        #[php_function]
+        #[php_function(pure)]
         fn $name(vm: &mut Vm, call: &Call, #[ty("array", unchecked)] _array: &Value, #[ty($type, unchecked)] $rest: &[Value]) -> Result<Array> {
             combine(vm, call, Operation::$operation, Compare::$keys, Compare::$values)
         }
@@ -191,18 +195,19 @@ fn array_unique(vm: &mut Vm, array: &Array, #[default(SORT_STRING)] flags: i64) 
     if array.len() <= 1 {
         return Ok(array.clone());
     }
-    let is_first = if flags == SORT_STRING {
+    if flags == SORT_STRING {
         let mut seen = Array::with_map_capacity(array.len().min(1024));
-        array.values().map(|value| Ok(seen.add(vm.to_str(&value)?, true))).collect::<Result<_>>()?
-    } else {
-        firsts_in_order(vm, array, Order::from_flags(flags))?
-    };
-    Ok(array
-        .iter()
-        .zip(is_first)
-        .filter(|(_, is_first)| *is_first)
-        .map(|((key, value), _)| (key, value.copy_element()))
-        .collect())
+        return array.filtered(|_, value| {
+            let before = seen.len();
+            match value.as_str() {
+                Some(text) => seen.set_in_map(KeyRef::Str(text), Value::TRUE),
+                None => seen.set(vm.to_str(value)?, true),
+            }
+            Ok(seen.len() > before)
+        });
+    }
+    let mut is_first = firsts_in_order(vm, array, Order::from_flags(flags))?.into_iter();
+    array.filtered(|_, _| Ok(is_first.next() == Some(true)))
 }
 
 /// For each element, whether no earlier one compares equal to it.

@@ -5,6 +5,9 @@ use std::ops::Range;
 use hathi_heap::Peek;
 use hathi_vm::prelude::*;
 
+/// An array of up to this many string keys may be a record.
+const FEW: usize = 8;
+
 /// The two ways in which entries are copied to the end of another array.
 pub(crate) trait Renumbered {
     /// Integer keys are renumbered, and string keys kept.
@@ -60,13 +63,27 @@ fn array_slice(
 ) -> Array {
     let range = span(array.len(), offset, length);
     if array.has_list_layout() && !preserve_keys {
-        return array.values().skip(range.start).take(range.len()).map(|value| value.copy_element()).collect();
+        let mut part = Array::with_capacity(range.len());
+        part.extend_from(array, range);
+        return part;
+    }
+    if range.len() > FEW && (preserve_keys || array.has_only_string_keys()) && !array.has_list_layout() {
+        let mut part = Array::with_map_capacity(range.len());
+        array
+            .entries()
+            .skip(range.start)
+            .take(range.len())
+            .for_each(|(key, value)| part.set_in_map(key, value.copy_element()));
+        return part;
     }
     copy(array.iter().skip(range.start).take(range.len()), preserve_keys)
 }
 
 #[php_function(pure)]
 fn array_reverse(array: &Array, #[default(false)] preserve_keys: bool) -> Array {
+    if array.has_list_layout() && !preserve_keys {
+        return Array::list_of(array.len(), array.values().rev().map(|value| value.copy_element()));
+    }
     copy(array.iter().rev(), preserve_keys)
 }
 
@@ -98,7 +115,7 @@ fn array_pad(array: &Array, length: i64, value: &Value) -> Result<Array> {
     }
     let (mut padded, padding) = (Array::try_with_capacity(len)?, len - array.len());
     padded.extend(std::iter::repeat_n(value.clone(), if length < 0 { padding } else { 0 }));
-    padded.append_renumbered(array.iter());
+    crate::merge::append(&mut padded, array);
     padded.extend(std::iter::repeat_n(value.clone(), if length < 0 { 0 } else { padding }));
     Ok(padded)
 }

@@ -13,6 +13,11 @@ struct AssertionError;
 #[derive(Default)]
 struct Callback(Option<Value>);
 
+fn forget_callback(vm: &mut Vm) -> Result<()> {
+    vm.state::<Callback>().0 = None;
+    Ok(())
+}
+
 fn callback(vm: &mut Vm) -> Option<Value> {
     vm.state::<Callback>()
         .0
@@ -20,7 +25,7 @@ fn callback(vm: &mut Vm) -> Option<Value> {
         .or_else(|| vm.ini("assert.callback").filter(|name| !name.is_empty()).map(Value::from))
 }
 
-#[php_function]
+#[php_function(pure)]
 fn assert(
     vm: &mut Vm,
     assertion: &Value,
@@ -31,6 +36,7 @@ fn assert(
     if hathi_ops::to_bool(assertion) || vm.settings.assertions != 1 || !vm.ini_flag("assert.active") {
         return Ok(true);
     }
+    vm.require_frame()?;
     if let Some(exception) = description.as_object() {
         return Err(Error::thrown(exception.clone()));
     }
@@ -91,6 +97,6 @@ php_exports! {
         #[deprecated(since = "8.3", note = "as assert_options() is deprecated")] ASSERT_BAIL = 3,
         #[deprecated(since = "8.3", note = "as assert_options() is deprecated")] ASSERT_WARNING = 4,
         #[deprecated(since = "8.3", note = "as assert_options() is deprecated")] ASSERT_EXCEPTION = 5;
-    settings: #[deprecated] "assert.active" = "1", #[deprecated] "assert.callback", #[deprecated] "assert.bail" = "0",
+    settings: #[deprecated] "assert.active" = "1", #[deprecated] #[then(forget_callback)] "assert.callback", #[deprecated] "assert.bail" = "0",
         #[deprecated] "assert.warning" = "1", #[deprecated] "assert.exception" = "1";
 }

@@ -7,7 +7,7 @@ use hathi_vm::prelude::*;
 fn class_for(vm: &mut Vm, object_or_class: &Value) -> Result<Option<ClassRef>> {
     match object_or_class.view() {
         View::Object(object) => Ok(Some(vm.class_of(object))),
-        View::Str(name) => vm.load_class(name),
+        View::Str(name) => vm.class_named(name, true),
         _ => Err(Error::argument_type(
             1,
             format!("must be of type object|string, {} given", vm.value_name(object_or_class)),
@@ -20,10 +20,6 @@ fn existing_class_for(vm: &mut Vm, object_or_class: &Value) -> Result<ClassRef> 
     let class = if is_usable { class_for(vm, object_or_class)? } else { None };
     let given = || vm.value_name(object_or_class);
     class.ok_or_else(|| Error::argument_type(1, format!("must be an object or a valid class name, {} given", given())))
-}
-
-fn find(vm: &mut Vm, name: &[u8], autoload: bool) -> Result<Option<ClassRef>> {
-    if autoload { vm.load_class(name) } else { Ok(vm.find_class(name)) }
 }
 
 #[php_function(pure)]
@@ -44,7 +40,7 @@ fn get_called_class(vm: &mut Vm) -> Result<Str> {
     Ok(class.name.clone())
 }
 
-#[php_function(or_false)]
+#[php_function(pure, or_false)]
 fn get_parent_class(
     vm: &mut Vm,
     #[optional]
@@ -61,20 +57,15 @@ fn get_parent_class(
 }
 
 /// The class of the first argument and the named one, if both exist.
-fn pair(
-    vm: &mut Vm,
-    object_or_class: &Value,
-    class: &[u8],
-    allow_string: bool,
-) -> Result<Option<(ClassRef, ClassRef)>> {
+fn pair(vm: &mut Vm, object_or_class: &Value, class: &Str, allow_string: bool) -> Result<Option<(ClassRef, ClassRef)>> {
     if object_or_class.as_object().is_none() && !(allow_string && object_or_class.as_str().is_some()) {
         return Ok(None);
     }
-    Ok(class_for(vm, object_or_class)?.and_then(|subject| Some((subject, vm.find_class(class)?))))
+    Ok(class_for(vm, object_or_class)?.zip(vm.class_named(class, false)?))
 }
 
 #[php_function(pure)]
-fn is_a(vm: &mut Vm, object_or_class: &Value, class: &[u8], #[default(false)] allow_string: bool) -> Result<bool> {
+fn is_a(vm: &mut Vm, object_or_class: &Value, class: &Str, #[default(false)] allow_string: bool) -> Result<bool> {
     Ok(pair(vm, object_or_class, class, allow_string)?.is_some_and(|(subject, class)| subject.is_a(class)))
 }
 
@@ -82,7 +73,7 @@ fn is_a(vm: &mut Vm, object_or_class: &Value, class: &[u8], #[default(false)] al
 fn is_subclass_of(
     vm: &mut Vm,
     object_or_class: &Value,
-    class: &[u8],
+    class: &Str,
     #[default(true)] allow_string: bool,
 ) -> Result<bool> {
     Ok(pair(vm, object_or_class, class, allow_string)?
@@ -143,7 +134,12 @@ fn method_exists(vm: &mut Vm, #[ty("")] object_or_class: &Value, method: &[u8]) 
                 || !found.modifiers.contains(Modifiers::PRIVATE)
                 || found.scope == Some(class)
         }
-        None => method.eq_ignore_ascii_case(b"__invoke") && class == vm.builtin_class("Closure"),
+        None => {
+            match class.hooks.forward.zip(object_or_class.as_object()).and_then(|(forward, object)| forward(object)) {
+                Some(inner) => vm.deeper(|vm| method_exists(vm, &inner.into(), method))?,
+                None => method.eq_ignore_ascii_case(b"__invoke") && class == vm.builtin_class("Closure"),
+            }
+        }
     })
 }
 
@@ -163,27 +159,27 @@ fn property_exists(vm: &mut Vm, #[ty("")] object_or_class: &Value, property: &St
         }))
 }
 
-fn kind_of(vm: &mut Vm, name: &[u8], autoload: bool) -> Result<Option<ClassKind>> {
-    Ok(find(vm, name, autoload)?.map(|class| class.kind()))
+fn kind_of(vm: &mut Vm, name: &Str, autoload: bool) -> Result<Option<ClassKind>> {
+    Ok(vm.class_named(name, autoload)?.map(|class| class.kind()))
 }
 
 #[php_function(pure)]
-fn class_exists(vm: &mut Vm, class: &[u8], #[default(true)] autoload: bool) -> Result<bool> {
+fn class_exists(vm: &mut Vm, class: &Str, #[default(true)] autoload: bool) -> Result<bool> {
     Ok(matches!(kind_of(vm, class, autoload)?, Some(ClassKind::Class | ClassKind::Enum)))
 }
 
 #[php_function(pure)]
-fn interface_exists(vm: &mut Vm, interface: &[u8], #[default(true)] autoload: bool) -> Result<bool> {
+fn interface_exists(vm: &mut Vm, interface: &Str, #[default(true)] autoload: bool) -> Result<bool> {
     Ok(kind_of(vm, interface, autoload)? == Some(ClassKind::Interface))
 }
 
-#[php_function]
-fn trait_exists(vm: &mut Vm, r#trait: &[u8], #[default(true)] autoload: bool) -> Result<bool> {
+#[php_function(pure)]
+fn trait_exists(vm: &mut Vm, r#trait: &Str, #[default(true)] autoload: bool) -> Result<bool> {
     Ok(kind_of(vm, r#trait, autoload)? == Some(ClassKind::Trait))
 }
 
-#[php_function]
-fn enum_exists(vm: &mut Vm, r#enum: &[u8], #[default(true)] autoload: bool) -> Result<bool> {
+#[php_function(pure)]
+fn enum_exists(vm: &mut Vm, r#enum: &Str, #[default(true)] autoload: bool) -> Result<bool> {
     Ok(kind_of(vm, r#enum, autoload)? == Some(ClassKind::Enum))
 }
 
@@ -191,7 +187,7 @@ fn enum_exists(vm: &mut Vm, r#enum: &[u8], #[default(true)] autoload: bool) -> R
 fn class_alias(vm: &mut Vm, class: &Str, alias: &[u8], #[default(true)] autoload: bool) -> Result<bool> {
     const RESERVED: &str =
         "bool false float int null parent self static string true void never iterable object mixed array callable";
-    let Some(class) = find(vm, class, autoload)? else {
+    let Some(class) = vm.class_named(class, autoload)? else {
         return vm.raise(Level::WARNING, format!("Class \"{class}\" not found")).map(|()| false);
     };
     let alias = alias.strip_prefix(b"\\").unwrap_or(alias);

@@ -87,8 +87,10 @@ fn get_exception_handler(vm: &mut Vm) -> Option<Value> {
 #[php_function]
 fn error_get_last(vm: &mut Vm) -> Option<Array> {
     let last = vm.errors.last.clone()?;
-    let parts = [Value::int(last.level.bits()), last.message.into(), last.file.into(), last.line.into()];
-    Some(["type", "message", "file", "line"].into_iter().zip(parts).collect())
+    let trace = vm.errors.fatal_trace.clone().filter(|_| last.level.intersects(Level::FATAL));
+    Some(
+        record! { "type" => last.level.bits(), "message" => last.message, "file" => last.file, "line" => last.line, "trace" => if_any(trace) },
+    )
 }
 
 #[php_function]

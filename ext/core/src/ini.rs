@@ -9,11 +9,18 @@ const INI_ALL: i64 = 7;
 
 #[php_function(pure, or_false)]
 fn ini_get(vm: &mut Vm, option: &[u8]) -> Option<Str> {
-    vm.setting(option).map(|_| vm.ini(option).unwrap_or_default())
+    vm.declared_ini(option).map(Option::unwrap_or_default)
 }
 
 #[php_function(or_false)]
-fn ini_set(vm: &mut Vm, option: &[u8], #[ty("string|int|float|bool|null")] value: &Value) -> Result<Option<Str>> {
+fn ini_set(
+    vm: &mut Vm,
+    option: &[u8],
+    #[ty("string|int|float|bool|null", unchecked)] value: &Value,
+) -> Result<Option<Str>> {
+    if matches!(value.view(), View::Array(_) | View::Object(_) | View::Resource(_)) {
+        return Err(Error::argument_type(2, "must be of type string|int|float|bool|null"));
+    }
     let (previous, value) = (ini_get(vm, option), vm.to_str(value)?);
     if let Some(complaint) = vm.setting_deprecation(option, &value) {
         vm.deprecated(complaint)?;
@@ -71,7 +78,7 @@ fn set_include_path(vm: &mut Vm, include_path: &Str) -> Result<Option<Str>> {
 /// The value of a size such as `2M` or `0x10k`, and any complaint about how it is written.
 fn quantity(text: &[u8]) -> (i64, Option<String>) {
     const LEGACY: &str = "for backwards compatibility";
-    let shown = |bytes: &[u8]| bytes.escape_ascii().to_string().replace("\\'", "'").replace("\\\"", "\"");
+    let shown = |bytes: &[u8]| hathi_vm::escaped(bytes);
     let trimmed = text.trim_ascii();
     let unsigned = trimmed.strip_prefix(b"-").or(trimmed.strip_prefix(b"+")).unwrap_or(trimmed);
     let unread = |why: &str| (0, Some(format!("{why}, interpreting as \"0\" {LEGACY}")));

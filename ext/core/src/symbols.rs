@@ -11,6 +11,9 @@ fn split_scope(name: &[u8]) -> Option<(&[u8], &[u8])> {
 
 /// A class by a name that may be `self`, `parent` or `static`.
 fn class_named(vm: &mut Vm, name: &[u8]) -> Result<Option<ClassRef>> {
+    if name.len() > "static".len() {
+        return vm.load_class(name);
+    }
     let word = name.to_ascii_lowercase();
     let unscoped = || Error::error(format!("Cannot access \"{}\" when no class scope is active", Shown(&word)));
     match &*word {
@@ -65,7 +68,7 @@ fn defined(vm: &mut Vm, constant_name: &[u8]) -> Result<bool> {
     Ok(constant.map(|constant| vm.class_constant_value(constant)).transpose()?.is_some())
 }
 
-#[php_function]
+#[php_function(pure)]
 fn constant(vm: &mut Vm, name: &[u8]) -> Result<Value> {
     let Some((class, name)) = split_scope(name) else {
         let name = name.strip_prefix(b"\\").unwrap_or(name);
@@ -73,6 +76,7 @@ fn constant(vm: &mut Vm, name: &[u8]) -> Result<Value> {
             vm.find_constant(name)?.ok_or_else(|| Error::error(format!("Undefined constant \"{}\"", Shown(name))))?;
         return vm.use_constant(&constant);
     };
+    let class = class.strip_prefix(b"\\").unwrap_or(class);
     let class = class_named(vm, class)?.ok_or_else(|| Error::error(format!("Class \"{}\" not found", Shown(class))))?;
     let constant = vm.find_class_constant(class, name, vm.scope())?;
     vm.use_class_constant(constant)

@@ -64,7 +64,17 @@ fn after_word(text: &[u8]) -> Option<&[u8]> {
     }
 }
 
-pub fn is_email(text: &[u8]) -> bool {
+pub fn is_email(text: &[u8], options: &Options) -> bool {
+    if options.has(FILTER_FLAG_EMAIL_UNICODE)
+        && let Some((local, domain)) = str::from_utf8(text).ok().and_then(|text| text.rsplit_once('@'))
+    {
+        let plain = local.replace(|character: char| character.is_alphanumeric(), "a");
+        return is_ascii_email(format!("{plain}@{domain}").as_bytes());
+    }
+    is_ascii_email(text)
+}
+
+fn is_ascii_email(text: &[u8]) -> bool {
     let mut rest = after_word(text);
     while let Some([b'.', next @ ..]) = rest {
         rest = after_word(next);

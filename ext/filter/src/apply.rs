@@ -31,11 +31,15 @@ const FILTERS: &[(&str, i64, Filter)] = &[
         )
     }),
     ("validate_url", FILTER_VALIDATE_URL, |_, text, options| unchanged_if(text, addresses::is_url(text, options))),
-    ("validate_email", FILTER_VALIDATE_EMAIL, |_, text, _| unchanged_if(text, addresses::is_email(text))),
+    ("validate_email", FILTER_VALIDATE_EMAIL, |_, text, options| {
+        unchanged_if(text, addresses::is_email(text, options))
+    }),
     ("validate_ip", FILTER_VALIDATE_IP, |_, text, options| unchanged_if(text, addresses::is_ip(text, options))),
     ("validate_mac", FILTER_VALIDATE_MAC, |vm, text, options| {
         unchanged_if(text, addresses::is_mac(text, options.character(vm, "separator")?))
     }),
+    ("string", FILTER_SANITIZE_STRING, sanitize::without_tags),
+    ("stripped", FILTER_SANITIZE_STRING, sanitize::without_tags),
     ("encoded", FILTER_SANITIZE_ENCODED, sanitize::encoded),
     ("special_chars", FILTER_SANITIZE_SPECIAL_CHARS, sanitize::special_chars),
     ("full_special_chars", FILTER_SANITIZE_FULL_SPECIAL_CHARS, sanitize::full_special_chars),
@@ -145,7 +149,7 @@ fn is_known(vm: &mut Vm, filter: i64) -> Result<bool> {
     if is_known { Ok(true) } else { vm.warning(format!("Unknown filter with ID {filter}")).map(|()| false) }
 }
 
-#[php_function]
+#[php_function(pure)]
 fn filter_var(
     vm: &mut Vm,
     value: &Value,
@@ -217,6 +221,9 @@ fn filter_input(
     #[default(0)]
     options: &Value,
 ) -> Result<Value> {
+    if !is_known(vm, filter)? {
+        return Ok(Value::FALSE);
+    }
     if let Some(value) = input(vm, r#type)?.get(var_name) {
         return filter_var(vm, &value.deref_value(), filter, options);
     }
@@ -234,6 +241,9 @@ fn filter_input_array(
     options: &Value,
     #[default(true)] add_empty: bool,
 ) -> Result<Value> {
+    if !options.as_int().map_or(Ok(true), |filter| is_known(vm, filter))? {
+        return Ok(Value::FALSE);
+    }
     let variables = input(vm, r#type)?;
     if variables.is_empty() { Ok(Value::NULL) } else { filter_var_array(vm, &variables, options, add_empty) }
 }

@@ -53,17 +53,33 @@ fn entity(byte: u8) -> String {
     format!("&#{byte};")
 }
 
-pub fn raw(_: &mut Vm, text: &Str, options: &Options) -> Result<Option<Value>> {
-    let needs = |byte| match byte {
+/// Whether a flag asks for the byte to be encoded.
+fn is_flagged(byte: u8, options: &Options) -> bool {
+    match byte {
         ..32 => options.has(FILTER_FLAG_ENCODE_LOW),
         127.. => options.has(FILTER_FLAG_ENCODE_HIGH),
         _ => byte == b'&' && options.has(FILTER_FLAG_ENCODE_AMP),
-    };
+    }
+}
+
+pub fn raw(_: &mut Vm, text: &Str, options: &Options) -> Result<Option<Value>> {
+    let needs = |byte| is_flagged(byte, options);
     if text.is_empty() && options.has(FILTER_FLAG_EMPTY_STRING_NULL) {
         Ok(Some(Value::NULL))
     } else {
         stripped(text, options, needs, entity)
     }
+}
+
+pub fn without_tags(vm: &mut Vm, text: &Str, options: &Options) -> Result<Option<Value>> {
+    let needs =
+        |byte| is_flagged(byte, options) || (b"'\"".contains(&byte) && !options.has(FILTER_FLAG_NO_ENCODE_QUOTES));
+    let encoded = stripped(text, options, needs, entity)?.and_then(Value::into_str).unwrap_or_default();
+    // Here a `<` opens a tag even before a space.
+    let tight: Vec<u8> =
+        encoded.iter().flat_map(|&byte| [Some(byte), (byte == b'<').then_some(b'_')]).flatten().collect();
+    let plain = hathi_ext_strings::strip_tags(vm, &tight, &Value::NULL)?;
+    Ok(Some(if plain.is_empty() && options.has(FILTER_FLAG_EMPTY_STRING_NULL) { Value::NULL } else { plain.into() }))
 }
 
 pub fn encoded(_: &mut Vm, text: &Str, options: &Options) -> Result<Option<Value>> {

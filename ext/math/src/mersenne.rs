@@ -24,7 +24,9 @@ impl Twister {
             let previous = state[index - 1];
             state[index] = (previous ^ previous >> 30).wrapping_mul(1_812_433_253).wrapping_add(index as u32);
         }
-        Self { state, next: WORDS, variant }
+        let mut twister = Self { state, next: WORDS, variant };
+        twister.twist();
+        twister
     }
 
     fn twist(&mut self) {

@@ -108,8 +108,7 @@ fn round(
         .ok_or_else(|| Error::argument(3, "must be a valid rounding mode (RoundingMode::*)"))?;
     Ok(match num {
         Number::Int(int) if precision >= 0 => int as f64,
-        // An integer has no negative zero.
-        Number::Int(int) => round_float(int as f64, precision, mode) + 0.0,
+        Number::Int(int) => round_float(int as f64, precision, mode),
         Number::Float(float) => round_float(float, precision, mode),
     })
 }

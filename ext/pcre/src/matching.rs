@@ -18,7 +18,7 @@ const PREG_SPLIT_OFFSET_CAPTURE: i64 = 4;
 const PREG_GREP_INVERT: i64 = 1;
 
 /// What a group caught, as `flags` ask for it.
-#[inline]
+#[inline(always)]
 fn capture(subject: &Str, range: Option<Range<usize>>, flags: i64) -> Value {
     let offset = range.as_ref().map_or(-1, |range| range.start as i64);
     let text = match range {
@@ -26,22 +26,22 @@ fn capture(subject: &Str, range: Option<Range<usize>>, flags: i64) -> Value {
         None if flags & PREG_UNMATCHED_AS_NULL != 0 => Value::NULL,
         None => Str::empty().into(),
     };
-    if flags & PREG_OFFSET_CAPTURE == 0 { text } else { Array::from_iter([text, offset.into()]).into() }
+    if flags & PREG_OFFSET_CAPTURE == 0 { text } else { Array::list_of(2, [text, offset.into()].into_iter()).into() }
 }
 
 impl Pattern {
     /// Lists a value for each group, under its name too if it has one.
     fn by_group(&self, values: impl ExactSizeIterator<Item = Value>, is_set: impl Fn(usize) -> bool) -> Result<Array> {
-        if !self.has_names {
-            return Ok(values.collect());
+        if self.named == 0 {
+            return Ok(Array::list_of(values.len(), values));
         }
-        let mut array = Array::with_map_capacity(2 * values.len());
+        let mut array = Array::with_map_capacity(values.len() + self.named);
         for (group, (value, name)) in values.zip(&self.names).enumerate() {
             // Of several groups with one name, one that took no part does not hide another.
             if let Some(name) = name.as_ref().filter(|name| is_set(group) || !array.contains_key(name)) {
-                array.set(name, value.clone());
+                array.set_in_map(KeyRef::Str(name), value.clone());
             }
-            array.set(group as i64, value);
+            array.set_in_map(KeyRef::Int(group as i64), value);
         }
         Ok(array)
     }
@@ -119,6 +119,9 @@ fn preg_match_all(
     let (mut all, mut marks, mut count) = (Array::new(), Array::new(), 0_i64);
     while let Some(groups) = search.next(vm) {
         for (group, column) in columns.iter_mut().enumerate() {
+            if count == 0 {
+                *column = Array::with_capacity(4);
+            }
             column.push(capture(subject, groups.get(group), flags));
         }
         if by_match {
@@ -150,7 +153,7 @@ fn preg_split(
 ) -> Result<Option<Array>> {
     let Some(pattern) = Pattern::get(vm, pattern)? else { return Ok(None) };
     let style = if flags & PREG_SPLIT_OFFSET_CAPTURE != 0 { PREG_OFFSET_CAPTURE } else { 0 };
-    let mut pieces = Array::new();
+    let mut pieces = Array::with_capacity(4);
     let mut add = |range: Option<Range<usize>>| -> Result<bool> {
         let is_kept = flags & PREG_SPLIT_NO_EMPTY == 0 || range.as_ref().is_some_and(|range| !range.is_empty());
         if is_kept {

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use hathi_ext_strings::escape_bytes;
+use hathi_ext_strings::{ByteSet, escape_bytes};
 use hathi_vm::Table;
 use hathi_vm::prelude::*;
 use pcre2_sys as sys;
@@ -16,7 +16,8 @@ pub struct Pattern {
     pub regex: Regex,
     /// The name of each group, the whole match included.
     pub names: Box<[Option<Str>]>,
-    pub has_names: bool,
+    /// How many groups have one.
+    pub named: usize,
     pub has_marks: bool,
     context: Rc<Context>,
 }
@@ -89,10 +90,10 @@ impl Pattern {
             .map_err(|(message, offset)| format!("Compilation failed: {message} at offset {offset}"))?;
         let mut names = vec![None; regex.group_count()].into_boxed_slice();
         for (group, name) in regex.names() {
-            names[group] = Some(Str::new(name));
+            names[group] = Some(Str::find_interned(name).unwrap_or_else(|| Str::new(name)));
         }
         let has_marks = source.windows(2).any(|pair| pair == b"(*");
-        Ok(Self { has_names: names.iter().any(Option::is_some), has_marks, names, regex, context })
+        Ok(Self { named: names.iter().flatten().count(), has_marks, names, regex, context })
     }
 
     /// The matches in `subject` from `offset` on.
@@ -174,9 +175,8 @@ fn options(modifiers: &[u8]) -> Result<Options, String> {
 #[php_function(pure)]
 fn preg_quote(str: &Str, #[default(null)] delimiter: Option<&[u8]>) -> Result<Str> {
     let delimiter = delimiter.and_then(<[u8]>::first).copied();
-    let needs = |byte: u8| {
-        !byte.is_ascii_alphanumeric() && b".\\+*?[^$(){}=!><|:-#]\0".contains(&byte) || Some(byte) == delimiter
-    };
+    static SPECIAL: ByteSet = ByteSet::of(b".\\+*?[^$(){}=!><|:-#]\0");
+    let needs = |byte: u8| SPECIAL.contains(byte) | (Some(byte) == delimiter);
     escape_bytes(str, needs, |out, byte| Ok(if byte == 0 { out.append(br"\000") } else { out.append(&[b'\\', byte]) }?))
 }
 

@@ -15,9 +15,13 @@ enum Replacement<'a> {
 
 /// The group that `$1`, `\1` or `${1}` at the start of `text` names, and what follows it.
 fn back_reference(text: &[u8]) -> Option<(usize, &[u8])> {
-    let (digits, closing): (_, &[u8]) = text.strip_prefix(b"${").map_or((&text[1..], b""), |rest| (rest, b"}"));
-    let (number, rest) = digits.split_at(digits.iter().take(2).take_while(|byte| byte.is_ascii_digit()).count());
-    (!number.is_empty()).then_some((hathi_ops::str_to_int(number) as usize, rest.strip_prefix(closing)?))
+    let (digits, is_braced) = text.strip_prefix(b"${").map_or((&text[1..], false), |rest| (rest, true));
+    let (number, rest) = match digits {
+        [tens @ b'0'..=b'9', ones @ b'0'..=b'9', rest @ ..] => ((tens - b'0') * 10 + (ones - b'0'), rest),
+        [ones @ b'0'..=b'9', rest @ ..] => (ones - b'0', rest),
+        _ => return None,
+    };
+    Some((number.into(), if is_braced { rest.strip_prefix(b"}")? } else { rest }))
 }
 
 fn expand(out: &mut StrBuf, mut template: &[u8], subject: &[u8], groups: &Groups) -> Result<()> {
@@ -55,10 +59,13 @@ impl Replacer {
             && let Some(groups) = search.next(vm)
         {
             if done == 0 {
-                out = StrBuf::try_with_capacity(subject.len())?;
+                out = StrBuf::try_with_capacity(subject.len() + 16)?;
             }
             out.append(&subject[copied..groups.whole().start])?;
             match replacement {
+                Replacement::Templates(template) if let Some(template) = template.as_str() => {
+                    expand(&mut out, template, &subject, groups)?
+                }
                 Replacement::Templates(template) => expand(&mut out, &vm.to_str(template)?, &subject, groups)?,
                 Replacement::Callback(callback, flags) => {
                     let answer = vm.call(callback, [pattern.match_array(&subject, groups, flags)?.into()])?;

@@ -113,50 +113,56 @@ impl ReflectionClass {
         text::class(vm, class(this)?, is_object.then_some(dynamic_names(this)?)).map(text::finish)
     }
 
+    #[php(pure)]
     fn get_name(this: &Object) -> Result<Str> {
         Ok(class(this)?.name.clone())
     }
 
+    #[php(pure)]
     fn is_internal(this: &Object) -> Result<bool> {
         Ok(class(this)?.builtin.is_some())
     }
 
+    #[php(pure)]
     fn is_user_defined(this: &Object) -> Result<bool> {
         Ok(class(this)?.builtin.is_none())
     }
 
+    #[php(pure)]
     fn is_anonymous(this: &Object) -> Result<bool> {
         Ok(class(this)?.decl.is_anonymous)
     }
 
+    #[php(pure)]
     fn is_instantiable(this: &Object) -> Result<bool> {
         class(this).map(|class| {
             class.kind() == ClassKind::Class && is_concrete(class) && is_absent_or_public(&class.magic.construct)
         })
     }
 
+    #[php(pure)]
     fn is_cloneable(this: &Object) -> Result<bool> {
         let class = class(this)?;
         let allows_it = !class.flags.contains(ClassFlags::UNCLONEABLE) && is_absent_or_public(&class.magic.clone);
         Ok(class.kind() == ClassKind::Class && is_concrete(class) && allows_it)
     }
 
-    #[php(or_false)]
+    #[php(pure, or_false)]
     fn get_file_name(this: &Object) -> Result<Option<Str>> {
         source(this, |source| Some(source.file.clone()))
     }
 
-    #[php(or_false)]
+    #[php(pure, or_false)]
     fn get_start_line(this: &Object) -> Result<Option<i64>> {
         source(this, |source| Some(source.first_line.into()))
     }
 
-    #[php(or_false)]
+    #[php(pure, or_false)]
     fn get_end_line(this: &Object) -> Result<Option<i64>> {
         source(this, |source| Some(source.last_line.into()))
     }
 
-    #[php(or_false)]
+    #[php(pure, or_false)]
     fn get_doc_comment(this: &Object) -> Result<Option<Str>> {
         source(this, |source| source.doc_comment.clone())
     }
@@ -167,6 +173,7 @@ impl ReflectionClass {
         class.magic.construct.as_ref().map(|constructor| method::reflect(vm, class, constructor)).transpose()
     }
 
+    #[php(pure)]
     fn has_method(this: &Object, name: &Str) -> Result<bool> {
         Ok(class(this)?.method(name).is_some())
     }
@@ -192,6 +199,7 @@ impl ReflectionClass {
         methods.map(|method| method::reflect(vm, class, method).map(Value::from)).collect()
     }
 
+    #[php(pure)]
     fn has_property(this: &Object, name: &Str) -> Result<bool> {
         Ok(property::find(class(this)?, name).is_some() || dynamic_names(this)?.contains(name))
     }
@@ -201,7 +209,7 @@ impl ReflectionClass {
         let (mut class, mut name) = (class(this)?, name.clone());
         if !Self::has_property(this, &name)? {
             if let Some(at) = name.windows(2).position(|pair| pair == b"::") {
-                let base = class_named(vm, &name[..at].to_ascii_lowercase())?;
+                let base = class_named(vm, &Str::new(&name[..at].to_ascii_lowercase()))?;
                 name = name.slice(at + 2..name.len());
                 if !std::mem::replace(&mut class, base).is_a(base) {
                     let own = Self::get_name(this)?;
@@ -224,6 +232,7 @@ impl ReflectionClass {
         declared.chain(dynamic).map(|name| property::reflect(vm, class, &name).map(Value::from)).collect()
     }
 
+    #[php(pure)]
     fn has_constant(this: &Object, name: &Str) -> Result<bool> {
         Ok(class(this)?.constants.get(name).is_some())
     }
@@ -262,10 +271,12 @@ impl ReflectionClass {
         reflect_all(vm, &class(this)?.interfaces)
     }
 
+    #[php(pure)]
     fn get_interface_names(this: &Object) -> Result<Array> {
         Ok(names(&class(this)?.interfaces))
     }
 
+    #[php(pure)]
     fn is_interface(this: &Object) -> Result<bool> {
         Ok(class(this)?.kind() == ClassKind::Interface)
     }
@@ -274,10 +285,12 @@ impl ReflectionClass {
         reflect_all(vm, &class(this)?.traits)
     }
 
+    #[php(pure)]
     fn get_trait_names(this: &Object) -> Result<Array> {
         Ok(names(&class(this)?.traits))
     }
 
+    #[php(pure)]
     fn get_trait_aliases(this: &Object) -> Result<Array> {
         let class = class(this)?;
         let alias = |rule: &TraitRule| {
@@ -290,28 +303,32 @@ impl ReflectionClass {
         Ok(class.decl.trait_rules.iter().filter_map(alias).collect())
     }
 
+    #[php(pure)]
     fn is_trait(this: &Object) -> Result<bool> {
         Ok(class(this)?.kind() == ClassKind::Trait)
     }
 
-    #[php(firm)]
+    #[php(pure, firm)]
     fn is_enum(this: &Object) -> Result<bool> {
         Ok(class(this)?.kind() == ClassKind::Enum)
     }
 
+    #[php(pure)]
     fn is_abstract(this: &Object) -> Result<bool> {
         class(this).map(is_abstract)
     }
 
+    #[php(pure)]
     fn is_final(this: &Object) -> Result<bool> {
         Ok(class(this)?.decl.modifiers.contains(Modifiers::FINAL))
     }
 
-    #[php(firm)]
+    #[php(pure, firm)]
     fn is_read_only(this: &Object) -> Result<bool> {
         Ok(class(this)?.decl.modifiers.contains(Modifiers::READONLY))
     }
 
+    #[php(pure)]
     fn get_modifiers(this: &Object) -> Result<i64> {
         let plain = class(this)?.decl.modifiers & (Modifiers::ABSTRACT | Modifiers::FINAL);
         Ok(i64::from(plain.bits()) | if Self::is_read_only(this)? { READONLY_CLASS } else { 0 })
@@ -514,14 +531,17 @@ impl ReflectionClass {
         Ok(extension::of_class(vm, class(this)?))
     }
 
+    #[php(pure)]
     fn in_namespace(this: &Object) -> Result<bool> {
         Ok(!Self::get_namespace_name(this)?.is_empty())
     }
 
+    #[php(pure)]
     fn get_namespace_name(this: &Object) -> Result<Str> {
         Ok(split_name(&class(this)?.name).0)
     }
 
+    #[php(pure)]
     fn get_short_name(this: &Object) -> Result<Str> {
         Ok(split_name(&class(this)?.name).1)
     }

@@ -67,6 +67,7 @@ impl ReflectionClassConstant {
         text::class_constant(vm, member(this)?).map(text::finish)
     }
 
+    #[php(pure)]
     fn get_name(this: &Object) -> Result<Str> {
         Ok(member(this)?.decl.name.clone())
     }
@@ -75,23 +76,27 @@ impl ReflectionClassConstant {
         vm.class_constant_value(member(this)?)
     }
 
+    #[php(pure)]
     fn is_public(this: &Object) -> Result<bool> {
         Ok(member(this)?.decl.modifiers.contains(Modifiers::PUBLIC))
     }
 
+    #[php(pure)]
     fn is_private(this: &Object) -> Result<bool> {
         Ok(member(this)?.decl.modifiers.contains(Modifiers::PRIVATE))
     }
 
+    #[php(pure)]
     fn is_protected(this: &Object) -> Result<bool> {
         Ok(member(this)?.decl.modifiers.contains(Modifiers::PROTECTED))
     }
 
-    #[php(firm)]
+    #[php(pure, firm)]
     fn is_final(this: &Object) -> Result<bool> {
         Ok(member(this)?.is_final())
     }
 
+    #[php(pure)]
     fn get_modifiers(this: &Object) -> Result<i64> {
         Ok(member(this)?.decl.modifiers.bits().into())
     }
@@ -101,7 +106,7 @@ impl ReflectionClassConstant {
         class::reflect(vm, member(this)?.class)
     }
 
-    #[php(or_false)]
+    #[php(pure, or_false)]
     fn get_doc_comment(this: &Object) -> Result<Option<Str>> {
         Ok(member(this)?.decl.doc_comment.clone())
     }
@@ -124,18 +129,18 @@ impl ReflectionClassConstant {
         )
     }
 
-    #[php(firm)]
+    #[php(pure, firm)]
     fn is_enum_case(this: &Object) -> Result<bool> {
         Ok(member(this)?.decl.is_case)
     }
 
-    #[php(firm)]
+    #[php(pure, firm)]
     fn is_deprecated(this: &Object) -> Result<bool> {
         member(this)
             .map(|constant| constant.builtin_deprecation().is_some() || is_marked_deprecated(&constant.decl.attributes))
     }
 
-    #[php(firm)]
+    #[php(pure, firm)]
     fn has_type(this: &Object) -> Result<bool> {
         Ok(member(this)?.decl.ty.is_some())
     }
@@ -157,29 +162,34 @@ impl ReflectionConstant {
         Ok(())
     }
 
+    #[php(pure)]
     fn get_name(this: &Object) -> Result<Str> {
         Ok(global(this)?.name.clone())
     }
 
+    #[php(pure)]
     fn get_namespace_name(this: &Object) -> Result<Str> {
         Ok(split_name(&global(this)?.name).0)
     }
 
+    #[php(pure)]
     fn get_short_name(this: &Object) -> Result<Str> {
         Ok(split_name(&global(this)?.name).1)
     }
 
+    #[php(pure)]
     fn get_value(this: &Object) -> Result<Value> {
         Ok(global(this)?.value.clone())
     }
 
+    #[php(pure)]
     fn is_deprecated(this: &Object) -> Result<bool> {
         let constant = global(this)?;
         Ok(constant.builtin.is_some_and(|builtin| builtin.deprecated.is_some())
             || is_marked_deprecated(&constant.attributes))
     }
 
-    #[php(or_false)]
+    #[php(pure, or_false)]
     fn get_file_name(this: &Object) -> Result<Option<Str>> {
         Ok(global(this)?.file.clone())
     }

@@ -101,38 +101,47 @@ impl ReflectionFunctionAbstract {
         Err(crate::reflector::uncloneable())
     }
 
+    #[php(pure)]
     fn in_namespace(this: &Object) -> Result<bool> {
         Ok(!Self::get_namespace_name(this)?.is_empty())
     }
 
+    #[php(pure)]
     fn is_closure(this: &Object) -> Result<bool> {
         Ok(callable(this)?.closure.is_some())
     }
 
+    #[php(pure)]
     fn is_deprecated(this: &Object) -> Result<bool> {
         Ok(function(this)?.is_deprecated())
     }
 
+    #[php(pure)]
     fn is_internal(this: &Object) -> Result<bool> {
         Ok(is_internal(&*function(this)?))
     }
 
+    #[php(pure)]
     fn is_user_defined(this: &Object) -> Result<bool> {
         Ok(!Self::is_internal(this)?)
     }
 
+    #[php(pure)]
     fn is_generator(this: &Object) -> Result<bool> {
         Ok(function(this)?.decl.is_generator)
     }
 
+    #[php(pure)]
     fn is_variadic(this: &Object) -> Result<bool> {
         Ok(function(this)?.is_variadic())
     }
 
+    #[php(pure)]
     fn is_static(this: &Object) -> Result<bool> {
         Ok(function(this)?.is_static())
     }
 
+    #[php(pure)]
     fn get_closure_this(this: &Object) -> Result<Option<Object>> {
         callable(this).map(|callable| callable.closure.and(callable.this))
     }
@@ -150,17 +159,17 @@ impl ReflectionFunctionAbstract {
         callable.closure.and(called).map(|called| class::reflect(vm, called)).transpose()
     }
 
-    #[php(firm)]
+    #[php(pure, firm)]
     fn get_closure_used_variables(this: &Object) -> Result<Array> {
         Ok(callable(this)?.closure.as_ref().map(Closure::used_variables).unwrap_or_default())
     }
 
-    #[php(or_false)]
+    #[php(pure, or_false)]
     fn get_doc_comment(this: &Object) -> Result<Option<Str>> {
         source(this, |source| source.doc_comment.clone())
     }
 
-    #[php(or_false)]
+    #[php(pure, or_false)]
     fn get_end_line(this: &Object) -> Result<Option<i64>> {
         source(this, |source| Some(source.last_line.into()))
     }
@@ -176,23 +185,27 @@ impl ReflectionFunctionAbstract {
         Ok(extension::of_function(vm, &function(this)?))
     }
 
-    #[php(or_false)]
+    #[php(pure, or_false)]
     fn get_file_name(this: &Object) -> Result<Option<Str>> {
         source(this, |source| Some(source.file.clone()))
     }
 
+    #[php(pure)]
     fn get_name(this: &Object) -> Result<Str> {
         Ok(function(this)?.name.clone())
     }
 
+    #[php(pure)]
     fn get_namespace_name(this: &Object) -> Result<Str> {
         Ok(split_name(&Self::get_name(this)?).0)
     }
 
+    #[php(pure)]
     fn get_number_of_parameters(this: &Object) -> Result<usize> {
         Ok(function(this)?.decl.parameters.len())
     }
 
+    #[php(pure)]
     fn get_number_of_required_parameters(this: &Object) -> Result<usize> {
         Ok(function(this)?.required_parameters())
     }
@@ -204,11 +217,12 @@ impl ReflectionFunctionAbstract {
             .collect()
     }
 
+    #[php(pure)]
     fn get_short_name(this: &Object) -> Result<Str> {
         Ok(split_name(&Self::get_name(this)?).1)
     }
 
-    #[php(or_false)]
+    #[php(pure, or_false)]
     fn get_start_line(this: &Object) -> Result<Option<i64>> {
         source(this, |source| Some(source.first_line.into()))
     }
@@ -221,6 +235,7 @@ impl ReflectionFunctionAbstract {
         Ok(function(this)?.decl.returns_reference)
     }
 
+    #[php(pure)]
     fn has_return_type(this: &Object) -> Result<bool> {
         Ok(return_type(this, false)?.is_some())
     }
@@ -230,7 +245,7 @@ impl ReflectionFunctionAbstract {
         types::reflect(vm, return_type(this, false)?.as_ref())
     }
 
-    #[php(firm)]
+    #[php(pure, firm)]
     fn has_tentative_return_type(this: &Object) -> Result<bool> {
         Ok(return_type(this, true)?.is_some())
     }
@@ -279,7 +294,7 @@ impl ReflectionFunction {
         }))
     }
 
-    #[php(firm)]
+    #[php(pure, firm)]
     fn is_anonymous(this: &Object) -> Result<bool> {
         Ok(function(this)?.is_closure())
     }

@@ -58,7 +58,7 @@ fn construct_from_name(vm: &mut Vm, reflector: &Object, name: &[u8]) -> Result<(
         .windows(2)
         .position(|pair| pair == b"::")
         .ok_or_else(|| failure("must be a valid method name").about_argument(1))?;
-    let class = class_named(vm, &name[..separator])?;
+    let class = class_named(vm, &Str::new(&name[..separator]))?;
     construct(vm, reflector, &class.name.clone().into(), &name[separator + 2..])
 }
 
@@ -134,30 +134,37 @@ impl ReflectionMethod {
         Ok(text::finish(text::function(vm, &method.function, method.called)))
     }
 
+    #[php(pure)]
     fn is_public(this: &Object) -> Result<bool> {
         has(this, Modifiers::PUBLIC)
     }
 
+    #[php(pure)]
     fn is_private(this: &Object) -> Result<bool> {
         has(this, Modifiers::PRIVATE)
     }
 
+    #[php(pure)]
     fn is_protected(this: &Object) -> Result<bool> {
         has(this, Modifiers::PROTECTED)
     }
 
+    #[php(pure)]
     fn is_abstract(this: &Object) -> Result<bool> {
         has(this, Modifiers::ABSTRACT)
     }
 
+    #[php(pure)]
     fn is_final(this: &Object) -> Result<bool> {
         has(this, Modifiers::FINAL)
     }
 
+    #[php(pure)]
     fn is_constructor(this: &Object) -> Result<bool> {
         Ok(function(this)?.name.eq_ignore_ascii_case(b"__construct"))
     }
 
+    #[php(pure)]
     fn is_destructor(this: &Object) -> Result<bool> {
         Ok(function(this)?.name.eq_ignore_ascii_case(b"__destruct"))
     }
@@ -168,6 +175,7 @@ impl ReflectionMethod {
         vm.closure_of(method)
     }
 
+    #[php(pure)]
     fn get_modifiers(this: &Object) -> Result<i64> {
         Ok(function(this)?.modifiers.bits().into())
     }
@@ -219,7 +227,7 @@ impl ReflectionMethod {
         reflect(vm, prototype.scope.unwrap_or(class), prototype)
     }
 
-    #[php(firm)]
+    #[php(pure, firm)]
     fn has_prototype(this: &Object) -> Result<bool> {
         Ok(function(this)?.prototype.get().is_some())
     }

@@ -116,10 +116,12 @@ impl ReflectionParameter {
         position(this).map(|(owner, index)| text::finish(text::parameter(&owner.function, index)))
     }
 
+    #[php(pure)]
     fn get_name(this: &Object) -> Result<Str> {
         parameter(this, |parameter| parameter.name.clone())
     }
 
+    #[php(pure)]
     fn is_passed_by_reference(this: &Object) -> Result<bool> {
         parameter(this, |parameter| parameter.by_reference)
     }
@@ -167,6 +169,7 @@ impl ReflectionParameter {
         class::reflect(vm, class).map(Some)
     }
 
+    #[php(pure)]
     fn has_type(this: &Object) -> Result<bool> {
         parameter(this, |parameter| parameter.ty.is_some())
     }
@@ -186,18 +189,22 @@ impl ReflectionParameter {
         has_only(this, TypeMask::CALLABLE)
     }
 
+    #[php(pure)]
     fn allows_null(this: &Object) -> Result<bool> {
         parameter(this, |parameter| parameter.ty.as_ref().is_none_or(|ty| ty.allows_null()))
     }
 
+    #[php(pure)]
     fn get_position(this: &Object) -> Result<usize> {
         Ok(position(this)?.1)
     }
 
+    #[php(pure)]
     fn is_optional(this: &Object) -> Result<bool> {
         position(this).map(|(owner, index)| index >= owner.function.required_parameters())
     }
 
+    #[php(pure)]
     fn is_default_value_available(this: &Object) -> Result<bool> {
         position(this).map(|(owner, index)| default_of(&owner.function, index).is_some())
     }
@@ -210,10 +217,12 @@ impl ReflectionParameter {
         }
     }
 
+    #[php(pure)]
     fn is_default_value_constant(this: &Object) -> Result<bool> {
         Ok(Self::get_default_value_constant_name(this)?.is_some())
     }
 
+    #[php(pure)]
     fn get_default_value_constant_name(this: &Object) -> Result<Option<Str>> {
         let (owner, index) = position(this)?;
         let is_name =
@@ -225,11 +234,12 @@ impl ReflectionParameter {
         Ok(name.map(text::finish))
     }
 
+    #[php(pure)]
     fn is_variadic(this: &Object) -> Result<bool> {
         parameter(this, |parameter| parameter.is_variadic)
     }
 
-    #[php(firm)]
+    #[php(pure, firm)]
     fn is_promoted(this: &Object) -> Result<bool> {
         parameter(this, |parameter| parameter.is_promoted)
     }

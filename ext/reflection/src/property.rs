@@ -50,7 +50,11 @@ impl Named {
             Some(_) => "virtual",
             None => "dynamic",
         };
-        Err(failure(format!("Can not use {method} on {kind} property {}::${}", vm.class_of(object), self.name)))
+        Err(failure(format!(
+            "Can not use {method} on {kind} property {}::${}",
+            effective.map_or(self.class, |property| property.class),
+            self.name
+        )))
     }
 
     /// The property in an object's own class, if a hook stands between it and its value.
@@ -192,11 +196,12 @@ impl ReflectionProperty {
         })
     }
 
-    #[php(tentative)]
+    #[php(pure, tentative)]
     fn get_name(this: &Object) -> Result<Str> {
         Ok(named(this)?.name)
     }
 
+    #[php(pure)]
     fn get_mangled_name(this: &Object) -> Result<Str> {
         named(this).map(|named| named.declared.map_or(named.name, |property| property.mangled.clone()))
     }
@@ -295,60 +300,67 @@ impl ReflectionProperty {
         })
     }
 
-    #[php(tentative)]
+    #[php(pure, tentative)]
     fn is_public(this: &Object) -> Result<bool> {
         Ok(modifiers(this)?.contains(Modifiers::PUBLIC))
     }
 
-    #[php(tentative)]
+    #[php(pure, tentative)]
     fn is_private(this: &Object) -> Result<bool> {
         Ok(modifiers(this)?.contains(Modifiers::PRIVATE))
     }
 
-    #[php(tentative)]
+    #[php(pure, tentative)]
     fn is_protected(this: &Object) -> Result<bool> {
         Ok(modifiers(this)?.contains(Modifiers::PROTECTED))
     }
 
+    #[php(pure)]
     fn is_private_set(this: &Object) -> Result<bool> {
         Ok(modifiers(this)?.contains(Modifiers::PRIVATE_SET))
     }
 
+    #[php(pure)]
     fn is_protected_set(this: &Object) -> Result<bool> {
         Ok(modifiers(this)?.contains(Modifiers::PROTECTED_SET))
     }
 
-    #[php(tentative)]
+    #[php(pure, tentative)]
     fn is_static(this: &Object) -> Result<bool> {
         Ok(modifiers(this)?.contains(Modifiers::STATIC))
     }
 
+    #[php(pure)]
     fn is_read_only(this: &Object) -> Result<bool> {
         Ok(modifiers(this)?.contains(Modifiers::READONLY))
     }
 
-    #[php(tentative)]
+    #[php(pure, tentative)]
     fn is_default(this: &Object) -> Result<bool> {
         Ok(declared(this)?.is_some())
     }
 
+    #[php(pure)]
     fn is_dynamic(this: &Object) -> Result<bool> {
         Ok(declared(this)?.is_none())
     }
 
+    #[php(pure)]
     fn is_abstract(this: &Object) -> Result<bool> {
         Ok(modifiers(this)?.contains(Modifiers::ABSTRACT))
     }
 
+    #[php(pure)]
     fn is_virtual(this: &Object) -> Result<bool> {
         Ok(modifiers(this)?.contains(Modifiers::VIRTUAL))
     }
 
+    #[php(pure)]
     fn is_promoted(this: &Object) -> Result<bool> {
         Ok(declared(this)?.is_some_and(|property| property.decl.is_promoted))
     }
 
-    #[php(tentative)]
+    #[php(pure, tentative)]
     fn get_modifiers(this: &Object) -> Result<i64> {
         Ok(modifiers(this)?.bits().into())
     }
@@ -358,7 +370,7 @@ impl ReflectionProperty {
         class::reflect(vm, named(this)?.class)
     }
 
-    #[php(tentative, or_false)]
+    #[php(pure, tentative, or_false)]
     fn get_doc_comment(this: &Object) -> Result<Option<Str>> {
         Ok(declared(this)?.and_then(|property| property.decl.doc_comment.clone()))
     }
@@ -380,11 +392,12 @@ impl ReflectionProperty {
         }
     }
 
-    #[php(tentative)]
+    #[php(pure, tentative)]
     fn has_type(this: &Object) -> Result<bool> {
         Ok(declared(this)?.is_some_and(|property| property.ty.is_some()))
     }
 
+    #[php(pure)]
     fn has_default_value(this: &Object) -> Result<bool> {
         Ok(declared(this)?.is_some_and(has_default))
     }
@@ -416,6 +429,7 @@ impl ReflectionProperty {
         )
     }
 
+    #[php(pure)]
     fn has_hooks(this: &Object) -> Result<bool> {
         Ok(hooks(this)?.next().is_some())
     }
@@ -425,6 +439,7 @@ impl ReflectionProperty {
         hooks(this)?.map(|(name, hook)| Ok((Key::from(name), Value::from(method::reflect(vm, class, hook)?)))).collect()
     }
 
+    #[php(pure)]
     fn has_hook(this: &Object, #[ty("PropertyHookType")] r#type: &Object) -> Result<bool> {
         Ok(hook(this, r#type)?.is_some())
     }
@@ -434,6 +449,7 @@ impl ReflectionProperty {
         hook(this, r#type)?.map(|hook| method::reflect(vm, named(this)?.class, hook)).transpose()
     }
 
+    #[php(pure)]
     fn is_final(this: &Object) -> Result<bool> {
         Ok(modifiers(this)?.contains(Modifiers::FINAL))
     }

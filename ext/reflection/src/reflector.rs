@@ -28,6 +28,7 @@ impl<T: Reflected> Trace for Subject<T> {
 }
 
 /// Reads from what `reflector` stands for.
+#[inline]
 pub(crate) fn read<T: Reflected, R>(reflector: &Object, read: impl FnOnce(&T) -> R) -> Result<R> {
     let subject = reflector.state::<Subject<T>>();
     subject.0.as_ref().map(read).ok_or_else(|| Error::error("Internal error: Failed to retrieve the reflection object"))
@@ -54,8 +55,9 @@ pub(crate) fn uncloneable() -> Error {
     failure("Cannot clone object using __clone()")
 }
 
-pub(crate) fn class_named(vm: &mut Vm, name: &[u8]) -> Result<ClassRef> {
-    vm.load_class(name)?.ok_or_else(|| failure(format!("Class \"{}\" does not exist", Shown(name))).with_code(-1))
+pub(crate) fn class_named(vm: &mut Vm, name: &Str) -> Result<ClassRef> {
+    vm.class_named(name, true)?
+        .ok_or_else(|| failure(format!("Class \"{}\" does not exist", Shown(name))).with_code(-1))
 }
 
 /// An object's class, or the class that a value names.

@@ -17,18 +17,21 @@ fn members(ty: &Type) -> Vec<Type> {
     ty.classes.iter().map(|names| of_classes(names)).chain(keywords.map(Type::from)).collect()
 }
 
-/// The name of a type that is not a union or an intersection, leaving out a `?`.
-fn single_name(ty: &Type) -> Option<String> {
-    if ty.mask.contains(TypeMask::WRITTEN_ITERABLE) {
-        return Some("iterable".into());
-    }
-    let mut members = members(ty);
-    if members.len() == 2 && ty.allows_null() {
-        members.pop();
-    }
-    match &*members {
-        [only] if only.classes.iter().all(|names| names.len() == 1) => Some(only.to_string()),
-        _ => None,
+/// Whether the type is neither a union nor an intersection, leaving out a `?`.
+fn is_named(ty: &Type) -> bool {
+    let count = ty.classes.len() + ty.mask.keywords().count();
+    ty.mask.contains(TypeMask::WRITTEN_ITERABLE)
+        || (count == 1 || count == 2 && ty.allows_null()) && ty.classes.iter().all(|names| names.len() == 1)
+}
+
+/// The name of such a type.
+fn single_name(ty: &Type) -> Option<Str> {
+    match ty.classes.first() {
+        _ if ty.mask.contains(TypeMask::WRITTEN_ITERABLE) => Some(name!("iterable")),
+        Some(names) => {
+            names.first().map(|name| name.slice(0..name.iter().position(|&byte| byte == 0).unwrap_or(name.len())))
+        }
+        None => ty.mask.keywords().next().map(Str::from),
     }
 }
 
@@ -43,9 +46,9 @@ fn text(ty: &Type) -> String {
 
 pub(crate) fn reflect(vm: &mut Vm, ty: Option<&Type>) -> Result<Option<Object>> {
     let Some(ty) = ty else { return Ok(None) };
-    let class = match members(ty).len() {
-        _ if single_name(ty).is_some() => "ReflectionNamedType",
-        1 => "ReflectionIntersectionType",
+    let class = match &*ty.classes {
+        _ if is_named(ty) => "ReflectionNamedType",
+        [_] if ty.mask.is_empty() => "ReflectionIntersectionType",
         _ => "ReflectionUnionType",
     };
     create(vm, class, ty.clone(), &[]).map(Some)
@@ -64,7 +67,7 @@ impl ReflectionType {
         Err(crate::reflector::uncloneable())
     }
 
-    #[php(tentative)]
+    #[php(pure, tentative)]
     fn allows_null(this: &Object) -> Result<bool> {
         read(this, Type::allows_null)
     }
@@ -79,10 +82,12 @@ struct ReflectionNamedType;
 
 #[php_class(stateless, extends = "ReflectionType", tentative)]
 impl ReflectionNamedType {
+    #[php(pure)]
     fn get_name(this: &Object) -> Result<Str> {
-        Ok(crate::text::finish(read(this, single_name)?.unwrap_or_default()))
+        read(this, single_name).map(Option::unwrap_or_default)
     }
 
+    #[php(pure)]
     fn is_builtin(this: &Object) -> Result<bool> {
         read(this, |ty: &Type| {
             ty.mask.contains(TypeMask::WRITTEN_ITERABLE) || ty.classes.is_empty() && !ty.mask.contains(TypeMask::STATIC)

@@ -2,14 +2,25 @@
 
 use hathi_vm::prelude::*;
 
+/// Calls a method without arguments.
+#[inline]
+pub(crate) fn consult(vm: &mut Vm, object: &Object, method: &str) -> Result<Value> {
+    match vm.class_of(object).iterator_method(method) {
+        Some(found) => vm.call_quickly(object, found, []),
+        None => vm.call_method(object, method, []),
+    }
+}
+
 /// Calls a method without arguments, and gives the truth of its result.
+#[inline]
 pub(crate) fn ask(vm: &mut Vm, object: &Object, method: &str) -> Result<bool> {
-    Ok(hathi_ops::to_bool(&vm.call_method(object, method, [])?))
+    Ok(hathi_ops::to_bool(&consult(vm, object, method)?))
 }
 
 /// Calls a method without arguments, for its effect.
+#[inline]
 pub(crate) fn tell(vm: &mut Vm, object: &Object, method: &str) -> Result<()> {
-    vm.call_method(object, method, []).map(drop)
+    consult(vm, object, method).map(drop)
 }
 
 /// Whether a program's class replaces a built-in method, given in lower case.

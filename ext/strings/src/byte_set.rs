@@ -2,13 +2,12 @@
 
 use hathi_vm::prelude::*;
 
-#[derive(Clone, Copy, Default)]
-pub(crate) struct ByteSet([u64; 4]);
+pub struct ByteSet([bool; 256]);
 
 impl ByteSet {
-    #[inline]
+    #[inline(always)]
     pub const fn of(bytes: &[u8]) -> Self {
-        let mut set = Self([0; 4]);
+        let mut set = Self([false; 256]);
         let mut index = 0;
         while index < bytes.len() {
             set.insert(bytes[index]);
@@ -18,8 +17,9 @@ impl ByteSet {
     }
 
     /// Reads a list in which `a..z` is a range, and warns of ranges that are malformed.
+    #[inline(always)]
     pub fn with_ranges(vm: &mut Vm, list: &[u8]) -> Result<Self> {
-        let mut set = Self::default();
+        let mut set = Self::of(&[]);
         let mut index = 0;
         while index < list.len() {
             match list[index..] {
@@ -42,11 +42,11 @@ impl ByteSet {
 
     #[inline]
     pub const fn insert(&mut self, byte: u8) {
-        self.0[byte as usize / 64] |= 1 << (byte % 64);
+        self.0[byte as usize] = true;
     }
 
     #[inline]
     pub fn contains(&self, byte: u8) -> bool {
-        self.0[usize::from(byte / 64)] >> (byte % 64) & 1 != 0
+        self.0[usize::from(byte)]
     }
 }

@@ -1,6 +1,6 @@
 //! Functions that work byte by byte: codes, case, order and counts.
 
-use hathi_ops::{decrement_string, increment_string};
+use hathi_ops::{decrement_string, first_where, increment_string};
 use hathi_vm::prelude::*;
 
 use crate::byte_set::ByteSet;
@@ -11,6 +11,15 @@ pub(crate) fn changed(string: &[u8], change: impl FnOnce(&mut [u8])) -> Result<S
     let mut copy = Str::new(string);
     change(copy.make_mut()?);
     Ok(copy)
+}
+
+#[inline(always)]
+fn mapped(string: &[u8], convert: impl Fn(&u8) -> u8) -> Result<Str> {
+    let mut out = StrBuf::try_with_capacity(string.len())?;
+    let (blocks, rest) = string.as_chunks::<16>();
+    blocks.iter().for_each(|block| out.extend_from_slice(&block.map(|byte| convert(&byte))));
+    out.extend(rest.iter().map(convert));
+    Ok(out.finish())
 }
 
 #[php_function(pure)]
@@ -36,8 +45,8 @@ fn chr(vm: &mut Vm, codepoint: i64) -> Result<Str> {
 
 #[php_function(pure)]
 fn strtolower(string: &Str) -> Result<Str> {
-    if string.iter().any(u8::is_ascii_uppercase) {
-        changed(string, <[u8]>::make_ascii_lowercase)
+    if first_where(string, |byte| byte.is_ascii_uppercase()).is_some() {
+        mapped(string, u8::to_ascii_lowercase)
     } else {
         Ok(string.clone())
     }
@@ -45,8 +54,8 @@ fn strtolower(string: &Str) -> Result<Str> {
 
 #[php_function(pure)]
 fn strtoupper(string: &Str) -> Result<Str> {
-    if string.iter().any(u8::is_ascii_lowercase) {
-        changed(string, <[u8]>::make_ascii_uppercase)
+    if first_where(string, |byte| byte.is_ascii_lowercase()).is_some() {
+        mapped(string, u8::to_ascii_uppercase)
     } else {
         Ok(string.clone())
     }

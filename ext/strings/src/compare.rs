@@ -3,12 +3,19 @@
 use hathi_ops::{Case, compare_natural};
 use hathi_vm::prelude::*;
 
+/// The length of the whole blocks that both start with.
+#[inline(always)]
+fn equal_blocks<const N: usize>(a: &[u8], b: &[u8]) -> usize {
+    N * a.as_chunks::<N>().0.iter().zip(b.as_chunks::<N>().0).take_while(|(x, y)| x == y).count()
+}
+
 /// The difference of the first bytes that differ within `limit`, or else the sign of that of the lengths.
+#[inline]
 pub fn difference(a: &[u8], b: &[u8], limit: usize, case: Case) -> i64 {
     let (a, b) = (&a[..a.len().min(limit)], &b[..b.len().min(limit)]);
     let code = |byte: &u8| i64::from(if case == Case::Sensitive { *byte } else { byte.to_ascii_lowercase() });
-    let (words, others) = (a.as_chunks::<8>().0, b.as_chunks::<8>().0);
-    let same = 8 * words.iter().zip(others).take_while(|(x, y)| x == y).count();
+    let mut same = equal_blocks::<512>(a, b);
+    same += equal_blocks::<8>(&a[same..], &b[same..]);
     a[same..]
         .iter()
         .zip(&b[same..])
@@ -102,16 +109,14 @@ fn similar_text(vm: &mut Vm, string1: &[u8], string2: &[u8], #[default(null)] pe
 
 #[php_function(pure)]
 fn soundex(string: &[u8]) -> Vec<u8> {
-    // Vowels (0) separate equal codes; H and W (-) do not.
-    const CODES: &[u8; 26] = b"0123012-02245501262301-202";
+    // Letters without a code (0) separate equal codes.
+    const CODES: &[u8; 26] = b"01230120022455012623010202";
     let mut key = Vec::new();
     let mut previous = 0;
     for letter in string.iter().filter(|byte| byte.is_ascii_alphabetic()).map(u8::to_ascii_uppercase) {
         let code = CODES[usize::from(letter - b'A')];
         if key.is_empty() {
             key.push(letter);
-        } else if code == b'-' {
-            continue;
         } else if code != previous && code != b'0' {
             key.push(code);
         }

@@ -48,12 +48,12 @@ fn hex2bin(vm: &mut Vm, string: &[u8]) -> Result<Option<Vec<u8>>> {
 
 #[php_function(pure)]
 pub fn base64_encode(string: &[u8]) -> String {
-    BASE64.encode(string)
+    base64_simd::STANDARD.encode_to_string(string)
 }
 
 #[php_function(pure, or_false)]
 pub fn base64_decode(string: &[u8], #[default(false)] strict: bool) -> Option<Vec<u8>> {
-    if let Some(bytes) = string.len().is_multiple_of(4).then(|| BASE64.decode(string).ok()).flatten() {
+    if let Ok(bytes) = base64_simd::STANDARD.decode_to_vec(string) {
         return Some(bytes);
     }
     let is_kept = |byte: &u8| match strict {

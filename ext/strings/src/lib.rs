@@ -22,12 +22,14 @@ mod split;
 mod url;
 mod version;
 
+pub use byte_set::ByteSet;
 pub use characters::str_rot13;
 pub use compare::difference;
 pub use digests::{digest_text, md5, sha1};
 pub use encodings::{base64_decode, base64_encode, bin2hex, quoted_printable_decode};
 use hathi_vm::prelude::*;
 pub use html::escape::{ENT_QUOTES, htmlentities, htmlspecialchars};
+pub use html::tags::strip_tags;
 pub use layout::left_share;
 pub use printf::{Source, format_values, vsprintf};
 pub use query::parse_str;

@@ -20,13 +20,19 @@ struct Builder<'a> {
 }
 
 impl Builder<'_> {
-    fn members(&mut self, vm: &mut Vm, members: &Array) -> Result<()> {
+    fn members(&mut self, vm: &mut Vm, members: &Array, is_array: bool) -> Result<()> {
         for (key, value) in members.iter() {
-            let prefix = if matches!(key, Key::Int(_)) { self.numeric_prefix } else { b"" };
-            let key = (self.encode)(&vm.to_str(&key.into())?)?;
             let outer = self.name.as_ref().map(Vec::len);
-            let part = if outer.is_some() { [b"%5B", &*key, b"%5D"].concat() } else { [prefix, &key].concat() };
-            self.name.get_or_insert_default().extend(part);
+            let name = self.name.get_or_insert_default();
+            name.extend(if outer.is_some() {
+                b"%5B"
+            } else if is_array && key.as_int().is_some() {
+                self.numeric_prefix
+            } else {
+                &[]
+            });
+            name.extend(&*(self.encode)(&key.into_str())?);
+            name.extend(outer.map_or(&[][..], |_| b"%5D"));
             vm.deeper(|vm| self.member(vm, value.into()))?;
             match (outer, &mut self.name) {
                 (Some(length), Some(name)) => name.truncate(length),
@@ -44,7 +50,7 @@ impl Builder<'_> {
         match value.view() {
             View::Undef | View::Null | View::Resource(_) => {}
             View::Ref(reference) => self.member(vm, reference.get())?,
-            View::Array(members) => self.members(vm, members)?,
+            View::Array(members) => self.members(vm, members, true)?,
             View::Object(object) if is_instance(vm, &value, "UnitEnum") => {
                 let class = vm.type_name(&value);
                 match self.name {
@@ -59,14 +65,14 @@ impl Builder<'_> {
             }
             View::Object(object) => {
                 let members = vm.visible_properties(object)?;
-                self.members(vm, &members)?;
+                self.members(vm, &members, false)?;
             }
             scalar => {
                 let text = if let View::Bool(false) = scalar { Str::byte(b'0') } else { vm.to_str(&value)? };
                 let separator = if self.out.is_empty() { b"" } else { self.separator };
-                self.out.append(
-                    &[separator, self.name.as_deref().unwrap_or_default(), b"=", &(self.encode)(&text)?].concat(),
-                )?;
+                for part in [separator, self.name.as_deref().unwrap_or_default(), b"=", &(self.encode)(&text)?] {
+                    self.out.append(part)?;
+                }
             }
         }
         identity.inspect(|identity| _ = self.open.remove(identity));

@@ -122,20 +122,33 @@ fn strtr(
     vm: &mut Vm,
     call: &Call,
     string: &Str,
-    #[ty("array|string")] from: &Value,
+    #[ty("array|string", unchecked)] from: &Value,
     #[default(null)] to: Option<&[u8]>,
 ) -> Result<Str> {
+    let expected = if call.args.len() > 2 { "string" } else { "array" };
+    let refusal =
+        |vm: &Vm| Error::argument_type(2, format!("must be of type {expected}, {} given", vm.value_name(from)));
     match (from.view(), to) {
-        (View::Array(_), _) if call.args.len() > 2 => {
-            Err(Error::argument_type(2, "must be of type string, array given"))
-        }
-        (View::Array(pairs), _) => translate_pairs(vm, string, pairs),
+        (View::Array(pairs), _) if call.args.len() == 2 => translate_pairs(vm, string, pairs),
         (View::Str(from), Some(to)) => translate_bytes(string, from, to),
-        _ => Err(Error::argument_type(2, "must be of type array, string given")),
+        _ if call.args.len() == 2 => Err(refusal(vm)),
+        (View::Array(_) | View::Resource(_), _) => Err(refusal(vm)),
+        (_, to) => {
+            vm.require_frame()?;
+            let from = vm.coerce_argument(1, from)?.into_str().unwrap_or_default();
+            if to.is_none() {
+                vm.deprecated("Passing null to parameter #3 ($to) of type ?string is deprecated")?;
+            }
+            translate_bytes(string, &from, to.unwrap_or_default())
+        }
     }
 }
 
 fn translate_bytes(string: &Str, from: &[u8], to: &[u8]) -> Result<Str> {
+    if let ([from, ..], [to]) | ([from], [to, ..]) = (from, to) {
+        let swap = |bytes: &mut [u8]| bytes.iter_mut().for_each(|byte| *byte = if byte == from { *to } else { *byte });
+        return if find(string, &[*from]).is_some() { changed(string, swap) } else { Ok(string.clone()) };
+    }
     let set = ByteSet::of(&from[..from.len().min(to.len())]);
     if !string.iter().any(|&byte| set.contains(byte)) {
         return Ok(string.clone());
@@ -153,7 +166,7 @@ fn translate_pairs(vm: &mut Vm, string: &Str, pairs: &Array) -> Result<Str> {
         return Ok(string.clone());
     }
     let mut entries = SmallVec::<[(Str, Value); FEW]>::new();
-    let mut starts = ByteSet::default();
+    let mut starts = ByteSet::of(&[]);
     for (key, value) in pairs.iter() {
         let key = key.into_str();
         match key.first() {

@@ -77,7 +77,7 @@ fn compile(mut format: &[u8]) -> Result<(Vec<Directive>, usize)> {
         if !b"ndDioxXufeEgsc[".contains(&letter) {
             return Err(Error::value_error(format!("Bad scan conversion character \"{}\"", Shown(&[letter]))));
         }
-        let set = if letter == b'[' { take_set(&mut format)? } else { ByteSet::default() };
+        let set = if letter == b'[' { take_set(&mut format)? } else { ByteSet::of(&[]) };
         let width = width.unwrap_or(if letter == b'c' { 1 } else { usize::MAX });
         directives.push(Directive::Field { letter, width, set, target });
     }

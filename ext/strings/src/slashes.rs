@@ -1,5 +1,6 @@
 //! Escaping with backslashes.
 
+use hathi_ops::first_where;
 use hathi_vm::prelude::*;
 
 use crate::byte_set::ByteSet;
@@ -11,16 +12,20 @@ pub fn escape_bytes(
     needs: impl Fn(u8) -> bool,
     mut write: impl FnMut(&mut StrBuf, u8) -> Result<()>,
 ) -> Result<Str> {
-    let Some(first) = string.iter().position(|&byte| needs(byte)) else { return Ok(string.clone()) };
-    let mut out = StrBuf::try_with_capacity(string.len() + 8)?;
+    let Some(first) = first_where(string, &needs) else { return Ok(string.clone()) };
+    let mut out = StrBuf::try_with_capacity(string.len() + string.len() / 8 + 8)?;
     out.append(&string[..first])?;
-    for &byte in &string[first..] {
-        if needs(byte) {
-            write(&mut out, byte)?;
-        } else {
-            out.push(byte);
+    let (blocks, rest) = string[first..].as_chunks::<8>();
+    let mut escape = |out: &mut StrBuf, bytes: &[u8]| {
+        bytes.iter().try_for_each(|&byte| if needs(byte) { write(out, byte) } else { Ok(out.append(&[byte])?) })
+    };
+    for block in blocks {
+        match block.iter().fold(false, |found, &byte| found | needs(byte)) {
+            true => escape(&mut out, block)?,
+            false => out.append(block)?,
         }
     }
+    escape(&mut out, rest)?;
     Ok(out.finish())
 }
 
@@ -29,13 +34,14 @@ const CONTROL_LETTERS: &[u8] = b"abtnvfr";
 
 #[php_function(pure)]
 pub fn addslashes(string: &Str) -> Result<Str> {
-    let needs = |byte| matches!(byte, 0 | b'\'' | b'"' | b'\\');
+    let needs = |byte| (byte == 0) | (byte == b'\'') | (byte == b'"') | (byte == b'\\');
     escape_bytes(string, needs, |out, byte| Ok(out.append(&[b'\\', if byte == 0 { b'0' } else { byte }])?))
 }
 
 #[php_function(pure)]
 fn quotemeta(string: &Str) -> Result<Str> {
-    escape_bytes(string, |byte| br".\+*?[^$()]".contains(&byte), |out, byte| Ok(out.append(&[b'\\', byte])?))
+    static SPECIAL: ByteSet = ByteSet::of(br".\+*?[^$()]");
+    escape_bytes(string, |byte| SPECIAL.contains(byte), |out, byte| Ok(out.append(&[b'\\', byte])?))
 }
 
 #[php_function(pure)]
@@ -55,13 +61,18 @@ fn addcslashes(vm: &mut Vm, string: &Str, characters: &[u8]) -> Result<Str> {
 }
 
 #[php_function(pure)]
-fn stripslashes(string: &[u8]) -> Vec<u8> {
-    let mut bytes = string.iter().copied();
-    std::iter::from_fn(|| match bytes.next()? {
-        b'\\' => bytes.next().map(|byte| if byte == b'0' { 0 } else { byte }),
-        byte => Some(byte),
-    })
-    .collect()
+fn stripslashes(string: &Str) -> Result<Str> {
+    let (mut out, mut copied) = (StrBuf::new(), 0);
+    while let Some(at) = memchr::memchr(b'\\', &string[copied..]).map(|offset| copied + offset) {
+        out.append(&string[copied..at])?;
+        out.extend(string.get(at + 1).map(|&byte| if byte == b'0' { 0 } else { byte }));
+        copied = string.len().min(at + 2);
+    }
+    if copied == 0 {
+        return Ok(string.clone());
+    }
+    out.append(&string[copied..])?;
+    Ok(out.finish())
 }
 
 /// Takes up to `most` digits off the front of `text`.

@@ -26,11 +26,7 @@ fn substr(string: &Str, offset: i64, #[default(null)] length: Option<i64>) -> St
 
 fn splice(string: &[u8], replacement: &[u8], offset: i64, length: Option<i64>) -> Result<Str> {
     let range = clamp_range(string.len(), offset, length);
-    let mut out = StrBuf::try_with_capacity(string.len() - range.len() + replacement.len())?;
-    for part in [&string[..range.start], replacement, &string[range.end..]] {
-        out.append(part)?;
-    }
-    Ok(out.finish())
+    Ok(Str::concat(&[&string[..range.start], replacement, &string[range.end..]])?)
 }
 
 /// The values of an array, or any other value over and over.
@@ -54,6 +50,11 @@ fn substr_replace(
     #[default(null)]
     length: &Value,
 ) -> Result<Value> {
+    if let (Some(string), Some(replace), Some(offset), None) =
+        (string.as_str(), replace.as_str(), offset.as_int(), length.as_array())
+    {
+        return splice(string, replace, offset, length.as_int()).map(Value::from);
+    }
     let (mut replacements, mut offsets) = (each_or_always(replace), each_or_always(offset));
     let mut lengths = each_or_always(length);
     let mut next = |vm: &mut Vm, string: &Value| {

@@ -93,7 +93,7 @@ fn chunk_split(string: &[u8], #[default(76)] length: i64, #[default("\r\n")] sep
 #[derive(Default)]
 struct Tokenizing(Option<(Str, usize)>);
 
-#[php_function(or_false)]
+#[php_function(pure, or_false)]
 fn strtok(vm: &mut Vm, string: &Str, #[default(null)] token: Option<&[u8]>) -> Result<Option<Str>> {
     if token.is_some() {
         vm.state::<Tokenizing>().0 = Some((string.clone(), 0));

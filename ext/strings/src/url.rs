@@ -5,10 +5,12 @@ use std::net::{IpAddr, Ipv4Addr};
 use hathi_vm::prelude::*;
 
 use crate::encodings::{hex_byte, hex_escape};
-use crate::escape_bytes;
+use crate::{ByteSet, escape_bytes};
 
+#[inline]
 fn is_unreserved(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'_' | b'.')
+    static UNRESERVED: ByteSet = ByteSet::of(b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_.");
+    UNRESERVED.contains(byte)
 }
 
 #[php_function(pure)]
@@ -50,7 +52,7 @@ pub fn rawurldecode(string: &[u8]) -> Result<Str> {
 }
 
 /// The parts of a URL, as `parse_url` finds them.
-#[derive(Default)]
+#[derive(Clone, Copy, Default)]
 pub struct Url<'a> {
     pub scheme: Option<&'a [u8]>,
     pub host: Option<&'a [u8]>,
@@ -128,22 +130,25 @@ fn parse_url(url: &[u8], #[default(-1)] component: i64) -> Result<Value> {
     let Some(url) = Url::parse(url) else { return Ok(Value::FALSE) };
     let text = |part: Option<&[u8]>| {
         let printable = |&byte: &u8| if byte.is_ascii_control() { b'_' } else { byte };
-        Value::from(part.map(|part| part.iter().map(printable).collect::<Vec<u8>>()))
+        if_any(part.map(|part| {
+            if part.iter().any(u8::is_ascii_control) { part.iter().map(printable).collect() } else { Str::new(part) }
+        }))
     };
-    // In the order of the PHP_URL_* constants.
-    let parts = [
-        ("scheme", text(url.scheme)),
-        ("host", text(url.host)),
-        ("port", url.port.map(i64::from).into()),
-        ("user", text(url.user)),
-        ("pass", text(url.pass)),
-        ("path", text(url.path)),
-        ("query", text(url.query)),
-        ("fragment", text(url.fragment)),
-    ];
+    let (Url { scheme, host, user, pass, path, query, fragment, .. }, port) = (url, if_any(url.port.map(i64::from)));
     match component {
-        ..0 => Ok(Array::from_iter(parts.into_iter().filter(|(_, part)| !part.is_null())).into()),
-        0..8 => Ok(parts[component as usize].1.clone()),
+        ..0 => Ok(Value::from(record! {
+            "scheme" => text(scheme), "host" => text(host), "port" => port, "user" => text(user), "pass" => text(pass),
+            "path" => text(path), "query" => text(query), "fragment" => text(fragment),
+        })),
+        // In the order of the PHP_URL_* constants.
+        0..8 => {
+            let part = if component == 2 {
+                port
+            } else {
+                text([scheme, host, None, user, pass, path, query, fragment][component as usize])
+            };
+            Ok(if part.is_undef() { Value::NULL } else { part })
+        }
         _ => Err(Error::argument(2, format!("must be a valid URL component identifier, {component} given"))),
     }
 }

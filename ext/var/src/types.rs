@@ -4,25 +4,27 @@ use hathi_vm::prelude::*;
 
 #[php_function(pure)]
 fn gettype(value: &Value) -> Str {
-    Str::intern(match value.view() {
-        View::Undef | View::Null => b"NULL",
-        View::Bool(_) => b"boolean",
-        View::Int(_) => b"integer",
-        View::Float(_) => b"double",
-        View::Str(_) => b"string",
-        View::Array(_) => b"array",
-        View::Object(_) => b"object",
-        View::Resource(resource) if resource.is_closed() => b"resource (closed)",
-        View::Resource(_) => b"resource",
-        View::Ref(reference) => return gettype(&reference.get()),
-    })
+    match value.view() {
+        View::Undef | View::Null => name!("NULL"),
+        View::Bool(_) => name!("boolean"),
+        View::Int(_) => name!("integer"),
+        View::Float(_) => name!("double"),
+        View::Str(_) => name!("string"),
+        View::Array(_) => name!("array"),
+        View::Object(_) => name!("object"),
+        View::Resource(resource) if resource.is_closed() => name!("resource (closed)"),
+        View::Resource(_) => name!("resource"),
+        View::Ref(reference) => gettype(&reference.get()),
+    }
 }
 
 #[php_function(pure)]
 fn get_debug_type(vm: &mut Vm, value: &Value) -> Str {
     match value.view() {
-        View::Resource(resource) if resource.is_closed() => "resource (closed)".into(),
-        View::Resource(resource) => format!("resource ({})", resource.kind()).into(),
+        View::Resource(resource) if !resource.is_closed() => format!("resource ({})", resource.kind()).into(),
+        View::Object(object) if !vm.class_of(object).decl.is_anonymous => vm.class_of(object).name.clone(),
+        View::Str(_) | View::Array(_) | View::Resource(_) => gettype(value),
+        View::Int(_) => name!("int"),
         _ => hathi_heap::message_bytes(&vm.type_name(value)).into(),
     }
 }
@@ -63,7 +65,7 @@ fn is_countable(vm: &mut Vm, value: &Value) -> bool {
     value.as_array().is_some() || is_instance(vm, value, "Countable")
 }
 
-#[php_function]
+#[php_function(pure)]
 fn is_callable(
     vm: &mut Vm,
     value: &Value,
@@ -77,6 +79,7 @@ fn is_callable(
                 [0i64, 1].map(|index| pair.get(index).map_or(Value::NULL, |part| part.deref_value()));
             pair.len() == 2 && matches!(target.view(), View::Str(_) | View::Object(_)) && method.as_str().is_some()
         }
+        View::Null | View::Bool(_) | View::Int(_) | View::Float(_) => false,
         _ => vm.callable(value)?.is_ok(),
     };
     if let Some(variable) = callable_name {

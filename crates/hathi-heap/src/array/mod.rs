@@ -15,6 +15,7 @@
 //! layout keep positions. Closing a map's gaps renumbers the internal pointer and the [`Cursor`]s.
 
 mod build;
+mod bulk;
 mod cursor;
 mod iterate;
 mod key;

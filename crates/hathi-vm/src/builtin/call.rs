@@ -73,6 +73,7 @@ impl<'a> Call<'a> {
     /// Converts each argument to its parameter's type, in order, and calls `wrapper` with the results.
     #[cold]
     pub fn coerce_and_retry(&self, vm: &mut Vm, params: &[ParamDef], wrapper: Native) -> Result<Value> {
+        vm.require_frame()?;
         let mut args = self.args.to_vec();
         for (index, argument) in args.iter_mut().enumerate().filter(|(_, argument)| !argument.is_undef()) {
             let not_resource = |vm: &mut Vm, expected: &str| {
@@ -139,12 +140,8 @@ pub fn is_instance(vm: &mut Vm, value: &Value, name: &'static str) -> bool {
     })
 }
 
-/// A string from a static table.
-#[inline]
-pub fn default_string(text: &str) -> Str {
-    match text.as_bytes() {
-        [] => Str::empty(),
-        &[byte] => Str::byte(byte),
-        bytes => Str::intern(bytes),
-    }
+/// Bytes from a static table. Even empty ones are at a real address: the C library's `memcmp` is slow on any other.
+#[inline(always)]
+pub fn default_bytes(text: &'static str) -> &'static [u8] {
+    if text.is_empty() { &b" "[..0] } else { text.as_bytes() }
 }

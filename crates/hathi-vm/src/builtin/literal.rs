@@ -1,8 +1,7 @@
 //! PHP values that can stand in a static table.
 
-use hathi_heap::{Array, Value};
+use hathi_heap::{Array, Str, Value};
 
-use super::default_string;
 use crate::{Result, Vm};
 
 #[derive(Clone, Copy)]
@@ -34,7 +33,7 @@ impl Literal {
             Self::Bool(bool) => bool.into(),
             Self::Int(int) => int.into(),
             Self::Float(float) => float.into(),
-            Self::Str(text) => default_string(text).into(),
+            Self::Str(text) => Str::intern(text.as_bytes()).into(),
             Self::EmptyArray => Array::new().into(),
             Self::Computed(_) => return None,
         })

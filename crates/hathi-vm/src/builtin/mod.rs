@@ -7,15 +7,17 @@ mod class;
 mod extension;
 mod function;
 mod literal;
+mod names;
 
 pub use crate::dims::as_fetched;
-pub use call::{Call, FromArgument, Native, default_string, is_instance};
+pub use call::{Call, FromArgument, Native, default_bytes, is_instance};
 pub use class::{
     AttributeDef, CaseDef, ClassDef, ClassKind, Hooks, Member, PropertyDef, Purpose, StateDef, Touch, state_of,
 };
 pub use extension::{ConstantDef, Exports, Extension, SettingDef, name_hash};
 pub use function::{Check, DefaultValue, Deprecation, FunctionDef, OBSOLETE, ParamDef, Passing, Visibility};
 pub use literal::{Constant, Literal};
+pub use names::{KnownName, KnownShapes, if_any};
 
 // Generated code reaches everything through this module.
 #[doc(hidden)]

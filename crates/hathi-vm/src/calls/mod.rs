@@ -8,6 +8,7 @@ mod implicit;
 mod leave;
 mod markers;
 mod native;
+mod quick;
 
 pub(crate) use arguments::Arguments;
 pub(crate) use arguments::Origin;

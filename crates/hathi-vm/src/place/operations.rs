@@ -37,7 +37,7 @@ impl Vm {
                     Ok(value)
                 }
                 Indexed::Object(object) => self
-                    .call_on(&object, &self.array_access(&object)?.set, [key.clone().into(), value.clone()])
+                    .call_quickly(&object, &self.array_access(&object)?.set, [key.clone().into(), value.clone()])
                     .map(|_| value),
                 Indexed::Array | Indexed::Nothing => match self.enter_element(target, key.as_ref(), Intent::Write)? {
                     Some(element) => self.store(&element, value),
@@ -221,7 +221,7 @@ impl Vm {
                 Indexed::Str => Err(Error::error("Cannot unset string offsets")),
                 Indexed::Object(object) if self.touch_element(&object, Some(key), Touch::Unset)?.is_some() => Ok(()),
                 Indexed::Object(object) => {
-                    self.call_on(&object, &self.array_access(&object)?.unset, [key.clone()]).map(drop)
+                    self.call_quickly(&object, &self.array_access(&object)?.unset, [key.clone()]).map(drop)
                 }
                 Indexed::Nothing => Ok(()),
             },

@@ -50,7 +50,7 @@ fn sort_by_callback(vm: &mut Vm, array: &Ref, by: By, callback: &Callable) -> Re
     let mut has_warned = false;
     sort_with(array, by, |values| {
         sorted_indexes(values.len(), |a, b| {
-            let result = vm.call(callback, [values[a].clone(), values[b].clone()])?;
+            let result = vm.call_back(callback, [values[a].clone(), values[b].clone()])?;
             if let Some(int) = result.as_int() {
                 return Ok(int > 0);
             }

@@ -24,7 +24,10 @@ fn columns<'a>(arguments: impl Iterator<Item = &'a Value>) -> Result<Vec<Column<
                 columns.push(Column { argument, array: array.clone(), values, order: None, direction: None });
                 false
             }
-            (View::Int(..=SORT_NATURAL), None) => true,
+            (View::Int(flag), None) if !(0..=SORT_NATURAL).contains(&(flag & !SORT_FLAG_CASE)) => {
+                return Err(Error::argument(position, "must be a valid sort flag"));
+            }
+            (View::Int(_), None) => true,
             (View::Int(flag), Some(column)) => match flag & !SORT_FLAG_CASE {
                 SORT_ASC => column.direction.replace(Direction::Ascending).is_some(),
                 SORT_DESC => column.direction.replace(Direction::Descending).is_some(),

@@ -25,15 +25,16 @@ pub struct DateInterval {
     source: Option<Str>,
 }
 
-fn initialize(object: &Object, mut span: Relative, inverted: bool, total_days: Option<i64>) {
+fn initialize(object: &Object, span: Relative, inverted: bool, total_days: Option<i64>) {
     object.state_mut::<DateInterval>().extras = Some(span);
-    object.with_dynamic_properties(|properties| {
-        properties.extend(AMOUNTS.into_iter().zip(span.amounts().map(|amount| *amount)));
-        properties.set("f", span.micros as f64 / MICROS_PER_SECOND as f64);
-        properties.set("invert", i64::from(inverted));
-        properties.set("days", total_days.map_or(Value::FALSE, Value::int));
-        properties.set("from_string", false);
-    });
+    let own = record! {
+        "y" => span.years, "m" => span.months, "d" => span.days, "h" => span.hours, "i" => span.minutes, "s" => span.seconds,
+        "f" => span.micros as f64 / MICROS_PER_SECOND as f64, "invert" => i64::from(inverted),
+        "days" => total_days.map_or(Value::FALSE, Value::int), "from_string" => false,
+    };
+    object.with_dynamic_properties(
+        |properties| if properties.is_empty() { *properties = own } else { properties.extend(&own) },
+    );
 }
 
 fn blank(vm: &mut Vm) -> Result<Object> {
@@ -92,14 +93,13 @@ pub struct Interval {
     pub span: Relative,
     inverted: bool,
     total_days: Option<i64>,
-    source: Option<Str>,
 }
 
 impl Interval {
     pub fn of(vm: &mut Vm, object: &Object) -> Result<Self> {
         let (span, inverted) = amounts_of(vm, object)?;
         let total_days = object.get_dynamic("days").and_then(|days| days.as_int());
-        Ok(Self { span, inverted, total_days, source: object.state::<DateInterval>().source.clone() })
+        Ok(Self { span, inverted, total_days })
     }
 
     pub fn from_duration(text: &[u8]) -> Option<Self> {
@@ -121,7 +121,7 @@ impl Interval {
             (Some(duration), _) => Ok(duration),
             (_, [start, end]) => {
                 let Difference { span, inverted, total_days } = start.until(end);
-                Ok(Self { span, inverted, total_days: Some(total_days), source: None })
+                Ok(Self { span, inverted, total_days: Some(total_days) })
             }
             _ => Err("Failed to parse interval"),
         }
@@ -130,7 +130,6 @@ impl Interval {
     pub fn create(&self, vm: &mut Vm) -> Result<Object> {
         let object = blank(vm)?;
         initialize(&object, self.span, self.inverted, self.total_days);
-        object.state_mut::<DateInterval>().source.clone_from(&self.source);
         Ok(object)
     }
 }
@@ -197,7 +196,7 @@ impl DateInterval {
     fn __construct(this: &Object, duration: &Str) -> Result<()> {
         let refusal =
             |complaint| Error::exception("DateMalformedIntervalStringException", format!("{complaint} ({duration})"));
-        let Interval { span, inverted, total_days, .. } = Interval::from_iso(duration).map_err(refusal)?;
+        let Interval { span, inverted, total_days } = Interval::from_iso(duration).map_err(refusal)?;
         initialize(this, span, inverted, total_days);
         Ok(())
     }

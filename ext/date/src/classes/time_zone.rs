@@ -111,8 +111,8 @@ impl DateTimeZone {
         Ok(catalogue::location(&zone_of(vm, this)?))
     }
 
-    fn list_abbreviations() -> Array {
-        catalogue::timezone_abbreviations_list()
+    fn list_abbreviations(vm: &mut Vm) -> Array {
+        catalogue::timezone_abbreviations_list(vm)
     }
 
     fn list_identifiers(

@@ -33,8 +33,6 @@ pub fn timezone_identifiers_list(
     if group == PER_COUNTRY && country.is_none_or(|country| country.len() != 2) {
         let condition = "when argument #1 ($timezoneGroup) is DateTimeZone::PER_COUNTRY";
         return Err(Error::argument(2, format!("must be a two-letter ISO 3166-1 compatible country code {condition}")));
-    } else if !(1..=PER_COUNTRY).contains(&group) {
-        return Err(Error::argument(1, "must be one of the DateTimeZone group constants"));
     }
     let is_chosen = |name: &String| {
         let place = PLACES.iter().find(|place| place.zone == name);
@@ -73,7 +71,7 @@ fn meanings() -> impl Iterator<Item = (&'static Abbreviation, Vec<Meaning>)> {
     let mut seen = BTreeMap::<String, BTreeSet<(String, i64, bool)>>::new();
     for name in all_names().into_iter().filter(|name| name.contains('/') || name == "UTC") {
         let Some(zone) = Zone::region(name.as_bytes()) else { continue };
-        for at in zone.transitions_after(i64::MIN).take_while(|&at| at < YEAR_2038).chain([0]) {
+        for at in zone.transitions_after(-YEAR_2038).take_while(|&at| at < YEAR_2038).chain([0]) {
             let meaning = (name.clone(), zone.offset_at(at), zone.is_dst_at(at));
             seen.entry(zone.abbreviation_at(at).to_ascii_uppercase()).or_default().insert(meaning);
         }
@@ -85,8 +83,12 @@ fn meanings() -> impl Iterator<Item = (&'static Abbreviation, Vec<Meaning>)> {
     })
 }
 
+/// Listing takes a walk through the whole database, so it is done once.
+#[derive(Default)]
+struct Listed(Option<Array>);
+
 #[php_function]
-pub fn timezone_abbreviations_list() -> Array {
+pub fn timezone_abbreviations_list(vm: &mut Vm) -> Array {
     let describe = |(offset, is_dst, region): Meaning| {
         let region = Some(region).filter(|region| !region.is_empty());
         Value::from(Array::from_iter([
@@ -98,7 +100,7 @@ pub fn timezone_abbreviations_list() -> Array {
     let entry = |(known, all): (&Abbreviation, Vec<Meaning>)| {
         (Str::new(known.name.to_ascii_lowercase().as_bytes()), all.into_iter().map(describe).collect::<Array>())
     };
-    meanings().map(entry).collect()
+    vm.state::<Listed>().0.get_or_insert_with(|| meanings().map(entry).collect()).clone()
 }
 
 #[php_function(or_false)]

@@ -28,6 +28,7 @@ fn property_key(key: &Key) -> Str {
 }
 
 impl Elements {
+    #[inline]
     pub fn of(wrapper: &Object) -> Self {
         let mut owner = wrapper.clone();
         loop {
@@ -185,7 +186,13 @@ fn leads_to(start: &Object, wanted: &Object) -> bool {
 }
 
 /// Gives `visit` the array that an iterator moves over, and its cursor.
+#[inline]
 fn with_cursor<T>(vm: &mut Vm, iterator: &Object, visit: impl FnOnce(&mut Array, &Cursor) -> T) -> Result<T> {
+    if let Backing { array, source, cursor: Some(cursor), .. } = &mut *iterator.state_mut()
+        && source.peek().is_null()
+    {
+        return Ok(visit(array, cursor));
+    }
     let elements = Elements::of(iterator);
     let cursor = iterator.state_mut::<Backing>().cursor.take();
     if elements.is_object() && cursor.is_none() {
@@ -206,6 +213,17 @@ pub(super) fn rewind(iterator: &Object) {
 
 pub(super) fn advance(vm: &mut Vm, iterator: &Object) -> Result<()> {
     with_cursor(vm, iterator, |array, cursor| cursor.advance(array)).map(drop)
+}
+
+pub(super) fn has_entry(vm: &mut Vm, iterator: &Object) -> Result<bool> {
+    with_cursor(vm, iterator, |array, cursor| array.seek(cursor.position(array)).is_some())
+}
+
+pub(super) fn next_entry(vm: &mut Vm, iterator: &Object) -> Result<Option<(Value, Value)>> {
+    with_cursor(vm, iterator, |array, cursor| {
+        let (position, value) = cursor.advance(array).and_then(|passed| array.next_value(passed + 1))?;
+        Some((array.key_at(position)?.to_key().into(), value.deref_value()))
+    })
 }
 
 pub(super) fn entry(vm: &mut Vm, iterator: &Object) -> Result<Option<(Key, Value)>> {

@@ -98,11 +98,13 @@ macro_rules! array_class {
 
             $($own)*
 
+            #[php(pure)]
             fn offset_exists(vm: &mut Vm, this: &Object, key: &Value) -> Result<bool> {
                 let key = key_of(vm, key, TEST)?;
                 Ok(Elements::of(this).get(vm, &key).is_some())
             }
 
+            #[php(pure)]
             fn offset_get(vm: &mut Vm, this: &Object, key: &Value) -> Result<Value> {
                 let key = key_of(vm, key, ACCESS)?;
                 let value = Elements::of(this).get(vm, &key);
@@ -112,6 +114,7 @@ macro_rules! array_class {
                 Ok(value.into())
             }
 
+            #[php(pure)]
             fn offset_set(vm: &mut Vm, this: &Object, key: &Value, value: &Value) -> Result<()> {
                 if key.is_null() {
                     let pushed = Elements::of(this).change(|array| array.push(value.clone()))?;
@@ -134,10 +137,12 @@ macro_rules! array_class {
                 vm.call_method(this, "offsetSet", [Value::NULL, value.clone()]).map(drop)
             }
 
+            #[php(pure)]
             fn get_array_copy(vm: &mut Vm, this: &Object) -> Result<Array> {
                 Elements::of(this).all(vm)
             }
 
+            #[php(pure)]
             fn count(vm: &mut Vm, this: &Object) -> Result<usize> {
                 Ok(Elements::of(this).visible(vm)?.len())
             }
@@ -308,14 +313,20 @@ array_class!(ArrayObject, "IteratorAggregate, ArrayAccess, Serializable, Countab
         #[default(0)] flags: i64,
         #[default("ArrayIterator", "ArrayIterator::class")] iterator_class: &Str,
     ) -> Result<()> {
-        set_iterator_class(vm, this, iterator_class, 3)?;
+        if call.args.len() > 2 {
+            set_iterator_class(vm, this, iterator_class, 3)?;
+        }
         Self::set_flags(this, initial_flags(call, flags));
         wrap_argument(vm, this, "ArrayObject", array)
     }
 
     #[php(returns = "Iterator")]
     fn get_iterator(vm: &mut Vm, this: &Object) -> Result<Object> {
-        let class = vm.require_class(&Self::get_iterator_class(this))?;
+        let chosen = this.state::<Backing>().iterator_class.clone();
+        let class = match chosen {
+            Some(name) => vm.require_class(&name)?,
+            None => vm.builtin_class("ArrayIterator"),
+        };
         let iterator = vm.instantiate(class)?;
         Self::set_flags(&iterator, Self::get_flags(this));
         wrap(vm, &iterator, &this.clone().into()).map(|()| iterator)
@@ -353,32 +364,35 @@ array_class!(ArrayIterator, "SeekableIterator, ArrayAccess, Serializable, Counta
 
     #[php(hook)]
     fn step(vm: &mut Vm, this: &Object, position: &mut usize) -> Result<Option<(Value, Value)>> {
-        match std::mem::replace(position, 1) {
-            0 => backing::rewind(this),
-            _ => backing::advance(vm, this)?,
+        if std::mem::replace(position, 1) == 0 {
+            backing::rewind(this);
+            return Ok(backing::entry(vm, this)?.map(|(key, value)| (key.into(), value)));
         }
-        Ok(backing::entry(vm, this)?.map(|(key, value)| (key.into(), value)))
+        backing::next_entry(vm, this)
     }
 
     fn rewind(this: &Object) {
         backing::rewind(this);
     }
 
+    #[php(pure)]
     fn current(vm: &mut Vm, this: &Object) -> Result<Value> {
         Ok(backing::entry(vm, this)?.map(|(_, value)| value).into())
     }
 
-    #[php(returns = "string|int|null")]
+    #[php(pure, returns = "string|int|null")]
     fn key(vm: &mut Vm, this: &Object) -> Result<Value> {
         Ok(backing::entry(vm, this)?.map(|(key, _)| key).into())
     }
 
+    #[php(pure)]
     fn next(vm: &mut Vm, this: &Object) -> Result<()> {
         backing::advance(vm, this)
     }
 
+    #[php(pure)]
     fn valid(vm: &mut Vm, this: &Object) -> Result<bool> {
-        Ok(backing::entry(vm, this)?.is_some())
+        backing::has_entry(vm, this)
     }
 
     fn seek(vm: &mut Vm, this: &Object, offset: i64) -> Result<()> {
@@ -396,6 +410,7 @@ struct RecursiveArrayIterator;
 impl RecursiveArrayIterator {
     const CHILD_ARRAYS_ONLY: i64 = CHILD_ARRAYS_ONLY;
 
+    #[php(pure)]
     fn has_children(vm: &mut Vm, this: &Object) -> Result<bool> {
         let current = ArrayIterator::current(vm, this)?;
         Ok(current.as_array().is_some()

@@ -5,7 +5,7 @@ use hathi_vm::prelude::*;
 use super::outer::{
     IteratorIterator, Role, advance_inner, construct, fetch, inner, not_constructed, rewind_inner, state,
 };
-use crate::delegate::{ask, tell};
+use crate::delegate::{ask, consult, tell};
 
 fn fetch_accepted(vm: &mut Vm, filter: &Object) -> Result<()> {
     while fetch(vm, filter)? && !ask(vm, filter, "accept")? {
@@ -24,7 +24,7 @@ pub(super) fn filter_children(
     filter: &Object,
     arguments: impl IntoIterator<Item = Value>,
 ) -> Result<Object> {
-    let children = vm.call_method(&inner(filter)?, "getChildren", [])?;
+    let children = consult(vm, &inner(filter)?, "getChildren")?;
     vm.construct(vm.class_of(filter), [children].into_iter().chain(arguments))
 }
 

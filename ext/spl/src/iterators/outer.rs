@@ -4,7 +4,7 @@ use hathi_vm::classes::HeldCallable;
 use hathi_vm::prelude::*;
 
 use super::iterator_of;
-use crate::delegate::{ask, tell};
+use crate::delegate::{ask, consult, tell};
 
 #[derive(Default, Trace)]
 pub(super) struct Outer {
@@ -105,8 +105,8 @@ pub(super) fn fetch(vm: &mut Vm, outer: &Object) -> Result<bool> {
 
 pub(super) fn read_inner(vm: &mut Vm, outer: &Object) -> Result<()> {
     let inner = inner(outer)?;
-    let value = vm.call_method(&inner, "current", [])?;
-    let key = vm.call_method(&inner, "key", [])?;
+    let value = consult(vm, &inner, "current")?;
+    let key = consult(vm, &inner, "key")?;
     state(outer)?.entry = Some((Slot::new(key), Slot::new(value)));
     Ok(())
 }
@@ -125,7 +125,7 @@ impl IteratorIterator {
             let own = vm.class_of(iterator);
             let method =
                 vm.load_class(name)?.filter(|&base| own.is_a(base)).and_then(|base| base.method(b"getIterator"));
-            let refusal = "Class to downcast to not found or not base class of the iterator or not Traversable";
+            let refusal = "Class to downcast to not found or not base class or does not implement Traversable";
             let given = vm.call_on(iterator, method.ok_or_else(|| Error::exception("LogicException", refusal))?, [])?;
             let inner = iterator_of(vm, given.as_object().unwrap_or(iterator))?;
             return construct(vm, this, Some(&inner), Role::Plain);
@@ -149,14 +149,17 @@ impl IteratorIterator {
         fetch(vm, this).map(drop)
     }
 
+    #[php(pure)]
     pub(super) fn valid(this: &Object) -> Result<bool> {
         Ok(state(this)?.entry.is_some())
     }
 
+    #[php(pure)]
     pub(super) fn key(this: &Object) -> Result<Value> {
         Ok(state(this)?.entry.as_ref().map(|(key, _)| key.get()).into())
     }
 
+    #[php(pure)]
     pub(super) fn current(this: &Object) -> Result<Value> {
         Ok(state(this)?.entry.as_ref().map(|(_, value)| value.get()).into())
     }

@@ -7,7 +7,7 @@ use hathi_vm::prelude::*;
 use super::caching::CATCH_GET_CHILD;
 use super::outer::not_constructed;
 use super::{is_a, iterator_of};
-use crate::delegate::{ask, overrides, tell};
+use crate::delegate::{ask, consult, overrides, tell};
 use crate::exceptions::unexpected_value;
 
 const LEAVES_ONLY: i64 = 0;
@@ -82,9 +82,9 @@ pub(super) fn construct(vm: &mut Vm, walk: &Object, root: Object, mode: i64, fla
 
 fn descend(vm: &mut Vm, walk: &Object, iterator: &Object, mode: i64) -> Result<()> {
     let children = if overrides(vm.class_of(walk), "callgetchildren") {
-        vm.call_method(walk, "callGetChildren", [])
+        consult(vm, walk, "callGetChildren")
     } else {
-        vm.call_method(iterator, "getChildren", [])
+        consult(vm, iterator, "getChildren")
     };
     let Some(children) = tolerate(walk, children)? else {
         set_stage(walk, Stage::Advance);
@@ -154,11 +154,11 @@ impl RecursiveIteratorIterator {
     }
 
     pub(super) fn key(vm: &mut Vm, this: &Object) -> Result<Value> {
-        vm.call_method(&innermost(this)?, "key", [])
+        consult(vm, &innermost(this)?, "key")
     }
 
     pub(super) fn current(vm: &mut Vm, this: &Object) -> Result<Value> {
-        vm.call_method(&innermost(this)?, "current", [])
+        consult(vm, &innermost(this)?, "current")
     }
 
     fn next(vm: &mut Vm, this: &Object) -> Result<()> {
@@ -236,7 +236,7 @@ impl RecursiveIteratorIterator {
 
     #[php(returns = "?RecursiveIterator")]
     fn call_get_children(vm: &mut Vm, this: &Object) -> Result<Value> {
-        vm.call_method(&innermost(this)?, "getChildren", [])
+        consult(vm, &innermost(this)?, "getChildren")
     }
 
     fn begin_children(_this: &Object) {}

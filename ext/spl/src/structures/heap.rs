@@ -1,5 +1,8 @@
 //! Binary heaps and the priority queue.
 
+use std::cell::RefMut;
+use std::cmp::Ordering;
+
 use hathi_vm::prelude::*;
 
 use super::{debug_info, field, restore_members};
@@ -21,6 +24,9 @@ struct Heap {
     is_corrupted: bool,
     /// Set while `compare` may be running.
     is_locked: bool,
+    /// Known once anything has been compared.
+    #[trace(skip)]
+    order: Option<Order>,
 }
 
 #[derive(Clone, Copy)]
@@ -80,21 +86,32 @@ struct Sifter<'a> {
     vm: &'a mut Vm,
     object: &'a Object,
     order: Order,
+    /// Given up while PHP code may run.
+    heap: Option<RefMut<'a, Heap>>,
 }
 
 impl Sifter<'_> {
+    #[inline]
+    fn heap(&mut self) -> &mut Heap {
+        self.heap.get_or_insert_with(|| self.object.state_mut())
+    }
+
     /// The greater element belongs nearer the top.
-    fn compare(&mut self, first: usize, second: usize) -> Result<std::cmp::Ordering> {
-        let heap = self.object.state::<Heap>();
-        let (first, second) = (heap.keys[first].get(), heap.keys[second].get());
-        drop(heap);
+    #[inline(always)]
+    fn compare(&mut self, first: usize, second: usize) -> Result<Ordering> {
+        let keys = &self.heap().keys;
+        let numbers = (keys[first].peek().as_int(), keys[second].peek().as_int());
+        match (numbers.0, numbers.1, self.order) {
+            (Some(first), Some(second), Order::Largest) => Ok(first.cmp(&second)),
+            (Some(first), Some(second), Order::Smallest) => Ok(second.cmp(&first)),
+            _ => self.compare_generally(first, second),
+        }
+    }
+
+    fn compare_generally(&mut self, first: usize, second: usize) -> Result<Ordering> {
+        let [first, second] = [first, second].map(|index| self.heap().keys[index].get());
+        self.heap = None;
         match self.order {
-            Order::Largest if let (Some(first), Some(second)) = (first.as_int(), second.as_int()) => {
-                Ok(first.cmp(&second))
-            }
-            Order::Smallest if let (Some(first), Some(second)) = (first.as_int(), second.as_int()) => {
-                Ok(second.cmp(&first))
-            }
             Order::Largest => self.vm.compare(&first, &second),
             Order::Smallest => self.vm.compare(&second, &first),
             Order::Overridden => {
@@ -104,40 +121,39 @@ impl Sifter<'_> {
         }
     }
 
-    fn up(&mut self, length: usize) -> Result<()> {
-        let mut index = length - 1;
+    fn up(&mut self) -> Result<()> {
+        let mut index = self.heap().keys.len() - 1;
         while index > 0 && self.compare((index - 1) / 2, index)?.is_lt() {
-            self.object.state_mut::<Heap>().swap((index - 1) / 2, index);
+            self.heap().swap((index - 1) / 2, index);
             index = (index - 1) / 2;
         }
         Ok(())
     }
 
-    fn down(&mut self, length: usize) -> Result<()> {
-        let mut index = 0;
+    fn down(&mut self) -> Result<()> {
+        let (mut index, length) = (0, self.heap().keys.len());
         while 2 * index + 1 < length {
             let mut child = 2 * index + 1;
             child += usize::from(child + 1 < length && self.compare(child + 1, child)?.is_gt());
             if !self.compare(index, child)?.is_lt() {
                 break;
             }
-            self.object.state_mut::<Heap>().swap(index, child);
+            self.heap().swap(index, child);
             index = child;
         }
         Ok(())
     }
 }
 
-fn sift(vm: &mut Vm, object: &Object, direction: impl FnOnce(&mut Sifter, usize) -> Result<()>) -> Result<()> {
-    let class = vm.class_of(object);
-    let order = match class.lineage().find_map(|class| class.builtin) {
+fn sift(vm: &mut Vm, object: &Object, direction: impl FnOnce(&mut Sifter) -> Result<()>) -> Result<()> {
+    let (class, mut heap) = (vm.class_of(object), object.state_mut::<Heap>());
+    let order = *heap.order.get_or_insert_with(|| match class.lineage().find_map(|class| class.builtin) {
         _ if overrides(class, "compare") => Order::Overridden,
         Some(builtin) if builtin.name == "SplMinHeap" => Order::Smallest,
         _ => Order::Largest,
-    };
-    object.state_mut::<Heap>().is_locked = true;
-    let length = object.state::<Heap>().keys.len();
-    let outcome = direction(&mut Sifter { vm, object, order }, length);
+    });
+    heap.is_locked = true;
+    let outcome = direction(&mut Sifter { vm, object, order, heap: Some(heap) });
     let mut heap = object.state_mut::<Heap>();
     (heap.is_locked, heap.is_corrupted) = (false, outcome.is_err());
     outcome
@@ -149,7 +165,7 @@ fn insert(vm: &mut Vm, object: &Object, key: &Value, value: Option<&Value>) -> R
     heap.keys.push(Slot::new(key.clone()));
     heap.values.extend(value.cloned().map(Slot::new));
     drop(heap);
-    sift(vm, object, |sifter, length| sifter.up(length)).map(|()| true)
+    sift(vm, object, |sifter| sifter.up()).map(|()| true)
 }
 
 fn remove_top(vm: &mut Vm, object: &Object) -> Result<Option<Value>> {
@@ -162,7 +178,7 @@ fn remove_top(vm: &mut Vm, object: &Object) -> Result<Option<Value>> {
         heap.values.swap_remove(0);
     }
     drop(heap);
-    sift(vm, object, |sifter, length| sifter.down(length)).map(|()| Some(top))
+    sift(vm, object, |sifter| sifter.down()).map(|()| Some(top))
 }
 
 fn unserialize(vm: &mut Vm, object: &Object, data: &Array, is_queue: bool) -> Result<()> {

@@ -320,6 +320,9 @@ fn html_entity_decode(
     #[default(ENT_QUOTES | ENT_SUBSTITUTE | ENT_HTML401)] flags: i64,
     #[default(null)] encoding: Option<&[u8]>,
 ) -> Result<Str> {
+    if !string.contains(&b'&') {
+        return Ok(string.clone());
+    }
     decode(string, Flags(flags), Charset::named(vm, encoding)?, |_, _| true)
 }
 
@@ -335,8 +338,9 @@ fn get_html_translation_table(
     let names =
         flags.doctype().names().filter(|_| table != HTML_SPECIALCHARS && !charset.is_multibyte()).into_iter().flatten();
     let named = names.filter_map(|(text, name)| Some((charset.encode(text)?, format!("&{name};"))));
-    let entries = specials.chain(named.filter(|(text, _)| !flags.spares(text)));
-    Ok(entries.map(|(text, entity)| (Key::Str(Str::new(&text)), Value::from(entity))).collect())
+    let mut entries: Vec<_> = named.filter(|(text, _)| !flags.spares(text)).chain(specials).collect();
+    entries.sort_by_key(|(text, _)| text[0].min(0x80));
+    Ok(entries.into_iter().map(|(text, entity)| (Key::Str(Str::new(&text)), Value::from(entity))).collect())
 }
 
 php_exports! {

@@ -10,7 +10,8 @@ fn markup_length(text: &[u8]) -> Option<usize> {
     if text.starts_with(b"<!--") {
         return find(&text[2..], b"-->").map(|at| at + 5);
     }
-    let is_code = text.starts_with(b"<?");
+    let is_xml = text.get(..5).is_some_and(|start| start.eq_ignore_ascii_case(b"<?xml"));
+    let is_code = text.starts_with(b"<?") && !is_xml;
     let (mut quote, mut depth) = (None, 0_usize);
     for (at, &byte) in text.iter().enumerate().skip(1) {
         let is_escaped = is_code && text[at - 1] == b'\\';
@@ -19,6 +20,7 @@ fn markup_length(text: &[u8]) -> Option<usize> {
             _ if quote.is_some() => {}
             b'<' if !is_code && !text.get(at + 1).copied().is_some_and(is_space) => depth += 1,
             b'>' if depth > 0 => depth -= 1,
+            b'>' if is_xml && text[at - 1] == b'-' => {}
             b'>' if !is_code || text[at - 1] == b'?' => return Some(at + 1),
             _ => {}
         }
@@ -34,7 +36,7 @@ fn bare_tag(tag: &[u8]) -> Vec<u8> {
 }
 
 #[php_function(pure)]
-fn strip_tags(
+pub fn strip_tags(
     vm: &mut Vm,
     mut string: &[u8],
     #[ty("array|string|null")]
@@ -47,19 +49,30 @@ fn strip_tags(
     }
     allowed.make_ascii_lowercase();
     let mut out = Vec::with_capacity(string.len());
-    while let Some(at) = memchr::memchr(b'<', string) {
+    while let Some(at) = find(string, b"<") {
         out.extend(&string[..at]);
         string = &string[at..];
         let is_text = string.get(1).copied().is_some_and(is_space);
         let length = if is_text { Some(1) } else { markup_length(string) };
         let (markup, rest) = length.map_or((&[][..], &[][..]), |length| string.split_at(length));
-        if is_text || (length.is_some() && find(&allowed, &bare_tag(markup)).is_some()) {
+        if is_text {
             out.extend(markup);
+        } else if length.is_some() && !allowed.is_empty() {
+            // Brackets that are doubled count once.
+            let extra = markup.iter().skip(1).take_while(|&&byte| byte == b'<').count();
+            let tag = if markup[extra..].ends_with(&vec![b'>'; extra + 1]) {
+                &markup[extra..markup.len() - extra]
+            } else {
+                markup
+            };
+            out.extend(find(&allowed, &bare_tag(tag)).map_or(&[][..], |_| tag));
         }
         string = rest;
     }
     out.extend(string);
-    out.retain(|&byte| byte != 0);
+    if out.contains(&0) {
+        out.retain(|&byte| byte != 0);
+    }
     Ok(out)
 }
 

@@ -1,0 +1,55 @@
+//! Calls from native code that skip the frame where the callee is a pure built-in.
+
+use hathi_heap::{Object, Value};
+
+use crate::builtin::{Call, Passing};
+use crate::{Callable, Function, FunctionRef, Result, Vm};
+
+impl Vm {
+    /// As [`Vm::call_on`].
+    #[inline]
+    pub fn call_quickly<const N: usize>(
+        &mut self,
+        object: &Object,
+        method: &FunctionRef,
+        arguments: [Value; N],
+    ) -> Result<Value> {
+        if method.builtin.is_some()
+            && let Some(result) =
+                self.try_pure(method, &Call { args: &arguments, this: &object.as_value(), class: None, named: None })
+        {
+            return Ok(result);
+        }
+        self.call_on(object, method, arguments)
+    }
+
+    /// As [`Vm::call`].
+    #[inline]
+    pub fn call_back<const N: usize>(&mut self, callable: &Callable, arguments: [Value; N]) -> Result<Value> {
+        if callable.function.builtin.is_some()
+            && callable.function.scope.is_none()
+            && let Some(result) = self
+                .try_pure(&callable.function, &Call { args: &arguments, this: &Value::UNDEF, class: None, named: None })
+        {
+            return Ok(result);
+        }
+        self.call(callable, arguments)
+    }
+
+    /// A try that may yet be given up must have had no effect, so none is made inside another.
+    #[inline]
+    fn try_pure(&mut self, function: &Function, call: &Call) -> Option<Value> {
+        let def = function.builtin.filter(|def| def.pure && def.deprecated.is_none() && !def.is_static)?;
+        let fits = (usize::from(def.required)..=def.params.len()).contains(&call.args.len())
+            && call
+                .args
+                .iter()
+                .zip(def.params)
+                .all(|(value, param)| param.passing == Passing::ByValue && value.as_reference().is_none());
+        let native = def.native.filter(|_| fits && !self.is_frameless && !hathi_heap::attention())?;
+        self.is_frameless = true;
+        let result = native(self, call);
+        self.is_frameless = false;
+        result.ok()
+    }
+}
