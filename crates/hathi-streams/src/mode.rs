@@ -14,7 +14,9 @@ pub struct Mode {
 impl Mode {
     pub const READ: Self = Self { letter: b'r', both_ways: false };
 
-    pub fn parse(text: &[u8]) -> Option<Self> {
+    pub const READ_WRITE: Self = Self { letter: b'r', both_ways: true };
+
+ pub fn parse(text: &[u8]) -> Option<Self> {
         let letter = *text.first().filter(|letter| b"rwaxc".contains(letter))?;
         Some(Self { letter, both_ways: text.contains(&b'+') })
     }

@@ -3,10 +3,14 @@
 use std::fs::File;
 use std::io::{self, Cursor, ErrorKind, Read, Seek, SeekFrom, Write};
 
+use crate::{Device, Socket};
+
 pub enum Source {
     /// A file, a pipe or a terminal.
     File(File),
     Memory(Cursor<Vec<u8>>),
+Socket(Socket),
+Device(Box<dyn Device>),
     /// The program's output. Its owner passes writes on to the output buffers.
     Output,
     /// Its owner does the work. A read that lacks bytes fails with [`NEEDS_INPUT`](crate::NEEDS_INPUT),
@@ -28,10 +32,8 @@ impl Source {
                 cursor.set_position(cursor.position().min(length));
                 Ok(())
             }
-            Self::Output | Self::Delegated => Err(ErrorKind::Unsupported.into()),
-        }
-    }
-}
+            Self::Device(device) => device.set_len(length),
+_ => Err(ErrorKind::Unsupported.into()),}}}
 
 /// Makes room for `length` bytes in all, failing where growing the vector would abort.
 fn reserve(contents: &mut Vec<u8>, length: u64) -> io::Result<()> {
@@ -41,7 +43,7 @@ fn reserve(contents: &mut Vec<u8>, length: u64) -> io::Result<()> {
 impl Read for Source {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         match self {
-            Self::File(file) => file.read(buffer),
+            Self::File(file) => file.read(buffer), Self::Socket(socket) => socket.read(buffer), Self::Device(device) => device.read(buffer),
             Self::Memory(cursor) => cursor.read(buffer),
             Self::Output | Self::Delegated => Ok(0),
         }
@@ -49,7 +51,7 @@ impl Read for Source {
 
     fn read_to_end(&mut self, buffer: &mut Vec<u8>) -> io::Result<usize> {
         match self {
-            Self::File(file) => file.read_to_end(buffer),
+            Self::File(file) => file.read_to_end(buffer), Self::Socket(socket) => socket.read_to_end(buffer), Self::Device(device) => device.read_to_end(buffer),
             Self::Memory(cursor) => cursor.read_to_end(buffer),
             Self::Output | Self::Delegated => Ok(0),
         }
@@ -59,7 +61,7 @@ impl Read for Source {
 impl Write for Source {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         match self {
-            Self::File(file) => file.write(bytes),
+            Self::File(file) => file.write(bytes), Self::Socket(socket) => socket.write(bytes), Self::Device(device) => device.write(bytes),
             Self::Memory(cursor) => {
                 let end = cursor.position().saturating_add(bytes.len() as u64);
                 reserve(cursor.get_mut(), end)?;
@@ -69,9 +71,7 @@ impl Write for Source {
         }
     }
 
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
-    }
+    fn flush(&mut self) -> io::Result<()> { if let Self::Device(device) = self { device.flush() } else { Ok(()) } }
 }
 
 impl Seek for Source {
@@ -79,7 +79,7 @@ impl Seek for Source {
         match self {
             Self::File(file) => file.seek(target),
             Self::Memory(cursor) => cursor.seek(target),
-            Self::Output | Self::Delegated => Err(ErrorKind::NotSeekable.into()),
+            Self::Device(device) => device.seek(target), Self::Socket(_) | Self::Output | Self::Delegated => Err(ErrorKind::NotSeekable.into()),
         }
     }
 }

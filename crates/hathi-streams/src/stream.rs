@@ -1,10 +1,19 @@
 //! The stream itself.
 
 use std::any::Any;
+use std::cell::RefCell;
 use std::fs::File;
 use std::io::{self, ErrorKind, Read, Seek, SeekFrom, Write};
 
-use crate::{Mode, Source};
+use crate::{Mode, Socket, Source};
+
+/// The most that one read from a source asks for.
+const LARGEST_READ: usize = 1 << 20;
+
+thread_local! {
+/// Where reads land, so that a stream needs room only for the bytes that came.
+static LANDING: RefCell<Vec<u8>> = const { RefCell::new(Vec::new()) };
+}
 
 /// How a read from a [`Source::Delegated`] asks for more.
 pub const NEEDS_INPUT: ErrorKind = ErrorKind::UnexpectedEof;
@@ -25,6 +34,11 @@ pub struct Stream {
     pub chunk_size: usize,
     /// If not, `read` asks the source for no more than it delivers.
     pub reads_ahead: bool,
+/// A lone carriage return may turn out to be what ends lines.
+pub detects_line_endings: bool,
+/// How much the read that failed with [`NEEDS_INPUT`] asks for.
+pub wanted: usize,
+line_ending: u8,
     source: Source,
     mode: Mode,
     /// Bytes read ahead; those from `consumed` on are still to be delivered.
@@ -46,7 +60,7 @@ impl Stream {
         Self {
             origin,
             chunk_size: 8192,
-            reads_ahead: true,
+            reads_ahead: true, detects_line_endings: false, wanted: 0, line_ending: b'\n',
             source,
             mode,
             buffer: Vec::new(),
@@ -73,8 +87,41 @@ impl Stream {
     }
 
     pub fn file(&self) -> Option<&File> {
-        if let Source::File(file) = &self.source { Some(file) } else { None }
-    }
+        match &self.source { Source::File(file) => Some(file), Source::Socket(socket) => Some(&socket.wire.0.file), _ => None } }
+
+pub fn socket(&mut self) -> Option<&mut Socket> { if let Source::Socket(socket) = &mut self.source { Some(socket) } else { None } }
+
+pub fn flush(&mut self) -> io::Result<()> { self.source.flush() }
+
+/// Whether a read would give bytes that the descriptor does not announce.
+pub fn has_input(&self) -> bool {
+ !self.unread().is_empty() || matches!(&self.source, Source::Socket(Socket { cipher: Some(cipher), .. }) if cipher.has_pending())
+}
+
+/// Asks a socket whether its peer has gone.
+pub fn probe(&mut self) {
+ if !self.at_end && self.unread().is_empty() { self.at_end = self.socket().is_some_and(Socket::has_ended); }
+}
+
+/// Frees the buffer of a pipe or a socket once it is empty, since thousands of them may be idle.
+pub fn release_buffer(&mut self) {
+ if !self.seekable && self.unread().is_empty() { (self.buffer, self.consumed) = (Vec::new(), 0); }
+}
+
+/// Makes the next byte the first.
+pub fn restart_counting(&mut self) { self.position = 0; }
+
+pub fn count_written(&mut self, count: usize) { self.position += count as u64; }
+
+/// Stands in front of `real` from now on, with what that has read ahead.
+pub fn take_over(&mut self, real: &mut Self) {
+ (self.position, self.chunk_size, self.buffer) = (real.position, real.chunk_size, real.unread().to_vec());
+ real.take_unread();
+}
+
+pub fn take_unread(&mut self) -> &[u8] { self.deliver(self.unread().len(), 0) }
+
+pub fn replace_unread(&mut self, bytes: Vec<u8>) { (self.buffer, self.consumed) = (bytes, 0); }
 
     pub fn mode(&self) -> Mode {
         self.mode
@@ -88,10 +135,7 @@ impl Stream {
         self.seekable
     }
 
-    /// Whether the latest read gave up waiting.
-    pub fn would_have_blocked(&self) -> bool {
-        self.is_starved
-    }
+    
 
     /// Bytes that were read ahead.
     pub fn unread(&self) -> &[u8] {
@@ -117,18 +161,22 @@ impl Stream {
 
     /// Reads ahead once, and returns how many bytes that gave.
     fn fill(&mut self, size: usize) -> io::Result<usize> {
-        if let Source::Delegated = self.source {
+        if let Source::Delegated = self.source { self.wanted = size;
             return if self.at_end || std::mem::take(&mut self.is_starved) { Ok(0) } else { Err(NEEDS_INPUT.into()) };
         }
         self.buffer.drain(..std::mem::take(&mut self.consumed));
-        let start = self.buffer.len();
-        self.buffer.resize(start + size.min(1 << 20), 0);
-        let outcome = self.source.read(&mut self.buffer[start..]);
-        self.buffer.truncate(start + outcome.as_ref().map_or(0, |count| *count));
+        let outcome = LANDING.with_borrow_mut(|landing| {
+ let size = size.min(LARGEST_READ);
+ landing.resize(landing.len().max(size), 0);
+ let count = self.source.read(&mut landing[..size])?;
+ hathi_heap::memory::check(self.buffer.len() + count).map_err(|_| ErrorKind::OutOfMemory)?;
+ self.buffer.extend_from_slice(&landing[..count]);
+ io::Result::Ok(count)
+});
         self.is_starved = outcome.as_ref().is_err_and(|error| error.kind() == ErrorKind::WouldBlock);
         match outcome {
             Ok(count) => {
-                self.at_end = count == 0;
+                self.at_end = count == 0 || matches!(&self.source, Source::Device(device) if device.is_exhausted());
                 Ok(count)
             }
             Err(error) if matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::Interrupted) => Ok(0),
@@ -150,7 +198,7 @@ impl Stream {
     /// Up to `limit` bytes. From a pipe it takes what has arrived rather than waiting for more.
     pub fn read(&mut self, limit: usize) -> io::Result<&[u8]> {
         while let Some(lacking @ 1..) = limit.checked_sub(self.unread().len()) {
-            let size = if self.reads_ahead { self.chunk_size } else { lacking };
+            let size = if self.reads_ahead && self.chunk_size > 1 { self.chunk_size } else { lacking };
             if !(self.seekable || self.unread().is_empty()) || self.fill(size)? == 0 {
                 break;
             }
@@ -192,7 +240,12 @@ impl Stream {
 
     /// A line with its newline, of at most `limit` bytes; empty at the end.
     pub fn read_line(&mut self, limit: usize) -> io::Result<&[u8]> {
-        let count = self.find(b"\n", limit)?.map_or(limit.min(self.unread().len()), |at| at + 1);
+        if self.detects_line_endings && (!self.unread().is_empty() || self.fill(self.chunk_size)? > 0)
+ && let Some(at) = memchr::memchr2(b'\r', b'\n', self.unread()) {
+ self.line_ending = if self.unread()[at..].starts_with(b"\r\n") { b'\n' } else { self.unread()[at] };
+ self.detects_line_endings = false;
+}
+let count = self.find(&[self.line_ending], limit)?.map_or(limit.min(self.unread().len()), |at| at + 1);
         Ok(self.deliver(count, 0))
     }
 
@@ -231,7 +284,7 @@ impl Stream {
                 Err(error) => return Err(error),
             }
         }
-        self.position += written as u64;
+        if self.seekable { self.position += written as u64; }
         Ok(written)
     }
 

@@ -38,3 +38,7 @@ pub static EXTENSIONS: &[&Extension] = &[
     &hathi_ext_xml::READER,
     &hathi_ext_xml::WRITER,
 ];
+
+/// What the extensions add to streams.
+pub(crate) const STREAMS: hathi_ext_files::Additions =
+    hathi_ext_files::Additions { wrappers: &[("phar", &hathi_ext_phar::PharWrapper)], encrypt: None };

@@ -80,6 +80,6 @@ impl hathi_vm::Host for Host {
     }
 
     fn read(&self, vm: &mut Vm, path: &Str) -> Result<Result<Vec<u8>, String>> {
-        hathi_ext_files::read_script(vm, path)
+        Ok(hathi_ext_files::read_script(vm, path)?.map(|source| hathi_ext_phar::runnable(vm, path, source)))
     }
 }

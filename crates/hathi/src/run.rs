@@ -37,7 +37,7 @@ fn run_automatic(vm: &mut Vm, setting: &str) -> bool {
 
 pub fn script(vm: &mut Vm, command: &Command) -> Result {
     let script = command.script.as_deref();
-    let source = read(script)?;
+    let source = hathi_ext_phar::runnable(vm, &real_name(script), read(script)?);
     define_variables(vm, script, &command.arguments);
     if run_automatic(vm, "auto_prepend_file") && vm.run_main(&source, &real_name(script), SourceKind::File) {
         run_automatic(vm, "auto_append_file");

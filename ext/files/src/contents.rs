@@ -6,7 +6,9 @@ use hathi_vm::prelude::*;
 
 use crate::handle::{SEEK_END, SEEK_SET, borrow, fclose, fseek, not_negative, read_all, stream_copy_to_stream, write};
 use crate::open::{fopen, try_open};
-use crate::stream_options::{LOCK_EX, stream_set_read_buffer};
+use crate::stream_options::LOCK_EX;
+use crate::user::stream::UserStream;
+use crate::wrappers::FOR_INCLUDE;
 use crate::system::path_argument;
 
 const FILE_USE_INCLUDE_PATH: i64 = 1;
@@ -17,7 +19,7 @@ const FILE_NO_DEFAULT_CONTEXT: i64 = 16;
 
 /// The source that `include` asks for, or why it cannot be opened.
 pub fn read_script(vm: &mut Vm, path: &[u8]) -> Result<Result<Vec<u8>, String>> {
-    const FOR_INCLUDE: i64 = 128;
+    
     match try_open(vm, path, b"rb", FOR_INCLUDE, None)? {
         Ok(stream)
             if borrow(&stream)?.file().is_some_and(|file| file.metadata().is_ok_and(|status| status.is_dir())) =>
@@ -25,7 +27,7 @@ pub fn read_script(vm: &mut Vm, path: &[u8]) -> Result<Result<Vec<u8>, String>> 
             Ok(Err("Is a directory".into()))
         }
         Ok(stream) => {
-            stream_set_read_buffer(vm, &stream, 0)?;
+            UserStream::of(&stream).map_or(Ok(()), |user| user.announce_script(vm))?;
             let source = read_all(vm, &stream, usize::MAX)?;
             fclose(vm, &stream)?;
             Ok(source.map(|source| source.to_vec()).ok_or_else(|| "operation failed".into()))

@@ -1,4 +1,4 @@
-//! Stream contexts. They hold options for wrappers; those that Hathi has take none.
+//! Stream contexts. They hold options for wrappers, and a callback that hears how a transfer goes.
 
 use hathi_vm::prelude::*;
 
@@ -27,7 +27,7 @@ fn with_context<T>(vm: &mut Vm, resource: &Resource, action: impl FnOnce(&mut Co
             context
         }
     };
-    context.state_mut().map(|mut context| action(&mut context)).ok_or_else(|| invalid(vm))
+    context.state_mut().map(|mut context| action(&mut context)).ok_or_else(|| Error::argument_type(1, "must be a valid stream/context"))
 }
 
 fn invalid(vm: &Vm) -> Error {
@@ -37,6 +37,46 @@ fn invalid(vm: &Vm) -> Error {
 /// Refuses a `$context` argument that is some other resource.
 pub fn check(vm: &mut Vm, context: Option<&Resource>) -> Result<()> {
     if context.is_none_or(|context| context.state::<Context>().is_some()) { Ok(()) } else { Err(invalid(vm)) }
+}
+
+pub fn given_or_default(vm: &mut Vm, context: Option<&Resource>) -> Result<Resource> {
+ check(vm, context)?;
+ context.cloned().map_or_else(|| stream_context_get_default(vm, None), Ok)
+}
+
+pub fn of_stream(stream: &Resource) -> Option<Resource> {
+ stream.state::<Open>()?.context.get().into_resource()
+}
+
+/// The options that a context has for one wrapper.
+pub fn options_for(context: Option<&Resource>, wrapper: &str) -> Array {
+ let find = |context: &Resource| context.state::<Context>()?.options().get(wrapper)?.as_array().cloned();
+ context.and_then(find).unwrap_or_default()
+}
+
+pub fn set_option(context: &Resource, wrapper: &str, name: &str, value: Value) {
+ context.state_mut::<Context>().iter_mut().for_each(|context| context.set(wrapper.into(), name.into(), value.clone()));
+}
+
+/// The `STREAM_NOTIFY_*` events that Hathi sends.
+#[derive(Clone, Copy)]
+pub enum Event { Connect = 2, MimeType = 4, FileSize, Redirected, Progress, Completed, Failure, AuthResult }
+
+/// In bytes.
+#[derive(Clone, Copy, Default)]
+pub struct Progress { pub done: i64, pub total: i64 }
+
+fn listener(context: Option<&Resource>) -> Option<Value> {
+ Some(context?.state::<Context>()?.notification.get()).filter(Value::is_set)
+}
+
+pub fn is_notified(context: Option<&Resource>) -> bool { listener(context).is_some() }
+
+pub fn notify(vm: &mut Vm, context: Option<&Resource>, event: Event, message: Option<&[u8]>, code: i64, progress: Progress) -> Result<()> {
+ let Some(Ok(callback)) = listener(context).map(|callback| vm.callable(&callback)).transpose()? else { return Ok(()) };
+ let severity = if matches!(event, Event::Failure | Event::AuthResult) { 2 } else { 0 };
+ let [event, severity, code, done, total] = [event as i64, severity, code, progress.done, progress.total].map(Value::int);
+ vm.call(&callback, [event, severity, message.into(), code, done, total]).map(drop)
 }
 
 impl Context {
@@ -110,7 +150,11 @@ fn stream_context_set_option(
     #[default(null)] option_name: Option<&Str>,
     #[optional] value: Option<&Value>,
 ) -> Result<bool> {
-    let complaint = |position, text: &str, kind: &str| {
+    if option_name.is_none() && value.is_none() {
+ let message = "Calling stream_context_set_option() with 2 arguments is deprecated, use stream_context_set_options() instead";
+ vm.raise(Level::DEPRECATED, message)?;
+}
+let complaint = |position, text: &str, kind: &str| {
         Err(Error::argument(position, format!("{text} when argument #2 ($wrapper_or_options) is {kind}")))
     };
     match (wrapper_or_options.view(), option_name, value) {
@@ -120,11 +164,7 @@ fn stream_context_set_option(
         .map(|()| true),
         (View::Str(_), None, _) => complaint(3, "cannot be null", "a string"),
         (View::Str(_), ..) => complaint(4, "must be provided", "a string"),
-        (View::Array(options), None, None) => {
-            let message = "Calling stream_context_set_option() with 2 arguments is deprecated, use stream_context_set_options() instead";
-            vm.raise(Level::DEPRECATED, message)?;
-            stream_context_set_options(vm, context, options)
-        }
+(View::Array(options), None, None) => stream_context_set_options(vm, context, options),
         (_, Some(_), _) => complaint(3, "must be null", "an array"),
         _ => complaint(4, "cannot be provided", "an array"),
     }
@@ -158,4 +198,10 @@ fn stream_context_set_params(vm: &mut Vm, context: &Resource, params: &Array) ->
 php_exports! {
     functions: stream_context_create, stream_context_get_default, stream_context_set_default, stream_context_get_options,
         stream_context_set_options, stream_context_set_option, stream_context_get_params, stream_context_set_params;
+    constants: STREAM_NOTIFY_RESOLVE = 1, STREAM_NOTIFY_CONNECT = Event::Connect as i64, STREAM_NOTIFY_AUTH_REQUIRED = 3,
+        STREAM_NOTIFY_MIME_TYPE_IS = Event::MimeType as i64, STREAM_NOTIFY_FILE_SIZE_IS = Event::FileSize as i64,
+        STREAM_NOTIFY_REDIRECTED = Event::Redirected as i64, STREAM_NOTIFY_PROGRESS = Event::Progress as i64,
+        STREAM_NOTIFY_COMPLETED = Event::Completed as i64, STREAM_NOTIFY_FAILURE = Event::Failure as i64,
+        STREAM_NOTIFY_AUTH_RESULT = Event::AuthResult as i64, STREAM_NOTIFY_SEVERITY_INFO = 0,
+        STREAM_NOTIFY_SEVERITY_WARN = 1, STREAM_NOTIFY_SEVERITY_ERR = 2;
 }

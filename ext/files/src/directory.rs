@@ -5,22 +5,22 @@ use std::collections::VecDeque;
 use std::io;
 use std::os::unix::ffi::OsStringExt;
 
+use hathi_streams::{Fixed, Mode, Origin, Source, Stream};
 use hathi_vm::prelude::*;
 
 use crate::context;
-use crate::open::{STREAM, new_resource};
-use crate::paths::basename;
+use crate::open::{Open, STREAM, new_resource, redirected};
 use crate::system::{as_path, describe, path_argument, path_bytes, warn_about};
-use crate::user::ask;
-use crate::user::registry::{self, wrapper_for};
-use crate::wildcards::glob;
+use crate::user::{ask, paths};
+use crate::wrappers::{self, Handler, STREAM_REPORT_ERRORS};
 
 const SCANDIR_SORT_ASCENDING: i64 = 0;
 const SCANDIR_SORT_NONE: i64 = 2;
 
 #[derive(Trace)]
-struct Listing {
-    path: Str,
+pub struct Listing { path: Str,
+#[trace(skip)]
+label: &'static str,
     /// A wrapper written in PHP is asked for one name at a time. Other directories are read at once.
     wrapper: Slot,
     names: VecDeque<Str>,
@@ -28,28 +28,27 @@ struct Listing {
 
 impl Listing {
     fn open(vm: &mut Vm, directory: &[u8], context: Option<&Resource>) -> Result<io::Result<Self>> {
-        let wrapper = wrapper_for(vm, directory, context)?;
-        let names = match (&wrapper, directory.strip_prefix(b"glob://")) {
-            (Some(wrapper), _) if registry::open_directory(vm, wrapper, directory)? => Ok(VecDeque::new()),
-            (Some(wrapper), _) => {
-                Err(io::Error::other(format!("\"{}::dir_opendir\" call failed", vm.class_of(wrapper))))
-            }
-            (_, Some(pattern)) => Ok(glob(vm, pattern, 0)?
-                .unwrap_or_default()
-                .values()
-                .filter_map(|path| Some(basename(path.as_str()?, b"")))
-                .collect()),
-            _ => as_path(directory).read_dir().and_then(|entries| {
-                let names = entries.map(|entry| Ok(entry?.file_name().into_vec().into()));
-                [Ok(".".into()), Ok("..".into())].into_iter().chain(names).collect()
-            }),
-        };
-        Ok(names.map(|names| Self { path: directory.into(), wrapper: Slot::new(wrapper), names }))
-    }
+let redirected = redirected(vm, directory);
+ let (directory, mut wrapper, mut label) = (redirected.as_deref().unwrap_or(directory), None, "plainfile");
+ let names = match wrappers::locate(vm, directory, STREAM_REPORT_ERRORS)? {
+  None => Err(io::Error::other("no suitable wrapper could be found")),
+  Some(Handler::User { class, .. }) => {
+   let context = context::given_or_default(vm, context)?;
+   (wrapper, label) = (paths::open_directory(vm, class, directory, Some(&context))?, "user-space");
+   wrapper.as_ref().map(|_| Vec::new()).ok_or_else(|| io::Error::other(format!("\"{class}::dir_opendir\" call failed")))
+  }
+  Some(Handler::BuiltIn(built_in)) => { label = built_in.label(); built_in.list(vm, directory)?.map_err(io::Error::other) }
+  Some(Handler::Files) => as_path(directory).read_dir().and_then(|entries| {
+   let names = entries.map(|entry| Ok(entry?.file_name().into_vec().into()));
+   [Ok(".".into()), Ok("..".into())].into_iter().chain(names).collect()
+  }),
+ };
+ Ok(names.map(|names| Self { path: directory.into(), label, wrapper: Slot::new(wrapper), names: names.into() }))
+}
 
     fn into_names(mut self, vm: &mut Vm) -> Result<Vec<Str>> {
         if let Some(wrapper) = self.wrapper.get().into_object() {
-            while let Some(name) = registry::read_directory(vm, &wrapper)? {
+            while let Some(name) = paths::read_directory(vm, &wrapper)? {
                 self.names.push_back(name);
             }
             ask(vm, &wrapper, "dir_closedir", [])?;
@@ -92,7 +91,7 @@ fn given_or_last(vm: &mut Vm, handle: Option<&Resource>) -> Result<Resource> {
 }
 
 fn borrow(handle: &Resource) -> Result<RefMut<'_, Listing>> {
-    handle.state_mut().ok_or_else(|| {
+    handle.state_mut::<Open>().and_then(|open| RefMut::filter_map(open, |open| open.listing.as_deref_mut()).ok()).ok_or_else(|| {
         Error::argument_type(
             1,
             if handle.is_closed() { "must be an open stream resource" } else { "must be a valid Directory resource" },
@@ -103,7 +102,9 @@ fn borrow(handle: &Resource) -> Result<RefMut<'_, Listing>> {
 #[php_function(or_false)]
 fn opendir(vm: &mut Vm, directory: &[u8], #[default(null)] context: Option<&Resource>) -> Result<Option<Resource>> {
     let Ok(listing) = open_or_warn(vm, directory, context)? else { return Ok(None) };
-    let handle = new_resource(vm, STREAM, listing);
+    let origin = Origin { wrapper: listing.label, kind: "dir", mode: "r".into(), uri: Vec::new() };
+ let stream = Stream::new(Source::Device(Box::new(Fixed(io::Cursor::default()))), Mode::READ, origin);
+ let handle = new_resource(vm, STREAM, Open { listing: Some(Box::new(listing)), pins: 1, ..stream.into() });
     Ok(Some(vm.state::<LastOpened>().0.insert(handle).clone()))
 }
 
@@ -111,11 +112,11 @@ fn opendir(vm: &mut Vm, directory: &[u8], #[default(null)] context: Option<&Reso
 fn readdir(vm: &mut Vm, #[default(null)] dir_handle: Option<&Resource>) -> Result<Option<Str>> {
     let handle = given_or_last(vm, dir_handle)?;
     wrapper_of(&handle)?
-        .map_or_else(|| Ok(borrow(&handle)?.names.pop_front()), |wrapper| registry::read_directory(vm, &wrapper))
+        .map_or_else(|| Ok(borrow(&handle)?.names.pop_front()), |wrapper| paths::read_directory(vm, &wrapper))
 }
 
 #[php_function]
-fn rewinddir(vm: &mut Vm, #[default(null)] dir_handle: Option<&Resource>) -> Result<()> {
+pub fn rewinddir(vm: &mut Vm, #[default(null)] dir_handle: Option<&Resource>) -> Result<()> {
     let handle = given_or_last(vm, dir_handle)?;
     if let Some(wrapper) = wrapper_of(&handle)? {
         return ask(vm, &wrapper, "dir_rewinddir", []).map(drop);

@@ -20,16 +20,24 @@ mod system;
 mod tree;
 mod user;
 mod wildcards;
+mod wrappers;
 
 pub use contents::{file_get_contents, read_file, read_script};
+pub use context::{of_stream as context_of, options_for, set_option};
 pub use directory::names_in;
 pub use gzip::gunzip;
-pub use handle::read_all;
+pub use handle::{borrow, fclose, fflush, read_all, write};
 use hathi_vm::prelude::*;
 pub use ini::{SyntaxError, parse_ini};
-pub use open::{redirect_relative_paths, try_open};
+pub use filters::layer::unfiltered;
+pub use open::{Open, Opened, find_url_to_include, fopen, include_directories, new_stream, redirect_relative_paths, try_open};
+pub use select::selectable;
+pub use shell::{environment, program};
+pub use sockets::host_of;
 pub use status::Status;
-pub use system::describe;
+pub use system::{as_path, describe, path_argument};
+pub use wrappers::php::RequestBody;
+pub use wrappers::{Additions, Change, FOR_INCLUDE, Opening, Wrapper, install, scheme};
 
 pub static ZLIB: Extension = Extension { name: "zlib", parts: &[gzip::EXPORTS] };
 
@@ -52,7 +60,7 @@ pub static EXTENSION: Extension = Extension {
         select::EXPORTS,
         sockets::EXPORTS,
         ownership::EXPORTS,
-        user::registry::EXPORTS,
+        wrappers::EXPORTS, wrappers::http::EXPORTS, sockets::transfer::EXPORTS, sockets::names::EXPORTS,
         user::stream::EXPORTS,
         filters::EXPORTS,
         filters::layer::EXPORTS,

@@ -1,37 +1,55 @@
-//! Opening streams: plain files, `php://` and `data:`.
+//! Opening streams, and what an open one holds.
 
 use std::fs::File;
-use std::io::{self, Seek, SeekFrom};
-use std::os::fd::AsFd;
-use std::path::{Path, PathBuf};
+use std::io::{self, ErrorKind};
+use std::path::{Component, Path, PathBuf};
 
 use hathi_streams::{Mode, Origin, Source, Stream};
 use hathi_vm::prelude::*;
 
-use crate::system::{as_path, describe, path_argument, path_bytes, warn_about};
-use crate::user;
-use crate::user::registry::{is_enabled, wrapper_for};
-use crate::{context, filters};
+use crate::directory::Listing;
+use crate::status::Status;
+use crate::system::{as_path, describe, path_argument, warn_about};
+use crate::wrappers::{self, Handler, Opening, STREAM_REPORT_ERRORS, STREAM_USE_PATH, php, scheme};
+use crate::{context, user};
 
 pub const STREAM: &str = "stream";
+
+/// A stream, or why it could not be opened.
+pub type Opened = Result<Resource, String>;
 
 /// The state of a stream resource.
 #[derive(Trace)]
 pub struct Open {
     #[trace(skip)]
     pub stream: Stream,
-    /// Set if a wrapper written in PHP does the work.
+    /// The object that does the work: that of a wrapper written in PHP, or a layer of filters.
     pub holder: Slot,
     pub context: Slot,
+    pub listing: Option<Box<Listing>>,
+    /// Fields that lead those of `stream_get_meta_data`.
+    pub details: Slot,
+    pub wrapper_data: Slot,
+    /// The expected size, if the context is to hear of progress.
+    pub total: Option<i64>,
+    /// While there are any, `fclose` refuses the stream.
+    pub pins: u32,
 }
 
 impl From<Stream> for Open {
     fn from(stream: Stream) -> Self {
-        Self { stream, holder: Slot::default(), context: Slot::default() }
+        let [holder, context, details, wrapper_data] = Default::default();
+        Self { stream, holder, context, listing: None, details, wrapper_data, total: None, pins: 0 }
     }
 }
 
-pub const STREAM_USE_PATH: i64 = 1;
+/// Runs PHP code that must not close `stream`.
+pub fn pinned<T>(stream: &Resource, work: impl FnOnce() -> T) -> T {
+    stream.state_mut::<Open>().iter_mut().for_each(|open| open.pins += 1);
+    let outcome = work();
+    stream.state_mut::<Open>().iter_mut().for_each(|open| open.pins = open.pins.saturating_sub(1));
+    outcome
+}
 
 /// `STDIN`, `STDOUT` and `STDERR`, which are made together so that they have the first three ids.
 #[derive(Default)]
@@ -40,10 +58,10 @@ struct Standard(Vec<Value>);
 fn standard(vm: &mut Vm) -> &[Value] {
     let streams = &mut vm.state::<Standard>().0;
     if streams.is_empty() {
-        let open = |name: &[u8], mode| {
-            open_special(name, mode).ok().map(|stream| Resource::new(STREAM, Open::from(stream))).into()
-        };
-        *streams = vec![open(b"php://stdin", b"rb"), open(b"php://stdout", b"wb"), open(b"php://stderr", b"wb")];
+        for (number, (name, mode)) in (0..).zip([("php://stdin", "rb"), ("php://stdout", "wb"), ("php://stderr", "wb")]) {
+            let stream = php::duplicate(number, mode.as_bytes(), name.as_bytes());
+            streams.push(stream.ok().map(|stream| Resource::new(STREAM, Open::from(stream))).into());
+        }
     }
     streams
 }
@@ -53,89 +71,44 @@ pub fn new_resource<T: Trace + 'static>(vm: &mut Vm, kind: &'static str, state: 
     Resource::new(kind, state)
 }
 
-fn stream(source: Source, [wrapper, kind]: [&'static str; 2], mode: &[u8], uri: &[u8]) -> Result<Stream, String> {
-    Ok(Stream::new(source, parse_mode(mode)?, Origin { wrapper, kind, mode: mode.into(), uri: uri.into() }))
+pub fn new_stream(vm: &mut Vm, stream: Stream) -> Resource {
+    new_resource(vm, STREAM, Open::from(stream))
 }
 
-fn parse_mode(mode: &[u8]) -> Result<Mode, String> {
-    Mode::parse(mode).ok_or_else(|| format!("`{}' is not a valid mode for fopen", Shown(mode)))
-}
-
-fn open_special(name: &[u8], mode: &[u8]) -> Result<Stream, String> {
-    let memory_mode: &[u8] = match Mode::parse(mode) {
-        Some(mode) if mode.appends() => b"a+b",
-        Some(mode) if mode.writes() => b"w+b",
-        _ => b"rb",
-    };
-    let duplicate = |of: &dyn AsFd| {
-        let file = File::from(of.as_fd().try_clone_to_owned().map_err(|error| describe(&error))?);
-        stream(Source::File(file), ["PHP", "STDIO"], mode, name)
-    };
-    match &*name["php://".len()..].to_ascii_lowercase() {
-        b"memory" => stream(Source::memory(Vec::new()), ["PHP", "MEMORY"], memory_mode, name),
-        [b't', b'e', b'm', b'p', ..] => stream(Source::memory(Vec::new()), ["PHP", "TEMP"], memory_mode, name),
-        b"input" => stream(Source::memory(Vec::new()), ["PHP", "Input"], b"rb", name),
-        b"output" => stream(Source::Output, ["PHP", "Output"], b"wb", name),
-        b"stdin" | b"fd/0" => duplicate(&io::stdin()),
-        b"stdout" | b"fd/1" => duplicate(&io::stdout()),
-        b"stderr" | b"fd/2" => duplicate(&io::stderr()),
-        [b'f', b'd', b'/', number @ ..] if !number.is_empty() && number.iter().all(u8::is_ascii_digit) => {
-            let file = parse_mode(mode)?.open(as_path(&[b"/dev/fd/", number].concat()));
-            stream(Source::File(file.map_err(|error| describe(&error))?), ["PHP", "STDIO"], mode, name)
+/// Opens a file. A `..` may follow a directory that does not exist.
+fn open_file(path: &Path, mode: Mode) -> io::Result<File> {
+    match mode.open(path) {
+        Err(error) if error.kind() == ErrorKind::NotFound && path.components().any(|part| part == Component::ParentDir) => {
+            let mut plain = PathBuf::new();
+            for part in path.components() {
+                if part != Component::ParentDir || plain.exists() || !plain.pop() {
+                    plain.push(part);
+                }
+            }
+            mode.open(&plain)
         }
-        _ => Err("operation failed".into()),
+        outcome => outcome,
     }
 }
 
-/// An RFC 2397 URL.
-fn open_data(name: &[u8]) -> Result<Result<Stream, String>> {
-    let Some(comma) = name.iter().position(|&byte| byte == b',') else {
-        return Ok(Err("rfc2397: no comma in URL".into()));
-    };
-    let header = name["data:".len()..comma].strip_prefix(b"//").unwrap_or(&name["data:".len()..comma]);
-    let mut parts = header.strip_suffix(b";base64").unwrap_or(header).split(|&byte| byte == b';');
-    if parts.next().is_some_and(|kind| !kind.contains(&b'/') && !matches!(header, b"" | b";base64")) {
-        return Ok(Err("rfc2397: illegal media type".into()));
-    } else if !parts.all(|parameter| parameter.contains(&b'=')) {
-        return Ok(Err("rfc2397: illegal parameter".into()));
-    }
-    let contents = match header.ends_with(b";base64") {
-        true => hathi_ext_strings::base64_decode(&name[comma + 1..], true),
-        false => Some(hathi_ext_strings::rawurldecode(&name[comma + 1..])?.to_vec()),
-    };
-    let contents = contents.ok_or_else(|| "rfc2397: unable to decode".into());
-    Ok(contents.and_then(|contents| stream(Source::memory(contents), ["RFC2397", "RFC2397"], b"r", name)))
+fn open_plain(name: &[u8], mode_text: &[u8]) -> Result<Stream, String> {
+    let mode = Mode::parse(mode_text).ok_or_else(|| format!("`{}' is not a valid mode for fopen", Shown(mode_text)))?;
+    Ok(plain_stream(open_file(as_path(name), mode).map_err(|error| describe(&error))?, mode_text, name))
 }
 
-fn open_plain(path: &Path, name: &[u8], mode_text: &[u8]) -> Result<Stream, String> {
-    let mode = parse_mode(mode_text)?;
-    let mut file = mode.open(path).map_err(|error| describe(&error))?;
-    if mode.appends() {
-        // A pipe has no end to move to.
-        file.seek(SeekFrom::End(0)).ok();
-    }
-    plain_stream(file, mode_text, name)
+pub fn plain_stream(file: File, mode: &[u8], name: &[u8]) -> Stream {
+    let origin = Origin { wrapper: "plainfile", kind: "STDIO", mode: mode.into(), uri: name.into() };
+    Stream::new(Source::File(file), Mode::parse(mode).unwrap_or(Mode::READ), origin)
 }
 
-pub fn plain_stream(file: File, mode: &[u8], name: &[u8]) -> Result<Stream, String> {
-    stream(Source::File(file), ["plainfile", "STDIO"], mode, name)
-}
-
-/// A stream over a pipe or a socket.
 pub fn pipe_stream(file: File, mode: &str) -> Stream {
-    let origin = Origin { wrapper: "", kind: "STDIO", mode: mode.into(), uri: Vec::new() };
-    Stream::new(Source::File(file), Mode::parse(mode.as_bytes()).unwrap_or(Mode::READ), origin)
+    let mut stream = plain_stream(file, mode.as_bytes(), b"");
+    stream.origin.wrapper = "";
+    stream
 }
 
-/// The `http` of `http://host`.
-pub fn scheme(name: &[u8]) -> Option<&[u8]> {
-    let (scheme, rest) =
-        name.split_at(name.iter().take_while(|b| b.is_ascii_alphanumeric() || b"+-.".contains(b)).count());
-    (scheme.len() > 1 && (rest.starts_with(b"://") || name.starts_with(b"data:"))).then_some(scheme)
-}
-
-/// Gives the URL that a relative path stands for, if any.
-type Redirect = fn(&mut Vm, &[u8]) -> Option<Str>;
+/// Gives the URL that a relative path stands for, if any. It is told whether `include_path` applies.
+type Redirect = fn(&mut Vm, &[u8], bool) -> Option<Str>;
 
 #[derive(Default)]
 struct Redirection(Option<Redirect>);
@@ -146,86 +119,66 @@ pub fn redirect_relative_paths(vm: &mut Vm, redirect: Redirect) {
 }
 
 pub fn redirected(vm: &mut Vm, name: &[u8]) -> Option<Str> {
-    vm.state::<Redirection>().0.filter(|_| scheme(name).is_none())?(vm, name)
+    vm.state::<Redirection>().0.filter(|_| scheme(name).is_none())?(vm, name, false)
+}
+
+/// The directories of `include_path`, which may be URLs.
+pub fn include_directories(vm: &Vm) -> Vec<Str> {
+    let (all, mut directories) = (vm.ini("include_path").unwrap_or_default(), Vec::new());
+    let mut rest = &all[..];
+    while !rest.is_empty() {
+        let start = scheme(rest).map_or(0, |scheme| scheme.len() + 1);
+        let end = rest[start..].iter().position(|&byte| byte == b':').map_or(rest.len(), |colon| start + colon);
+        directories.push(Str::new(&rest[..end]));
+        rest = rest.get(end + 1..).unwrap_or_default();
+    }
+    directories
+}
+
+/// The URL that a relative path means, if `include_path` or the running script's place gives one before any file.
+pub fn find_url_to_include(vm: &mut Vm, name: &[u8]) -> Result<Option<Str>> {
+    if scheme(name).is_some() || [&b"/"[..], b"./", b"../"].iter().any(|start| name.starts_with(start)) {
+        return Ok(None);
+    }
+    let script = vm.location().map(|(file, _)| file.slice(0..file.iter().rposition(|&byte| byte == b'/').unwrap_or(0)));
+    let directories: Vec<Str> = include_directories(vm).into_iter().chain(script).collect();
+    for directory in &directories[..directories.iter().rposition(|name| scheme(name).is_some()).map_or(0, |last| last + 1)] {
+        let candidate = Str::concat(&[directory, b"/", name])?;
+        if Status::quietly(vm, &candidate)?.is_some() {
+            return Ok(scheme(directory).is_some().then_some(candidate));
+        }
+    }
+    Ok(None)
+}
+
+fn search_include_path(vm: &mut Vm, name: &[u8]) -> Result<Option<Str>> {
+    Ok(find_url_to_include(vm, name)?.or_else(|| vm.resolve_include(name)))
+}
+
+pub fn open_url(vm: &mut Vm, opening: Opening) -> Result<Opened> {
+    let Opening { url, mode, options, .. } = opening;
+    let searches = options & STREAM_USE_PATH != 0;
+    let redirect = vm.state::<Redirection>().0.filter(|_| mode.starts_with(b"r") && scheme(url).is_none());
+    let mut found = redirect.and_then(|redirect| redirect(vm, url, searches));
+    if searches && found.is_none() {
+        found = search_include_path(vm, url)?;
+    }
+    let opening = Opening { url: found.as_deref().unwrap_or(url), ..opening };
+    match wrappers::locate(vm, opening.url, options | STREAM_REPORT_ERRORS)? {
+        None => Ok(Err("no suitable wrapper could be found".into())),
+        Some(Handler::Files) => Ok(open_plain(opening.url, mode).map(|mut stream| {
+            stream.detects_line_endings = vm.settings.generation > 0 && vm.ini_flag("auto_detect_line_endings");
+            new_stream(vm, stream)
+        })),
+        Some(Handler::BuiltIn(wrapper)) => wrapper.open(vm, opening),
+        Some(Handler::User { class, is_remote }) => user::stream::open(vm, class, is_remote, opening),
+    }
 }
 
 /// Opens a stream, given `STREAM_*` options, or says why it cannot.
-pub fn try_open(
-    vm: &mut Vm,
-    name: &[u8],
-    mode: &[u8],
-    options: i64,
-    context: Option<&Resource>,
-) -> Result<Result<Resource, String>> {
-    let redirected = if mode.starts_with(b"r") { redirected(vm, name) } else { None };
-    let name = redirected.as_deref().unwrap_or(name);
-    if let Some(wrapper) = wrapper_for(vm, name, context)? {
-        return user::stream::open(vm, wrapper, name, mode, options);
-    }
-    let scheme = scheme(name).unwrap_or(b"file").to_ascii_lowercase();
-    let opened = match (&*scheme, is_enabled(vm, &scheme)) {
-        (b"php", true) if name.starts_with(b"php://filter/") => return open_filtered(vm, name, mode, options, context),
-        (b"php", true) => open_special(name, mode),
-        (b"compress.zlib", true) => {
-            let opened = crate::gzip::open(vm, &name[scheme.len() + 3..], mode, options, context)?;
-            return Ok(opened.map_err(|_| "operation failed".into()));
-        }
-        (b"glob", true) => Err("wrapper does not support stream open".into()),
-        (b"data", true) => open_data(name)?,
-        (b"file", true) if name.len() > as_path(name).as_os_str().len() && as_path(name).is_relative() => {
-            vm.warning(format!("Remote host file access not supported, {}", Shown(name)))?;
-            Err("no suitable wrapper could be found".into())
-        }
-        (b"file", false) => {
-            vm.warning("file:// wrapper is disabled in the server configuration")?;
-            Err("no suitable wrapper could be found".into())
-        }
-        (_, is_known) => {
-            if !is_known {
-                let advice = "did you forget to enable it when you configured PHP?";
-                vm.warning(format!("Unable to find the wrapper \"{}\" - {advice}", Shown(&scheme)))?;
-            }
-            let found = if options & STREAM_USE_PATH != 0 { search_include_path(vm, name) } else { None };
-            open_plain(found.as_deref().unwrap_or(as_path(name)), name, mode)
-        }
-    };
-    Ok(opened.map(|stream| new_resource(vm, STREAM, Open::from(stream))))
-}
-
-/// `php://filter/read=a|b/write=c/resource=name`.
-fn open_filtered(
-    vm: &mut Vm,
-    url: &[u8],
-    mode: &[u8],
-    options: i64,
-    context: Option<&Resource>,
-) -> Result<Result<Resource, String>> {
-    const MARK: &[u8] = b"/resource=";
-    let at = url
-        .windows(MARK.len())
-        .position(|part| part == MARK)
-        .ok_or_else(|| Error::error("No URL resource specified"))?;
-    let Ok(stream) = vm.deeper(|vm| try_open(vm, &url[at + MARK.len()..], mode, options, context))? else {
-        return Ok(Err("operation failed".into()));
-    };
-    for part in url[..at].split(|&byte| byte == b'/').skip(3) {
-        let (chains, names) = match (part.strip_prefix(b"read="), part.strip_prefix(b"write=")) {
-            (Some(names), _) => (filters::STREAM_FILTER_READ, names),
-            (_, Some(names)) => (filters::STREAM_FILTER_WRITE, names),
-            _ => (0, part),
-        };
-        for name in names.split(|&byte| byte == b'|').filter(|name| !name.is_empty()) {
-            let name = hathi_ext_strings::rawurldecode(name)?;
-            if filters::attach(vm, &stream, &name, chains, None, filters::End::Last)?.is_none() {
-                vm.warning(format!("Unable to create filter ({name})"))?;
-            }
-        }
-    }
-    Ok(Ok(stream))
-}
-
-fn search_include_path(vm: &mut Vm, name: &[u8]) -> Option<PathBuf> {
-    vm.resolve_include(name).map(|path| as_path(&path).to_owned())
+pub fn try_open(vm: &mut Vm, url: &[u8], mode: &[u8], options: i64, context: Option<&Resource>) -> Result<Opened> {
+    let context = if scheme(url).is_some() { Some(context::given_or_default(vm, context)?) } else { context.cloned() };
+    open_url(vm, Opening { url, mode, options, context: context.as_ref() })
 }
 
 #[php_function(or_false)]
@@ -236,31 +189,30 @@ pub fn fopen(
     #[default(false)] use_include_path: bool,
     #[default(null)] context: Option<&Resource>,
 ) -> Result<Option<Resource>> {
-    context::check(vm, context)?;
+    let effective = context::given_or_default(vm, context)?;
     path_argument(1, filename)?;
     if filename.is_empty() {
         return Err(Error::value_error("Path must not be empty"));
     }
-    let default = context::stream_context_get_default(vm, None)?;
     let options = if use_include_path { STREAM_USE_PATH } else { 0 };
-    let opened = try_open(vm, filename, mode, options, context.or(Some(&default)))?;
-    if let Some(mut open) = opened.iter().find_map(Resource::state_mut::<Open>) {
+    let opened = open_url(vm, Opening { url: filename, mode, options, context: Some(&effective) })?;
+    if let Some((mut open, context)) = opened.iter().find_map(Resource::state_mut::<Open>).zip(context) {
         open.context.set(context);
     }
-    opened
-        .map(Some)
-        .or_else(|reason| warn_about(vm, filename, format!("Failed to open stream: {reason}")).map(|()| None))
+    opened.map(Some).or_else(|reason| warn_about(vm, filename, format!("Failed to open stream: {reason}")).map(|()| None))
 }
 
 #[php_function(or_false)]
-fn stream_resolve_include_path(vm: &mut Vm, filename: &[u8]) -> Result<Option<Vec<u8>>> {
+fn stream_resolve_include_path(vm: &mut Vm, filename: &[u8]) -> Result<Option<Str>> {
     path_argument(1, filename)?;
-    Ok(search_include_path(vm, filename).map(path_bytes))
+    search_include_path(vm, filename)
 }
 
 php_exports! {
     functions: fopen, stream_resolve_include_path;
-    constants: STREAM_USE_PATH, STDIN = Literal::Computed(|vm| Ok(standard(vm)[0].clone())),
+    constants:
+        STDIN = Literal::Computed(|vm| Ok(standard(vm)[0].clone())),
         STDOUT = Literal::Computed(|vm| Ok(standard(vm)[1].clone())),
         STDERR = Literal::Computed(|vm| Ok(standard(vm)[2].clone()));
+    settings: #[deprecated] "auto_detect_line_endings" = "0";
 }

@@ -8,7 +8,7 @@ use hathi_vm::prelude::*;
 use nix::unistd::{Group, User};
 
 use crate::system::{as_path, or_warn, path_argument};
-use crate::user::registry::perform;
+use crate::wrappers::{self, delegate};
 
 type Change = fn(&Path, Option<u32>, Option<u32>) -> io::Result<()>;
 
@@ -18,7 +18,7 @@ const STREAM_META_GROUP: i64 = 5;
 /// Changes the user or the group, as `what` says, to a number or a name.
 fn assign(vm: &mut Vm, filename: &[u8], what: i64, to: &Value, change: Change) -> Result<bool> {
     let (path, option) = (path_argument(1, filename)?, what - i64::from(to.as_str().is_some()));
-    if let Some(done) = perform(vm, filename, None, "stream_metadata", [filename.into(), option.into(), to.clone()])? {
+    if let Some(done) = delegate(vm, filename, None, wrappers::Change::Metadata(option, to.clone()))? {
         return Ok(done);
     }
     let id = match to.as_str().map(Str::to_string) {

@@ -1,25 +1,38 @@
-//! Waiting for streams.
+//! Waiting for streams, whatever their descriptors' numbers.
 
-use std::os::fd::{AsFd, OwnedFd};
-use std::os::unix::net::{UnixDatagram, UnixStream};
+use std::os::fd::AsFd;
 use std::time::Duration;
 
 use hathi_vm::prelude::*;
 use rustix::event::{PollFd, PollFlags};
 
-use crate::handle::{borrow, not_negative};
-use crate::open::{Open, STREAM, new_resource, pipe_stream};
+use crate::filters::layer::unfiltered;
+use crate::handle::{borrow, invalid_stream, not_negative};
+use crate::open::Open;
 use crate::system::describe;
+use crate::user::stream::{STREAM_CAST_FOR_SELECT, UserStream};
 
-const STREAM_PF_UNIX: i64 = 1;
-const STREAM_SOCK_STREAM: i64 = 1;
-const STREAM_SOCK_DGRAM: i64 = 2;
+/// The stream whose descriptor stands for `stream`, or `None` after a warning.
+pub fn selectable(vm: &mut Vm, stream: &Resource) -> Result<Option<Resource>> {
+    let stream = unfiltered(stream);
+    let kind = match borrow(&stream).map_err(|_| invalid_stream(vm))? {
+        real if real.file().is_none() => real.origin.kind,
+        _ => return Ok(Some(stream.clone())),
+    };
+    let stand_in = UserStream::of(&stream).map(|user| user.cast(vm, STREAM_CAST_FOR_SELECT)).transpose()?.flatten();
+    let found = stand_in.map(|other| vm.deeper(|vm| selectable(vm, &other))).transpose()?.flatten();
+    if found.is_none() {
+        vm.warning(format!("Cannot represent a stream of type {kind} as a select()able descriptor"))?;
+    }
+    Ok(found)
+}
 
 struct Watched {
     /// Which of the three arrays it is in.
     set: usize,
     key: Key,
-    stream: Resource,
+    given: Resource,
+    selectable: Resource,
 }
 
 #[php_function(or_false)]
@@ -31,18 +44,12 @@ fn stream_select(
     seconds: Option<i64>,
     #[default(null)] microseconds: Option<i64>,
 ) -> Result<Option<usize>> {
-    let sets = [(read, PollFlags::IN | PollFlags::HUP), (write, PollFlags::OUT), (except, PollFlags::PRI)];
+    let sets = [(read, PollFlags::IN), (write, PollFlags::OUT), (except, PollFlags::PRI)];
     let mut watched = Vec::new();
     for (set, (streams, _)) in sets.iter().enumerate() {
         for (key, stream) in &streams.get().into_array().unwrap_or_default() {
-            let Some(stream) = stream.deref_value().into_resource() else { continue };
-            let kind = borrow(&stream).map(|stream| stream.file().is_none().then_some(stream.origin.kind))?;
-            match kind {
-                Some(kind) => {
-                    vm.warning(format!("Cannot represent a stream of type {kind} as a select()able descriptor"))?
-                }
-                None => watched.push(Watched { set, key, stream }),
-            }
+            let Some(given) = stream.deref_value().into_resource() else { continue };
+            watched.extend(selectable(vm, &given)?.map(|selectable| Watched { set, key, given, selectable }));
         }
     }
     if watched.is_empty() {
@@ -50,73 +57,35 @@ fn stream_select(
     } else if seconds.is_none() && microseconds.is_some_and(|microseconds| microseconds != 0) {
         return Err(Error::argument(5, "must be null when argument #4 ($seconds) is null"));
     }
+    let whole = seconds.map(|seconds| not_negative(4, seconds)).transpose()?;
     let fraction = Duration::from_micros(not_negative(5, microseconds.unwrap_or(0))? as u64);
-    let wait = seconds
-        .map(|seconds| not_negative(4, seconds))
-        .transpose()?
-        .map(|seconds| Duration::from_secs(seconds as u64) + fraction);
     vm.flush_output()?;
 
     // Bytes that were read ahead can be had at once.
-    let opened: Vec<_> = watched.iter().map(|watched| watched.stream.state::<Open>()).collect();
-    let streams = || watched.iter().zip(&opened).filter_map(|(watched, open)| Some((watched, &open.as_ref()?.stream)));
-    let mut ready: Vec<&Watched> = streams()
-        .filter(|(watched, stream)| watched.set == 0 && !stream.unread().is_empty())
-        .map(|found| found.0)
-        .collect();
-    let mut outcome = Ok(0);
+    let has_input = |stream: &Resource| stream.state::<Open>().is_some_and(|open| open.stream.has_input());
+    let mut ready: Vec<_> = watched.iter().filter(|one| one.set == 0 && (has_input(&one.given) || has_input(&one.selectable))).collect();
     if ready.is_empty() {
-        let (polled, mut descriptors): (Vec<_>, Vec<_>) = streams()
-            .filter_map(|(watched, stream)| {
-                Some((watched, PollFd::from_borrowed_fd(stream.file()?.as_fd(), sets[watched.set].1)))
-            })
+        let opened: Vec<_> = watched.iter().map(|watched| watched.selectable.state::<Open>()).collect();
+        let (polled, mut descriptors): (Vec<_>, Vec<_>) = (watched.iter().zip(&opened))
+            .filter_map(|(one, open)| Some((one, PollFd::from_borrowed_fd(open.as_ref()?.stream.file()?.as_fd(), sets[one.set].1))))
             .unzip();
-        let poll = |time: Option<Duration>| {
-            Some(rustix::event::poll(&mut descriptors, time.and_then(|time| time.try_into().ok()).as_ref()))
-                .filter(|polled| !matches!(polled, Ok(0) | Err(rustix::io::Errno::INTR)))
-        };
-        outcome = vm.idle(wait, poll).unwrap_or(outcome);
-        let is_ready = |(watched, polled): &(&Watched, PollFd)| {
-            polled.revents().intersects(sets[watched.set].1)
-                || (watched.set < 2 && polled.revents().contains(PollFlags::ERR))
-        };
+        if let Err(error) = hathi_streams::poll(&mut descriptors, whole.map(|whole| Duration::from_secs(whole as u64) + fraction)) {
+            let highest = descriptors.iter().map(|polled| std::os::fd::AsRawFd::as_raw_fd(&polled.as_fd())).max().unwrap_or(0);
+            drop(descriptors);
+            drop(opened);
+            let code = error.raw_os_error().unwrap_or(0);
+            return vm.warning(format!("Unable to select [{code}]: {} (max_fd={highest})", describe(&error))).map(|()| None);
+        }
+        let failures = [PollFlags::ERR | PollFlags::HUP, PollFlags::ERR, PollFlags::empty()];
+        let is_ready = |(one, polled): &(&Watched, PollFd)| polled.revents().intersects(sets[one.set].1 | failures[one.set]);
         ready = polled.into_iter().zip(descriptors).filter(is_ready).map(|found| found.0).collect();
     }
-    drop(opened);
-    if let Err(error) = outcome {
-        return vm
-            .warning(format!("Unable to select [{}]: {}", error.raw_os_error(), describe(&error.into())))
-            .map(|()| None);
-    }
     for (set, (streams, _)) in sets.into_iter().enumerate().filter(|(_, (streams, _))| streams.tag().is_array()) {
-        vm.assign(
-            streams,
-            ready.iter().filter(|ready| ready.set == set).map(|ready| (&ready.key, &ready.stream)).collect::<Array>(),
-        )?;
+        vm.assign(streams, ready.iter().filter(|ready| ready.set == set).map(|ready| (&ready.key, &ready.given)).collect::<Array>())?;
     }
     Ok(Some(ready.len()))
 }
 
-#[php_function(or_false)]
-fn stream_socket_pair(vm: &mut Vm, domain: i64, r#type: i64, protocol: i64) -> Result<Option<Array>> {
-    let pair: std::io::Result<[OwnedFd; 2]> = match (domain, r#type, protocol) {
-        (STREAM_PF_UNIX, STREAM_SOCK_STREAM, 0) => UnixStream::pair().map(|(a, b)| [a.into(), b.into()]),
-        (STREAM_PF_UNIX, STREAM_SOCK_DGRAM, 0) => UnixDatagram::pair().map(|(a, b)| [a.into(), b.into()]),
-        _ => Err(rustix::io::Errno::OPNOTSUPP.into()),
-    };
-    match pair {
-        Ok(ends) => Ok(Some(
-            ends.into_iter()
-                .map(|end| Value::from(new_resource(vm, STREAM, Open::from(pipe_stream(end.into(), "r+")))))
-                .collect(),
-        )),
-        Err(error) => vm
-            .warning(format!("Failed to create sockets: [{}]: {}", error.raw_os_error().unwrap_or(0), describe(&error)))
-            .map(|()| None),
-    }
-}
-
 php_exports! {
-    functions: stream_select, stream_socket_pair;
-    constants: STREAM_PF_UNIX, STREAM_PF_INET = 2, STREAM_SOCK_STREAM, STREAM_SOCK_DGRAM, STREAM_IPPROTO_IP = 0;
+    functions: stream_select;
 }

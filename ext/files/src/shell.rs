@@ -43,6 +43,9 @@ fn putenv(vm: &mut Vm, assignment: &[u8]) -> Result<bool> {
     Ok(true)
 }
 
+/// The environment as `putenv` has left it.
+pub fn environment(vm: &mut Vm) -> Array { vm.state::<Environment>().0.clone() }
+
 /// A command that gets this VM's environment.
 pub fn program(vm: &mut Vm, name: &[u8]) -> Command {
     let mut command = Command::new(OsStr::from_bytes(name));

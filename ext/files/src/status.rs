@@ -10,17 +10,22 @@ use rustix::fs::{Access, FileType};
 use crate::handle::borrow;
 use crate::open::redirected;
 use crate::system::{as_path, or_warn, path_argument};
-use crate::user::registry::{self, STREAM_URL_STAT_LINK, STREAM_URL_STAT_QUIET, wrapper_for};
+use crate::filters::layer::unfiltered;
+use crate::user::paths;
+use crate::wrappers::{self, Handler};
 use crate::user::stream::UserStream;
+
+const STREAM_URL_STAT_LINK: i64 = 1;
+const STREAM_URL_STAT_QUIET: i64 = 2;
 
 const NAMES: [&str; 13] =
     ["dev", "ino", "mode", "nlink", "uid", "gid", "rdev", "size", "atime", "mtime", "ctime", "blksize", "blocks"];
 
 /// The fields of `stat`, in the order of their names.
-pub struct Status([i64; 13]);
+pub struct Status(pub [i64; 13]);
 
 impl Status {
-    fn of(status: &Metadata) -> Self {
+    pub fn of(status: &Metadata) -> Self {
         Self([
             status.dev() as i64,
             status.ino() as i64,
@@ -56,9 +61,7 @@ impl Status {
         let redirected = redirected(vm, filename);
         let filename = redirected.as_deref().unwrap_or(filename);
         let (path, is_link) = (as_path(filename), flags & STREAM_URL_STAT_LINK != 0);
-        let found = match wrapper_for(vm, filename, None)? {
-            Some(wrapper) => registry::status(vm, &wrapper, filename, flags)?,
-            None => if is_link { path.symlink_metadata() } else { path.metadata() }.ok().as_ref().map(Self::of),
+        let found = match wrappers::locate(vm, filename, 0)? { None => None, Some(Handler::User { class, .. }) => paths::status(vm, class, filename, flags)?, Some(Handler::BuiltIn(wrapper)) => wrapper.status(vm, filename)?, Some(Handler::Files) => if is_link { path.symlink_metadata() } else { path.metadata() }.ok().as_ref().map(Self::of),
         };
         if found.is_none() && flags & STREAM_URL_STAT_QUIET == 0 && !filename.is_empty() {
             let call = if is_link { "Lstat" } else { "stat" };
@@ -116,7 +119,7 @@ fn lstat(vm: &mut Vm, filename: &[u8]) -> Result<Option<Array>> {
 
 #[php_function(or_false)]
 pub fn fstat(vm: &mut Vm, stream: &Resource) -> Result<Option<Array>> {
-    if let Some(user) = UserStream::of(stream) {
+    let stream = &unfiltered(stream); if let Some(user) = UserStream::of(stream) {
         return Ok(user.status(vm)?.map(Status::into_array));
     }
     let stream = borrow(stream)?;
@@ -125,7 +128,7 @@ pub fn fstat(vm: &mut Vm, stream: &Resource) -> Result<Option<Array>> {
             let mode = if stream.mode().writes() { 0o100_666 } else { 0o100_444 };
             Some(Status([12, 0, mode, 1, 0, 0, -1, cursor.get_ref().len() as i64, 0, 0, 0, -1, -1]))
         }
-        _ => stream.file().and_then(|file| file.metadata().ok()).as_ref().map(Status::of),
+        Source::Device(device) => device.status().map(Status), _ => stream.file().and_then(|file| file.metadata().ok()).as_ref().map(Status::of),
     };
     Ok(status.map(Status::into_array))
 }
@@ -147,10 +150,8 @@ fn filetype(vm: &mut Vm, filename: &[u8]) -> Result<Option<&'static str>> {
 fn permits(vm: &mut Vm, filename: &[u8], access: Access) -> Result<bool> {
     let redirected = redirected(vm, filename);
     let filename = redirected.as_deref().unwrap_or(filename);
-    let Some(wrapper) = wrapper_for(vm, filename, None)? else {
-        return Ok(rustix::fs::access(as_path(filename), access).is_ok());
-    };
-    Ok(registry::status(vm, &wrapper, filename, STREAM_URL_STAT_QUIET)?.is_some_and(|status| {
+    if let Some(Handler::Files) = wrappers::registered(vm, filename) { return Ok(rustix::fs::access(as_path(filename), access).is_ok()); }
+    Ok(Status::quietly(vm, filename)?.is_some_and(|status| {
         let is_owner = status.field("uid") == rustix::process::getuid().as_raw().into();
         let is_member = status.field("gid") == rustix::process::getgid().as_raw().into();
         let granted = status.field("mode") >> if is_owner { 6 } else { 3 * i64::from(is_member) };
@@ -207,4 +208,5 @@ php_exports! {
     functions: fileatime, filectime, filegroup, fileinode, filemtime, fileowner, fileperms, filesize, filetype,
         file_exists, is_writable, is_writeable = is_writable, is_readable, is_executable, is_file, is_dir, is_link, stat,
         lstat, fstat, clearstatcache, disk_total_space, disk_free_space, diskfreespace = disk_free_space;
+    constants: STREAM_URL_STAT_LINK, STREAM_URL_STAT_QUIET;
 }

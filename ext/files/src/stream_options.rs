@@ -3,12 +3,14 @@
 use std::fs::File;
 use std::io::{self, IsTerminal};
 
+use hathi_streams::Source;
 use hathi_vm::prelude::*;
 use rustix::fs::{FlockOperation, OFlags, fcntl_getfl, fcntl_setfl};
 use rustix::io::Errno;
 
 use crate::handle::borrow;
-use crate::open::scheme;
+use crate::filters::layer::unfiltered;
+use crate::open::Open;
 use crate::user::stream::UserStream;
 
 const LOCK_SH: i64 = 1;
@@ -27,8 +29,7 @@ pub fn flock(
     vm: &mut Vm,
     stream: &Resource,
     operation: i64,
-    #[default(null)] would_block: Option<&Ref>,
-) -> Result<bool> {
+    #[default(null)] would_block: Option<&Ref>) -> Result<bool> { let stream = &unfiltered(stream);
     if let Some(user) = UserStream::of(stream).filter(|_| operation & LOCK_UN != 0) {
         return user.perform(vm, "stream_lock", [operation.into()]);
     }
@@ -48,7 +49,7 @@ pub fn flock(
 }
 
 fn synchronize(vm: &mut Vm, stream: &Resource, sync: fn(&File) -> io::Result<()>) -> Result<bool> {
-    let outcome = borrow(stream)?.file().map(sync);
+    let outcome = borrow(&unfiltered(stream))?.file().map(sync);
     outcome.map_or_else(|| vm.warning("Can't fsync this stream!").map(|()| false), |outcome| Ok(outcome.is_ok()))
 }
 
@@ -64,25 +65,16 @@ fn fdatasync(vm: &mut Vm, stream: &Resource) -> Result<bool> {
 
 #[php_function]
 fn stream_supports_lock(stream: &Resource) -> Result<bool> {
-    Ok(borrow(stream)?.file().is_some())
+    Ok(matches!(borrow(&unfiltered(stream))?.source(), Source::File(_)))
 }
 
 #[php_function]
 fn stream_isatty(stream: &Resource) -> Result<bool> {
-    Ok(borrow(stream)?.file().is_some_and(File::is_terminal))
+    Ok(borrow(&unfiltered(stream))?.file().is_some_and(File::is_terminal))
 }
 
 #[php_function]
-fn stream_is_local(vm: &mut Vm, #[ty("")] stream: &Value) -> Result<bool> {
-    let name = match stream.as_resource() {
-        Some(stream) => Str::new(&borrow(stream)?.origin.uri),
-        None => vm.to_str(stream)?,
-    };
-    Ok(!matches!(scheme(&name), Some(b"data" | b"http" | b"https" | b"ftp" | b"ftps")))
-}
-
-#[php_function]
-fn stream_set_blocking(vm: &mut Vm, stream: &Resource, enable: bool) -> Result<bool> {
+fn stream_set_blocking(vm: &mut Vm, stream: &Resource, enable: bool) -> Result<bool> { let stream = &unfiltered(stream); borrow(stream)?.socket().inspect(|socket| socket.wire.0.is_blocking.set(enable));
     if let Some(user) = UserStream::of(stream) {
         return user.set_option(vm, STREAM_OPTION_BLOCKING, [i64::from(enable).into(), Value::NULL]);
     }
@@ -120,13 +112,13 @@ pub fn stream_set_read_buffer(vm: &mut Vm, stream: &Resource, size: i64) -> Resu
 /// Only wrappers and sockets can time out.
 #[php_function]
 fn stream_set_timeout(vm: &mut Vm, stream: &Resource, seconds: i64, #[default(0)] microseconds: i64) -> Result<bool> {
-    if let Some(file) = borrow(stream)?.file() {
-        let wait = u64::try_from(seconds.saturating_mul(1_000_000).saturating_add(microseconds)).ok();
-        // A timeout of zero would mean none.
-        return Ok(socket2::SockRef::from(file)
-            .set_read_timeout(wait.map(|wait| std::time::Duration::from_micros(wait.max(1))))
-            .is_ok());
-    }
+let stream = &unfiltered(stream);
+ if let Some(socket) = borrow(stream)?.socket() {
+  let wait = u64::try_from(seconds.saturating_mul(1_000_000).saturating_add(microseconds)).ok();
+  socket.wire.0.patience.set(wait.map(std::time::Duration::from_micros));
+  socket.wire.0.timed_out.set(false);
+  return Ok(true);
+ }
     UserStream::of(stream).map_or(Ok(false), |user| {
         user.set_option(vm, STREAM_OPTION_READ_TIMEOUT, [seconds.into(), microseconds.into()])
     })
@@ -143,36 +135,37 @@ fn stream_set_chunk_size(stream: &Resource, size: i64) -> Result<usize> {
 
 #[php_function]
 fn stream_get_meta_data(stream: &Resource) -> Result<Array> {
-    let wrapper = UserStream::of(stream).map(|user| ("wrapper_data", user.wrapper.into()));
-    let stream = borrow(stream)?;
-    let is_blocking =
-        stream.file().is_none_or(|file| fcntl_getfl(file).is_ok_and(|flags| !flags.contains(OFlags::NONBLOCK)));
-    let origin = &stream.origin;
-    let state: [(_, Value); 3] = [
-        ("timed_out", (is_blocking && stream.would_have_blocked()).into()),
-        ("blocked", is_blocking.into()),
-        ("eof", stream.is_at_end().into()),
-    ];
-    Ok(Array::from_iter(
-        state
-            .into_iter()
-            .filter(|_| origin.kind != "TEMP")
-            .chain(wrapper)
-            .chain([
-                ("wrapper_type", origin.wrapper.into()),
-                ("stream_type", origin.kind.into()),
-                ("mode", origin.mode[..].into()),
-                ("unread_bytes", (stream.file().map_or(0, |_| stream.unread().len()) as i64).into()),
-                ("seekable", stream.is_seekable().into()),
-                ("uri", origin.uri[..].into()),
-            ])
-            .filter(|(name, value)| *name == "mode" || value.as_str().is_none_or(|text| !text.is_empty())),
-    ))
+ let real = unfiltered(stream);
+ let (is_blocking, timed_out, is_seekable) = {
+  let mut real = borrow(&real)?;
+  let is_seekable = real.is_seekable() || real.origin.kind == "user-space";
+  match real.socket() {
+   Some(socket) => (socket.wire.0.is_blocking.get(), socket.wire.0.timed_out.get(), false),
+   None => (real.file().is_none_or(|file| fcntl_getfl(file).is_ok_and(|flags| !flags.contains(OFlags::NONBLOCK))), false, is_seekable),
+  }
+ };
+ let Some(open) = stream.state::<Open>() else { return Ok(Array::new()) };
+ let (stream, mut fields) = (&open.stream, open.details.get().into_array().unwrap_or_default());
+ let origin = &stream.origin;
+ if !matches!(origin.kind, "TEMP" | "RFC2397") {
+  fields.set("timed_out", timed_out);
+  fields.set("blocked", is_blocking);
+  fields.set("eof", stream.is_at_end());
+ }
+ if open.wrapper_data.peek().is_set() { fields.set("wrapper_data", open.wrapper_data.get()); }
+ if !origin.wrapper.is_empty() { fields.set("wrapper_type", origin.wrapper); }
+ fields.set("stream_type", origin.kind);
+ fields.set("mode", &origin.mode[..]);
+ fields.set("unread_bytes", if matches!(stream.source(), Source::Memory(_) | Source::Device(_)) { 0 } else { stream.unread().len() });
+ fields.set("seekable", is_seekable);
+ if !origin.uri.is_empty() { fields.set("uri", &origin.uri[..]); }
+ Ok(fields)
 }
 
 php_exports! {
-    functions: flock, fsync, fdatasync, stream_supports_lock, stream_isatty, stream_is_local, stream_set_blocking,
-        stream_set_write_buffer, set_file_buffer = stream_set_write_buffer, stream_set_read_buffer,
+    functions: flock, fsync, fdatasync, stream_supports_lock, stream_isatty, stream_set_blocking,
+        socket_set_blocking = stream_set_blocking, socket_set_timeout = stream_set_timeout,
+        socket_get_status = stream_get_meta_data, stream_set_write_buffer, set_file_buffer = stream_set_write_buffer, stream_set_read_buffer,
         stream_set_timeout, stream_set_chunk_size, stream_get_meta_data;
     constants: LOCK_SH, LOCK_EX, LOCK_UN, LOCK_NB, STREAM_OPTION_BLOCKING, STREAM_OPTION_READ_BUFFER,
         STREAM_OPTION_WRITE_BUFFER, STREAM_OPTION_READ_TIMEOUT, STREAM_BUFFER_NONE, STREAM_BUFFER_LINE = 1,

@@ -8,11 +8,9 @@ use std::path::{Path, PathBuf};
 use hathi_vm::prelude::*;
 
 pub fn as_path(name: &[u8]) -> &Path {
-    Path::new(OsStr::from_bytes(
-        name.split_at_checked(7)
-            .filter(|(scheme, _)| scheme.eq_ignore_ascii_case(b"file://"))
-            .map_or(name, |(_, path)| path),
-    ))
+    let after = |start: &[u8]| name.get(..start.len()).filter(|found| found.eq_ignore_ascii_case(start)).map(|_| start.len());
+ let skipped = after(b"file://localhost/").map(|length| length - 1).or_else(|| after(b"file://"));
+ Path::new(OsStr::from_bytes(&name[skipped.unwrap_or(0)..]))
 }
 
 /// The path that argument number `position` names.

@@ -13,7 +13,10 @@ use crate::context;
 use crate::open::{Open, STREAM, new_resource, plain_stream};
 use crate::paths::basename;
 use crate::system::{as_path, describe, or_warn, path_argument, path_bytes};
-use crate::user::registry::{STREAM_META_ACCESS, STREAM_META_TOUCH, STREAM_REPORT_ERRORS, perform};
+use crate::wrappers::{Change, delegate};
+
+const STREAM_META_TOUCH: i64 = 1;
+const STREAM_META_ACCESS: i64 = 6;
 
 #[php_function]
 fn mkdir(
@@ -25,9 +28,9 @@ fn mkdir(
 ) -> Result<bool> {
     let path = path_argument(1, directory)?;
     context::check(vm, context)?;
-    let options = STREAM_REPORT_ERRORS | i64::from(recursive);
+    
     if let Some(done) =
-        perform(vm, directory, context, "mkdir", [directory.into(), permissions.into(), options.into()])?
+        delegate(vm, directory, context, Change::MakeDirectory { permissions, recursive })?
     {
         return Ok(done);
     }
@@ -39,7 +42,7 @@ fn mkdir(
 #[php_function]
 fn rmdir(vm: &mut Vm, directory: &[u8], #[default(null)] context: Option<&Resource>) -> Result<bool> {
     context::check(vm, context)?;
-    if let Some(done) = perform(vm, directory, context, "rmdir", [directory.into(), STREAM_REPORT_ERRORS.into()])? {
+    if let Some(done) = delegate(vm, directory, context, Change::RemoveDirectory)? {
         return Ok(done);
     }
     Ok(or_warn(vm, directory, fs::remove_dir(path_argument(1, directory)?))?.is_some())
@@ -48,7 +51,7 @@ fn rmdir(vm: &mut Vm, directory: &[u8], #[default(null)] context: Option<&Resour
 #[php_function]
 fn unlink(vm: &mut Vm, filename: &[u8], #[default(null)] context: Option<&Resource>) -> Result<bool> {
     context::check(vm, context)?;
-    if let Some(done) = perform(vm, filename, context, "unlink", [filename.into()])? {
+    if let Some(done) = delegate(vm, filename, context, Change::Unlink)? {
         return Ok(done);
     }
     Ok(or_warn(vm, filename, fs::remove_file(path_argument(1, filename)?))?.is_some())
@@ -58,7 +61,7 @@ fn unlink(vm: &mut Vm, filename: &[u8], #[default(null)] context: Option<&Resour
 fn rename(vm: &mut Vm, from: &[u8], to: &[u8], #[default(null)] context: Option<&Resource>) -> Result<bool> {
     context::check(vm, context)?;
     let (source, target) = (path_argument(1, from)?, path_argument(2, to)?);
-    if let Some(done) = perform(vm, from, context, "rename", [from.into(), to.into()])? {
+    if let Some(done) = delegate(vm, from, context, Change::Rename(to))? {
         return Ok(done);
     }
     let moved = match fs::rename(source, target) {
@@ -88,8 +91,8 @@ fn readlink(vm: &mut Vm, path: &[u8]) -> Result<Option<Vec<u8>>> {
 
 #[php_function]
 fn chmod(vm: &mut Vm, filename: &[u8], permissions: i64) -> Result<bool> {
-    let arguments = [filename.into(), STREAM_META_ACCESS.into(), permissions.into()];
-    if let Some(done) = perform(vm, filename, None, "stream_metadata", arguments)? {
+    
+    if let Some(done) = delegate(vm, filename, None, Change::Metadata(STREAM_META_ACCESS, permissions.into()))? {
         return Ok(done);
     }
     Ok(or_warn(vm, b"", fs::set_permissions(path_argument(1, filename)?, Permissions::from_mode(permissions as u32)))?
@@ -125,7 +128,7 @@ fn touch(
     }
     let times: Array = [mtime, atime.or(mtime)].into_iter().flatten().map(Value::int).collect();
     if let Some(done) =
-        perform(vm, filename, None, "stream_metadata", [filename.into(), STREAM_META_TOUCH.into(), times.into()])?
+        delegate(vm, filename, None, Change::Metadata(STREAM_META_TOUCH, times.into()))?
     {
         return Ok(done);
     }
@@ -174,11 +177,12 @@ fn tempnam(vm: &mut Vm, directory: &[u8], prefix: &[u8]) -> Result<Option<Vec<u8
 #[php_function(or_false)]
 fn tmpfile(vm: &mut Vm) -> Option<Resource> {
     let (file, path) = create_temporary(&sys_get_temp_dir(vm), b"php")?.into_parts();
-    let stream = plain_stream(file, b"r+b", path.as_os_str().as_bytes()).ok()?;
+    let stream = plain_stream(file, b"r+b", path.as_os_str().as_bytes());
     Some(new_resource(vm, STREAM, Open::from(stream.keeping(path))))
 }
 
 php_exports! {
     functions: mkdir, rmdir, unlink, rename, symlink, link, readlink, linkinfo, chmod, umask, touch, sys_get_temp_dir, tempnam, tmpfile;
+    constants: STREAM_META_TOUCH, STREAM_META_ACCESS;
     settings: #[system] "sys_temp_dir";
 }

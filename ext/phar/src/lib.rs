@@ -1,11 +1,18 @@
-//! The `Phar` extension: reading and running archives in the phar format. It does not write them.
+//! The `Phar` extension. An archive is held in memory, and its file is written anew after each change.
 
 mod archive;
-mod class;
-mod location;
+mod classes;
+mod compression;
+mod formats;
+mod loaded;
+mod names;
+mod scripts;
+mod signature;
 mod wrapper;
 
 use hathi_vm::prelude::*;
-pub use location::resolve_include;
+pub use scripts::{resolve_include, runnable};
+pub use wrapper::PharWrapper;
 
-pub static EXTENSION: Extension = Extension { name: "Phar", parts: &[class::EXPORTS, wrapper::EXPORTS] };
+pub static EXTENSION: Extension =
+    Extension { name: "Phar", parts: &[classes::EXPORTS, classes::entry::EXPORTS, loaded::EXPORTS] };

@@ -10,6 +10,8 @@ mod interfaces;
 mod iterators;
 mod structures;
 
+pub use files::info::new_info;
+
 use hathi_vm::prelude::*;
 
 pub static EXTENSION: Extension = Extension {

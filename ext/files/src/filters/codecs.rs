@@ -5,16 +5,18 @@ use hathi_ext_strings::{base64_decode, base64_encode, quoted_printable_decode, s
 use hathi_ext_zlib::{Engine, Flush, Settings, ZLIB_ENCODING_RAW};
 use hathi_vm::prelude::*;
 
+use super::Pass;
+
 /// Converts what it can of the bytes so far and leaves the rest, unless the stream is closing.
-pub type Codec = Box<dyn FnMut(&mut Vec<u8>, bool) -> Result<Vec<u8>, &'static str>>;
+pub type Codec = Box<dyn FnMut(&mut Vec<u8>, Pass) -> Result<Vec<u8>, &'static str>>;
 
 pub const NAMES: [&str; 7] =
     ["zlib.*", "convert.iconv.*", "string.rot13", "string.toupper", "string.tolower", "convert.*", "dechunk"];
 const INVALID: &str = "invalid byte sequence";
 
 /// Takes all but the last `kept` bytes, or all if closing.
-fn take(held: &mut Vec<u8>, kept: usize, is_closing: bool) -> Vec<u8> {
-    held.drain(..held.len() - if is_closing { 0 } else { kept }).collect()
+fn take(held: &mut Vec<u8>, kept: usize, pass: Pass) -> Vec<u8> {
+    held.drain(..held.len() - if pass == Pass::Closing { 0 } else { kept }).collect()
 }
 
 fn bytewise(change: fn(&[u8]) -> Vec<u8>) -> Codec {
@@ -71,7 +73,7 @@ fn quoted_printable(mut lines: Lines, is_binary: bool) -> Codec {
 }
 
 /// HTTP's chunked transfer coding. From a malformed chunk on, bytes pass unchanged.
-fn dechunk(held: &mut Vec<u8>, is_closing: bool) -> Result<Vec<u8>, &'static str> {
+fn dechunk(held: &mut Vec<u8>, pass: Pass) -> Result<Vec<u8>, &'static str> {
     let mut out = Vec::new();
     while let Some(end) = held.iter().position(|&byte| byte == b'\n') {
         let digits = held.iter().take_while(|byte| byte.is_ascii_hexdigit()).count();
@@ -82,20 +84,21 @@ fn dechunk(held: &mut Vec<u8>, is_closing: bool) -> Result<Vec<u8>, &'static str
                 *held = b"0\n".into();
                 return Ok(out);
             }
-            Some(size) if size < held.len() - end || is_closing => {
+            Some(size) if size < held.len() - end || pass == Pass::Closing => {
                 out.extend(held.drain(..held.len().min(size.saturating_add(end + 1))).skip(end + 1));
             }
             Some(_) => break,
         }
     }
-    out.extend(take(held, held.len(), is_closing));
+    out.extend(take(held, held.len(), pass));
     Ok(out)
 }
 
-pub fn zlib(mut engine: Engine, flush: Flush) -> Codec {
-    Box::new(move |held, is_closing| match std::mem::take(held) {
+/// `usual` is how it flushes after each piece, and `asked` how it does when the stream is flushed.
+pub fn zlib(mut engine: Engine, usual: Flush, asked: Flush) -> Codec {
+    Box::new(move |held, pass| match std::mem::take(held) {
         _ if engine.has_ended() => Ok(Vec::new()),
-        bytes => engine.run(&bytes, if is_closing { Flush::FINISH } else { flush }, usize::MAX),
+        bytes => engine.run(&bytes, match pass { Pass::Normal => usual, Pass::Flushing => asked, Pass::Closing => Flush::FINISH }, usize::MAX),
     })
 }
 
@@ -113,13 +116,13 @@ fn zlib_filter(vm: &mut Vm, compresses: bool, params: &Value) -> Result<Option<C
     let widest = if compresses { 31 } else { 47 };
     let window = option(named("window"), ZLIB_ENCODING_RAW, -15..=widest, "Invalid parameter given for window size")?;
     if !compresses {
-        return Ok(Engine::decompressor(window, b"").map(|engine| zlib(engine, Flush::SYNC)));
+        return Ok(Engine::decompressor(window, b"").map(|engine| zlib(engine, Flush::SYNC, Flush::SYNC)));
     }
     let memory = option(named("memory"), 9, 1..=9, "Invalid parameter given for memory level")? as i32;
     let level = named("level").or(Number::of(params).map(Value::from));
     let level = option(level, -1, -1..=9, "Invalid compression level specified.")?;
     Ok(Engine::compressor(Settings { memory, ..Settings::new(window, level) }, b"")
-        .map(|engine| zlib(engine, Flush::NONE)))
+        .map(|engine| zlib(engine, Flush::NONE, Flush::SYNC)))
 }
 
 pub fn named(vm: &mut Vm, name: &[u8], params: &Value) -> Result<Option<Codec>> {
@@ -130,24 +133,24 @@ pub fn named(vm: &mut Vm, name: &[u8], params: &Value) -> Result<Option<Codec>> 
         b"string.tolower" => bytewise(<[u8]>::to_ascii_lowercase),
         b"convert.base64-encode" => {
             let mut lines = Lines::from_options(vm, &options)?;
-            Box::new(move |held, is_closing| {
-                let (text, mut out) = (base64_encode(&take(held, held.len() % 3, is_closing)), Vec::new());
+            Box::new(move |held, pass| {
+                let (text, mut out) = (base64_encode(&take(held, held.len() % 3, pass)), Vec::new());
                 text.as_bytes().chunks(4).for_each(|group| lines.write(&mut out, group, b""));
                 Ok(out)
             })
         }
-        b"convert.base64-decode" => Box::new(|held, is_closing| {
+        b"convert.base64-decode" => Box::new(|held, pass| {
             held.retain(|byte| byte.is_ascii_alphanumeric() || b"+/=".contains(byte));
-            base64_decode(&take(held, held.len() % 4, is_closing), true).ok_or(INVALID)
+            if held.starts_with(b"=") { return Err(INVALID); } base64_decode(&take(held, held.len() % 4, pass), true).ok_or(INVALID)
         }),
         b"convert.quoted-printable-encode" => {
             let is_binary = options.get("binary").is_some_and(|flag| hathi_ops::to_bool(&flag));
             quoted_printable(Lines::from_options(vm, &options)?, is_binary)
         }
-        b"convert.quoted-printable-decode" => Box::new(|held, is_closing| {
+        b"convert.quoted-printable-decode" => Box::new(|held, pass| {
             let unfinished =
                 held.iter().rev().take(2).position(|&byte| byte == b'=').map_or(0, |distance| distance + 1);
-            Ok(quoted_printable_decode(&take(held, unfinished, is_closing)))
+            Ok(quoted_printable_decode(&take(held, unfinished, pass)))
         }),
         b"dechunk" => Box::new(dechunk),
         b"zlib.deflate" => return zlib_filter(vm, true, params),
@@ -159,12 +162,12 @@ pub fn named(vm: &mut Vm, name: &[u8], params: &Value) -> Result<Option<Codec>> 
                 return Ok(None);
             };
             // The last few bytes may be the start of a character.
-            Box::new(move |held, is_closing| {
-                let mut tails = 0..=if is_closing { 0 } else { held.len().min(3) };
+            Box::new(move |held, pass| {
+                let mut tails = 0..=if pass == Pass::Closing { 0 } else { held.len().min(3) };
                 let (kept, out) = tails
                     .find_map(|kept| Some((kept, converter.convert(&held[..held.len() - kept])?)))
                     .ok_or("invalid multibyte sequence")?;
-                take(held, kept, false);
+                take(held, kept, Pass::Normal);
                 Ok(out)
             })
         }

@@ -1,177 +1,184 @@
 //! The object that stands between a filtered stream's resource and its real stream.
 
+use hathi_streams::{Source, Stream};
 use hathi_vm::prelude::*;
 
-use super::End;
+use super::{End, Pass};
 use crate::handle::{self, borrow, read_with};
-use crate::user::stream::{UserStream, interpose};
+use crate::open::{Open, STREAM, new_resource, pinned};
 
-const READ: usize = 0;
+pub const READ: usize = 0;
 pub const WRITE: usize = 1;
 
+/// Being an object, it can finish its filters when the stream is freed.
 #[derive(Default, Trace)]
-pub struct Layer {
+#[trace(finalizer = is_open)]
+struct Layer {
     inner: Slot,
     /// The filter resources for reading and for writing. Removed ones are closed, and pass bytes on.
     chains: Vec<Vec<Slot>>,
-    /// Filtered bytes that have not been read.
-    ready: Vec<u8>,
-    has_ended: bool,
-}
-
-/// The layer that has a filter, and the filter's chain and place in it.
-fn layer_of(filter: &Resource) -> Option<(Object, usize, usize)> {
-    Resource::all().iter().filter_map(|stream| Some(UserStream::of(stream)?.wrapper)).find_map(|layer| {
-        let is_filter = |slot: &Slot| slot.peek().as_resource().is_some_and(|other| other.id() == filter.id());
-        let place = |chain: usize| {
-            Some((chain, layer.state_cell::<Layer>()?.borrow().chains[chain].iter().position(is_filter)?))
-        };
-        place(READ).or(place(WRITE)).map(|(chain, index)| (layer, chain, index))
-    })
+    was_written: bool,
 }
 
 #[php_class(name = "Hathi\\FilterLayer", final, uncloneable, not_serializable, strict_properties)]
 impl Layer {
-    #[php(skip)]
-    pub fn add(vm: &mut Vm, stream: &Resource, chain: usize, filter: &Resource, end: End) -> Result<()> {
-        let existing =
-            UserStream::of(stream).map(|user| user.wrapper).filter(|wrapper| wrapper.state_cell::<Self>().is_some());
-        let layer = match existing {
-            Some(layer) => layer,
-            None => {
-                let class = vm.builtin_class("Hathi\\FilterLayer");
-                let layer = vm.instantiate(class)?;
-                let inner = Slot::new(interpose(vm, stream, &layer)?);
-                *layer.state_mut() = Self { inner, chains: vec![Vec::new(), Vec::new()], ..Self::default() };
-                layer
-            }
-        };
-        let filters = &mut layer.state_mut::<Self>().chains[chain];
-        filters.insert(if let End::First = end { 0 } else { filters.len() }, Slot::new(filter));
-        Ok(())
+    fn is_open(&self) -> bool {
+        self.inner.peek().is_set()
     }
 
-    /// Gets out what a filter holds back, before it is removed.
-    #[php(skip)]
-    pub fn drain(vm: &mut Vm, filter: &Resource) -> Result<()> {
-        let Some((layer, chain, index)) = layer_of(filter) else { return Ok(()) };
-        let rest = super::run(vm, filter, &Self::inner(&layer)?.into(), b"", true)?.unwrap_or_default();
-        Self::pass(vm, &layer, chain, index + 1, rest, false).map(drop)
+    #[php(hook)]
+    fn destroy(vm: &mut Vm, this: &Object) -> Result<()> {
+        let Some(inner) = this.state::<Self>().inner.get().into_resource() else { return Ok(()) };
+        Filtered { outer: inner.clone(), layer: this.clone(), inner }.close(vm)
+    }
+}
+
+/// A stream with filters.
+pub struct Filtered {
+    outer: Resource,
+    layer: Object,
+    inner: Resource,
+}
+
+/// The stream under any filters, which is the one that has a descriptor, a status and options.
+pub fn unfiltered(stream: &Resource) -> Resource {
+    Filtered::of(stream).map_or_else(|| stream.clone(), |filtered| filtered.inner)
+}
+
+impl Filtered {
+    #[inline]
+    pub fn of(stream: &Resource) -> Option<Self> {
+        let layer = stream.state::<Open>()?.holder.get().into_object()?;
+        let inner = layer.state_cell::<Layer>()?.borrow().inner.get().into_resource()?;
+        Some(Self { outer: stream.clone(), layer, inner })
     }
 
-    #[php(skip)]
-    fn inner(this: &Object) -> Result<Resource> {
-        this.state::<Self>().inner.get().into_resource().ok_or_else(|| Error::error("The layer has no stream"))
-    }
-
-    #[php(skip)]
-    fn filters(this: &Object, chain: usize) -> Vec<Resource> {
-        this.state::<Self>()
-            .chains
-            .get(chain)
-            .into_iter()
-            .flatten()
-            .filter_map(|slot| slot.get().into_resource())
-            .collect()
-    }
-
-    /// Sends bytes along a chain from its filter number `first`, and says whether all went well.
-    #[php(skip)]
-    fn pass(
-        vm: &mut Vm,
-        this: &Object,
-        chain: usize,
-        first: usize,
-        mut bytes: Vec<u8>,
-        is_closing: bool,
-    ) -> Result<bool> {
-        let inner = Self::inner(this)?;
-        for filter in Self::filters(this, chain).iter().skip(first) {
-            if !bytes.is_empty() || is_closing {
-                let Some(filtered) = super::run(vm, filter, &Value::from(&inner), &bytes, is_closing)? else {
-                    return Ok(false);
-                };
-                bytes = filtered;
-            }
+    /// Moves the real stream into a layer, unless it is in one.
+    fn over(vm: &mut Vm, stream: &Resource) -> Result<Self> {
+        if let Some(filtered) = Self::of(stream) {
+            return Ok(filtered);
         }
-        if chain == WRITE {
-            return Ok(handle::write(vm, &inner, &bytes)?.is_some());
+        let class = vm.builtin_class("Hathi\\FilterLayer");
+        let layer = vm.instantiate(class)?;
+        let mut front = borrow(stream).map(|real| Stream::new(Source::Delegated, real.mode(), real.origin.clone()))?;
+        borrow(stream).map(|mut real| front.take_over(&mut real))?;
+        let mut moved = Open { holder: Slot::new(&layer), ..front.into() };
+        if let Some(mut open) = stream.state_mut::<Open>() {
+            std::mem::swap(&mut open.stream, &mut moved.stream);
+            let holder = open.holder.replace(moved.holder.take());
+            moved.holder.set(holder);
         }
-        this.state_mut::<Self>().ready.append(&mut bytes);
+        let inner = new_resource(vm, STREAM, moved);
+        *layer.state_mut() = Layer { inner: Slot::new(&inner), chains: vec![Vec::new(), Vec::new()], was_written: false };
+        Ok(Self { outer: stream.clone(), layer, inner })
+    }
+
+    /// Adds a filter, and says whether it could take the bytes that were read ahead.
+    pub fn add(vm: &mut Vm, stream: &Resource, chain: usize, filter: &Resource, end: End) -> Result<bool> {
+        let this = Self::over(vm, stream)?;
+        let ahead = Str::new(if chain == READ && end == End::Last { borrow(stream)?.unread().to_vec() } else { Vec::new() }.as_slice());
+        if !ahead.is_empty() {
+            let Some(filtered) = pinned(stream, || super::run(vm, filter, stream, &ahead, Pass::Normal))? else {
+                return vm.warning("Filter failed to process pre-buffered data").map(|()| false);
+            };
+            borrow(stream)?.replace_unread(filtered);
+        }
+        let filters = &mut this.layer.state_mut::<Layer>().chains[chain];
+        filters.insert(if end == End::First { 0 } else { filters.len() }, Slot::new(filter));
         Ok(true)
     }
 
-    #[php(name = "stream_read", or_false)]
-    fn read(vm: &mut Vm, this: &Object, count: i64) -> Result<Option<Vec<u8>>> {
-        let inner = Self::inner(this)?;
-        while this.state::<Self>().ready.is_empty() && !this.state::<Self>().has_ended {
-            let Some(bytes) = read_with(vm, &inner, |stream| stream.read(stream.chunk_size))? else { return Ok(None) };
-            let has_ended = borrow(&inner)?.is_at_end();
-            this.state_mut::<Self>().has_ended = has_ended;
-            if !Self::pass(vm, this, READ, 0, bytes.to_vec(), has_ended)? {
-                this.state_mut::<Self>().has_ended = true;
-                return Ok(None);
-            } else if bytes.is_empty() {
-                break;
+    /// Gets out what a filter holds back, before it is removed, and says whether that worked.
+    pub fn drain(vm: &mut Vm, filter: &Resource) -> Result<bool> {
+        for this in Resource::all().iter().filter_map(Self::of) {
+            for chain in [READ, WRITE] {
+                let Some(index) = this.filters(chain).iter().position(|other| other == filter) else { continue };
+                let Some(rest) = super::run(vm, filter, &this.outer, b"", Pass::Closing)? else { return Ok(false) };
+                let Some(rest) = this.pass(vm, chain, index + 1, rest, Pass::Normal)? else { return Ok(false) };
+                if chain == READ {
+                    borrow(&this.outer)?.supply(&rest, false);
+                } else {
+                    handle::write(vm, &this.inner, &rest)?;
+                }
             }
         }
-        let ready = &mut this.state_mut::<Self>().ready;
-        Ok(Some(ready.drain(..ready.len().min(count as usize)).collect()))
+        Ok(true)
     }
 
-    #[php(name = "stream_eof")]
-    fn eof(this: &Object) -> bool {
-        this.state::<Self>().has_ended && this.state::<Self>().ready.is_empty()
+    fn filters(&self, chain: usize) -> Vec<Resource> {
+        self.layer.state::<Layer>().chains[chain].iter().filter_map(|slot| slot.get().into_resource()).collect()
     }
 
-    #[php(name = "stream_write", or_false)]
-    fn write(vm: &mut Vm, this: &Object, data: &[u8]) -> Result<Option<usize>> {
-        Ok(Self::pass(vm, this, WRITE, 0, data.to_vec(), false)?.then_some(data.len()))
+    /// Sends bytes along a chain from its filter number `first`; `None` if a filter fails.
+    fn pass(&self, vm: &mut Vm, chain: usize, first: usize, mut bytes: Vec<u8>, pass: Pass) -> Result<Option<Vec<u8>>> {
+        for filter in self.filters(chain).iter().skip(first) {
+            if !bytes.is_empty() || pass != Pass::Normal {
+                let Some(filtered) = pinned(&self.outer, || super::run(vm, filter, &self.outer, &bytes, pass))? else { return Ok(None) };
+                bytes = filtered;
+            }
+        }
+        Ok(Some(bytes))
     }
 
-    #[php(name = "stream_seek")]
-    fn seek(vm: &mut Vm, this: &Object, offset: i64, whence: i64) -> Result<bool> {
-        let has_moved = handle::fseek(vm, &Self::inner(this)?, offset, whence)? == 0;
+    /// Reads until some bytes have come through the filters, and says whether that worked.
+    pub fn pull(&self, vm: &mut Vm) -> Result<bool> {
+        loop {
+            let Some(bytes) = read_with(vm, &self.inner, |stream| stream.read(stream.chunk_size))? else { return Ok(false) };
+            let has_ended = borrow(&self.inner)?.is_at_end();
+            let filtered = self.pass(vm, READ, 0, bytes.to_vec(), if has_ended { Pass::Closing } else { Pass::Normal })?;
+            let Some(filtered) = filtered else {
+                borrow(&self.outer)?.supply(b"", true);
+                return Ok(false);
+            };
+            if has_ended || bytes.is_empty() || !filtered.is_empty() {
+                borrow(&self.outer)?.supply(&filtered, has_ended);
+                return Ok(true);
+            }
+        }
+    }
+
+    fn push(&self, vm: &mut Vm, bytes: &[u8], pass: Pass) -> Result<bool> {
+        self.layer.state_mut::<Layer>().was_written = pass == Pass::Normal;
+        let Some(filtered) = self.pass(vm, WRITE, 0, bytes.to_vec(), pass)? else { return Ok(false) };
+        Ok(handle::write(vm, &self.inner, &filtered)?.is_some())
+    }
+
+    pub fn write(&self, vm: &mut Vm, bytes: &[u8]) -> Result<Option<usize>> {
+        let (position, has_read_ahead) = borrow(&self.outer).map(|stream| (stream.position(), !stream.unread().is_empty()))?;
+        if has_read_ahead && borrow(&self.inner)?.is_seekable() {
+            self.seek(vm, position as i64, handle::SEEK_SET)?;
+        }
+        let is_written = self.push(vm, bytes, Pass::Normal)?;
+        borrow(&self.outer)?.count_written(if is_written { bytes.len() } else { 0 });
+        Ok(is_written.then_some(bytes.len()))
+    }
+
+    pub fn flush(&self, vm: &mut Vm) -> Result<bool> {
+        Ok(self.push(vm, b"", Pass::Flushing)? && handle::fflush(vm, &self.inner)?)
+    }
+
+    pub fn seek(&self, vm: &mut Vm, offset: i64, whence: i64) -> Result<bool> {
+        if !self.filters(WRITE).is_empty() {
+            self.flush(vm)?;
+        }
+        let position = borrow(&self.outer)?.position() as i64;
+        let (offset, whence) = if whence == handle::SEEK_CUR { (position.wrapping_add(offset), handle::SEEK_SET) } else { (offset, whence) };
+        let has_moved = handle::fseek(vm, &self.inner, offset, whence)? == 0;
         if has_moved {
-            let mut layer = this.state_mut::<Self>();
-            (layer.ready, layer.has_ended) = (Vec::new(), false);
+            let position = borrow(&self.inner)?.position();
+            borrow(&self.outer)?.moved_to(position);
         }
         Ok(has_moved)
     }
 
-    #[php(name = "stream_tell")]
-    fn tell(this: &Object) -> Result<i64> {
-        Ok(borrow(&Self::inner(this)?)?.position() as i64)
-    }
-
-    #[php(name = "stream_flush")]
-    fn flush(vm: &mut Vm, this: &Object) -> Result<bool> {
-        handle::fflush(vm, &Self::inner(this)?)
-    }
-
-    #[php(name = "stream_truncate")]
-    fn truncate(vm: &mut Vm, this: &Object, size: i64) -> Result<bool> {
-        handle::ftruncate(vm, &Self::inner(this)?, size)
-    }
-
-    #[php(name = "stream_lock")]
-    fn lock(vm: &mut Vm, this: &Object, operation: i64) -> Result<bool> {
-        crate::stream_options::flock(vm, &Self::inner(this)?, operation, None)
-    }
-
-    #[php(name = "stream_stat", or_false)]
-    fn stat(vm: &mut Vm, this: &Object) -> Result<Option<Array>> {
-        crate::status::fstat(vm, &Self::inner(this)?)
-    }
-
-    #[php(name = "stream_close")]
-    fn close(vm: &mut Vm, this: &Object) -> Result<()> {
-        Self::pass(vm, this, WRITE, 0, Vec::new(), true)?;
-        [READ, WRITE]
-            .into_iter()
-            .flat_map(|chain| Self::filters(this, chain))
-            .try_for_each(|filter| super::close(vm, &filter))?;
-        handle::fclose(vm, &Self::inner(this)?).map(drop)
+    pub fn close(&self, vm: &mut Vm) -> Result<()> {
+        self.layer.state_mut::<Layer>().inner.take();
+        if self.inner.is_closed() {
+            return Ok(());
+        }
+        let finished = self.push(vm, b"", Pass::Closing);
+        [READ, WRITE].into_iter().flat_map(|chain| self.filters(chain)).try_for_each(|filter| super::close(vm, &filter))?;
+        finished.and(handle::close(vm, &self.inner))
     }
 }
 

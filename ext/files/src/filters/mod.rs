@@ -1,7 +1,6 @@
 //! Stream filters.
 //!
-//! The first filter on a stream moves the real stream into a [`layer::Layer`], which then serves
-//! the resource as a wrapper written in PHP would.
+//! The first filter on a stream moves the real stream into a [`layer`], which then serves the resource.
 
 pub mod codecs;
 pub mod layer;
@@ -10,7 +9,7 @@ pub mod user;
 use hathi_vm::prelude::*;
 
 use self::codecs::Codec;
-use self::layer::Layer;
+use self::layer::Filtered;
 use crate::handle::borrow;
 use crate::open::new_resource;
 
@@ -31,20 +30,22 @@ struct Filter {
 }
 
 /// Passes bytes through one filter; `None` if it fails.
-fn run(vm: &mut Vm, filter: &Resource, stream: &Value, bytes: &[u8], is_closing: bool) -> Result<Option<Vec<u8>>> {
+fn run(vm: &mut Vm, filter: &Resource, stream: &Resource, bytes: &[u8], pass: Pass) -> Result<Option<Vec<u8>>> {
     let Some(mut filter) = filter.state_mut::<Filter>() else { return Ok(Some(bytes.to_vec())) };
     if let Some(object) = filter.object.get().into_object() {
         drop(filter);
-        return user::run(vm, &object, stream, bytes, is_closing);
+        return user::run(vm, &object, stream, bytes, pass == Pass::Closing);
     }
     let Filter { name, codec, held, .. } = &mut *filter;
     held.extend_from_slice(bytes);
     let outcome = codec
         .as_mut()
-        .map_or(Ok(Vec::new()), |codec| codec(held, is_closing))
-        .map_err(|complaint| format!("Stream filter ({name}): {complaint}"));
-    drop(filter);
-    outcome.map(Some).or_else(|complaint| vm.warning(complaint).map(|()| None))
+        .map_or(Ok(Vec::new()), |codec| codec(held, pass)); let name = name.clone(); drop(filter);
+ match outcome {
+  Ok(bytes) => Ok(Some(bytes)),
+  Err(complaint) if name.starts_with(b"zlib") => vm.notice(format!("zlib: {complaint}")).map(|()| None),
+  Err(complaint) => vm.warning(format!("{} ({name}): {complaint}", if name.starts_with(b"convert.iconv") { "iconv stream filter" } else { "Stream filter" })).map(|()| None),
+ }
 }
 
 fn close(vm: &mut Vm, filter: &Resource) -> Result<()> {
@@ -55,21 +56,22 @@ fn close(vm: &mut Vm, filter: &Resource) -> Result<()> {
 
 fn create(vm: &mut Vm, name: &Str, params: Option<&Value>) -> Result<Option<Resource>> {
     let codec = codecs::named(vm, name, &params.into())?;
-    let object = if codec.is_none() { user::create(vm, name, params)? } else { None };
-    if codec.is_none() && object.is_none() {
-        return vm.warning(format!("Unable to create or locate filter \"{name}\"")).map(|()| None);
-    }
-    let filter = Filter { object: Slot::new(object), name: name.clone(), codec, held: Vec::new() };
+    let object = if codec.is_none() { user::create(vm, name, params) } else { Ok(None) }; if codec.is_none() && !matches!(object, Ok(Some(_))) { return vm.warning(format!("Unable to create or locate filter \"{name}\"")).and(object.map(|_| None)); }
+    let filter = Filter { object: Slot::new(object?), name: name.clone(), codec, held: Vec::new() };
     Ok(Some(new_resource(vm, "stream filter", filter)))
 }
 
 pub fn attach_for_writing(vm: &mut Vm, stream: &Resource, codec: Codec) -> Result<()> {
     let filter = Filter { object: Slot::default(), name: Str::empty(), codec: Some(codec), held: Vec::new() };
     let filter = new_resource(vm, "stream filter", filter);
-    Layer::add(vm, stream, layer::WRITE, &filter, End::Last)
+    Filtered::add(vm, stream, layer::WRITE, &filter, End::Last).map(drop)
 }
 
-#[derive(Clone, Copy)]
+/// Why bytes are sent through a filter.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Pass { Normal, Flushing, Closing }
+
+#[derive(Clone, Copy, PartialEq)]
 pub enum End {
     First,
     Last,
@@ -88,7 +90,7 @@ pub fn attach(
     for (chain, flag) in [STREAM_FILTER_READ, STREAM_FILTER_WRITE].into_iter().enumerate() {
         if mode & flag != 0 || (mode & STREAM_FILTER_ALL == 0 && usable[chain]) {
             let Some(filter) = create(vm, name, params)? else { return Ok(None) };
-            Layer::add(vm, stream, chain, &filter, end)?;
+            if !Filtered::add(vm, stream, chain, &filter, end)? { return close(vm, &filter).map(|()| None); }
             attached = Some(filter);
         }
     }
@@ -124,7 +126,7 @@ fn stream_filter_remove(vm: &mut Vm, stream_filter: &Resource) -> Result<bool> {
             "stream_filter_remove(): supplied resource is not a valid stream filter resource",
         ));
     }
-    Layer::drain(vm, stream_filter)?;
+    if !Filtered::drain(vm, stream_filter)? { return vm.warning("Unable to flush filter, not removing").map(|()| false); }
     close(vm, stream_filter).map(|()| true)
 }
 

@@ -16,8 +16,9 @@ const PSFS_PASS_ON: i64 = 2;
 #[derive(Default)]
 struct Registry(Array);
 
+/// Each bucket has the id of its resource, or zero before it has one.
 #[derive(Default, Trace)]
-struct Brigade(VecDeque<Str>);
+struct Brigade(VecDeque<(i64, Str)>);
 
 struct UserFilter;
 
@@ -64,24 +65,23 @@ pub fn create(vm: &mut Vm, name: &Str, params: Option<&Value>) -> Result<Option<
     Ok(ask(vm, &filter, "oncreate", [])?.is_none_or(|answer| answer.as_bool() != Some(false)).then_some(filter))
 }
 
-pub fn run(vm: &mut Vm, filter: &Object, stream: &Value, bytes: &[u8], is_closing: bool) -> Result<Option<Vec<u8>>> {
-    let incoming = Brigade((!bytes.is_empty()).then(|| Str::new(bytes)).into_iter().collect());
+pub fn run(vm: &mut Vm, filter: &Object, stream: &Resource, bytes: &[u8], is_closing: bool) -> Result<Option<Vec<u8>>> {
+    let incoming = Brigade((!bytes.is_empty()).then(|| (0, Str::new(bytes))).into_iter().collect());
     let [input, output] =
         [incoming, Brigade::default()].map(|brigade| new_resource(vm, "userfilter.bucket brigade", brigade));
-    let property = vm.class_of(filter).properties.get(b"stream").map(|property| property.name.clone());
+    let is_declared = vm.class_of(filter).properties.get(b"stream").is_some(); let property = (is_declared || vm.stored_properties(filter).contains_key("stream")).then(|| Str::intern(b"stream"));
     let scope = Some(vm.class_of(filter));
     let show_stream = |vm: &mut Vm, stream| {
         property.as_ref().map_or(Ok(()), |name| vm.write_property(filter, name, stream, scope).map(drop))
     };
-    show_stream(vm, stream.clone())?;
+    
     let arguments = [Value::from(&input), Value::from(&output), Ref::new(0).into(), is_closing.into()];
-    let status = vm.call_method(filter, "filter", arguments).and_then(|status| vm.to_int(&status))?;
-    show_stream(vm, Value::NULL)?;
+    let status = show_stream(vm, stream.into()).and_then(|()| vm.call_method(filter, "filter", arguments)).and_then(|status| vm.to_int(&status));
     if !brigade(&input)?.0.is_empty() {
         vm.warning("Unprocessed filter buckets remaining on input brigade")?;
     }
-    let passed =
-        brigade(&output)?.0.iter().filter(|_| status == PSFS_PASS_ON).flat_map(|data| data.iter().copied()).collect();
+    let status = status?; show_stream(vm, Value::NULL)?; let passed =
+        brigade(&output)?.0.iter().filter(|_| status == PSFS_PASS_ON).flat_map(|(_, data)| data.iter().copied()).collect();
     Ok((status != PSFS_ERR_FATAL).then_some(passed))
 }
 
@@ -117,12 +117,12 @@ fn stream_bucket_new(vm: &mut Vm, stream: &Resource, buffer: &Str) -> Result<Obj
 #[php_function(returns = "?StreamBucket")]
 fn stream_bucket_make_writeable(vm: &mut Vm, #[name("brigade")] from: &Resource) -> Result<Option<Object>> {
     let data = brigade(from)?.0.pop_front();
-    data.map(|data| new_bucket(vm, &data)).transpose()
+    data.map(|(_, data)| new_bucket(vm, &data)).transpose()
 }
 
 fn put(to: &Resource, bucket: &Object, end: End) -> Result<()> {
     let (buckets, data) = (&mut brigade(to)?.0, bucket.get(1).unref().into_str().unwrap_or_default());
-    buckets.insert(if let End::First = end { 0 } else { buckets.len() }, data);
+    let id = bucket.get(0).into_resource().ok_or_else(|| Error::argument(2, "must have a \"bucket\" property"))?.id(); buckets.retain(|(other, _)| *other != id); buckets.insert(if let End::First = end { 0 } else { buckets.len() }, (id, data));
     Ok(())
 }
 

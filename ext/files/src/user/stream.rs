@@ -3,10 +3,13 @@
 use hathi_streams::{Mode, Origin, Source, Stream};
 use hathi_vm::prelude::*;
 
-use super::{ask, is_yes, require};
+use super::{ask, instantiate, is_yes, require};
 use crate::handle::borrow;
-use crate::open::{Open, STREAM, new_resource};
+use crate::open::{Open, Opened, STREAM, new_resource, pinned};
+use crate::wrappers::{FOR_INCLUDE, Opening, Registry};
 use crate::status::Status;
+
+pub const STREAM_CAST_FOR_SELECT: i64 = 3;
 
 /// Holds the wrapper for a stream. Being an object, it can run `stream_close` when the stream is freed.
 #[derive(Default, Trace)]
@@ -35,59 +38,76 @@ impl Holder {
 pub struct UserStream<'a> {
     resource: &'a Resource,
     holder: Object,
-    pub wrapper: Object,
+    wrapper: Object,
 }
 
-/// Opens `path` through `wrapper`, or says why not.
-pub fn open(vm: &mut Vm, wrapper: Object, path: &[u8], mode: &[u8], options: i64) -> Result<Result<Resource, String>> {
-    let arguments = [path.into(), mode.into(), options.into(), Ref::new(Value::NULL).into()];
-    match vm.deeper(|vm| ask(vm, &wrapper, "stream_open", arguments))? {
-        None => return Ok(Err(format!("\"{}::stream_open\" is not implemented", vm.class_of(&wrapper)))),
-        Some(ref answer)
-            if let Some(reason) = answer.as_str()
-                && vm.class_of(&wrapper).builtin.is_some() =>
-        {
-            return Ok(Err(reason.to_string()));
-        }
-        Some(answer) if !hathi_ops::to_bool(&answer) => {
-            return Ok(Err(format!("\"{}::stream_open\" call failed", vm.class_of(&wrapper))));
-        }
-        Some(_) => {}
-    }
-    let origin = Origin { wrapper: "user-space", kind: "user-space", mode: mode.into(), uri: path.into() };
-    let open = delegated(vm, &wrapper, Mode::parse(mode).unwrap_or(Mode::READ), origin)?;
-    Ok(Ok(new_resource(vm, STREAM, open)))
-}
-
-fn delegated(vm: &mut Vm, wrapper: &Object, mode: Mode, origin: Origin) -> Result<Open> {
-    let class = vm.builtin_class("Hathi\\UserStream");
-    let holder = vm.instantiate(class)?;
-    holder.state_mut::<Holder>().wrapper.set(wrapper);
-    Ok(Open { holder: Slot::new(holder), ..Stream::new(Source::Delegated, mode, origin).into() })
-}
-
-/// Makes `wrapper` serve an open resource, and returns a new resource for the stream that it had.
-pub fn interpose(vm: &mut Vm, resource: &Resource, wrapper: &Object) -> Result<Resource> {
-    let (mode, origin, position) =
-        borrow(resource).map(|stream| (stream.mode(), stream.origin.clone(), stream.position()))?;
-    let mut open = delegated(vm, wrapper, mode, origin)?;
-    open.stream.moved_to(position);
-    resource.state_mut::<Open>().iter_mut().for_each(|current| std::mem::swap(&mut **current, &mut open));
-    Ok(new_resource(vm, STREAM, open))
+/// Opens a stream through an object of `class`.
+pub fn open(vm: &mut Vm, class: ClassRef, is_remote: bool, Opening { url, mode, options, context }: Opening) -> Result<Opened> {
+ let Some(wrapper) = instantiate(vm, class, context)? else { return Ok(Err("operation failed".into())) };
+ let arguments = [url.into(), mode.into(), options.into(), Ref::new(Value::NULL).into()];
+ let was_including = vm.state::<Registry>().is_including;
+ vm.state::<Registry>().is_including |= !is_remote && options & FOR_INCLUDE != 0;
+ let answer = vm.deeper(|vm| ask(vm, &wrapper, "stream_open", arguments));
+ vm.state::<Registry>().is_including = was_including;
+ match answer? {
+  None => return Ok(Err(format!("\"{class}::stream_open\" is not implemented"))),
+  Some(answer) if !hathi_ops::to_bool(&answer) => return Ok(Err(format!("\"{class}::stream_open\" call failed"))),
+  Some(_) => {}
+ }
+ let holding = vm.builtin_class("Hathi\\UserStream");
+ let holder = vm.instantiate(holding)?;
+ holder.state_mut::<Holder>().wrapper.set(&wrapper);
+ let origin = Origin { wrapper: "user-space", kind: "user-space", mode: mode.into(), uri: url.into() };
+ let stream = Stream::new(Source::Delegated, Mode::parse(mode).unwrap_or(Mode::READ), origin);
+ Ok(Ok(new_resource(vm, STREAM, Open { holder: Slot::new(holder), wrapper_data: Slot::new(wrapper), ..stream.into() })))
 }
 
 impl<'a> UserStream<'a> {
     #[inline]
     pub fn of(resource: &'a Resource) -> Option<Self> {
         let holder = resource.state::<Open>()?.holder.get().into_object()?;
-        let wrapper = holder.state::<Holder>().wrapper.get().into_object()?;
+        let wrapper = holder.state_cell::<Holder>()?.borrow().wrapper.get().into_object()?;
         Some(Self { resource, holder, wrapper })
     }
 
-    /// Reads one chunk into the stream's buffer, and says whether that worked.
+    fn ask<const N: usize>(&self, vm: &mut Vm, method: &str, arguments: [Value; N]) -> Result<Option<Value>> {
+ pinned(self.resource, || ask(vm, &self.wrapper, method, arguments))
+}
+
+fn require<const N: usize>(&self, vm: &mut Vm, method: &str, arguments: [Value; N], consequence: &str) -> Result<Option<Value>> {
+ pinned(self.resource, || require(vm, &self.wrapper, method, arguments, consequence))
+}
+
+/// The stream that the wrapper offers in its own place.
+pub fn cast(&self, vm: &mut Vm, purpose: i64) -> Result<Option<Resource>> {
+ let Some(answer) = self.require(vm, "stream_cast", [purpose.into()], "")?.filter(hathi_ops::to_bool) else { return Ok(None) };
+ let complaint = match answer.into_resource().filter(|other| borrow(other).is_ok()) {
+  Some(other) if other != *self.resource => return Ok(Some(other)),
+  Some(_) => "must not return itself",
+  None => "must return a stream resource",
+ };
+ vm.warning(format!("{}::stream_cast {complaint}", vm.class_of(&self.wrapper))).map(|()| None)
+}
+
+/// `None` if the wrapper cannot truncate.
+pub fn truncate(&self, vm: &mut Vm, size: i64) -> Result<Option<bool>> {
+ let Some(answer) = self.ask(vm, "stream_truncate", [size.into()])? else { return Ok(None) };
+ if answer.as_bool().is_none() {
+  let (class, given) = (vm.class_of(&self.wrapper), vm.value_name(&answer));
+  vm.warning(format!("{class}::stream_truncate value must be of type bool, {given} given"))?;
+ }
+ Ok(Some(answer.as_bool() == Some(true)))
+}
+
+/// Asks for no buffering, as reading a script does, if the wrapper takes options.
+pub fn announce_script(&self, vm: &mut Vm) -> Result<()> {
+ self.ask(vm, "stream_set_option", [2, 0, 8192].map(Value::int)).map(drop)
+}
+
+/// Reads one chunk into the stream's buffer, and says whether that worked.
     pub fn pull(&self, vm: &mut Vm) -> Result<bool> {
-        let size = borrow(self.resource)?.chunk_size;
-        let answer = require(vm, &self.wrapper, "stream_read", [size.into()], "")?;
+        let size = borrow(self.resource)?.wanted;
+        let answer = self.require(vm, "stream_read", [size.into()], "")?;
         let Some(answer) = answer.filter(|answer| answer.as_bool() != Some(false)) else { return Ok(false) };
         let bytes = vm.to_str(&answer)?;
         if let Some(excess @ 1..) = bytes.len().checked_sub(size) {
@@ -102,7 +122,7 @@ impl<'a> UserStream<'a> {
     }
 
     pub fn is_at_end(&self, vm: &mut Vm) -> Result<bool> {
-        let answer = require(vm, &self.wrapper, "stream_eof", [], " Assuming EOF")?;
+        let answer = self.require(vm, "stream_eof", [], " Assuming EOF")?;
         Ok(answer.is_none() || is_yes(answer))
     }
 
@@ -115,9 +135,7 @@ impl<'a> UserStream<'a> {
         self.holder.state_mut::<Holder>().was_written = true;
         let mut written = 0;
         while written < bytes.len() {
-            let answer = require(
-                vm,
-                &self.wrapper,
+            let answer = self.require(vm,
                 "stream_write",
                 [bytes[written..bytes.len().min(written + chunk_size)].into()],
                 "",
@@ -139,38 +157,37 @@ impl<'a> UserStream<'a> {
     pub fn seek(&self, vm: &mut Vm, offset: i64, whence: i64) -> Result<bool> {
         let position = borrow(self.resource)?.position() as i64;
         let (offset, whence) = if whence == 1 { (position.wrapping_add(offset), 0) } else { (offset, whence) };
-        if !is_yes(ask(vm, &self.wrapper, "stream_seek", [offset.into(), whence.into()])?) {
+        if !is_yes(self.ask(vm, "stream_seek", [offset.into(), whence.into()])?) {
             return Ok(false);
         }
-        let position = require(vm, &self.wrapper, "stream_tell", [], "")?.and_then(|position| position.as_int());
+        let position = self.require(vm, "stream_tell", [], "")?.and_then(|position| position.as_int());
         borrow(self.resource)?.moved_to(position.unwrap_or(0) as u64);
         Ok(position.is_some())
     }
 
     pub fn flush(&self, vm: &mut Vm) -> Result<bool> {
         self.holder.state_mut::<Holder>().was_written = false;
-        ask(vm, &self.wrapper, "stream_flush", []).map(is_yes)
+        self.ask(vm, "stream_flush", []).map(is_yes)
     }
 
     /// Calls a method that answers with a boolean.
     pub fn perform<const N: usize>(&self, vm: &mut Vm, method: &str, arguments: [Value; N]) -> Result<bool> {
-        require(vm, &self.wrapper, method, arguments, "").map(is_yes)
+        self.require(vm, method, arguments, "").map(is_yes)
     }
 
     pub fn status(&self, vm: &mut Vm) -> Result<Option<Status>> {
-        let answer = require(vm, &self.wrapper, "stream_stat", [], "")?;
+        let answer = self.require(vm, "stream_stat", [], "")?;
         answer.and_then(Value::into_array).map(|fields| Status::from_array(vm, &fields)).transpose()
     }
 
     /// Asks for the status, as reading a whole stream does, if the wrapper has one to give.
     pub fn announce_reading_all(&self, vm: &mut Vm) -> Result<()> {
-        ask(vm, &self.wrapper, "stream_stat", []).map(drop)
+        self.ask(vm, "stream_stat", []).map(drop)
     }
 
-    /// Offers an option that the wrapper need not know.
-    pub fn set_option(&self, vm: &mut Vm, option: i64, arguments: [Value; 2]) -> Result<bool> {
+        pub fn set_option(&self, vm: &mut Vm, option: i64, arguments: [Value; 2]) -> Result<bool> {
         let [first, second] = arguments;
-        ask(vm, &self.wrapper, "stream_set_option", [option.into(), first, second]).map(is_yes)
+        self.require(vm, "stream_set_option", [option.into(), first, second], "").map(is_yes)
     }
 
     pub fn close(self, vm: &mut Vm) -> Result<()> {
@@ -180,4 +197,5 @@ impl<'a> UserStream<'a> {
 
 php_exports! {
     classes: Holder;
+    constants: STREAM_CAST_AS_STREAM = 0, STREAM_CAST_FOR_SELECT;
 }

@@ -54,7 +54,7 @@ fn derived_class(vm: &mut Vm, name: &Str, base: &'static str, alternative: &str)
 }
 
 /// An object for `name`, of the class that is named or else that `source` has been told to use.
-pub(super) fn new_info(vm: &mut Vm, source: &Object, name: Str, class: Option<&Str>) -> Result<Object> {
+pub fn new_info(vm: &mut Vm, source: &Object, name: Str, class: Option<&Str>) -> Result<Object> {
     let preferred = source.state::<FileInfo>().info_class;
     let class = match class {
         Some(class) => derived_class(vm, class, "SplFileInfo", " or null")?,
