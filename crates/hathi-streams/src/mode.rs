@@ -16,7 +16,7 @@ impl Mode {
 
     pub const READ_WRITE: Self = Self { letter: b'r', both_ways: true };
 
- pub fn parse(text: &[u8]) -> Option<Self> {
+    pub fn parse(text: &[u8]) -> Option<Self> {
         let letter = *text.first().filter(|letter| b"rwaxc".contains(letter))?;
         Some(Self { letter, both_ways: text.contains(&b'+') })
     }

@@ -3,30 +3,32 @@
 use std::any::Any;
 use std::cell::Cell;
 use std::fs::File;
-use std::io::{self, ErrorKind, Read, Write};
+use std::io::{self, Read, Write};
 use std::os::fd::{AsFd, OwnedFd};
 use std::rc::Rc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use rustix::event::{PollFd, PollFlags};
 use rustix::io::Errno;
 use rustix::net::{RecvFlags, SendFlags};
 
-/// Waits until one of `descriptors` is ready, and returns how many are. The collector uses the time.
-pub fn poll(descriptors: &mut [PollFd], patience: Option<Duration>) -> io::Result<usize> {
-    let once = |time: Option<Duration>| {
-        let outcome = rustix::event::poll(descriptors, time.and_then(|time| time.try_into().ok()).as_ref());
-        Some(outcome).filter(|outcome| *outcome != Ok(0))
-    };
-    Ok(hathi_heap::memory::idle(patience, once).unwrap_or(Ok(0))?)
+/// Waits once for one of `descriptors`. `None` if the time passes or a signal comes first.
+pub fn poll(descriptors: &mut [PollFd], time: Option<Duration>) -> Option<io::Result<usize>> {
+    match rustix::event::poll(descriptors, time.and_then(|time| time.try_into().ok()).as_ref()) {
+        Ok(0) | Err(Errno::INTR) => None,
+        outcome => Some(outcome.map_err(Into::into)),
+    }
 }
 
-/// Whether `descriptor` became ready in time. Signals do not end the wait.
+/// Whether `descriptor` became ready in time. Signals do not end the wait, and the collector uses it.
 pub fn wait_for(descriptor: impl AsFd, events: PollFlags, patience: Option<Duration>) -> bool {
+    let start = Instant::now();
     loop {
-        match poll(&mut [PollFd::new(&descriptor, events)], patience) {
-            Err(error) if error.kind() == ErrorKind::Interrupted => {}
-            outcome => return !matches!(outcome, Ok(0)),
+        let left = patience.map(|patience| patience.saturating_sub(start.elapsed()));
+        let is_ready =
+            hathi_heap::memory::idle(left, |time| poll(&mut [PollFd::new(&descriptor, events)], time)).is_some();
+        if is_ready || patience.is_some_and(|patience| start.elapsed() >= patience) {
+            return is_ready;
         }
     }
 }
@@ -39,7 +41,7 @@ pub struct Connection {
     pub timed_out: Cell<bool>,
 }
 
-/// The bytes as they travel. A time-out shows as [`ErrorKind::WouldBlock`].
+/// The bytes as they travel. A time-out shows as [`io::ErrorKind::WouldBlock`].
 #[derive(Clone)]
 pub struct Wire(pub Rc<Connection>);
 
@@ -91,7 +93,10 @@ pub struct Socket {
 impl Socket {
     pub fn new(descriptor: OwnedFd, patience: Option<Duration>) -> Self {
         let (is_blocking, patience, timed_out) = (true.into(), patience.into(), false.into());
-        Self { wire: Wire(Rc::new(Connection { file: descriptor.into(), is_blocking, patience, timed_out })), cipher: None }
+        Self {
+            wire: Wire(Rc::new(Connection { file: descriptor.into(), is_blocking, patience, timed_out })),
+            cipher: None,
+        }
     }
 
     /// Finds out, without waiting, whether the peer has gone.
@@ -99,7 +104,7 @@ impl Socket {
         let peeked = rustix::net::recv(&self.wire.0.file, &mut [0], RecvFlags::PEEK | RecvFlags::DONTWAIT);
         match (peeked, &mut self.cipher) {
             (_, Some(cipher)) if cipher.has_pending() => false,
-            (Err(Errno::AGAIN | Errno::MSGSIZE | Errno::INTR | Errno::NOTCONN), _) => false,
+            (Err(Errno::AGAIN | Errno::MSGSIZE | Errno::INTR | Errno::NOTCONN | Errno::INVAL), _) => false,
             (Err(_) | Ok((0, _)), _) => true,
             (Ok(_), cipher) => {
                 let was_blocking = self.wire.0.is_blocking.replace(false);

@@ -9,8 +9,8 @@ pub enum Source {
     /// A file, a pipe or a terminal.
     File(File),
     Memory(Cursor<Vec<u8>>),
-Socket(Socket),
-Device(Box<dyn Device>),
+    Socket(Socket),
+    Device(Box<dyn Device>),
     /// The program's output. Its owner passes writes on to the output buffers.
     Output,
     /// Its owner does the work. A read that lacks bytes fails with [`NEEDS_INPUT`](crate::NEEDS_INPUT),
@@ -33,7 +33,10 @@ impl Source {
                 Ok(())
             }
             Self::Device(device) => device.set_len(length),
-_ => Err(ErrorKind::Unsupported.into()),}}}
+            _ => Err(ErrorKind::Unsupported.into()),
+        }
+    }
+}
 
 /// Makes room for `length` bytes in all, failing where growing the vector would abort.
 fn reserve(contents: &mut Vec<u8>, length: u64) -> io::Result<()> {
@@ -43,7 +46,9 @@ fn reserve(contents: &mut Vec<u8>, length: u64) -> io::Result<()> {
 impl Read for Source {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         match self {
-            Self::File(file) => file.read(buffer), Self::Socket(socket) => socket.read(buffer), Self::Device(device) => device.read(buffer),
+            Self::File(file) => file.read(buffer),
+            Self::Socket(socket) => socket.read(buffer),
+            Self::Device(device) => device.read(buffer),
             Self::Memory(cursor) => cursor.read(buffer),
             Self::Output | Self::Delegated => Ok(0),
         }
@@ -51,7 +56,9 @@ impl Read for Source {
 
     fn read_to_end(&mut self, buffer: &mut Vec<u8>) -> io::Result<usize> {
         match self {
-            Self::File(file) => file.read_to_end(buffer), Self::Socket(socket) => socket.read_to_end(buffer), Self::Device(device) => device.read_to_end(buffer),
+            Self::File(file) => file.read_to_end(buffer),
+            Self::Socket(socket) => socket.read_to_end(buffer),
+            Self::Device(device) => device.read_to_end(buffer),
             Self::Memory(cursor) => cursor.read_to_end(buffer),
             Self::Output | Self::Delegated => Ok(0),
         }
@@ -61,7 +68,9 @@ impl Read for Source {
 impl Write for Source {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         match self {
-            Self::File(file) => file.write(bytes), Self::Socket(socket) => socket.write(bytes), Self::Device(device) => device.write(bytes),
+            Self::File(file) => file.write(bytes),
+            Self::Socket(socket) => socket.write(bytes),
+            Self::Device(device) => device.write(bytes),
             Self::Memory(cursor) => {
                 let end = cursor.position().saturating_add(bytes.len() as u64);
                 reserve(cursor.get_mut(), end)?;
@@ -71,7 +80,9 @@ impl Write for Source {
         }
     }
 
-    fn flush(&mut self) -> io::Result<()> { if let Self::Device(device) = self { device.flush() } else { Ok(()) } }
+    fn flush(&mut self) -> io::Result<()> {
+        if let Self::Device(device) = self { device.flush() } else { Ok(()) }
+    }
 }
 
 impl Seek for Source {
@@ -79,7 +90,8 @@ impl Seek for Source {
         match self {
             Self::File(file) => file.seek(target),
             Self::Memory(cursor) => cursor.seek(target),
-            Self::Device(device) => device.seek(target), Self::Socket(_) | Self::Output | Self::Delegated => Err(ErrorKind::NotSeekable.into()),
+            Self::Device(device) => device.seek(target),
+            Self::Socket(_) | Self::Output | Self::Delegated => Err(ErrorKind::NotSeekable.into()),
         }
     }
 }

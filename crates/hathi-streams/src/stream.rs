@@ -34,11 +34,11 @@ pub struct Stream {
     pub chunk_size: usize,
     /// If not, `read` asks the source for no more than it delivers.
     pub reads_ahead: bool,
-/// A lone carriage return may turn out to be what ends lines.
-pub detects_line_endings: bool,
-/// How much the read that failed with [`NEEDS_INPUT`] asks for.
-pub wanted: usize,
-line_ending: u8,
+    /// A lone carriage return may turn out to be what ends lines.
+    pub detects_line_endings: bool,
+    /// How much the read that failed with [`NEEDS_INPUT`] asks for.
+    pub wanted: usize,
+    line_ending: u8,
     source: Source,
     mode: Mode,
     /// Bytes read ahead; those from `consumed` on are still to be delivered.
@@ -60,7 +60,10 @@ impl Stream {
         Self {
             origin,
             chunk_size: 8192,
-            reads_ahead: true, detects_line_endings: false, wanted: 0, line_ending: b'\n',
+            reads_ahead: true,
+            detects_line_endings: false,
+            wanted: 0,
+            line_ending: b'\n',
             source,
             mode,
             buffer: Vec::new(),
@@ -87,41 +90,64 @@ impl Stream {
     }
 
     pub fn file(&self) -> Option<&File> {
-        match &self.source { Source::File(file) => Some(file), Source::Socket(socket) => Some(&socket.wire.0.file), _ => None } }
+        match &self.source {
+            Source::File(file) => Some(file),
+            Source::Socket(socket) => Some(&socket.wire.0.file),
+            _ => None,
+        }
+    }
 
-pub fn socket(&mut self) -> Option<&mut Socket> { if let Source::Socket(socket) = &mut self.source { Some(socket) } else { None } }
+    pub fn socket(&mut self) -> Option<&mut Socket> {
+        if let Source::Socket(socket) = &mut self.source { Some(socket) } else { None }
+    }
 
-pub fn flush(&mut self) -> io::Result<()> { self.source.flush() }
+    pub fn flush(&mut self) -> io::Result<()> {
+        self.source.flush()
+    }
 
-/// Whether a read would give bytes that the descriptor does not announce.
-pub fn has_input(&self) -> bool {
- !self.unread().is_empty() || matches!(&self.source, Source::Socket(Socket { cipher: Some(cipher), .. }) if cipher.has_pending())
-}
+    /// Whether a read would give bytes that the descriptor does not announce.
+    pub fn has_input(&self) -> bool {
+        !self.unread().is_empty()
+            || matches!(&self.source, Source::Socket(Socket { cipher: Some(cipher), .. }) if cipher.has_pending())
+    }
 
-/// Asks a socket whether its peer has gone.
-pub fn probe(&mut self) {
- if !self.at_end && self.unread().is_empty() { self.at_end = self.socket().is_some_and(Socket::has_ended); }
-}
+    /// Asks a socket whether its peer has gone.
+    pub fn probe(&mut self) {
+        if !self.at_end && self.unread().is_empty() {
+            self.at_end = self.socket().is_some_and(Socket::has_ended);
+        }
+    }
 
-/// Frees the buffer of a pipe or a socket once it is empty, since thousands of them may be idle.
-pub fn release_buffer(&mut self) {
- if !self.seekable && self.unread().is_empty() { (self.buffer, self.consumed) = (Vec::new(), 0); }
-}
+    /// Frees the buffer of a pipe or a socket once it is empty, since thousands of them may be idle.
+    pub fn release_buffer(&mut self) {
+        if !self.seekable && self.unread().is_empty() {
+            (self.buffer, self.consumed) = (Vec::new(), 0);
+        }
+    }
 
-/// Makes the next byte the first.
-pub fn restart_counting(&mut self) { self.position = 0; }
+    /// Makes the next byte the first.
+    pub fn restart_counting(&mut self) {
+        self.position = 0;
+    }
 
-pub fn count_written(&mut self, count: usize) { self.position += count as u64; }
+    pub fn count_written(&mut self, count: usize) {
+        self.position += count as u64;
+    }
 
-/// Stands in front of `real` from now on, with what that has read ahead.
-pub fn take_over(&mut self, real: &mut Self) {
- (self.position, self.chunk_size, self.buffer) = (real.position, real.chunk_size, real.unread().to_vec());
- real.take_unread();
-}
+    /// Stands in front of `real` from now on, with what that has read ahead.
+    pub fn take_over(&mut self, real: &mut Self) {
+        (self.position, self.chunk_size, self.buffer) = (real.position, real.chunk_size, real.unread().to_vec());
+        real.take_unread();
+        self.at_end = false;
+    }
 
-pub fn take_unread(&mut self) -> &[u8] { self.deliver(self.unread().len(), 0) }
+    pub fn take_unread(&mut self) -> &[u8] {
+        self.deliver(self.unread().len(), 0)
+    }
 
-pub fn replace_unread(&mut self, bytes: Vec<u8>) { (self.buffer, self.consumed) = (bytes, 0); }
+    pub fn replace_unread(&mut self, bytes: Vec<u8>) {
+        (self.buffer, self.consumed) = (bytes, 0);
+    }
 
     pub fn mode(&self) -> Mode {
         self.mode
@@ -134,8 +160,6 @@ pub fn replace_unread(&mut self, bytes: Vec<u8>) { (self.buffer, self.consumed) 
     pub fn is_seekable(&self) -> bool {
         self.seekable
     }
-
-    
 
     /// Bytes that were read ahead.
     pub fn unread(&self) -> &[u8] {
@@ -156,23 +180,24 @@ pub fn replace_unread(&mut self, bytes: Vec<u8>) { (self.buffer, self.consumed) 
 
     /// Notes where the owner of a delegated source has moved it, and forgets what was read ahead.
     pub fn moved_to(&mut self, position: u64) {
-        (self.position, self.consumed, self.at_end) = (position, self.buffer.len(), false);
+        (self.position, self.consumed, self.at_end, self.is_starved) = (position, self.buffer.len(), false, false);
     }
 
     /// Reads ahead once, and returns how many bytes that gave.
     fn fill(&mut self, size: usize) -> io::Result<usize> {
-        if let Source::Delegated = self.source { self.wanted = size;
+        if let Source::Delegated = self.source {
+            self.wanted = size;
             return if self.at_end || std::mem::take(&mut self.is_starved) { Ok(0) } else { Err(NEEDS_INPUT.into()) };
         }
         self.buffer.drain(..std::mem::take(&mut self.consumed));
         let outcome = LANDING.with_borrow_mut(|landing| {
- let size = size.min(LARGEST_READ);
- landing.resize(landing.len().max(size), 0);
- let count = self.source.read(&mut landing[..size])?;
- hathi_heap::memory::check(self.buffer.len() + count).map_err(|_| ErrorKind::OutOfMemory)?;
- self.buffer.extend_from_slice(&landing[..count]);
- io::Result::Ok(count)
-});
+            let size = size.min(LARGEST_READ);
+            landing.resize(landing.len().max(size), 0);
+            let count = self.source.read(&mut landing[..size])?;
+            hathi_heap::memory::check(self.buffer.len() + count).map_err(|_| ErrorKind::OutOfMemory)?;
+            self.buffer.extend_from_slice(&landing[..count]);
+            io::Result::Ok(count)
+        });
         self.is_starved = outcome.as_ref().is_err_and(|error| error.kind() == ErrorKind::WouldBlock);
         match outcome {
             Ok(count) => {
@@ -240,12 +265,14 @@ pub fn replace_unread(&mut self, bytes: Vec<u8>) { (self.buffer, self.consumed) 
 
     /// A line with its newline, of at most `limit` bytes; empty at the end.
     pub fn read_line(&mut self, limit: usize) -> io::Result<&[u8]> {
-        if self.detects_line_endings && (!self.unread().is_empty() || self.fill(self.chunk_size)? > 0)
- && let Some(at) = memchr::memchr2(b'\r', b'\n', self.unread()) {
- self.line_ending = if self.unread()[at..].starts_with(b"\r\n") { b'\n' } else { self.unread()[at] };
- self.detects_line_endings = false;
-}
-let count = self.find(&[self.line_ending], limit)?.map_or(limit.min(self.unread().len()), |at| at + 1);
+        if self.detects_line_endings
+            && (!self.unread().is_empty() || self.fill(self.chunk_size)? > 0)
+            && let Some(at) = memchr::memchr2(b'\r', b'\n', self.unread())
+        {
+            self.line_ending = if self.unread()[at..].starts_with(b"\r\n") { b'\n' } else { self.unread()[at] };
+            self.detects_line_endings = false;
+        }
+        let count = self.find(&[self.line_ending], limit)?.map_or(limit.min(self.unread().len()), |at| at + 1);
         Ok(self.deliver(count, 0))
     }
 
@@ -284,7 +311,9 @@ let count = self.find(&[self.line_ending], limit)?.map_or(limit.min(self.unread(
                 Err(error) => return Err(error),
             }
         }
-        if self.seekable { self.position += written as u64; }
+        if self.seekable {
+            self.position += written as u64;
+        }
         Ok(written)
     }
 

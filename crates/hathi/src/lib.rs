@@ -20,6 +20,6 @@ pub use hathi_vm::{SourceKind, Vm};
 /// A VM that writes to standard output.
 pub fn new_vm() -> Box<Vm> {
     let mut vm = Vm::new(EXTENSIONS, Rc::new(host::Host::default()), Box::new(std::io::stdout()));
- hathi_ext_files::install(&mut vm, extensions::STREAMS);
- vm
+    hathi_ext_files::install(&mut vm, extensions::STREAMS);
+    vm
 }

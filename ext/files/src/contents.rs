@@ -7,9 +7,9 @@ use hathi_vm::prelude::*;
 use crate::handle::{SEEK_END, SEEK_SET, borrow, fclose, fseek, not_negative, read_all, stream_copy_to_stream, write};
 use crate::open::{fopen, try_open};
 use crate::stream_options::LOCK_EX;
+use crate::system::path_argument;
 use crate::user::stream::UserStream;
 use crate::wrappers::FOR_INCLUDE;
-use crate::system::path_argument;
 
 const FILE_USE_INCLUDE_PATH: i64 = 1;
 const FILE_IGNORE_NEW_LINES: i64 = 2;
@@ -19,7 +19,6 @@ const FILE_NO_DEFAULT_CONTEXT: i64 = 16;
 
 /// The source that `include` asks for, or why it cannot be opened.
 pub fn read_script(vm: &mut Vm, path: &[u8]) -> Result<Result<Vec<u8>, String>> {
-    
     match try_open(vm, path, b"rb", FOR_INCLUDE, None)? {
         Ok(stream)
             if borrow(&stream)?.file().is_some_and(|file| file.metadata().is_ok_and(|status| status.is_dir())) =>

@@ -27,7 +27,10 @@ fn with_context<T>(vm: &mut Vm, resource: &Resource, action: impl FnOnce(&mut Co
             context
         }
     };
-    context.state_mut().map(|mut context| action(&mut context)).ok_or_else(|| Error::argument_type(1, "must be a valid stream/context"))
+    context
+        .state_mut()
+        .map(|mut context| action(&mut context))
+        .ok_or_else(|| Error::argument_type(1, "must be a valid stream/context"))
 }
 
 fn invalid(vm: &Vm) -> Error {
@@ -40,43 +43,70 @@ pub fn check(vm: &mut Vm, context: Option<&Resource>) -> Result<()> {
 }
 
 pub fn given_or_default(vm: &mut Vm, context: Option<&Resource>) -> Result<Resource> {
- check(vm, context)?;
- context.cloned().map_or_else(|| stream_context_get_default(vm, None), Ok)
+    check(vm, context)?;
+    context.cloned().map_or_else(|| stream_context_get_default(vm, None), Ok)
 }
 
 pub fn of_stream(stream: &Resource) -> Option<Resource> {
- stream.state::<Open>()?.context.get().into_resource()
+    stream.state::<Open>()?.context.get().into_resource()
 }
 
 /// The options that a context has for one wrapper.
 pub fn options_for(context: Option<&Resource>, wrapper: &str) -> Array {
- let find = |context: &Resource| context.state::<Context>()?.options().get(wrapper)?.as_array().cloned();
- context.and_then(find).unwrap_or_default()
+    let find = |context: &Resource| context.state::<Context>()?.options().get(wrapper)?.as_array().cloned();
+    context.and_then(find).unwrap_or_default()
 }
 
 pub fn set_option(context: &Resource, wrapper: &str, name: &str, value: Value) {
- context.state_mut::<Context>().iter_mut().for_each(|context| context.set(wrapper.into(), name.into(), value.clone()));
+    context
+        .state_mut::<Context>()
+        .iter_mut()
+        .for_each(|context| context.set(wrapper.into(), name.into(), value.clone()));
 }
 
 /// The `STREAM_NOTIFY_*` events that Hathi sends.
 #[derive(Clone, Copy)]
-pub enum Event { Connect = 2, MimeType = 4, FileSize, Redirected, Progress, Completed, Failure, AuthResult }
+pub enum Event {
+    Connect = 2,
+    MimeType = 4,
+    FileSize,
+    Redirected,
+    Progress,
+    Completed,
+    Failure,
+    AuthResult,
+}
 
 /// In bytes.
 #[derive(Clone, Copy, Default)]
-pub struct Progress { pub done: i64, pub total: i64 }
-
-fn listener(context: Option<&Resource>) -> Option<Value> {
- Some(context?.state::<Context>()?.notification.get()).filter(Value::is_set)
+pub struct Progress {
+    pub done: i64,
+    pub total: i64,
 }
 
-pub fn is_notified(context: Option<&Resource>) -> bool { listener(context).is_some() }
+fn listener(context: Option<&Resource>) -> Option<Value> {
+    Some(context?.state::<Context>()?.notification.get()).filter(Value::is_set)
+}
 
-pub fn notify(vm: &mut Vm, context: Option<&Resource>, event: Event, message: Option<&[u8]>, code: i64, progress: Progress) -> Result<()> {
- let Some(Ok(callback)) = listener(context).map(|callback| vm.callable(&callback)).transpose()? else { return Ok(()) };
- let severity = if matches!(event, Event::Failure | Event::AuthResult) { 2 } else { 0 };
- let [event, severity, code, done, total] = [event as i64, severity, code, progress.done, progress.total].map(Value::int);
- vm.call(&callback, [event, severity, message.into(), code, done, total]).map(drop)
+pub fn is_notified(context: Option<&Resource>) -> bool {
+    listener(context).is_some()
+}
+
+pub fn notify(
+    vm: &mut Vm,
+    context: Option<&Resource>,
+    event: Event,
+    message: Option<&[u8]>,
+    code: i64,
+    progress: Progress,
+) -> Result<()> {
+    let Some(Ok(callback)) = listener(context).map(|callback| vm.callable(&callback)).transpose()? else {
+        return Ok(());
+    };
+    let severity = if matches!(event, Event::Failure | Event::AuthResult) { 2 } else { 0 };
+    let [event, severity, code, done, total] =
+        [event as i64, severity, code, progress.done, progress.total].map(Value::int);
+    vm.call(&callback, [event, severity, message.into(), code, done, total]).map(drop)
 }
 
 impl Context {
@@ -151,10 +181,10 @@ fn stream_context_set_option(
     #[optional] value: Option<&Value>,
 ) -> Result<bool> {
     if option_name.is_none() && value.is_none() {
- let message = "Calling stream_context_set_option() with 2 arguments is deprecated, use stream_context_set_options() instead";
- vm.raise(Level::DEPRECATED, message)?;
-}
-let complaint = |position, text: &str, kind: &str| {
+        let message = "Calling stream_context_set_option() with 2 arguments is deprecated, use stream_context_set_options() instead";
+        vm.raise(Level::DEPRECATED, message)?;
+    }
+    let complaint = |position, text: &str, kind: &str| {
         Err(Error::argument(position, format!("{text} when argument #2 ($wrapper_or_options) is {kind}")))
     };
     match (wrapper_or_options.view(), option_name, value) {
@@ -164,7 +194,7 @@ let complaint = |position, text: &str, kind: &str| {
         .map(|()| true),
         (View::Str(_), None, _) => complaint(3, "cannot be null", "a string"),
         (View::Str(_), ..) => complaint(4, "must be provided", "a string"),
-(View::Array(options), None, None) => stream_context_set_options(vm, context, options),
+        (View::Array(options), None, None) => stream_context_set_options(vm, context, options),
         (_, Some(_), _) => complaint(3, "must be null", "an array"),
         _ => complaint(4, "cannot be provided", "an array"),
     }

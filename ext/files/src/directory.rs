@@ -8,6 +8,7 @@ use std::os::unix::ffi::OsStringExt;
 use hathi_streams::{Fixed, Mode, Origin, Source, Stream};
 use hathi_vm::prelude::*;
 
+use crate::confinement::allows;
 use crate::context;
 use crate::open::{Open, STREAM, new_resource, redirected};
 use crate::system::{as_path, describe, path_argument, path_bytes, warn_about};
@@ -18,9 +19,10 @@ const SCANDIR_SORT_ASCENDING: i64 = 0;
 const SCANDIR_SORT_NONE: i64 = 2;
 
 #[derive(Trace)]
-pub struct Listing { path: Str,
-#[trace(skip)]
-label: &'static str,
+pub struct Listing {
+    path: Str,
+    #[trace(skip)]
+    label: &'static str,
     /// A wrapper written in PHP is asked for one name at a time. Other directories are read at once.
     wrapper: Slot,
     names: VecDeque<Str>,
@@ -28,23 +30,30 @@ label: &'static str,
 
 impl Listing {
     fn open(vm: &mut Vm, directory: &[u8], context: Option<&Resource>) -> Result<io::Result<Self>> {
-let redirected = redirected(vm, directory);
- let (directory, mut wrapper, mut label) = (redirected.as_deref().unwrap_or(directory), None, "plainfile");
- let names = match wrappers::locate(vm, directory, STREAM_REPORT_ERRORS)? {
-  None => Err(io::Error::other("no suitable wrapper could be found")),
-  Some(Handler::User { class, .. }) => {
-   let context = context::given_or_default(vm, context)?;
-   (wrapper, label) = (paths::open_directory(vm, class, directory, Some(&context))?, "user-space");
-   wrapper.as_ref().map(|_| Vec::new()).ok_or_else(|| io::Error::other(format!("\"{class}::dir_opendir\" call failed")))
-  }
-  Some(Handler::BuiltIn(built_in)) => { label = built_in.label(); built_in.list(vm, directory)?.map_err(io::Error::other) }
-  Some(Handler::Files) => as_path(directory).read_dir().and_then(|entries| {
-   let names = entries.map(|entry| Ok(entry?.file_name().into_vec().into()));
-   [Ok(".".into()), Ok("..".into())].into_iter().chain(names).collect()
-  }),
- };
- Ok(names.map(|names| Self { path: directory.into(), label, wrapper: Slot::new(wrapper), names: names.into() }))
-}
+        let redirected = redirected(vm, directory);
+        let (directory, mut wrapper, mut label) = (redirected.as_deref().unwrap_or(directory), None, "plainfile");
+        let names = match wrappers::locate(vm, directory, STREAM_REPORT_ERRORS)? {
+            None => Err(io::Error::other("no suitable wrapper could be found")),
+            Some(Handler::User { class, .. }) => {
+                let context = context::given_or_default(vm, context)?;
+                (wrapper, label) = (paths::open_directory(vm, class, directory, Some(&context))?, "user-space");
+                wrapper
+                    .as_ref()
+                    .map(|_| Vec::new())
+                    .ok_or_else(|| io::Error::other(format!("\"{class}::dir_opendir\" call failed")))
+            }
+            Some(Handler::BuiltIn(built_in)) => {
+                label = built_in.label();
+                built_in.list(vm, directory)?.map_err(io::Error::other)
+            }
+            Some(Handler::Files) if !allows(vm, directory)? => Err(rustix::io::Errno::PERM.into()),
+            Some(Handler::Files) => as_path(directory).read_dir().and_then(|entries| {
+                let names = entries.map(|entry| Ok(entry?.file_name().into_vec().into()));
+                [Ok(".".into()), Ok("..".into())].into_iter().chain(names).collect()
+            }),
+        };
+        Ok(names.map(|names| Self { path: directory.into(), label, wrapper: Slot::new(wrapper), names: names.into() }))
+    }
 
     fn into_names(mut self, vm: &mut Vm) -> Result<Vec<Str>> {
         if let Some(wrapper) = self.wrapper.get().into_object() {
@@ -72,6 +81,8 @@ pub fn names_in(vm: &mut Vm, directory: &[u8]) -> Result<io::Result<Vec<Str>>> {
 fn open_or_warn(vm: &mut Vm, directory: &[u8], context: Option<&Resource>) -> Result<io::Result<Listing>> {
     context::check(vm, context)?;
     path_argument(1, directory)?;
+    let inside = redirected(vm, directory);
+    let directory = inside.as_deref().unwrap_or(directory);
     let listing = Listing::open(vm, directory, context)?;
     if let Err(error) = &listing {
         warn_about(vm, directory, format!("Failed to open directory: {}", describe(error)))?;
@@ -91,20 +102,27 @@ fn given_or_last(vm: &mut Vm, handle: Option<&Resource>) -> Result<Resource> {
 }
 
 fn borrow(handle: &Resource) -> Result<RefMut<'_, Listing>> {
-    handle.state_mut::<Open>().and_then(|open| RefMut::filter_map(open, |open| open.listing.as_deref_mut()).ok()).ok_or_else(|| {
-        Error::argument_type(
-            1,
-            if handle.is_closed() { "must be an open stream resource" } else { "must be a valid Directory resource" },
-        )
-    })
+    handle
+        .state_mut::<Open>()
+        .and_then(|open| RefMut::filter_map(open, |open| open.listing.as_deref_mut()).ok())
+        .ok_or_else(|| {
+            Error::argument_type(
+                1,
+                if handle.is_closed() {
+                    "must be an open stream resource"
+                } else {
+                    "must be a valid Directory resource"
+                },
+            )
+        })
 }
 
 #[php_function(or_false)]
 fn opendir(vm: &mut Vm, directory: &[u8], #[default(null)] context: Option<&Resource>) -> Result<Option<Resource>> {
     let Ok(listing) = open_or_warn(vm, directory, context)? else { return Ok(None) };
     let origin = Origin { wrapper: listing.label, kind: "dir", mode: "r".into(), uri: Vec::new() };
- let stream = Stream::new(Source::Device(Box::new(Fixed(io::Cursor::default()))), Mode::READ, origin);
- let handle = new_resource(vm, STREAM, Open { listing: Some(Box::new(listing)), pins: 1, ..stream.into() });
+    let stream = Stream::new(Source::Device(Box::new(Fixed(io::Cursor::default()))), Mode::READ, origin);
+    let handle = new_resource(vm, STREAM, Open { listing: Some(Box::new(listing)), pins: 1, ..stream.into() });
     Ok(Some(vm.state::<LastOpened>().0.insert(handle).clone()))
 }
 
@@ -210,6 +228,9 @@ fn getcwd() -> Option<Vec<u8>> {
 
 #[php_function]
 fn chdir(vm: &mut Vm, directory: &[u8]) -> Result<bool> {
+    if !allows(vm, directory)? {
+        return Ok(false);
+    }
     let Err(error) = std::env::set_current_dir(path_argument(1, directory)?) else { return Ok(true) };
     vm.warning(format!("{} (errno {})", describe(&error), error.raw_os_error().unwrap_or(0))).map(|()| false)
 }

@@ -7,8 +7,8 @@ use hathi_vm::prelude::*;
 use crate::filters::{self, codecs};
 use crate::handle::{self, borrow, fclose, read_all};
 use crate::open::{Open, Opened, STREAM, new_resource, try_open};
-use crate::wrappers::{Opening, STREAM_USE_PATH, Wrapper};
 use crate::system::{path_argument, warn_about};
+use crate::wrappers::{Opening, STREAM_USE_PATH, Wrapper};
 
 /// The contents of all the members in a gzip file. Anything else is its own contents.
 pub fn gunzip(mut packed: &[u8]) -> Option<Vec<u8>> {
@@ -42,20 +42,24 @@ fn open(
     if mode.starts_with(b"r") {
         let contents = read_all(vm, &file, usize::MAX)?.and_then(|packed| gunzip(&packed));
         fclose(vm, &file)?;
-        let stream = contents.map(|contents| Stream::new(Source::Device(Box::new(Fixed(std::io::Cursor::new(contents)))), Mode::READ, origin));
+        let stream = contents.map(|contents| {
+            Stream::new(Source::Device(Box::new(Fixed(std::io::Cursor::new(contents)))), Mode::READ, origin)
+        });
         return Ok(stream
             .map(|stream| new_resource(vm, STREAM, Open::from(stream)))
             .ok_or_else(|| "operation failed".into()));
     }
-    if !mode.starts_with(b"w") && !mode.starts_with(b"a") && !mode.starts_with(b"x") { return vm.warning("gzopen failed").map(|()| Err(String::new())); }
-let level = mode.iter().find(|byte| byte.is_ascii_digit()).map_or(-1, |digit| i64::from(digit - b'0'));
+    if !mode.starts_with(b"w") && !mode.starts_with(b"a") && !mode.starts_with(b"x") {
+        return vm.warning("gzopen failed").map(|()| Err(String::new()));
+    }
+    let level = mode.iter().find(|byte| byte.is_ascii_digit()).map_or(-1, |digit| i64::from(digit - b'0'));
     let engine = Engine::compressor(Settings { memory: 8, ..Settings::new(ZLIB_ENCODING_GZIP, level) }, b"");
     let Some(engine) = engine else { return Ok(Err("operation failed".into())) };
     filters::attach_for_writing(vm, &file, codecs::zlib(engine, Flush::NONE, Flush::NONE))?;
     let mut stream = borrow(&file)?;
     stream.origin = origin;
     stream.moved_to(0);
-stream.supply(b"", true);
+
     drop(stream);
     Ok(Ok(file))
 }
@@ -63,15 +67,17 @@ stream.supply(b"", true);
 pub struct Gzip;
 
 impl Wrapper for Gzip {
- fn label(&self) -> &'static str { "ZLIB" }
+    fn label(&self) -> &'static str {
+        "ZLIB"
+    }
 
- fn open(&self, vm: &mut Vm, Opening { url, mode, options, context }: Opening) -> Result<Opened> {
-  let mode = match crate::context::options_for(context, "zlib").get("level").and_then(|level| level.as_int()) {
-   Some(level @ 0..=9) => [mode, &[b'0' + level as u8]].concat(),
-   _ => mode.into(),
-  };
-  Ok(open(vm, &url["compress.zlib://".len()..], &mode, options, context)?.map_err(|_| "operation failed".into()))
- }
+    fn open(&self, vm: &mut Vm, Opening { url, mode, options, context }: Opening) -> Result<Opened> {
+        let mode = match crate::context::options_for(context, "zlib").get("level").and_then(|level| level.as_int()) {
+            Some(level @ 0..=9) => [mode, &[b'0' + level as u8]].concat(),
+            _ => mode.into(),
+        };
+        Ok(open(vm, &url["compress.zlib://".len()..], &mode, options, context)?.map_err(|_| "operation failed".into()))
+    }
 }
 
 #[php_function(or_false)]

@@ -26,19 +26,19 @@ pub fn borrow(resource: &Resource) -> Result<RefMut<'_, Stream>> {
 
 /// The error for a resource that is no open stream and is no argument either.
 pub fn invalid_stream(vm: &Vm) -> Error {
- Error::type_error(format!("{}(): supplied resource is not a valid stream resource", vm.running_name()))
+    Error::type_error(format!("{}(): supplied resource is not a valid stream resource", vm.running_name()))
 }
 
 /// Tells the stream's context how far reading has come, if it wants to know.
 fn report_progress(vm: &mut Vm, resource: &Resource) -> Result<()> {
- let Some(mut open) = resource.state_mut::<Open>() else { return Ok(()) };
- let Some(total) = open.total else { return Ok(()) };
- let (progress, has_ended) = (Progress { done: open.stream.position() as i64, total }, open.stream.is_at_end());
- open.total.take_if(|_| has_ended);
- drop(open);
- let context = context::of_stream(resource);
- context::notify(vm, context.as_ref(), Event::Progress, None, 0, progress)?;
- if has_ended { context::notify(vm, context.as_ref(), Event::Completed, None, 0, progress) } else { Ok(()) }
+    let Some(mut open) = resource.state_mut::<Open>() else { return Ok(()) };
+    let Some(total) = open.total else { return Ok(()) };
+    let (progress, has_ended) = (Progress { done: open.stream.position() as i64, total }, open.stream.is_at_end());
+    open.total.take_if(|_| has_ended);
+    drop(open);
+    let context = context::of_stream(resource);
+    context::notify(vm, context.as_ref(), Event::Progress, None, 0, progress)?;
+    if has_ended { context::notify(vm, context.as_ref(), Event::Completed, None, 0, progress) } else { Ok(()) }
 }
 
 fn failure(action: &str, size: usize, error: &io::Error) -> String {
@@ -57,31 +57,34 @@ pub fn read_with(
         if !stream.is_seekable() {
             vm.flush_output()?;
         }
-let outcome = read(&mut stream).map(|bytes| Str::concat(&[bytes]));
- let (is_socket, has_nothing) = (stream.socket().is_some(), stream.unread().is_empty());
- let timed_out = stream.socket().is_some_and(|socket| socket.wire.0.timed_out.get());
- stream.release_buffer();
- drop(stream);
- let error = match outcome {
-  Ok(Ok(bytes)) if timed_out && bytes.is_empty() => return Ok(None),
-  Ok(bytes) => return report_progress(vm, resource).and(Ok(Some(bytes?))),
-  Err(error) => error,
- };
- let has_pulled = match error.kind() {
-  io::ErrorKind::OutOfMemory => return Err(hathi_heap::OutOfMemory::new(hathi_heap::memory::headroom() + 1).into()),
-  _ if is_socket && has_nothing => return Ok(None),
-  _ if is_socket => return Ok(Some(Str::new(borrow(resource)?.take_unread()))),
-  NEEDS_INPUT if let Some(filtered) = Filtered::of(resource) => filtered.pull(vm)?,
-  NEEDS_INPUT if let Some(user) = UserStream::of(resource) => user.pull(vm)?,
-  NEEDS_INPUT => return Ok(None),
-  _ => return vm.notice(failure("Read", 8192, &error)).map(|()| None),
- };
- match (has_pulled, has_nothing) {
-  (true, _) => {}
-  (false, false) if Filtered::of(resource).is_none() => borrow(resource)?.supply(b"", false),
-  (false, _) => return Ok(None),
- }
-}}
+        let outcome = read(&mut stream).map(|bytes| Str::concat(&[bytes]));
+        let (is_socket, has_nothing) = (stream.socket().is_some(), stream.unread().is_empty());
+        let timed_out = stream.socket().is_some_and(|socket| socket.wire.0.timed_out.get());
+        stream.release_buffer();
+        drop(stream);
+        let error = match outcome {
+            Ok(Ok(bytes)) if timed_out && bytes.is_empty() => return Ok(None),
+            Ok(bytes) => return report_progress(vm, resource).and(Ok(Some(bytes?))),
+            Err(error) => error,
+        };
+        let has_pulled = match error.kind() {
+            io::ErrorKind::OutOfMemory => {
+                return Err(hathi_heap::OutOfMemory::new(hathi_heap::memory::headroom() + 1).into());
+            }
+            _ if is_socket && has_nothing => return Ok(None),
+            _ if is_socket => return Ok(Some(Str::new(borrow(resource)?.take_unread()))),
+            NEEDS_INPUT if let Some(filtered) = Filtered::of(resource) => filtered.pull(vm)?,
+            NEEDS_INPUT if let Some(user) = UserStream::of(resource) => user.pull(vm)?,
+            NEEDS_INPUT => return Ok(None),
+            _ => return vm.notice(failure("Read", 8192, &error)).map(|()| None),
+        };
+        match (has_pulled, has_nothing) {
+            (true, _) => {}
+            (false, false) if Filtered::of(resource).is_none() => borrow(resource)?.supply(b"", false),
+            (false, _) => return Ok(None),
+        }
+    }
+}
 
 /// The rest of a stream, up to `limit`.
 pub fn read_all(vm: &mut Vm, resource: &Resource, limit: usize) -> Result<Option<Str>> {
@@ -111,17 +114,24 @@ pub fn write(vm: &mut Vm, resource: &Resource, bytes: &[u8]) -> Result<Option<us
         _ if bytes.is_empty() => Ok(0),
         Source::Output | Source::Delegated => {
             drop(stream);
-            return match UserStream::of(resource) { Some(user) => user.write(vm, bytes), None if let Some(filtered) = Filtered::of(resource) => filtered.write(vm, bytes),
+            return match UserStream::of(resource) {
+                Some(user) => user.write(vm, bytes),
+                None if let Some(filtered) = Filtered::of(resource) => filtered.write(vm, bytes),
                 None => vm.echo(bytes).map(|()| Some(bytes.len())),
             };
         }
-        Source::Memory(_) if stream.origin.kind == "RFC2397" => { drop(stream); return vm.notice("Stream is not writable").map(|()| None); }
- Source::Memory(_) if !stream.mode().writes() => return Ok(None),
- Source::Device(_) => return Ok(stream.write(bytes).ok()),
- Source::Socket(_) => match stream.write(bytes) {
-   Ok(0) if stream.socket().is_some_and(|socket| socket.wire.0.timed_out.get()) => Err(rustix::io::Errno::AGAIN.into()),
-   outcome => outcome,
- },
+        Source::Memory(_) if stream.origin.kind == "RFC2397" => {
+            drop(stream);
+            return vm.notice("Stream is not writable").map(|()| None);
+        }
+        Source::Memory(_) if !stream.mode().writes() => return Ok(None),
+        Source::Device(_) => return Ok(stream.write(bytes).ok()),
+        Source::Socket(_) => match stream.write(bytes) {
+            Ok(0) if stream.socket().is_some_and(|socket| socket.wire.0.timed_out.get()) => {
+                Err(rustix::io::Errno::AGAIN.into())
+            }
+            outcome => outcome,
+        },
         Source::Memory(cursor) => {
             let size = stream.position().max(cursor.get_ref().len() as u64).saturating_add(bytes.len() as u64);
             allow_growth(&mut stream, size)?.and_then(|()| stream.write(bytes))
@@ -129,7 +139,9 @@ pub fn write(vm: &mut Vm, resource: &Resource, bytes: &[u8]) -> Result<Option<us
         // The file may be where the program's output goes too.
         Source::File(_) => vm.flush_output().map(|()| stream.write(bytes))?,
     };
-    let action = if stream.socket().is_some() { "Send" } else { "Write" }; drop(stream); outcome.map(Some).or_else(|error| vm.notice(failure(action, bytes.len(), &error)).map(|()| None))
+    let action = if stream.socket().is_some() { "Send" } else { "Write" };
+    drop(stream);
+    outcome.map(Some).or_else(|error| vm.notice(failure(action, bytes.len(), &error)).map(|()| None))
 }
 
 fn positive(position: usize, length: i64) -> Result<usize> {
@@ -146,22 +158,22 @@ fn read_line(vm: &mut Vm, stream: &Resource, limit: usize) -> Result<Option<Str>
 
 /// Closes a stream, whatever pins it.
 pub fn close(vm: &mut Vm, stream: &Resource) -> Result<()> {
- let closed = match UserStream::of(stream) {
-  Some(user) => user.close(vm),
-  None => Filtered::of(stream).map_or(Ok(()), |filtered| filtered.close(vm)),
- };
- let flushed = borrow(stream).map_or(Ok(()), |mut stream| stream.flush());
- stream.close();
- closed.and_then(|()| flushed.or_else(|error| vm.warning(describe(&error))))
+    let closed = match UserStream::of(stream) {
+        Some(user) => user.close(vm),
+        None => Filtered::of(stream).map_or(Ok(()), |filtered| filtered.close(vm)),
+    };
+    let flushed = borrow(stream).map_or(Ok(()), |mut stream| stream.flush());
+    stream.close();
+    closed.and_then(|()| flushed.or_else(|error| vm.warning(describe(&error))))
 }
 
 #[php_function]
 pub fn fclose(vm: &mut Vm, stream: &Resource) -> Result<bool> {
- borrow(stream)?;
- if stream.state::<Open>().is_some_and(|open| open.pins > 0) {
-  return vm.warning("cannot close the provided stream, as it must not be manually closed").map(|()| false);
- }
- close(vm, stream).map(|()| true)
+    borrow(stream)?;
+    if stream.state::<Open>().is_some_and(|open| open.pins > 0) {
+        return vm.warning("cannot close the provided stream, as it must not be manually closed").map(|()| false);
+    }
+    close(vm, stream).map(|()| true)
 }
 
 #[php_function(or_false)]
@@ -238,7 +250,8 @@ pub fn fpassthru(vm: &mut Vm, stream: &Resource) -> Result<i64> {
 }
 
 #[php_function(returns = "array|int|false|null")]
-fn fscanf(vm: &mut Vm, stream: &Resource, format: &[u8], #[by_ref] vars: &[Value]) -> Result<Value> { borrow(stream).map_err(|_| Error::type_error("fscanf(): supplied resource is not a valid File-Handle resource"))?;
+fn fscanf(vm: &mut Vm, stream: &Resource, format: &[u8], #[by_ref] vars: &[Value]) -> Result<Value> {
+    borrow(stream).map_err(|_| Error::type_error("fscanf(): supplied resource is not a valid File-Handle resource"))?;
     read_line(vm, stream, usize::MAX)?
         .map_or(Ok(Value::FALSE), |line| hathi_ext_strings::sscanf(vm, &line, format, vars))
 }
@@ -306,18 +319,18 @@ fn fputcsv(
 
 #[php_function]
 pub fn fflush(vm: &mut Vm, stream: &Resource) -> Result<bool> {
- match UserStream::of(stream) {
-  Some(user) => user.flush(vm),
-  None if let Some(filtered) = Filtered::of(stream) => filtered.flush(vm),
-  None => Ok(borrow(stream)?.flush().is_ok()),
- }
+    match UserStream::of(stream) {
+        Some(user) => user.flush(vm),
+        None if let Some(filtered) = Filtered::of(stream) => filtered.flush(vm),
+        None => Ok(borrow(stream)?.flush().is_ok()),
+    }
 }
 
 #[php_function]
 pub fn feof(vm: &mut Vm, stream: &Resource) -> Result<bool> {
- borrow(stream)?.probe();
- let (at_end, has_more) = borrow(stream).map(|stream| (stream.is_at_end(), !stream.unread().is_empty()))?;
- UserStream::of(stream).filter(|_| !at_end && !has_more).map_or(Ok(at_end), |user| user.is_at_end(vm))
+    borrow(stream)?.probe();
+    let (at_end, has_more) = borrow(stream).map(|stream| (stream.is_at_end(), !stream.unread().is_empty()))?;
+    UserStream::of(stream).filter(|_| !at_end && !has_more).map_or(Ok(at_end), |user| user.is_at_end(vm))
 }
 
 #[php_function(or_false)]
@@ -328,13 +341,17 @@ pub fn ftell(stream: &Resource) -> Result<Option<i64>> {
 #[php_function]
 pub fn fseek(vm: &mut Vm, stream: &Resource, offset: i64, #[default(SEEK_SET)] whence: i64) -> Result<i64> {
     if let Some(user) = UserStream::of(stream) {
-        return Ok(if user.seek(vm, offset, whence)? { 0 } else { -1 }); } else if let Some(filtered) = Filtered::of(stream) { return Ok(if filtered.seek(vm, offset, whence)? { 0 } else { -1 }); }
- else if stream.state::<Open>().is_some_and(|open| open.listing.is_some()) { return crate::directory::rewinddir(vm, Some(stream)).map(|()| 0); }
+        return Ok(if user.seek(vm, offset, whence)? { 0 } else { -1 });
+    } else if let Some(filtered) = Filtered::of(stream) {
+        return Ok(if filtered.seek(vm, offset, whence)? { 0 } else { -1 });
+    } else if stream.state::<Open>().is_some_and(|open| open.listing.is_some()) {
+        return crate::directory::rewinddir(vm, Some(stream)).map(|()| 0);
+    }
     if !borrow(stream)?.is_seekable() {
- if whence == SEEK_CUR && offset >= 0 {
-   let skipped = read_all(vm, stream, offset as usize)?;
-   return Ok(if skipped.is_some_and(|skipped| skipped.len() == offset as usize) { 0 } else { -1 });
- }
+        if whence == SEEK_CUR && offset >= 0 {
+            let skipped = read_all(vm, stream, offset as usize)?;
+            return Ok(if skipped.is_some_and(|skipped| skipped.len() == offset as usize) { 0 } else { -1 });
+        }
         return vm.warning("Stream does not support seeking").map(|()| -1);
     }
     let target = match whence {
@@ -353,19 +370,24 @@ fn rewind(vm: &mut Vm, stream: &Resource) -> Result<bool> {
 
 #[php_function]
 pub fn ftruncate(vm: &mut Vm, stream: &Resource, size: i64) -> Result<bool> {
-let is_packed = borrow(stream)?.origin.kind == "ZLIB"; let (size, stream) = (not_negative(2, size)? as u64, &unfiltered(stream));
- let outcome = match UserStream::of(stream) { _ if is_packed => None, Some(user) => user.truncate(vm, size as i64)?,
-  None => {
-   let mut stream = borrow(stream)?;
-   if stream.file().is_none() { hathi_heap::memory::check(size as usize)?; }
-   let is_refused = matches!(stream.source(), Source::File(_) | Source::Memory(_)) && !stream.mode().writes();
-   match if is_refused { Err(io::ErrorKind::PermissionDenied.into()) } else { stream.truncate(size) } {
-    Err(error) if error.kind() == io::ErrorKind::Unsupported => None,
-    outcome => Some(outcome.is_ok()),
-   }
-  }
- };
- outcome.map_or_else(|| vm.warning("Can't truncate this stream!").map(|()| false), Ok)
+    let is_packed = borrow(stream)?.origin.kind == "ZLIB";
+    let (size, stream) = (not_negative(2, size)? as u64, &unfiltered(stream));
+    let outcome = match UserStream::of(stream) {
+        _ if is_packed => None,
+        Some(user) => user.truncate(vm, size as i64)?,
+        None => {
+            let mut stream = borrow(stream)?;
+            if stream.file().is_none() {
+                hathi_heap::memory::check(size as usize)?;
+            }
+            let is_refused = matches!(stream.source(), Source::File(_) | Source::Memory(_)) && !stream.mode().writes();
+            match if is_refused { Err(io::ErrorKind::PermissionDenied.into()) } else { stream.truncate(size) } {
+                Err(error) if error.kind() == io::ErrorKind::Unsupported => None,
+                outcome => Some(outcome.is_ok()),
+            }
+        }
+    };
+    outcome.map_or_else(|| vm.warning("Can't truncate this stream!").map(|()| false), Ok)
 }
 
 php_exports! {

@@ -88,6 +88,14 @@ impl<'a> Reader<'a> {
     }
 
     /// On a syntax error it stops where the error is.
+    /// A section's name as it stands, up to the last `]` of its line.
+    fn raw_section(&mut self) -> Option<Str> {
+        let line = self.rest.split(|byte| b"\r\n".contains(byte)).next()?;
+        let name = &line[..line.iter().rposition(|&byte| byte == b']')?];
+        self.rest = &self.rest[name.len() + 1..];
+        Some(name.strip_prefix(b"\"").and_then(|rest| rest.strip_suffix(b"\"")).unwrap_or(name).into())
+    }
+
     fn entries(&mut self, by_section: bool) -> Option<Array> {
         let (mut all, mut section) = (Array::new(), None);
         loop {
@@ -97,7 +105,11 @@ impl<'a> Reader<'a> {
             } else if self.eat(b';').is_some() {
                 self.until(b"\r\n");
             } else if self.eat(b'[').is_some() {
-                let name = Key::normalized(self.bracketed(Names::AreText)?);
+                let name = Key::normalized(if self.mode == INI_SCANNER_RAW {
+                    self.raw_section()?
+                } else {
+                    self.bracketed(Names::AreText)?
+                });
                 section = by_section.then(|| all.set(&name, Array::new())).map(|()| name);
             } else {
                 let name = Some(self.until(b"=\r\n\t;&|^$~(){}!\"[").trim_ascii()).filter(|name| !name.is_empty())?;

@@ -1,5 +1,6 @@
 //! The file, stream and directory functions of the `standard` extension.
 
+mod confinement;
 mod contents;
 mod context;
 mod directory;
@@ -22,15 +23,18 @@ mod user;
 mod wildcards;
 mod wrappers;
 
+pub use confinement::{allows, contains as is_within_reach};
 pub use contents::{file_get_contents, read_file, read_script};
 pub use context::{of_stream as context_of, options_for, set_option};
 pub use directory::names_in;
+pub use filters::layer::unfiltered;
 pub use gzip::gunzip;
-pub use handle::{borrow, fclose, fflush, read_all, write};
+pub use handle::{borrow, fclose, fflush, fread, read_all, write};
 use hathi_vm::prelude::*;
 pub use ini::{SyntaxError, parse_ini};
-pub use filters::layer::unfiltered;
-pub use open::{Open, Opened, find_url_to_include, fopen, include_directories, new_stream, redirect_relative_paths, try_open};
+pub use open::{
+    Open, Opened, find_url_to_include, fopen, include_directories, new_stream, redirect_relative_paths, try_open,
+};
 pub use select::selectable;
 pub use shell::{environment, program};
 pub use sockets::host_of;
@@ -45,6 +49,7 @@ pub static EXTENSION: Extension = Extension {
     name: "standard",
     parts: &[
         handle::EXPORTS,
+        confinement::EXPORTS,
         contents::EXPORTS,
         paths::EXPORTS,
         status::EXPORTS,
@@ -60,7 +65,10 @@ pub static EXTENSION: Extension = Extension {
         select::EXPORTS,
         sockets::EXPORTS,
         ownership::EXPORTS,
-        wrappers::EXPORTS, wrappers::http::EXPORTS, sockets::transfer::EXPORTS, sockets::names::EXPORTS,
+        wrappers::EXPORTS,
+        wrappers::http::EXPORTS,
+        sockets::transfer::EXPORTS,
+        sockets::names::EXPORTS,
         user::stream::EXPORTS,
         filters::EXPORTS,
         filters::layer::EXPORTS,

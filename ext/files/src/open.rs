@@ -58,7 +58,8 @@ struct Standard(Vec<Value>);
 fn standard(vm: &mut Vm) -> &[Value] {
     let streams = &mut vm.state::<Standard>().0;
     if streams.is_empty() {
-        for (number, (name, mode)) in (0..).zip([("php://stdin", "rb"), ("php://stdout", "wb"), ("php://stderr", "wb")]) {
+        for (number, (name, mode)) in (0..).zip([("php://stdin", "rb"), ("php://stdout", "wb"), ("php://stderr", "wb")])
+        {
             let stream = php::duplicate(number, mode.as_bytes(), name.as_bytes());
             streams.push(stream.ok().map(|stream| Resource::new(STREAM, Open::from(stream))).into());
         }
@@ -78,7 +79,9 @@ pub fn new_stream(vm: &mut Vm, stream: Stream) -> Resource {
 /// Opens a file. A `..` may follow a directory that does not exist.
 fn open_file(path: &Path, mode: Mode) -> io::Result<File> {
     match mode.open(path) {
-        Err(error) if error.kind() == ErrorKind::NotFound && path.components().any(|part| part == Component::ParentDir) => {
+        Err(error)
+            if error.kind() == ErrorKind::NotFound && path.components().any(|part| part == Component::ParentDir) =>
+        {
             let mut plain = PathBuf::new();
             for part in path.components() {
                 if part != Component::ParentDir || plain.exists() || !plain.pop() {
@@ -142,7 +145,9 @@ pub fn find_url_to_include(vm: &mut Vm, name: &[u8]) -> Result<Option<Str>> {
     }
     let script = vm.location().map(|(file, _)| file.slice(0..file.iter().rposition(|&byte| byte == b'/').unwrap_or(0)));
     let directories: Vec<Str> = include_directories(vm).into_iter().chain(script).collect();
-    for directory in &directories[..directories.iter().rposition(|name| scheme(name).is_some()).map_or(0, |last| last + 1)] {
+    for directory in
+        &directories[..directories.iter().rposition(|name| scheme(name).is_some()).map_or(0, |last| last + 1)]
+    {
         let candidate = Str::concat(&[directory, b"/", name])?;
         if Status::quietly(vm, &candidate)?.is_some() {
             return Ok(scheme(directory).is_some().then_some(candidate));
@@ -152,7 +157,8 @@ pub fn find_url_to_include(vm: &mut Vm, name: &[u8]) -> Result<Option<Str>> {
 }
 
 fn search_include_path(vm: &mut Vm, name: &[u8]) -> Result<Option<Str>> {
-    Ok(find_url_to_include(vm, name)?.or_else(|| vm.resolve_include(name)))
+    Ok(find_url_to_include(vm, name)?
+        .or_else(|| vm.resolve_include(name).filter(|_| scheme(name).is_none() || as_path(name).is_absolute())))
 }
 
 pub fn open_url(vm: &mut Vm, opening: Opening) -> Result<Opened> {
@@ -166,8 +172,11 @@ pub fn open_url(vm: &mut Vm, opening: Opening) -> Result<Opened> {
     let opening = Opening { url: found.as_deref().unwrap_or(url), ..opening };
     match wrappers::locate(vm, opening.url, options | STREAM_REPORT_ERRORS)? {
         None => Ok(Err("no suitable wrapper could be found".into())),
+        Some(Handler::Files) if !crate::confinement::allows(vm, opening.url)? => {
+            Ok(Err("Operation not permitted".into()))
+        }
         Some(Handler::Files) => Ok(open_plain(opening.url, mode).map(|mut stream| {
-            stream.detects_line_endings = vm.settings.generation > 0 && vm.ini_flag("auto_detect_line_endings");
+            stream.detects_line_endings = vm.ini_flag("auto_detect_line_endings");
             new_stream(vm, stream)
         })),
         Some(Handler::BuiltIn(wrapper)) => wrapper.open(vm, opening),
@@ -195,11 +204,15 @@ pub fn fopen(
         return Err(Error::value_error("Path must not be empty"));
     }
     let options = if use_include_path { STREAM_USE_PATH } else { 0 };
+    let inside = redirected(vm, filename).filter(|_| mode.starts_with(b"r"));
+    let filename = inside.as_deref().unwrap_or(filename);
     let opened = open_url(vm, Opening { url: filename, mode, options, context: Some(&effective) })?;
     if let Some((mut open, context)) = opened.iter().find_map(Resource::state_mut::<Open>).zip(context) {
         open.context.set(context);
     }
-    opened.map(Some).or_else(|reason| warn_about(vm, filename, format!("Failed to open stream: {reason}")).map(|()| None))
+    opened
+        .map(Some)
+        .or_else(|reason| warn_about(vm, filename, format!("Failed to open stream: {reason}")).map(|()| None))
 }
 
 #[php_function(or_false)]
@@ -208,11 +221,19 @@ fn stream_resolve_include_path(vm: &mut Vm, filename: &[u8]) -> Result<Option<St
     search_include_path(vm, filename)
 }
 
+fn deprecate_detection(vm: &mut Vm) -> Result<()> {
+    if vm.ini_flag("auto_detect_line_endings") {
+        vm.raise(Level::DEPRECATED, "auto_detect_line_endings is deprecated")
+    } else {
+        Ok(())
+    }
+}
+
 php_exports! {
     functions: fopen, stream_resolve_include_path;
     constants:
         STDIN = Literal::Computed(|vm| Ok(standard(vm)[0].clone())),
         STDOUT = Literal::Computed(|vm| Ok(standard(vm)[1].clone())),
         STDERR = Literal::Computed(|vm| Ok(standard(vm)[2].clone()));
-    settings: #[deprecated] "auto_detect_line_endings" = "0";
+    settings: #[then(deprecate_detection)] "auto_detect_line_endings" = "0";
 }

@@ -58,12 +58,12 @@ fn pathinfo(path: &[u8], #[default(PATHINFO_ALL)] flags: i64) -> Value {
 }
 
 #[php_function(or_false)]
-fn realpath(path: &[u8]) -> Result<Option<Vec<u8>>> {
-    let is_url = path.starts_with(b"file://");
+fn realpath(vm: &mut Vm, path: &[u8]) -> Result<Option<Vec<u8>>> {
+    let is_refused = path.starts_with(b"file://") || !crate::confinement::allows(vm, path)?;
     Ok(path_argument(1, if path.is_empty() { b"." } else { path })?
         .canonicalize()
         .ok()
-        .filter(|_| !is_url)
+        .filter(|_| !is_refused)
         .map(path_bytes))
 }
 

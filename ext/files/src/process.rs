@@ -29,7 +29,8 @@ struct Process {
 impl Drop for Process {
     /// Reaps a child that has ended; one that still runs is left to it.
     fn drop(&mut self) {
-        self.pipes.iter().filter_map(|pipe| pipe.get().into_resource()).for_each(|pipe| pipe.close()); self.child.try_wait().ok();
+        self.pipes.iter().filter_map(|pipe| pipe.get().into_resource()).for_each(|pipe| pipe.close());
+        self.child.try_wait().ok();
     }
 }
 
@@ -57,9 +58,13 @@ fn pipe(child_writes: bool) -> std::io::Result<Ends> {
 /// What one entry of a descriptor list asks for, or `None` after a warning.
 fn descriptor(vm: &mut Vm, entry: &Value, earlier: &[FdMapping]) -> Result<Option<Ends>> {
     let duplicate = |of: &dyn AsFd| of.as_fd().try_clone_to_owned().map(|fd| (fd, None));
-    let invalid = invalid_stream(vm); let of_stream = |stream: &Resource| -> Result<_> {
+    let invalid = invalid_stream(vm);
+    let of_stream = |stream: &Resource| -> Result<_> {
         let not_a_file = || Err(std::io::Error::other("Cannot represent the stream as a File Descriptor"));
-        Ok(borrow(&crate::unfiltered(stream)).map_err(|_| invalid)?.file().map_or_else(not_a_file, |file| duplicate(file)))
+        Ok(borrow(&crate::unfiltered(stream))
+            .map_err(|_| invalid)?
+            .file()
+            .map_or_else(not_a_file, |file| duplicate(file)))
     };
     let mut part = |index: i64, missing: &str| {
         let part = entry.as_array().and_then(|parts| parts.get(index));
@@ -77,9 +82,15 @@ fn descriptor(vm: &mut Vm, entry: &Value, earlier: &[FdMapping]) -> Result<Optio
                 of_stream(&stream)?
             }
             b"redirect" => match part(1, "redirection target").and_then(|_| {
- let target = entry.as_array().and_then(|parts| parts.get(1)).map_or(Value::NULL, |target| target.deref_value());
- target.as_int().ok_or_else(|| Error::value_error(format!("Redirection target must be of type int, {} given", vm.value_name(&target))))
-})? {
+                let target =
+                    entry.as_array().and_then(|parts| parts.get(1)).map_or(Value::NULL, |target| target.deref_value());
+                target.as_int().ok_or_else(|| {
+                    Error::value_error(format!(
+                        "Redirection target must be of type int, {} given",
+                        vm.value_name(&target)
+                    ))
+                })
+            })? {
                 target if let Some(known) = earlier.iter().find(|known| i64::from(known.child_fd) == target) => {
                     duplicate(&known.parent_fd)
                 }
@@ -144,9 +155,13 @@ fn proc_open(
         Err(error) => return vm.warning(format!("Exec failed: {}", describe(&error))).map(|()| None),
     };
     let mut open = |(fd, mode): (OwnedFd, &str)| {
- let open = if mode == "r+" { crate::sockets::open_socket(vm, fd.into(), "generic_socket", b"", None) } else { pipe_stream(fd.into(), mode).into() };
- new_resource(vm, STREAM, open)
-};
+        let open = if mode == "r+" {
+            crate::sockets::open_socket(vm, fd.into(), "generic_socket", b"", None)
+        } else {
+            pipe_stream(fd.into(), mode).into()
+        };
+        new_resource(vm, STREAM, open)
+    };
     let streams: Array = ours.into_iter().map(|(number, end)| (number, open(end))).collect();
     let process = Process { child, command: name, pipes: streams.values().map(Slot::new).collect() };
     vm.assign(pipes, streams)?;

@@ -12,6 +12,14 @@ use crate::open::Open;
 use crate::system::describe;
 use crate::user::stream::{STREAM_CAST_FOR_SELECT, UserStream};
 
+/// Waits for `descriptors`, and says how many are ready. A signal that the program handles ends the wait.
+pub fn wait(vm: &Vm, descriptors: &mut [PollFd], patience: Option<Duration>) -> std::io::Result<usize> {
+    match vm.idle(patience, |time| hathi_streams::poll(descriptors, time)) {
+        None if hathi_heap::Interrupt::Event.is_raised() => Err(rustix::io::Errno::INTR.into()),
+        outcome => outcome.unwrap_or(Ok(0)),
+    }
+}
+
 /// The stream whose descriptor stands for `stream`, or `None` after a warning.
 pub fn selectable(vm: &mut Vm, stream: &Resource) -> Result<Option<Resource>> {
     let stream = unfiltered(stream);
@@ -63,25 +71,36 @@ fn stream_select(
 
     // Bytes that were read ahead can be had at once.
     let has_input = |stream: &Resource| stream.state::<Open>().is_some_and(|open| open.stream.has_input());
-    let mut ready: Vec<_> = watched.iter().filter(|one| one.set == 0 && (has_input(&one.given) || has_input(&one.selectable))).collect();
+    let mut ready: Vec<_> =
+        watched.iter().filter(|one| one.set == 0 && (has_input(&one.given) || has_input(&one.selectable))).collect();
     if ready.is_empty() {
         let opened: Vec<_> = watched.iter().map(|watched| watched.selectable.state::<Open>()).collect();
         let (polled, mut descriptors): (Vec<_>, Vec<_>) = (watched.iter().zip(&opened))
-            .filter_map(|(one, open)| Some((one, PollFd::from_borrowed_fd(open.as_ref()?.stream.file()?.as_fd(), sets[one.set].1))))
+            .filter_map(|(one, open)| {
+                Some((one, PollFd::from_borrowed_fd(open.as_ref()?.stream.file()?.as_fd(), sets[one.set].1)))
+            })
             .unzip();
-        if let Err(error) = hathi_streams::poll(&mut descriptors, whole.map(|whole| Duration::from_secs(whole as u64) + fraction)) {
-            let highest = descriptors.iter().map(|polled| std::os::fd::AsRawFd::as_raw_fd(&polled.as_fd())).max().unwrap_or(0);
+        if let Err(error) = wait(vm, &mut descriptors, whole.map(|whole| Duration::from_secs(whole as u64) + fraction))
+        {
+            let highest =
+                descriptors.iter().map(|polled| std::os::fd::AsRawFd::as_raw_fd(&polled.as_fd())).max().unwrap_or(0);
             drop(descriptors);
             drop(opened);
             let code = error.raw_os_error().unwrap_or(0);
-            return vm.warning(format!("Unable to select [{code}]: {} (max_fd={highest})", describe(&error))).map(|()| None);
+            return vm
+                .warning(format!("Unable to select [{code}]: {} (max_fd={highest})", describe(&error)))
+                .map(|()| None);
         }
         let failures = [PollFlags::ERR | PollFlags::HUP, PollFlags::ERR, PollFlags::empty()];
-        let is_ready = |(one, polled): &(&Watched, PollFd)| polled.revents().intersects(sets[one.set].1 | failures[one.set]);
+        let is_ready =
+            |(one, polled): &(&Watched, PollFd)| polled.revents().intersects(sets[one.set].1 | failures[one.set]);
         ready = polled.into_iter().zip(descriptors).filter(is_ready).map(|found| found.0).collect();
     }
     for (set, (streams, _)) in sets.into_iter().enumerate().filter(|(_, (streams, _))| streams.tag().is_array()) {
-        vm.assign(streams, ready.iter().filter(|ready| ready.set == set).map(|ready| (&ready.key, &ready.given)).collect::<Array>())?;
+        vm.assign(
+            streams,
+            ready.iter().filter(|ready| ready.set == set).map(|ready| (&ready.key, &ready.given)).collect::<Array>(),
+        )?;
     }
     Ok(Some(ready.len()))
 }

@@ -44,7 +44,9 @@ fn putenv(vm: &mut Vm, assignment: &[u8]) -> Result<bool> {
 }
 
 /// The environment as `putenv` has left it.
-pub fn environment(vm: &mut Vm) -> Array { vm.state::<Environment>().0.clone() }
+pub fn environment(vm: &mut Vm) -> Array {
+    vm.state::<Environment>().0.clone()
+}
 
 /// A command that gets this VM's environment.
 pub fn program(vm: &mut Vm, name: &[u8]) -> Command {

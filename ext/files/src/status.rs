@@ -7,13 +7,14 @@ use hathi_streams::Source;
 use hathi_vm::prelude::*;
 use rustix::fs::{Access, FileType};
 
+use crate::confinement::allows;
+use crate::filters::layer::unfiltered;
 use crate::handle::borrow;
 use crate::open::redirected;
 use crate::system::{as_path, or_warn, path_argument};
-use crate::filters::layer::unfiltered;
 use crate::user::paths;
-use crate::wrappers::{self, Handler};
 use crate::user::stream::UserStream;
+use crate::wrappers::{self, Handler};
 
 const STREAM_URL_STAT_LINK: i64 = 1;
 const STREAM_URL_STAT_QUIET: i64 = 2;
@@ -61,7 +62,14 @@ impl Status {
         let redirected = redirected(vm, filename);
         let filename = redirected.as_deref().unwrap_or(filename);
         let (path, is_link) = (as_path(filename), flags & STREAM_URL_STAT_LINK != 0);
-        let found = match wrappers::locate(vm, filename, 0)? { None => None, Some(Handler::User { class, .. }) => paths::status(vm, class, filename, flags)?, Some(Handler::BuiltIn(wrapper)) => wrapper.status(vm, filename)?, Some(Handler::Files) => if is_link { path.symlink_metadata() } else { path.metadata() }.ok().as_ref().map(Self::of),
+        let found = match wrappers::locate(vm, filename, 0)? {
+            None => None,
+            Some(Handler::User { class, .. }) => paths::status(vm, class, filename, flags)?,
+            Some(Handler::BuiltIn(wrapper)) => wrapper.status(vm, filename)?,
+            Some(Handler::Files) if !allows(vm, filename)? => None,
+            Some(Handler::Files) => {
+                if is_link { path.symlink_metadata() } else { path.metadata() }.ok().as_ref().map(Self::of)
+            }
         };
         if found.is_none() && flags & STREAM_URL_STAT_QUIET == 0 && !filename.is_empty() {
             let call = if is_link { "Lstat" } else { "stat" };
@@ -119,7 +127,8 @@ fn lstat(vm: &mut Vm, filename: &[u8]) -> Result<Option<Array>> {
 
 #[php_function(or_false)]
 pub fn fstat(vm: &mut Vm, stream: &Resource) -> Result<Option<Array>> {
-    let stream = &unfiltered(stream); if let Some(user) = UserStream::of(stream) {
+    let stream = &unfiltered(stream);
+    if let Some(user) = UserStream::of(stream) {
         return Ok(user.status(vm)?.map(Status::into_array));
     }
     let stream = borrow(stream)?;
@@ -128,7 +137,8 @@ pub fn fstat(vm: &mut Vm, stream: &Resource) -> Result<Option<Array>> {
             let mode = if stream.mode().writes() { 0o100_666 } else { 0o100_444 };
             Some(Status([12, 0, mode, 1, 0, 0, -1, cursor.get_ref().len() as i64, 0, 0, 0, -1, -1]))
         }
-        Source::Device(device) => device.status().map(Status), _ => stream.file().and_then(|file| file.metadata().ok()).as_ref().map(Status::of),
+        Source::Device(device) => device.status().map(Status),
+        _ => stream.file().and_then(|file| file.metadata().ok()).as_ref().map(Status::of),
     };
     Ok(status.map(Status::into_array))
 }
@@ -150,7 +160,9 @@ fn filetype(vm: &mut Vm, filename: &[u8]) -> Result<Option<&'static str>> {
 fn permits(vm: &mut Vm, filename: &[u8], access: Access) -> Result<bool> {
     let redirected = redirected(vm, filename);
     let filename = redirected.as_deref().unwrap_or(filename);
-    if let Some(Handler::Files) = wrappers::registered(vm, filename) { return Ok(rustix::fs::access(as_path(filename), access).is_ok()); }
+    if let Some(Handler::Files) = wrappers::registered(vm, filename) {
+        return Ok(allows(vm, filename)? && rustix::fs::access(as_path(filename), access).is_ok());
+    }
     Ok(Status::quietly(vm, filename)?.is_some_and(|status| {
         let is_owner = status.field("uid") == rustix::process::getuid().as_raw().into();
         let is_member = status.field("gid") == rustix::process::getgid().as_raw().into();

@@ -8,8 +8,8 @@ use hathi_vm::prelude::*;
 use rustix::fs::{FlockOperation, OFlags, fcntl_getfl, fcntl_setfl};
 use rustix::io::Errno;
 
-use crate::handle::borrow;
 use crate::filters::layer::unfiltered;
+use crate::handle::borrow;
 use crate::open::Open;
 use crate::user::stream::UserStream;
 
@@ -29,7 +29,9 @@ pub fn flock(
     vm: &mut Vm,
     stream: &Resource,
     operation: i64,
-    #[default(null)] would_block: Option<&Ref>) -> Result<bool> { let stream = &unfiltered(stream);
+    #[default(null)] would_block: Option<&Ref>,
+) -> Result<bool> {
+    let stream = &unfiltered(stream);
     if let Some(user) = UserStream::of(stream).filter(|_| operation & LOCK_UN != 0) {
         return user.perform(vm, "stream_lock", [operation.into()]);
     }
@@ -74,7 +76,9 @@ fn stream_isatty(stream: &Resource) -> Result<bool> {
 }
 
 #[php_function]
-fn stream_set_blocking(vm: &mut Vm, stream: &Resource, enable: bool) -> Result<bool> { let stream = &unfiltered(stream); borrow(stream)?.socket().inspect(|socket| socket.wire.0.is_blocking.set(enable));
+fn stream_set_blocking(vm: &mut Vm, stream: &Resource, enable: bool) -> Result<bool> {
+    let stream = &unfiltered(stream);
+    borrow(stream)?.socket().inspect(|socket| socket.wire.0.is_blocking.set(enable));
     if let Some(user) = UserStream::of(stream) {
         return user.set_option(vm, STREAM_OPTION_BLOCKING, [i64::from(enable).into(), Value::NULL]);
     }
@@ -112,13 +116,13 @@ pub fn stream_set_read_buffer(vm: &mut Vm, stream: &Resource, size: i64) -> Resu
 /// Only wrappers and sockets can time out.
 #[php_function]
 fn stream_set_timeout(vm: &mut Vm, stream: &Resource, seconds: i64, #[default(0)] microseconds: i64) -> Result<bool> {
-let stream = &unfiltered(stream);
- if let Some(socket) = borrow(stream)?.socket() {
-  let wait = u64::try_from(seconds.saturating_mul(1_000_000).saturating_add(microseconds)).ok();
-  socket.wire.0.patience.set(wait.map(std::time::Duration::from_micros));
-  socket.wire.0.timed_out.set(false);
-  return Ok(true);
- }
+    let stream = &unfiltered(stream);
+    if let Some(socket) = borrow(stream)?.socket() {
+        let wait = u64::try_from(seconds.saturating_mul(1_000_000).saturating_add(microseconds)).ok();
+        socket.wire.0.patience.set(wait.map(std::time::Duration::from_micros));
+        socket.wire.0.timed_out.set(false);
+        return Ok(true);
+    }
     UserStream::of(stream).map_or(Ok(false), |user| {
         user.set_option(vm, STREAM_OPTION_READ_TIMEOUT, [seconds.into(), microseconds.into()])
     })
@@ -135,31 +139,44 @@ fn stream_set_chunk_size(stream: &Resource, size: i64) -> Result<usize> {
 
 #[php_function]
 fn stream_get_meta_data(stream: &Resource) -> Result<Array> {
- let real = unfiltered(stream);
- let (is_blocking, timed_out, is_seekable) = {
-  let mut real = borrow(&real)?;
-  let is_seekable = real.is_seekable() || real.origin.kind == "user-space";
-  match real.socket() {
-   Some(socket) => (socket.wire.0.is_blocking.get(), socket.wire.0.timed_out.get(), false),
-   None => (real.file().is_none_or(|file| fcntl_getfl(file).is_ok_and(|flags| !flags.contains(OFlags::NONBLOCK))), false, is_seekable),
-  }
- };
- let Some(open) = stream.state::<Open>() else { return Ok(Array::new()) };
- let (stream, mut fields) = (&open.stream, open.details.get().into_array().unwrap_or_default());
- let origin = &stream.origin;
- if !matches!(origin.kind, "TEMP" | "RFC2397") {
-  fields.set("timed_out", timed_out);
-  fields.set("blocked", is_blocking);
-  fields.set("eof", stream.is_at_end());
- }
- if open.wrapper_data.peek().is_set() { fields.set("wrapper_data", open.wrapper_data.get()); }
- if !origin.wrapper.is_empty() { fields.set("wrapper_type", origin.wrapper); }
- fields.set("stream_type", origin.kind);
- fields.set("mode", &origin.mode[..]);
- fields.set("unread_bytes", if matches!(stream.source(), Source::Memory(_) | Source::Device(_)) { 0 } else { stream.unread().len() });
- fields.set("seekable", is_seekable);
- if !origin.uri.is_empty() { fields.set("uri", &origin.uri[..]); }
- Ok(fields)
+    let real = unfiltered(stream);
+    let (is_blocking, timed_out, is_seekable) = {
+        let mut real = borrow(&real)?;
+        let is_seekable = real.is_seekable() || real.origin.kind == "user-space";
+        match real.socket() {
+            Some(socket) => (socket.wire.0.is_blocking.get(), socket.wire.0.timed_out.get(), false),
+            None => (
+                real.file().is_none_or(|file| fcntl_getfl(file).is_ok_and(|flags| !flags.contains(OFlags::NONBLOCK))),
+                false,
+                is_seekable,
+            ),
+        }
+    };
+    let Some(open) = stream.state::<Open>() else { return Ok(Array::new()) };
+    let (stream, mut fields) = (&open.stream, open.details.get().into_array().unwrap_or_default());
+    let origin = &stream.origin;
+    if !matches!(origin.kind, "TEMP" | "RFC2397") {
+        fields.set("timed_out", timed_out);
+        fields.set("blocked", is_blocking);
+        fields.set("eof", stream.is_at_end());
+    }
+    if open.wrapper_data.peek().is_set() {
+        fields.set("wrapper_data", open.wrapper_data.get());
+    }
+    if !origin.wrapper.is_empty() {
+        fields.set("wrapper_type", origin.wrapper);
+    }
+    fields.set("stream_type", origin.kind);
+    fields.set("mode", &origin.mode[..]);
+    fields.set(
+        "unread_bytes",
+        if matches!(stream.source(), Source::Memory(_) | Source::Device(_)) { 0 } else { stream.unread().len() },
+    );
+    fields.set("seekable", is_seekable);
+    if !origin.uri.is_empty() {
+        fields.set("uri", &origin.uri[..]);
+    }
+    Ok(fields)
 }
 
 php_exports! {

@@ -8,9 +8,10 @@ use std::path::{Path, PathBuf};
 use hathi_vm::prelude::*;
 
 pub fn as_path(name: &[u8]) -> &Path {
-    let after = |start: &[u8]| name.get(..start.len()).filter(|found| found.eq_ignore_ascii_case(start)).map(|_| start.len());
- let skipped = after(b"file://localhost/").map(|length| length - 1).or_else(|| after(b"file://"));
- Path::new(OsStr::from_bytes(&name[skipped.unwrap_or(0)..]))
+    let after =
+        |start: &[u8]| name.get(..start.len()).filter(|found| found.eq_ignore_ascii_case(start)).map(|_| start.len());
+    let skipped = after(b"file://localhost/").map(|length| length - 1).or_else(|| after(b"file://"));
+    Path::new(OsStr::from_bytes(&name[skipped.unwrap_or(0)..]))
 }
 
 /// The path that argument number `position` names.

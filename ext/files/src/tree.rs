@@ -8,6 +8,7 @@ use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
 use hathi_vm::prelude::*;
 use rustix::fs::{AtFlags, CWD, Mode, Timespec, Timestamps, UTIME_NOW};
 
+use crate::confinement::allows;
 use crate::contents::copy;
 use crate::context;
 use crate::open::{Open, STREAM, new_resource, plain_stream};
@@ -28,10 +29,8 @@ fn mkdir(
 ) -> Result<bool> {
     let path = path_argument(1, directory)?;
     context::check(vm, context)?;
-    
-    if let Some(done) =
-        delegate(vm, directory, context, Change::MakeDirectory { permissions, recursive })?
-    {
+
+    if let Some(done) = delegate(vm, directory, context, Change::MakeDirectory { permissions, recursive })? {
         return Ok(done);
     }
     let is_new = !path.exists() && !directory.is_empty();
@@ -76,22 +75,29 @@ fn rename(vm: &mut Vm, from: &[u8], to: &[u8], #[default(null)] context: Option<
 
 #[php_function]
 fn symlink(vm: &mut Vm, target: &[u8], link: &[u8]) -> Result<bool> {
-    Ok(or_warn(vm, b"", std::os::unix::fs::symlink(path_argument(1, target)?, path_argument(2, link)?))?.is_some())
+    let beside = as_path(link).parent().unwrap_or(as_path(b".")).join(as_path(target));
+    Ok(allows(vm, beside.as_os_str().as_bytes())?
+        && allows(vm, link)?
+        && or_warn(vm, b"", std::os::unix::fs::symlink(path_argument(1, target)?, path_argument(2, link)?))?.is_some())
 }
 
 #[php_function]
 fn link(vm: &mut Vm, target: &[u8], link: &[u8]) -> Result<bool> {
-    Ok(or_warn(vm, b"", fs::hard_link(path_argument(1, target)?, path_argument(2, link)?))?.is_some())
+    Ok(allows(vm, target)?
+        && allows(vm, link)?
+        && or_warn(vm, b"", fs::hard_link(path_argument(1, target)?, path_argument(2, link)?))?.is_some())
 }
 
 #[php_function(or_false)]
 fn readlink(vm: &mut Vm, path: &[u8]) -> Result<Option<Vec<u8>>> {
+    if !allows(vm, path)? {
+        return Ok(None);
+    }
     Ok(or_warn(vm, b"", path_argument(1, path)?.read_link())?.map(path_bytes))
 }
 
 #[php_function]
 fn chmod(vm: &mut Vm, filename: &[u8], permissions: i64) -> Result<bool> {
-    
     if let Some(done) = delegate(vm, filename, None, Change::Metadata(STREAM_META_ACCESS, permissions.into()))? {
         return Ok(done);
     }
@@ -127,9 +133,7 @@ fn touch(
         return Err(Error::argument(2, "cannot be null when argument #3 ($atime) is an integer"));
     }
     let times: Array = [mtime, atime.or(mtime)].into_iter().flatten().map(Value::int).collect();
-    if let Some(done) =
-        delegate(vm, filename, None, Change::Metadata(STREAM_META_TOUCH, times.into()))?
-    {
+    if let Some(done) = delegate(vm, filename, None, Change::Metadata(STREAM_META_TOUCH, times.into()))? {
         return Ok(done);
     }
     if !path.exists()
@@ -163,6 +167,10 @@ fn create_temporary(directory: &[u8], prefix: &[u8]) -> Option<tempfile::NamedTe
 #[php_function(or_false)]
 fn tempnam(vm: &mut Vm, directory: &[u8], prefix: &[u8]) -> Result<Option<Vec<u8>>> {
     path_argument(1, directory).and(path_argument(2, prefix))?;
+    let temporary = sys_get_temp_dir(vm);
+    if !allows(vm, if as_path(directory).is_dir() { directory } else { &temporary })? {
+        return Ok(None);
+    }
     let prefix = basename(prefix, b"");
     let mut file = create_temporary(directory, &prefix);
     if file.is_none() {

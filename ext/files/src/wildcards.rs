@@ -47,7 +47,8 @@ pub fn glob(vm: &mut Vm, pattern: &[u8], #[default(0)] flags: i64) -> Result<Opt
         (GLOB_NOESCAPE, libc::GLOB_NOESCAPE),
     ];
     let options = options.into_iter().filter(|(ours, _)| flags & ours != 0).fold(0, |all, (_, theirs)| all | theirs);
-    let is_wanted = |path: &&[u8]| flags & GLOB_ONLYDIR == 0 || as_path(path).is_dir();
+    let is_wanted =
+        |path: &&[u8]| (flags & GLOB_ONLYDIR == 0 || as_path(path).is_dir()) && crate::confinement::contains(vm, path);
     // SAFETY: `glob` fills the zeroed result with that many C strings, which are copied before it is freed.
     unsafe {
         let mut found: libc::glob_t = std::mem::zeroed();

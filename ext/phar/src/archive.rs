@@ -26,7 +26,10 @@ pub enum Kind {
     File,
     Directory,
     /// Only tars have links.
-    Link { target: Vec<u8>, is_symbolic: bool },
+    Link {
+        target: Vec<u8>,
+        is_symbolic: bool,
+    },
 }
 
 #[derive(Clone, Default)]
@@ -54,7 +57,16 @@ pub struct Entry {
 impl Entry {
     pub fn new(contents: Vec<u8>, permissions: u32) -> Self {
         let (size, checksum) = (contents.len(), Some(crc32fast::hash(&contents)));
-        Self { block: Rc::new(contents), range: 0..size, size, checksum, is_checked: true.into(), modified: now(), permissions, ..Self::default() }
+        Self {
+            block: Rc::new(contents),
+            range: 0..size,
+            size,
+            checksum,
+            is_checked: true.into(),
+            modified: now(),
+            permissions,
+            ..Self::default()
+        }
     }
 
     pub fn directory() -> Self {
@@ -71,7 +83,8 @@ impl Entry {
 
     /// The contents, or what does not match.
     pub fn contents(&self) -> Result<Vec<u8>, &'static str> {
-        let contents = self.compression.unpack_entry(self.stored(), self.size).filter(|contents| contents.len() == self.size);
+        let contents =
+            self.compression.unpack_entry(self.stored(), self.size).filter(|contents| contents.len() == self.size);
         let contents = contents.ok_or("actual filesize")?;
         if !self.is_checked.get() && self.checksum.is_some_and(|checksum| checksum != crc32fast::hash(&contents)) {
             return Err("crc32");
@@ -134,14 +147,15 @@ impl Archive {
 
     /// The entries in the order of the file, without the magic ones.
     pub fn in_order(&self) -> Vec<(&[u8], &Entry)> {
-        let mut all: Vec<_> = self.entries.iter().map(|(name, entry)| (&name[..], entry)).filter(|(name, _)| !is_magic(name)).collect();
+        let mut all: Vec<_> =
+            self.entries.iter().map(|(name, entry)| (&name[..], entry)).filter(|(name, _)| !is_magic(name)).collect();
         all.sort_unstable_by_key(|(_, entry)| entry.order);
         all
     }
 
     /// The outside path of a mounted name.
     pub fn mounted(&self, name: &[u8]) -> Option<Vec<u8>> {
-        self.mounts.iter().find_map(|(inside, outside)| {
+        self.mounts.iter().filter(|_| !self.entries.contains_key(name)).find_map(|(inside, outside)| {
             let rest = name.strip_prefix(&inside[..]).filter(|rest| matches!(rest, [] | [b'/', ..]))?;
             Some([outside, rest].concat())
         })
@@ -165,7 +179,9 @@ impl Archive {
         match self.follow(name) {
             None => Err(format!("phar error: \"{shown}\" is not a file in phar \"{path}\"")),
             Some(entry) if entry.is_directory() => Err(format!("phar error: path \"{shown}\" is a directory")),
-            Some(entry) => entry.contents().map_err(|what| format!("phar error: internal corruption of phar \"{path}\" ({what} mismatch on file \"{shown}\")")),
+            Some(entry) => entry.contents().map_err(|what| {
+                format!("phar error: internal corruption of phar \"{path}\" ({what} mismatch on file \"{shown}\")")
+            }),
         }
     }
 
@@ -192,13 +208,18 @@ impl Archive {
     }
 
     pub fn has(&self, name: &[u8]) -> bool {
-        self.entries.contains_key(name) || self.is_directory(name) || self.mounted(name).is_some_and(|path| hathi_ext_files::scheme(&path).is_some() || as_path(&path).exists())
+        self.entries.contains_key(name)
+            || self.is_directory(name)
+            || self
+                .mounted(name)
+                .is_some_and(|path| hathi_ext_files::scheme(&path).is_some() || as_path(&path).exists())
     }
 
     /// The names in a directory, in order.
     pub fn list(&self, directory: &[u8]) -> Vec<Str> {
         let prefix = if directory.is_empty() { Vec::new() } else { [directory, b"/"].concat() };
-        let paths = self.below(directory).chain(self.mounts.iter().map(|mount| &mount.0[..])).filter(|path| !is_magic(path));
+        let paths =
+            self.below(directory).chain(self.mounts.iter().map(|mount| &mount.0[..])).filter(|path| !is_magic(path));
         let names = paths.filter_map(|path| path.strip_prefix(&prefix[..])?.split(|&byte| byte == b'/').next());
         let mut names: Vec<Str> = names.filter(|name| !name.is_empty()).map(Str::new).collect();
         names.sort();
@@ -209,7 +230,12 @@ impl Archive {
     /// Writes the file, unless changes are being buffered.
     pub fn save(&mut self) -> Result<(), String> {
         self.is_modified = true;
-        if self.is_buffering {
+        if self.is_buffering
+            || (self.is_new
+                && self.entries.is_empty()
+                && self.format == Format::Phar
+                && self.stub == self.format.default_stub())
+        {
             return Ok(());
         }
         if self.signature.is_none() && !self.is_data {
@@ -234,7 +260,8 @@ impl Archive {
 
 /// Writes a file so that a failure leaves the old one whole, wherever its directory allows that.
 fn replace_file(path: &std::path::Path, bytes: &[u8]) -> std::io::Result<()> {
-    let Some((status, Ok(mut draft))) = path.metadata().ok().zip(path.parent().map(tempfile::NamedTempFile::new_in)) else {
+    let Some((status, Ok(mut draft))) = path.metadata().ok().zip(path.parent().map(tempfile::NamedTempFile::new_in))
+    else {
         return std::fs::write(path, bytes);
     };
     std::fs::File::options().append(true).open(path)?;

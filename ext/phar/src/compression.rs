@@ -38,7 +38,9 @@ impl Compression {
     fn pack(self, bytes: Vec<u8>, window: i64) -> Option<Vec<u8>> {
         match self {
             Self::None => Some(bytes),
-            Self::Gzip => Engine::compressor(Settings::new(window, -1), b"")?.run(&bytes, Flush::FINISH, usize::MAX).ok(),
+            Self::Gzip => {
+                Engine::compressor(Settings::new(window, -1), b"")?.run(&bytes, Flush::FINISH, usize::MAX).ok()
+            }
             Self::Bzip2 => drain(bzip2::read::BzEncoder::new(&bytes[..], bzip2::Compression::best()), usize::MAX),
         }
     }
@@ -63,5 +65,10 @@ impl Compression {
 /// All that `reader` gives, unless that is more than `limit` or than `memory_limit` allows.
 fn drain(reader: impl Read, limit: usize) -> Option<Vec<u8>> {
     let (mut bytes, limit) = (Vec::new(), limit.min(hathi_heap::memory::headroom()));
-    reader.take((limit as u64).saturating_add(1)).read_to_end(&mut bytes).ok().filter(|&count| count <= limit).map(|_| bytes)
+    reader
+        .take((limit as u64).saturating_add(1))
+        .read_to_end(&mut bytes)
+        .ok()
+        .filter(|&count| count <= limit)
+        .map(|_| bytes)
 }

@@ -23,7 +23,8 @@ pub fn normalized(path: &[u8]) -> Vec<u8> {
 /// The real path of a file that need not exist, though its directory must.
 pub fn absolute(name: &[u8]) -> Option<Str> {
     let path = std::path::absolute(as_path(name)).ok()?;
-    let real = path.canonicalize().ok().or_else(|| Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?)))?;
+    let real =
+        path.canonicalize().ok().or_else(|| Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?)))?;
     Some(real.as_os_str().as_bytes().into())
 }
 
@@ -33,7 +34,7 @@ pub fn base_name(path: &[u8]) -> &[u8] {
 
 /// Whether a file's name has the `.phar` that marks an executable archive.
 pub fn is_executable(path: &[u8]) -> bool {
-    base_name(path).split(|&byte| byte == b'.').skip(1).any(|part| part == b"phar") && base_name(path) != b".phar"
+    base_name(path).get(1..).unwrap_or_default().split(|&byte| byte == b'.').skip(1).any(|part| part == b"phar")
 }
 
 /// Whether a file's name is fit for an archive of that kind.
@@ -44,7 +45,7 @@ pub fn is_fit(path: &[u8], is_data: bool) -> bool {
 
 /// Whether an entry is in `.phar/`, where tars and zips keep their stub and the like.
 pub fn is_magic(name: &[u8]) -> bool {
-    matches!(name.strip_prefix(b".phar"), Some([] | [b'/', ..]))
+    matches!(name.strip_prefix(b".phar"), Some([] | [b'/' | b'\\', ..]))
 }
 
 pub fn is_alias(alias: &[u8]) -> bool {

@@ -11,7 +11,8 @@ use crate::names::{SCHEME, normalized};
 /// The code to run for a file: an archive's stub if it is a tar or a zip or is compressed, or else `source` itself.
 pub fn runnable(vm: &mut Vm, path: &[u8], source: Vec<u8>) -> Vec<u8> {
     let is_archive = memchr::memmem::find(path, b".phar").is_some() && hathi_ext_files::scheme(path).is_none();
-    if !is_archive || (Compression::of_file(&source) == Compression::None && Format::of(path, &source) == Format::Phar) {
+    if !is_archive || (Compression::of_file(&source) == Compression::None && Format::of(path, &source) == Format::Phar)
+    {
         return source;
     }
     load(vm, path).ok().map(|archive| archive.borrow().stub.clone()).filter(|stub| !stub.is_empty()).unwrap_or(source)

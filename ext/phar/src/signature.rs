@@ -31,6 +31,7 @@ pub struct Signature {
     pub algorithm: &'static Algorithm,
     pub bytes: Vec<u8>,
     /// In PEM.
+    #[cfg_attr(not(feature = "openssl"), expect(dead_code))]
     pub private_key: Option<Str>,
 }
 

@@ -1,22 +1,23 @@
 //! PHP's XML extensions, over one tree.
 //!
-//! `xmloxide` parses, validates and evaluates XPath. Programs see a [`tree`] of Hathi's own, in which attributes are
-//! nodes and a node that nothing holds is freed.
+//! In that [`tree`] attributes are nodes, and a node that nothing holds is freed. `xmloxide` parses HTML and validates.
 
 mod dom;
 mod libxml;
 mod parser;
 mod reader;
 mod simple;
+mod syntax;
 mod tree;
 mod writer;
+mod xpath;
 
 use hathi_vm::prelude::*;
 
-pub static LIBXML: Extension = Extension { name: "libxml", parts: &[libxml::EXPORTS] };
+pub static LIBXML: Extension = Extension { name: "libxml", parts: &[libxml::EXPORTS, libxml::loading::EXPORTS] };
 pub static DOM: Extension = Extension { name: "dom", parts: dom::PARTS };
 pub static SIMPLE_XML: Extension = Extension { name: "SimpleXML", parts: &[simple::element::EXPORTS] };
-pub static PARSER: Extension = Extension { name: "xml", parts: &[parser::EXPORTS] };
+pub static PARSER: Extension = Extension { name: "xml", parts: &[parser::EXPORTS, parser::events::EXPORTS] };
 pub static READER: Extension = Extension { name: "xmlreader", parts: &[reader::EXPORTS] };
 pub static WRITER: Extension = Extension { name: "xmlwriter", parts: &[writer::EXPORTS] };
 

@@ -87,9 +87,15 @@ fn zlib_get_coding_type() -> bool {
     false
 }
 
+/// One hexadecimal digit for each of the four parts of the version.
+fn version_number() -> i64 {
+    engine::version().split('.').chain(["0"; 3]).take(4).fold(0, |number, part| number * 16 + part.parse().unwrap_or(0))
+}
+
 php_exports! {
     functions: gzdeflate, gzinflate, gzcompress, gzuncompress, gzencode, gzdecode, zlib_encode, zlib_decode, ob_gzhandler,
         zlib_get_coding_type;
     constants: ZLIB_ENCODING_RAW, ZLIB_ENCODING_GZIP, ZLIB_ENCODING_DEFLATE, FORCE_GZIP = ZLIB_ENCODING_GZIP,
-        FORCE_DEFLATE = ZLIB_ENCODING_DEFLATE, ZLIB_VERSION = Literal::Computed(|_| Ok(engine::version().into()));
+        FORCE_DEFLATE = ZLIB_ENCODING_DEFLATE, ZLIB_VERNUM = Literal::Computed(|_| Ok(version_number().into())),
+        ZLIB_VERSION = Literal::Computed(|_| Ok(engine::version().into()));
 }

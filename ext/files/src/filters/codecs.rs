@@ -98,7 +98,15 @@ fn dechunk(held: &mut Vec<u8>, pass: Pass) -> Result<Vec<u8>, &'static str> {
 pub fn zlib(mut engine: Engine, usual: Flush, asked: Flush) -> Codec {
     Box::new(move |held, pass| match std::mem::take(held) {
         _ if engine.has_ended() => Ok(Vec::new()),
-        bytes => engine.run(&bytes, match pass { Pass::Normal => usual, Pass::Flushing => asked, Pass::Closing => Flush::FINISH }, usize::MAX),
+        bytes => engine.run(
+            &bytes,
+            match pass {
+                Pass::Normal => usual,
+                Pass::Flushing => asked,
+                Pass::Closing => Flush::FINISH,
+            },
+            usize::MAX,
+        ),
     })
 }
 
@@ -141,7 +149,10 @@ pub fn named(vm: &mut Vm, name: &[u8], params: &Value) -> Result<Option<Codec>> 
         }
         b"convert.base64-decode" => Box::new(|held, pass| {
             held.retain(|byte| byte.is_ascii_alphanumeric() || b"+/=".contains(byte));
-            if held.starts_with(b"=") { return Err(INVALID); } base64_decode(&take(held, held.len() % 4, pass), true).ok_or(INVALID)
+            if held.starts_with(b"=") {
+                return Err(INVALID);
+            }
+            base64_decode(&take(held, held.len() % 4, pass), true).ok_or(INVALID)
         }),
         b"convert.quoted-printable-encode" => {
             let is_binary = options.get("binary").is_some_and(|flag| hathi_ops::to_bool(&flag));

@@ -17,7 +17,6 @@ struct Layer {
     inner: Slot,
     /// The filter resources for reading and for writing. Removed ones are closed, and pass bytes on.
     chains: Vec<Vec<Slot>>,
-    was_written: bool,
 }
 
 #[php_class(name = "Hathi\\FilterLayer", final, uncloneable, not_serializable, strict_properties)]
@@ -69,14 +68,16 @@ impl Filtered {
             moved.holder.set(holder);
         }
         let inner = new_resource(vm, STREAM, moved);
-        *layer.state_mut() = Layer { inner: Slot::new(&inner), chains: vec![Vec::new(), Vec::new()], was_written: false };
+        *layer.state_mut() = Layer { inner: Slot::new(&inner), chains: vec![Vec::new(), Vec::new()] };
         Ok(Self { outer: stream.clone(), layer, inner })
     }
 
     /// Adds a filter, and says whether it could take the bytes that were read ahead.
     pub fn add(vm: &mut Vm, stream: &Resource, chain: usize, filter: &Resource, end: End) -> Result<bool> {
         let this = Self::over(vm, stream)?;
-        let ahead = Str::new(if chain == READ && end == End::Last { borrow(stream)?.unread().to_vec() } else { Vec::new() }.as_slice());
+        let ahead = Str::new(
+            if chain == READ && end == End::Last { borrow(stream)?.unread().to_vec() } else { Vec::new() }.as_slice(),
+        );
         if !ahead.is_empty() {
             let Some(filtered) = pinned(stream, || super::run(vm, filter, stream, &ahead, Pass::Normal))? else {
                 return vm.warning("Filter failed to process pre-buffered data").map(|()| false);
@@ -113,7 +114,9 @@ impl Filtered {
     fn pass(&self, vm: &mut Vm, chain: usize, first: usize, mut bytes: Vec<u8>, pass: Pass) -> Result<Option<Vec<u8>>> {
         for filter in self.filters(chain).iter().skip(first) {
             if !bytes.is_empty() || pass != Pass::Normal {
-                let Some(filtered) = pinned(&self.outer, || super::run(vm, filter, &self.outer, &bytes, pass))? else { return Ok(None) };
+                let Some(filtered) = pinned(&self.outer, || super::run(vm, filter, &self.outer, &bytes, pass))? else {
+                    return Ok(None);
+                };
                 bytes = filtered;
             }
         }
@@ -122,10 +125,16 @@ impl Filtered {
 
     /// Reads until some bytes have come through the filters, and says whether that worked.
     pub fn pull(&self, vm: &mut Vm) -> Result<bool> {
+        if borrow(&self.outer).is_ok_and(|outer| outer.origin.kind == "ZLIB" && !outer.mode().reads()) {
+            return Ok(false);
+        }
         loop {
-            let Some(bytes) = read_with(vm, &self.inner, |stream| stream.read(stream.chunk_size))? else { return Ok(false) };
+            let Some(bytes) = read_with(vm, &self.inner, |stream| stream.read(stream.chunk_size))? else {
+                return Ok(false);
+            };
             let has_ended = borrow(&self.inner)?.is_at_end();
-            let filtered = self.pass(vm, READ, 0, bytes.to_vec(), if has_ended { Pass::Closing } else { Pass::Normal })?;
+            let filtered =
+                self.pass(vm, READ, 0, bytes.to_vec(), if has_ended { Pass::Closing } else { Pass::Normal })?;
             let Some(filtered) = filtered else {
                 borrow(&self.outer)?.supply(b"", true);
                 return Ok(false);
@@ -138,13 +147,13 @@ impl Filtered {
     }
 
     fn push(&self, vm: &mut Vm, bytes: &[u8], pass: Pass) -> Result<bool> {
-        self.layer.state_mut::<Layer>().was_written = pass == Pass::Normal;
         let Some(filtered) = self.pass(vm, WRITE, 0, bytes.to_vec(), pass)? else { return Ok(false) };
         Ok(handle::write(vm, &self.inner, &filtered)?.is_some())
     }
 
     pub fn write(&self, vm: &mut Vm, bytes: &[u8]) -> Result<Option<usize>> {
-        let (position, has_read_ahead) = borrow(&self.outer).map(|stream| (stream.position(), !stream.unread().is_empty()))?;
+        let (position, has_read_ahead) =
+            borrow(&self.outer).map(|stream| (stream.position(), !stream.unread().is_empty()))?;
         if has_read_ahead && borrow(&self.inner)?.is_seekable() {
             self.seek(vm, position as i64, handle::SEEK_SET)?;
         }
@@ -162,7 +171,11 @@ impl Filtered {
             self.flush(vm)?;
         }
         let position = borrow(&self.outer)?.position() as i64;
-        let (offset, whence) = if whence == handle::SEEK_CUR { (position.wrapping_add(offset), handle::SEEK_SET) } else { (offset, whence) };
+        let (offset, whence) = if whence == handle::SEEK_CUR {
+            (position.wrapping_add(offset), handle::SEEK_SET)
+        } else {
+            (offset, whence)
+        };
         let has_moved = handle::fseek(vm, &self.inner, offset, whence)? == 0;
         if has_moved {
             let position = borrow(&self.inner)?.position();
@@ -176,8 +189,12 @@ impl Filtered {
         if self.inner.is_closed() {
             return Ok(());
         }
-        let finished = self.push(vm, b"", Pass::Closing);
-        [READ, WRITE].into_iter().flat_map(|chain| self.filters(chain)).try_for_each(|filter| super::close(vm, &filter))?;
+        let finished =
+            if borrow(&self.inner)?.mode().writes() { self.push(vm, b"", Pass::Closing).map(drop) } else { Ok(()) };
+        [READ, WRITE]
+            .into_iter()
+            .flat_map(|chain| self.filters(chain))
+            .try_for_each(|filter| super::close(vm, &filter))?;
         finished.and(handle::close(vm, &self.inner))
     }
 }

@@ -38,14 +38,19 @@ fn run(vm: &mut Vm, filter: &Resource, stream: &Resource, bytes: &[u8], pass: Pa
     }
     let Filter { name, codec, held, .. } = &mut *filter;
     held.extend_from_slice(bytes);
-    let outcome = codec
-        .as_mut()
-        .map_or(Ok(Vec::new()), |codec| codec(held, pass)); let name = name.clone(); drop(filter);
- match outcome {
-  Ok(bytes) => Ok(Some(bytes)),
-  Err(complaint) if name.starts_with(b"zlib") => vm.notice(format!("zlib: {complaint}")).map(|()| None),
-  Err(complaint) => vm.warning(format!("{} ({name}): {complaint}", if name.starts_with(b"convert.iconv") { "iconv stream filter" } else { "Stream filter" })).map(|()| None),
- }
+    let outcome = codec.as_mut().map_or(Ok(Vec::new()), |codec| codec(held, pass));
+    let name = name.clone();
+    drop(filter);
+    match outcome {
+        Ok(bytes) => Ok(Some(bytes)),
+        Err(complaint) if name.starts_with(b"zlib") => vm.notice(format!("zlib: {complaint}")).map(|()| None),
+        Err(complaint) => vm
+            .warning(format!(
+                "{} ({name}): {complaint}",
+                if name.starts_with(b"convert.iconv") { "iconv stream filter" } else { "Stream filter" }
+            ))
+            .map(|()| None),
+    }
 }
 
 fn close(vm: &mut Vm, filter: &Resource) -> Result<()> {
@@ -56,7 +61,10 @@ fn close(vm: &mut Vm, filter: &Resource) -> Result<()> {
 
 fn create(vm: &mut Vm, name: &Str, params: Option<&Value>) -> Result<Option<Resource>> {
     let codec = codecs::named(vm, name, &params.into())?;
-    let object = if codec.is_none() { user::create(vm, name, params) } else { Ok(None) }; if codec.is_none() && !matches!(object, Ok(Some(_))) { return vm.warning(format!("Unable to create or locate filter \"{name}\"")).and(object.map(|_| None)); }
+    let object = if codec.is_none() { user::create(vm, name, params) } else { Ok(None) };
+    if codec.is_none() && !matches!(object, Ok(Some(_))) {
+        return vm.warning(format!("Unable to create or locate filter \"{name}\"")).and(object.map(|_| None));
+    }
     let filter = Filter { object: Slot::new(object?), name: name.clone(), codec, held: Vec::new() };
     Ok(Some(new_resource(vm, "stream filter", filter)))
 }
@@ -69,7 +77,11 @@ pub fn attach_for_writing(vm: &mut Vm, stream: &Resource, codec: Codec) -> Resul
 
 /// Why bytes are sent through a filter.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Pass { Normal, Flushing, Closing }
+pub enum Pass {
+    Normal,
+    Flushing,
+    Closing,
+}
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum End {
@@ -90,7 +102,9 @@ pub fn attach(
     for (chain, flag) in [STREAM_FILTER_READ, STREAM_FILTER_WRITE].into_iter().enumerate() {
         if mode & flag != 0 || (mode & STREAM_FILTER_ALL == 0 && usable[chain]) {
             let Some(filter) = create(vm, name, params)? else { return Ok(None) };
-            if !Filtered::add(vm, stream, chain, &filter, end)? { return close(vm, &filter).map(|()| None); }
+            if !Filtered::add(vm, stream, chain, &filter, end)? {
+                return close(vm, &filter).map(|()| None);
+            }
             attached = Some(filter);
         }
     }
@@ -126,7 +140,9 @@ fn stream_filter_remove(vm: &mut Vm, stream_filter: &Resource) -> Result<bool> {
             "stream_filter_remove(): supplied resource is not a valid stream filter resource",
         ));
     }
-    if !Filtered::drain(vm, stream_filter)? { return vm.warning("Unable to flush filter, not removing").map(|()| false); }
+    if !Filtered::drain(vm, stream_filter)? {
+        return vm.warning("Unable to flush filter, not removing").map(|()| false);
+    }
     close(vm, stream_filter).map(|()| true)
 }
 

@@ -69,19 +69,28 @@ pub fn run(vm: &mut Vm, filter: &Object, stream: &Resource, bytes: &[u8], is_clo
     let incoming = Brigade((!bytes.is_empty()).then(|| (0, Str::new(bytes))).into_iter().collect());
     let [input, output] =
         [incoming, Brigade::default()].map(|brigade| new_resource(vm, "userfilter.bucket brigade", brigade));
-    let is_declared = vm.class_of(filter).properties.get(b"stream").is_some(); let property = (is_declared || vm.stored_properties(filter).contains_key("stream")).then(|| Str::intern(b"stream"));
+    let is_declared = vm.class_of(filter).properties.get(b"stream").is_some();
+    let property = (is_declared || vm.stored_properties(filter).contains_key("stream")).then(|| Str::intern(b"stream"));
     let scope = Some(vm.class_of(filter));
     let show_stream = |vm: &mut Vm, stream| {
         property.as_ref().map_or(Ok(()), |name| vm.write_property(filter, name, stream, scope).map(drop))
     };
-    
+
     let arguments = [Value::from(&input), Value::from(&output), Ref::new(0).into(), is_closing.into()];
-    let status = show_stream(vm, stream.into()).and_then(|()| vm.call_method(filter, "filter", arguments)).and_then(|status| vm.to_int(&status));
+    let status = show_stream(vm, stream.into())
+        .and_then(|()| vm.call_method(filter, "filter", arguments))
+        .and_then(|status| vm.to_int(&status));
     if !brigade(&input)?.0.is_empty() {
         vm.warning("Unprocessed filter buckets remaining on input brigade")?;
     }
-    let status = status?; show_stream(vm, Value::NULL)?; let passed =
-        brigade(&output)?.0.iter().filter(|_| status == PSFS_PASS_ON).flat_map(|(_, data)| data.iter().copied()).collect();
+    let status = status?;
+    show_stream(vm, Value::NULL)?;
+    let passed = brigade(&output)?
+        .0
+        .iter()
+        .filter(|_| status == PSFS_PASS_ON)
+        .flat_map(|(_, data)| data.iter().copied())
+        .collect();
     Ok((status != PSFS_ERR_FATAL).then_some(passed))
 }
 
@@ -122,7 +131,9 @@ fn stream_bucket_make_writeable(vm: &mut Vm, #[name("brigade")] from: &Resource)
 
 fn put(to: &Resource, bucket: &Object, end: End) -> Result<()> {
     let (buckets, data) = (&mut brigade(to)?.0, bucket.get(1).unref().into_str().unwrap_or_default());
-    let id = bucket.get(0).into_resource().ok_or_else(|| Error::argument(2, "must have a \"bucket\" property"))?.id(); buckets.retain(|(other, _)| *other != id); buckets.insert(if let End::First = end { 0 } else { buckets.len() }, (id, data));
+    let id = bucket.get(0).into_resource().ok_or_else(|| Error::argument(2, "must have a \"bucket\" property"))?.id();
+    buckets.retain(|(other, _)| *other != id);
+    buckets.insert(if let End::First = end { 0 } else { buckets.len() }, (id, data));
     Ok(())
 }
 

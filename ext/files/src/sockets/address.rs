@@ -13,7 +13,7 @@ use crate::system::{as_path, describe};
 pub fn split(name: &[u8]) -> io::Result<(String, u16)> {
     let text = Shown(name).to_string();
     let failure = |kind| io::Error::other(format!("Failed to parse {kind}address \"{text}\""));
-    let (host, port) = match text.strip_prefix('[') {
+    let (host, port) = match text.strip_prefix('[').filter(|rest| !rest.is_empty()) {
         Some(rest) => rest.split_once("]:").ok_or_else(|| failure("IPv6 "))?,
         None => text.split_once(':').filter(|(_, port)| !port.is_empty()).ok_or_else(|| failure(""))?,
     };

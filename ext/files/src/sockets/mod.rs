@@ -49,7 +49,8 @@ fn encryption_of(url: &[u8]) -> Option<i64> {
 
 /// Shakes hands on a connected socket, and says whether that worked.
 pub fn encrypt(vm: &mut Vm, stream: &Resource, method: i64) -> Result<bool> {
-    let is_secure = vm.state::<Registry>().additions.encrypt.map_or(Ok(false), |encrypt| encrypt(vm, stream, method))?;
+    let is_secure =
+        vm.state::<Registry>().additions.encrypt.map_or(Ok(false), |encrypt| encrypt(vm, stream, method))?;
     if is_secure { Ok(true) } else { vm.warning("Failed to enable crypto").map(|()| false) }
 }
 
@@ -60,17 +61,27 @@ pub fn host_of(stream: &Stream) -> Option<String> {
 }
 
 /// Makes a socket for each address of `url` in turn, until `prepare` succeeds with one. Gives its `stream_type` too.
-fn establish(vm: &mut Vm, url: &[u8], prepare: impl Fn(&Socket, &SockAddr) -> io::Result<()>) -> Result<io::Result<(Socket, &'static str)>> {
-    let (transport, rest) = scheme(url).map_or((&b"tcp"[..], url), |scheme| (scheme, url.get(scheme.len() + 3..).unwrap_or_default()));
+fn establish(
+    vm: &mut Vm,
+    url: &[u8],
+    prepare: impl Fn(&Socket, &SockAddr) -> io::Result<()>,
+) -> Result<io::Result<(Socket, &'static str)>> {
+    let (transport, rest) =
+        scheme(url).map_or((&b"tcp"[..], url), |scheme| (scheme, url.get(scheme.len() + 3..).unwrap_or_default()));
     let (kind, label) = match transport {
-        _ if can_encrypt(vm) && (transport == b"tcp" || encryption_of(url).is_some()) => (Type::STREAM, "tcp_socket/ssl"),
+        _ if can_encrypt(vm) && (transport == b"tcp" || encryption_of(url).is_some()) => {
+            (Type::STREAM, "tcp_socket/ssl")
+        }
         b"tcp" => (Type::STREAM, "tcp_socket"),
         b"udp" => (Type::DGRAM, "udp_socket"),
         b"unix" => (Type::STREAM, "unix_socket"),
         b"udg" => (Type::DGRAM, "udg_socket"),
         _ => {
             let advice = "did you forget to enable it when you configured PHP?";
-            return Ok(Err(io::Error::other(format!("Unable to find the socket transport \"{}\" - {advice}", Shown(transport)))));
+            return Ok(Err(io::Error::other(format!(
+                "Unable to find the socket transport \"{}\" - {advice}",
+                Shown(transport)
+            ))));
         }
     };
     let addresses = match transport {
@@ -85,7 +96,8 @@ fn establish(vm: &mut Vm, url: &[u8], prepare: impl Fn(&Socket, &SockAddr) -> io
         prepare(&socket, address).map(|()| (socket, label))
     };
     let none = Err(ErrorKind::AddrNotAvailable.into());
-    Ok(addresses.and_then(|addresses| addresses.iter().fold(none, |outcome, address| outcome.or_else(|_| attempt(address)))))
+    Ok(addresses
+        .and_then(|addresses| addresses.iter().fold(none, |outcome, address| outcome.or_else(|_| attempt(address)))))
 }
 
 /// The state of a stream over `socket`.
@@ -96,7 +108,12 @@ pub fn open_socket(vm: &Vm, socket: Socket, kind: &'static str, url: &[u8], cont
 }
 
 /// The stream, or else a warning; either way the two variables learn how it went.
-fn report(vm: &mut Vm, url: &[u8], outcome: io::Result<Resource>, [code, message]: [Option<&Ref>; 2]) -> Result<Option<Resource>> {
+fn report(
+    vm: &mut Vm,
+    url: &[u8],
+    outcome: io::Result<Resource>,
+    [code, message]: [Option<&Ref>; 2],
+) -> Result<Option<Resource>> {
     let error = outcome.as_ref().err();
     let reason = error.map(describe).unwrap_or_default();
     if error.is_some() {
@@ -156,7 +173,13 @@ fn stream_socket_server(
 }
 
 /// Connects as `STREAM_CLIENT_*` flags say.
-pub fn connect(vm: &mut Vm, url: &[u8], timeout: Option<f64>, flags: i64, context: Option<&Resource>) -> Result<io::Result<Resource>> {
+pub fn connect(
+    vm: &mut Vm,
+    url: &[u8],
+    timeout: Option<f64>,
+    flags: i64,
+    context: Option<&Resource>,
+) -> Result<io::Result<Resource>> {
     let (options, wait) = (context::options_for(context, "socket"), patience(vm, timeout));
     let is_asynchronous = flags & STREAM_CLIENT_ASYNC_CONNECT != 0;
     let outcome = establish(vm, url, |socket, address| {
@@ -169,7 +192,9 @@ pub fn connect(vm: &mut Vm, url: &[u8], timeout: Option<f64>, flags: i64, contex
         match socket.connect(address) {
             Err(error) if error.raw_os_error() != Some(libc::EINPROGRESS) => return Err(error),
             _ if is_asynchronous => return Ok(()),
-            _ if !hathi_streams::wait_for(socket, PollFlags::OUT, wait) => return Err(rustix::io::Errno::TIMEDOUT.into()),
+            _ if !hathi_streams::wait_for(socket, PollFlags::OUT, wait) => {
+                return Err(rustix::io::Errno::TIMEDOUT.into());
+            }
             _ => {}
         }
         socket.take_error()?.map_or_else(|| socket.set_nonblocking(false), Err)
@@ -179,8 +204,10 @@ pub fn connect(vm: &mut Vm, url: &[u8], timeout: Option<f64>, flags: i64, contex
         Err(error) => return Ok(Err(error)),
     };
     let open = open_socket(vm, socket, kind, url, context);
-    let stream = new_resource(vm, if flags & STREAM_CLIENT_PERSISTENT != 0 { "persistent stream" } else { STREAM }, open);
-    let is_ready = encryption_of(url).filter(|_| !is_asynchronous).map_or(Ok(true), |method| encrypt(vm, &stream, method))?;
+    let stream =
+        new_resource(vm, if flags & STREAM_CLIENT_PERSISTENT != 0 { "persistent stream" } else { STREAM }, open);
+    let is_ready =
+        encryption_of(url).filter(|_| !is_asynchronous).map_or(Ok(true), |method| encrypt(vm, &stream, method))?;
     Ok(if is_ready { Ok(stream) } else { Err(io::Error::other("")) })
 }
 
@@ -243,9 +270,11 @@ fn stream_socket_accept(
     vm.flush_output()?;
     let (kind, method) = borrow(socket).map(|server| (server.origin.kind, encryption_of(&server.origin.uri)))?;
     let (wait, context) = (patience(vm, timeout), context::of_stream(socket));
-    let accepted = with_socket(socket, |server| match hathi_streams::poll(&mut [PollFd::new(server, PollFlags::IN)], wait)? {
-        0 => Err(rustix::io::Errno::TIMEDOUT.into()),
-        _ => server.accept(),
+    let accepted = with_socket(socket, |server| {
+        match crate::select::wait(vm, &mut [PollFd::new(server, PollFlags::IN)], wait)? {
+            0 => Err(rustix::io::Errno::TIMEDOUT.into()),
+            _ => server.accept(),
+        }
     })?;
     let (client, peer) = match accepted {
         Ok(accepted) => accepted,

@@ -17,12 +17,15 @@ fn gethostbynamel(vm: &mut Vm, hostname: &Str) -> Result<Option<Array>> {
         return vm.warning(format!("Host name cannot be longer than {LONGEST_NAME} characters")).map(|()| None);
     }
     let found = (hostname.to_string(), 0).to_socket_addrs().into_iter().flatten().filter(|address| address.is_ipv4());
-    Ok(Some(found.map(|address| Value::from(address.ip().to_string())).collect::<Array>()).filter(|found| !found.is_empty()))
+    Ok(Some(found.map(|address| Value::from(address.ip().to_string())).collect::<Array>())
+        .filter(|found| !found.is_empty()))
 }
 
 #[php_function]
 fn gethostbyname(vm: &mut Vm, hostname: &Str) -> Result<Str> {
-    Ok(gethostbynamel(vm, hostname)?.and_then(|found| found.get(0)?.as_str().cloned()).unwrap_or_else(|| hostname.clone()))
+    Ok(gethostbynamel(vm, hostname)?
+        .and_then(|found| found.get(0)?.as_str().cloned())
+        .unwrap_or_else(|| hostname.clone()))
 }
 
 #[php_function(or_false)]
@@ -33,9 +36,22 @@ fn gethostbyaddr(vm: &mut Vm, ip: &Str) -> Result<Option<Str>> {
     let (address, mut name) = (socket2::SockAddr::from(std::net::SocketAddr::new(address, 0)), [0u8; 1025]);
     // SAFETY: the address and the buffer come with their lengths.
     let status = unsafe {
-        libc::getnameinfo(address.as_ptr().cast(), address.len(), name.as_mut_ptr().cast(), name.len() as _, std::ptr::null_mut(), 0, libc::NI_NAMEREQD)
+        libc::getnameinfo(
+            address.as_ptr().cast(),
+            address.len(),
+            name.as_mut_ptr().cast(),
+            name.len() as _,
+            std::ptr::null_mut(),
+            0,
+            libc::NI_NAMEREQD,
+        )
     };
-    Ok(Some(CStr::from_bytes_until_nul(&name).ok().filter(|_| status == 0).map_or_else(|| ip.clone(), |name| name.to_bytes().into())))
+    Ok(Some(
+        CStr::from_bytes_until_nul(&name)
+            .ok()
+            .filter(|_| status == 0)
+            .map_or_else(|| ip.clone(), |name| name.to_bytes().into()),
+    ))
 }
 
 fn c_string(position: usize, text: &[u8]) -> Result<CString> {
@@ -46,7 +62,8 @@ fn c_string(position: usize, text: &[u8]) -> Result<CString> {
 fn getservbyname(service: &[u8], protocol: &[u8]) -> Result<Option<i64>> {
     let (service, protocol) = (c_string(1, service)?, c_string(2, protocol)?);
     // SAFETY: both are C strings, and the entry is read before the next look-up.
-    Ok(unsafe { libc::getservbyname(service.as_ptr(), protocol.as_ptr()).as_ref() }.map(|entry| u16::from_be(entry.s_port as u16).into()))
+    Ok(unsafe { libc::getservbyname(service.as_ptr(), protocol.as_ptr()).as_ref() }
+        .map(|entry| u16::from_be(entry.s_port as u16).into()))
 }
 
 #[php_function(or_false)]
@@ -54,7 +71,9 @@ fn getservbyport(port: i64, protocol: &[u8]) -> Result<Option<Str>> {
     let protocol = c_string(2, protocol)?;
     // SAFETY: the protocol is a C string, as is the entry's name, which is copied before the next look-up.
     Ok(unsafe {
-        libc::getservbyport((port as u16).to_be().into(), protocol.as_ptr()).as_ref().map(|entry| CStr::from_ptr(entry.s_name).to_bytes().into())
+        libc::getservbyport((port as u16).to_be().into(), protocol.as_ptr())
+            .as_ref()
+            .map(|entry| CStr::from_ptr(entry.s_name).to_bytes().into())
     })
 }
 
@@ -68,7 +87,9 @@ fn getprotobyname(protocol: &[u8]) -> Result<Option<i64>> {
 #[php_function(or_false)]
 fn getprotobynumber(protocol: i64) -> Option<Str> {
     // SAFETY: the entry's name is a C string, which is copied before the next look-up.
-    unsafe { libc::getprotobynumber(protocol as i32).as_ref().map(|entry| CStr::from_ptr(entry.p_name).to_bytes().into()) }
+    unsafe {
+        libc::getprotobynumber(protocol as i32).as_ref().map(|entry| CStr::from_ptr(entry.p_name).to_bytes().into())
+    }
 }
 
 php_exports! {

@@ -30,7 +30,8 @@ fn stream_socket_get_name(socket: &Resource, remote: bool) -> Result<Option<Vec<
 #[php_function]
 fn stream_socket_shutdown(stream: &Resource, mode: i64) -> Result<bool> {
     let how = [Shutdown::Read, Shutdown::Write, Shutdown::Both].get(mode as usize).copied();
-    let how = how.ok_or_else(|| Error::argument(2, "must be one of STREAM_SHUT_RD, STREAM_SHUT_WR, or STREAM_SHUT_RDWR"))?;
+    let how =
+        how.ok_or_else(|| Error::argument(2, "must be one of STREAM_SHUT_RD, STREAM_SHUT_WR, or STREAM_SHUT_RDWR"))?;
     Ok(with_socket(stream, |socket| socket.shutdown(how))?.is_ok())
 }
 
@@ -67,11 +68,20 @@ fn stream_socket_recvfrom(
 }
 
 #[php_function(returns = "int|false")]
-fn stream_socket_sendto(vm: &mut Vm, socket: &Resource, data: &[u8], #[default(0)] flags: i64, #[default("")] address: &[u8]) -> Result<Value> {
+fn stream_socket_sendto(
+    vm: &mut Vm,
+    socket: &Resource,
+    data: &[u8],
+    #[default(0)] flags: i64,
+    #[default("")] address: &[u8],
+) -> Result<Value> {
     let options = if flags & STREAM_OOB != 0 { libc::MSG_OOB } else { 0 };
-    let target = if address.is_empty() { None } else { address::resolve(address).unwrap_or_default().into_iter().next() };
+    let target =
+        if address.is_empty() { None } else { address::resolve(address).unwrap_or_default().into_iter().next() };
     if target.is_none() && !address.is_empty() {
-        return vm.warning(format!("Failed to parse `{}' into a valid network address", Shown(address))).map(|()| Value::FALSE);
+        return vm
+            .warning(format!("Failed to parse `{}' into a valid network address", Shown(address)))
+            .map(|()| Value::FALSE);
     }
     let sent = with_socket(socket, |socket| match &target {
         None => socket.send_with_flags(data, options),

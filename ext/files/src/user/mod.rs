@@ -8,11 +8,15 @@ use hathi_vm::prelude::*;
 
 /// A new object of a wrapper's class, unless the class can have none.
 fn instantiate(vm: &mut Vm, class: ClassRef, context: Option<&Resource>) -> Result<Option<Object>> {
- if class.kind() != ClassKind::Class || class.decl.modifiers.contains(Modifiers::ABSTRACT) { return Ok(None); }
- let wrapper = vm.instantiate(class)?;
- vm.set_property(&wrapper, &Str::intern(b"context"), context.into())?;
- if let Some(constructor) = &class.magic.construct { vm.call_on(&wrapper, constructor, [])?; }
- Ok(Some(wrapper))
+    if class.kind() != ClassKind::Class || class.decl.modifiers.contains(Modifiers::ABSTRACT) {
+        return Ok(None);
+    }
+    let wrapper = vm.instantiate(class)?;
+    vm.set_property(&wrapper, &Str::intern(b"context"), context.into())?;
+    if let Some(constructor) = &class.magic.construct {
+        vm.call_on(&wrapper, constructor, [])?;
+    }
+    Ok(Some(wrapper))
 }
 
 /// Calls one of the optional methods of a wrapper; `None` if it has no such method.

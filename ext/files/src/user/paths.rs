@@ -12,9 +12,13 @@ pub fn change(vm: &mut Vm, class: ClassRef, url: &[u8], context: Option<&Resourc
     let answer = match change {
         Change::Unlink => require(vm, &wrapper, "unlink", [url], ""),
         Change::Rename(target) => require(vm, &wrapper, "rename", [url, target.into()], ""),
-        Change::MakeDirectory { permissions, recursive } => {
-            require(vm, &wrapper, "mkdir", [url, permissions.into(), (STREAM_REPORT_ERRORS | i64::from(recursive)).into()], "")
-        }
+        Change::MakeDirectory { permissions, recursive } => require(
+            vm,
+            &wrapper,
+            "mkdir",
+            [url, permissions.into(), (STREAM_REPORT_ERRORS | i64::from(recursive)).into()],
+            "",
+        ),
         Change::RemoveDirectory => require(vm, &wrapper, "rmdir", [url, STREAM_REPORT_ERRORS.into()], ""),
         Change::Metadata(option, value) => require(vm, &wrapper, "stream_metadata", [url, option.into(), value], ""),
     };
@@ -34,5 +38,8 @@ pub fn open_directory(vm: &mut Vm, class: ClassRef, url: &[u8], context: Option<
 }
 
 pub fn read_directory(vm: &mut Vm, wrapper: &Object) -> Result<Option<Str>> {
-    require(vm, wrapper, "dir_readdir", [], "")?.filter(|name| name.as_bool().is_none()).map(|name| vm.to_str(&name)).transpose()
+    require(vm, wrapper, "dir_readdir", [], "")?
+        .filter(|name| name.as_bool().is_none())
+        .map(|name| vm.to_str(&name))
+        .transpose()
 }

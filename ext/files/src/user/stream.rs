@@ -6,8 +6,8 @@ use hathi_vm::prelude::*;
 use super::{ask, instantiate, is_yes, require};
 use crate::handle::borrow;
 use crate::open::{Open, Opened, STREAM, new_resource, pinned};
-use crate::wrappers::{FOR_INCLUDE, Opening, Registry};
 use crate::status::Status;
+use crate::wrappers::{FOR_INCLUDE, Opening, Registry};
 
 pub const STREAM_CAST_FOR_SELECT: i64 = 3;
 
@@ -42,24 +42,35 @@ pub struct UserStream<'a> {
 }
 
 /// Opens a stream through an object of `class`.
-pub fn open(vm: &mut Vm, class: ClassRef, is_remote: bool, Opening { url, mode, options, context }: Opening) -> Result<Opened> {
- let Some(wrapper) = instantiate(vm, class, context)? else { return Ok(Err("operation failed".into())) };
- let arguments = [url.into(), mode.into(), options.into(), Ref::new(Value::NULL).into()];
- let was_including = vm.state::<Registry>().is_including;
- vm.state::<Registry>().is_including |= !is_remote && options & FOR_INCLUDE != 0;
- let answer = vm.deeper(|vm| ask(vm, &wrapper, "stream_open", arguments));
- vm.state::<Registry>().is_including = was_including;
- match answer? {
-  None => return Ok(Err(format!("\"{class}::stream_open\" is not implemented"))),
-  Some(answer) if !hathi_ops::to_bool(&answer) => return Ok(Err(format!("\"{class}::stream_open\" call failed"))),
-  Some(_) => {}
- }
- let holding = vm.builtin_class("Hathi\\UserStream");
- let holder = vm.instantiate(holding)?;
- holder.state_mut::<Holder>().wrapper.set(&wrapper);
- let origin = Origin { wrapper: "user-space", kind: "user-space", mode: mode.into(), uri: url.into() };
- let stream = Stream::new(Source::Delegated, Mode::parse(mode).unwrap_or(Mode::READ), origin);
- Ok(Ok(new_resource(vm, STREAM, Open { holder: Slot::new(holder), wrapper_data: Slot::new(wrapper), ..stream.into() })))
+pub fn open(
+    vm: &mut Vm,
+    class: ClassRef,
+    is_remote: bool,
+    Opening { url, mode, options, context }: Opening,
+) -> Result<Opened> {
+    let Some(wrapper) = instantiate(vm, class, context)? else { return Ok(Err("operation failed".into())) };
+    let arguments = [url.into(), mode.into(), options.into(), Ref::new(Value::NULL).into()];
+    let was_including = vm.state::<Registry>().is_including;
+    vm.state::<Registry>().is_including |= !is_remote && options & FOR_INCLUDE != 0;
+    let answer = vm.deeper(|vm| ask(vm, &wrapper, "stream_open", arguments));
+    vm.state::<Registry>().is_including = was_including;
+    match answer? {
+        None => return Ok(Err(format!("\"{class}::stream_open\" is not implemented"))),
+        Some(answer) if !hathi_ops::to_bool(&answer) => {
+            return Ok(Err(format!("\"{class}::stream_open\" call failed")));
+        }
+        Some(_) => {}
+    }
+    let holding = vm.builtin_class("Hathi\\UserStream");
+    let holder = vm.instantiate(holding)?;
+    holder.state_mut::<Holder>().wrapper.set(&wrapper);
+    let origin = Origin { wrapper: "user-space", kind: "user-space", mode: mode.into(), uri: url.into() };
+    let stream = Stream::new(Source::Delegated, Mode::parse(mode).unwrap_or(Mode::READ), origin);
+    Ok(Ok(new_resource(
+        vm,
+        STREAM,
+        Open { holder: Slot::new(holder), wrapper_data: Slot::new(wrapper), ..stream.into() },
+    )))
 }
 
 impl<'a> UserStream<'a> {
@@ -71,40 +82,48 @@ impl<'a> UserStream<'a> {
     }
 
     fn ask<const N: usize>(&self, vm: &mut Vm, method: &str, arguments: [Value; N]) -> Result<Option<Value>> {
- pinned(self.resource, || ask(vm, &self.wrapper, method, arguments))
-}
+        pinned(self.resource, || ask(vm, &self.wrapper, method, arguments))
+    }
 
-fn require<const N: usize>(&self, vm: &mut Vm, method: &str, arguments: [Value; N], consequence: &str) -> Result<Option<Value>> {
- pinned(self.resource, || require(vm, &self.wrapper, method, arguments, consequence))
-}
+    fn require<const N: usize>(
+        &self,
+        vm: &mut Vm,
+        method: &str,
+        arguments: [Value; N],
+        consequence: &str,
+    ) -> Result<Option<Value>> {
+        pinned(self.resource, || require(vm, &self.wrapper, method, arguments, consequence))
+    }
 
-/// The stream that the wrapper offers in its own place.
-pub fn cast(&self, vm: &mut Vm, purpose: i64) -> Result<Option<Resource>> {
- let Some(answer) = self.require(vm, "stream_cast", [purpose.into()], "")?.filter(hathi_ops::to_bool) else { return Ok(None) };
- let complaint = match answer.into_resource().filter(|other| borrow(other).is_ok()) {
-  Some(other) if other != *self.resource => return Ok(Some(other)),
-  Some(_) => "must not return itself",
-  None => "must return a stream resource",
- };
- vm.warning(format!("{}::stream_cast {complaint}", vm.class_of(&self.wrapper))).map(|()| None)
-}
+    /// The stream that the wrapper offers in its own place.
+    pub fn cast(&self, vm: &mut Vm, purpose: i64) -> Result<Option<Resource>> {
+        let Some(answer) = self.require(vm, "stream_cast", [purpose.into()], "")?.filter(hathi_ops::to_bool) else {
+            return Ok(None);
+        };
+        let complaint = match answer.into_resource().filter(|other| borrow(other).is_ok()) {
+            Some(other) if other != *self.resource => return Ok(Some(other)),
+            Some(_) => "must not return itself",
+            None => "must return a stream resource",
+        };
+        vm.warning(format!("{}::stream_cast {complaint}", vm.class_of(&self.wrapper))).map(|()| None)
+    }
 
-/// `None` if the wrapper cannot truncate.
-pub fn truncate(&self, vm: &mut Vm, size: i64) -> Result<Option<bool>> {
- let Some(answer) = self.ask(vm, "stream_truncate", [size.into()])? else { return Ok(None) };
- if answer.as_bool().is_none() {
-  let (class, given) = (vm.class_of(&self.wrapper), vm.value_name(&answer));
-  vm.warning(format!("{class}::stream_truncate value must be of type bool, {given} given"))?;
- }
- Ok(Some(answer.as_bool() == Some(true)))
-}
+    /// `None` if the wrapper cannot truncate.
+    pub fn truncate(&self, vm: &mut Vm, size: i64) -> Result<Option<bool>> {
+        let Some(answer) = self.ask(vm, "stream_truncate", [size.into()])? else { return Ok(None) };
+        if answer.as_bool().is_none() {
+            let (class, given) = (vm.class_of(&self.wrapper), vm.value_name(&answer));
+            vm.warning(format!("{class}::stream_truncate value must be of type bool, {given} given"))?;
+        }
+        Ok(Some(answer.as_bool() == Some(true)))
+    }
 
-/// Asks for no buffering, as reading a script does, if the wrapper takes options.
-pub fn announce_script(&self, vm: &mut Vm) -> Result<()> {
- self.ask(vm, "stream_set_option", [2, 0, 8192].map(Value::int)).map(drop)
-}
+    /// Asks for no buffering, as reading a script does, if the wrapper takes options.
+    pub fn announce_script(&self, vm: &mut Vm) -> Result<()> {
+        self.ask(vm, "stream_set_option", [2, 0, 8192].map(Value::int)).map(drop)
+    }
 
-/// Reads one chunk into the stream's buffer, and says whether that worked.
+    /// Reads one chunk into the stream's buffer, and says whether that worked.
     pub fn pull(&self, vm: &mut Vm) -> Result<bool> {
         let size = borrow(self.resource)?.wanted;
         let answer = self.require(vm, "stream_read", [size.into()], "")?;
@@ -135,11 +154,8 @@ pub fn announce_script(&self, vm: &mut Vm) -> Result<()> {
         self.holder.state_mut::<Holder>().was_written = true;
         let mut written = 0;
         while written < bytes.len() {
-            let answer = self.require(vm,
-                "stream_write",
-                [bytes[written..bytes.len().min(written + chunk_size)].into()],
-                "",
-            )?;
+            let answer =
+                self.require(vm, "stream_write", [bytes[written..bytes.len().min(written + chunk_size)].into()], "")?;
             match answer
                 .filter(|answer| answer.as_bool() != Some(false))
                 .map(|answer| vm.to_int(&answer))
@@ -185,7 +201,7 @@ pub fn announce_script(&self, vm: &mut Vm) -> Result<()> {
         self.ask(vm, "stream_stat", []).map(drop)
     }
 
-        pub fn set_option(&self, vm: &mut Vm, option: i64, arguments: [Value; 2]) -> Result<bool> {
+    pub fn set_option(&self, vm: &mut Vm, option: i64, arguments: [Value; 2]) -> Result<bool> {
         let [first, second] = arguments;
         self.require(vm, "stream_set_option", [option.into(), first, second], "").map(is_yes)
     }

@@ -18,7 +18,8 @@ fn describe(header: &[u8]) -> Result<Array, &'static str> {
         _ => return Err("illegal media type"),
     }
     for parameter in parts {
-        let (name, value) = parameter.split_at(parameter.iter().position(|&byte| byte == b'=').ok_or("illegal parameter")?);
+        let (name, value) =
+            parameter.split_at(parameter.iter().position(|&byte| byte == b'=').ok_or("illegal parameter")?);
         if name != b"mediatype" {
             fields.set(name, &value[1..]);
         }
@@ -48,7 +49,12 @@ impl Wrapper for Data {
         };
         let contents = match header.ends_with(b";base64") {
             true => hathi_ext_strings::base64_decode(text, true),
-            false => Some(hathi_ext_strings::rawurldecode(&text.iter().map(|&byte| if byte == b'+' { b' ' } else { byte }).collect::<Vec<_>>())?.to_vec()),
+            false => Some(
+                hathi_ext_strings::rawurldecode(
+                    &text.iter().map(|&byte| if byte == b'+' { b' ' } else { byte }).collect::<Vec<_>>(),
+                )?
+                .to_vec(),
+            ),
         };
         let Some(contents) = contents else { return refusal("unable to decode") };
         let origin = Origin { wrapper: "RFC2397", kind: "RFC2397", mode: mode.into(), uri: url.into() };

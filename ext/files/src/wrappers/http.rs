@@ -77,14 +77,23 @@ impl Request {
     fn text(&self, vm: &mut Vm, options: &Options) -> Result<Vec<u8>> {
         use url::Position::{AfterPort, AfterQuery, BeforeHost, BeforePath};
         let url = &self.url;
-        let target = if options.flag("request_fulluri") == Some(true) { &url[..AfterQuery] } else { &url[BeforePath..AfterQuery] };
+        let target = if options.flag("request_fulluri") == Some(true) {
+            &url[..AfterQuery]
+        } else {
+            &url[BeforePath..AfterQuery]
+        };
         let version = options.number(vm, "protocol_version")?.unwrap_or(1.1);
         let mut lines = vec![[&self.method[..], format!(" {target} HTTP/{version:.1}").as_bytes()].concat()];
         let mut add = |name: &str, value: Option<&[u8]>| {
-            lines.extend(value.filter(|value| !value.is_empty() && !self.has(name)).map(|value| [name.as_bytes(), b": ", value].concat()));
+            lines.extend(
+                value
+                    .filter(|value| !value.is_empty() && !self.has(name))
+                    .map(|value| [name.as_bytes(), b": ", value].concat()),
+            );
         };
         if !url.username().is_empty() {
-            let credentials = rawurldecode(format!("{}:{}", url.username(), url.password().unwrap_or_default()).as_bytes())?;
+            let credentials =
+                rawurldecode(format!("{}:{}", url.username(), url.password().unwrap_or_default()).as_bytes())?;
             add("Authorization", Some(format!("Basic {}", base64_encode(&credentials)).as_bytes()));
         }
         add("From", vm.ini("from").as_deref());
@@ -118,7 +127,10 @@ impl Request {
         }
         if proxy.is_some() {
             let credentials = self.headers.iter().filter(|line| value_of(line, "Proxy-Authorization").is_some());
-            let lines: Vec<_> = [format!("CONNECT {authority} HTTP/1.0").into_bytes()].into_iter().chain(credentials.cloned()).collect();
+            let lines: Vec<_> = [format!("CONNECT {authority} HTTP/1.0").into_bytes()]
+                .into_iter()
+                .chain(credentials.cloned())
+                .collect();
             write(vm, &stream, &[&lines.join(&b"\r\n"[..]), &b"\r\n\r\n"[..]].concat())?;
             read_head(vm, &stream)?;
         }
@@ -129,9 +141,14 @@ impl Request {
 
     /// The request that a redirection asks for.
     fn redirected(mut self, status: i64, location: &[u8]) -> Option<Self> {
-        let url = self.url.join(&String::from_utf8_lossy(location)).ok().filter(|url| matches!(url.scheme(), "http" | "https"))?;
+        let url = self
+            .url
+            .join(&String::from_utf8_lossy(location))
+            .ok()
+            .filter(|url| matches!(url.scheme(), "http" | "https"))?;
         if !matches!(status, 307 | 308) {
-            self.headers.retain(|line| ["Content-Length", "Content-Type"].iter().all(|name| value_of(line, name).is_none()));
+            self.headers
+                .retain(|line| ["Content-Length", "Content-Type"].iter().all(|name| value_of(line, name).is_none()));
             self.content = Str::empty();
             self.method = if *self.method == *b"HEAD" { self.method } else { "GET".into() };
         }
@@ -159,7 +176,13 @@ fn status_of(head: &[Vec<u8>]) -> i64 {
 }
 
 /// Sends a request and follows redirections, adding each response's lines to `seen`.
-fn fetch(vm: &mut Vm, mut request: Request, options: &Options, context: Option<&Resource>, seen: &mut Array) -> Result<Opened> {
+fn fetch(
+    vm: &mut Vm,
+    mut request: Request,
+    options: &Options,
+    context: Option<&Resource>,
+    seen: &mut Array,
+) -> Result<Opened> {
     let mut allowance = options.number(vm, "max_redirects")?.map_or(20, |most| most as i64);
     let is_lenient = options.flag("ignore_errors") == Some(true);
     loop {
@@ -180,7 +203,9 @@ fn fetch(vm: &mut Vm, mut request: Request, options: &Options, context: Option<&
         }
         let Some(status_line) = head.first() else { return Ok(Err("HTTP request failed!".into())) };
         let (status, field) = (status_of(&head), |name| head.iter().rev().find_map(|line| value_of(line, name)));
-        let is_chunked = |line: &[u8]| value_of(line, "Transfer-Encoding").is_some_and(|coding| coding.eq_ignore_ascii_case(b"chunked"));
+        let is_chunked = |line: &[u8]| {
+            value_of(line, "Transfer-Encoding").is_some_and(|coding| coding.eq_ignore_ascii_case(b"chunked"))
+        };
         let decodes = options.flag("auto_decode") != Some(false) && head.iter().any(|line| is_chunked(line));
         seen.extend(head.iter().filter(|line| !(decodes && is_chunked(line))).map(|line| Value::from(&line[..])));
         let is_good = matches!(status, 101 | 200..400);
@@ -232,18 +257,25 @@ impl Wrapper for Http {
         if mode.iter().any(|letter| b"awx+".contains(letter)) {
             return Ok(Err("HTTP wrapper does not support writeable connections".into()));
         }
-        let Ok(url) = url::Url::parse(&String::from_utf8_lossy(name)) else { return Ok(Err("operation failed".into())) };
+        let Ok(url) = url::Url::parse(&String::from_utf8_lossy(name)) else {
+            return Ok(Err("operation failed".into()));
+        };
         let options = Options(context::options_for(context, "http"));
-        let (method, content) = (options.text("method").unwrap_or_else(|| "GET".into()), options.text("content").unwrap_or_default());
+        let (method, content) =
+            (options.text("method").unwrap_or_else(|| "GET".into()), options.text("content").unwrap_or_default());
         let mut seen = Array::new();
-        let opened = fetch(vm, Request { url, method, headers: options.headers(), content }, &options, context, &mut seen)?;
+        let opened =
+            fetch(vm, Request { url, method, headers: options.headers(), content }, &options, context, &mut seen)?;
         if let Some(mut open) = opened.iter().find_map(Resource::state_mut::<Open>) {
             open.wrapper_data.set(seen.clone());
-            open.stream.origin = Origin { wrapper: "http", kind: open.stream.origin.kind, mode: mode.into(), uri: name.into() };
+            open.stream.origin =
+                Origin { wrapper: "http", kind: open.stream.origin.kind, mode: mode.into(), uri: name.into() };
         }
         let seen = Some(seen).filter(|seen| !seen.is_empty());
         vm.state::<LastHeaders>().0.clone_from(&seen);
-        seen.map_or(Ok(()), |seen| vm.set_variable(Scope::Current, &Str::intern(b"http_response_header"), seen.into()))?;
+        seen.map_or(Ok(()), |seen| {
+            vm.set_variable(Scope::Current, &Str::intern(b"http_response_header"), seen.into())
+        })?;
         Ok(opened)
     }
 }
@@ -259,7 +291,12 @@ fn http_clear_last_response_headers(vm: &mut Vm) {
 }
 
 #[php_function(or_false)]
-fn get_headers(vm: &mut Vm, url: &[u8], #[default(false)] associative: bool, #[default(null)] context: Option<&Resource>) -> Result<Option<Array>> {
+fn get_headers(
+    vm: &mut Vm,
+    url: &[u8],
+    #[default(false)] associative: bool,
+    #[default(null)] context: Option<&Resource>,
+) -> Result<Option<Array>> {
     crate::system::path_argument(1, url)?;
     if !matches!(super::locate(vm, url, 0)?, Some(super::Handler::BuiltIn(wrapper)) if wrapper.label() == "http") {
         return vm.warning("This function may only be used against URLs").map(|()| None);
@@ -279,7 +316,10 @@ fn get_headers(vm: &mut Vm, url: &[u8], #[default(false)] associative: bool, #[d
         };
         let (name, value) = (&line[..colon], Value::from(line[colon + 1..].trim_ascii_start()));
         let all = named.get(name).map(|earlier| vm.to_array(&earlier)).transpose()?;
-        named.set(name, all.map_or(value.clone(), |all| all.values().map(Value::from).chain([value]).collect::<Array>().into()));
+        named.set(
+            name,
+            all.map_or(value.clone(), |all| all.values().map(Value::from).chain([value]).collect::<Array>().into()),
+        );
     }
     Ok(Some(if associative { named } else { lines }))
 }

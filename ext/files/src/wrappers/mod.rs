@@ -8,6 +8,7 @@ pub mod php;
 use hathi_vm::Table;
 use hathi_vm::prelude::*;
 
+use crate::confinement::allows;
 use crate::open::Opened;
 use crate::status::Status;
 use crate::user;
@@ -31,7 +32,10 @@ pub struct Opening<'a> {
 pub enum Change<'a> {
     Unlink,
     Rename(&'a [u8]),
-    MakeDirectory { permissions: i64, recursive: bool },
+    MakeDirectory {
+        permissions: i64,
+        recursive: bool,
+    },
     RemoveDirectory,
     /// A `STREAM_META_*` option, with its value.
     Metadata(i64, Value),
@@ -154,7 +158,9 @@ pub fn locate(vm: &mut Vm, url: &[u8], options: i64) -> Result<Option<Handler>> 
     let mut handler = registered(vm, url);
     let name = Shown(scheme(url).unwrap_or_default());
     if handler.is_none() && !name.0.is_empty() {
-        vm.warning(format!("Unable to find the wrapper \"{name}\" - did you forget to enable it when you configured PHP?"))?;
+        vm.warning(format!(
+            "Unable to find the wrapper \"{name}\" - did you forget to enable it when you configured PHP?"
+        ))?;
         handler = registered(vm, b"");
     }
     let is_included = |vm: &mut Vm| options & FOR_INCLUDE != 0 || vm.state::<Registry>().is_including;
@@ -165,7 +171,9 @@ pub fn locate(vm: &mut Vm, url: &[u8], options: i64) -> Result<Option<Handler>> 
             format!("Remote host file access not supported, {}", Shown(url))
         }
         Some(found) if found.is_remote() && !vm.ini_flag("allow_url_fopen") => disabled("allow_url_fopen"),
-        Some(found) if found.is_remote() && is_included(vm) && !vm.ini_flag("allow_url_include") => disabled("allow_url_include"),
+        Some(found) if found.is_remote() && is_included(vm) && !vm.ini_flag("allow_url_include") => {
+            disabled("allow_url_include")
+        }
         found => return Ok(found),
     };
     if options & STREAM_REPORT_ERRORS != 0 {
@@ -190,7 +198,10 @@ pub fn delegate(vm: &mut Vm, url: &[u8], context: Option<&Resource>, change: Cha
         return vm.warning("Cannot rename a file across wrapper types").map(|()| Some(false));
     }
     let label = match handler {
-        Some(Handler::Files) => return Ok(None),
+        Some(Handler::Files) => {
+            let target = if let Change::Rename(target) = change { target } else { url };
+            return Ok((!allows(vm, url)? || !allows(vm, target)?).then_some(false));
+        }
         Some(Handler::User { class, .. }) => return user::paths::change(vm, class, url, context, change).map(Some),
         Some(Handler::BuiltIn(wrapper)) => match wrapper.change(vm, url, &change)? {
             None => wrapper.label(),
@@ -212,7 +223,9 @@ pub fn delegate(vm: &mut Vm, url: &[u8], context: Option<&Resource>, change: Cha
 
 #[php_function]
 fn stream_wrapper_register(vm: &mut Vm, protocol: &Str, class: &Str, #[default(0)] flags: i64) -> Result<bool> {
-    let class = vm.load_class(class)?.ok_or_else(|| Error::argument_type(2, format!("must be a valid class name, {class} given")))?;
+    let class = vm
+        .load_class(class)?
+        .ok_or_else(|| Error::argument_type(2, format!("must be a valid class name, {class} given")))?;
     let registry = vm.state::<Registry>();
     let complaint = if registry.get(protocol).is_some() {
         format!("Protocol {protocol}:// is already defined.")

@@ -28,7 +28,11 @@ fn stream(source: Source, kind: &'static str, mode: &[u8], url: &[u8]) -> Stream
 /// A stream over a copy of one of the process's descriptors.
 pub fn duplicate(number: RawFd, mode: &[u8], url: &[u8]) -> Result<Stream, String> {
     // SAFETY: the system checks the number, and what it returns is a new descriptor that nothing else owns.
-    let copy = unsafe { Some(libc::fcntl(number, libc::F_DUPFD_CLOEXEC, 3)).filter(|&copy| copy >= 0).map(|copy| File::from_raw_fd(copy)) };
+    let copy = unsafe {
+        Some(libc::fcntl(number, libc::F_DUPFD_CLOEXEC, 3))
+            .filter(|&copy| copy >= 0)
+            .map(|copy| File::from_raw_fd(copy))
+    };
     let file = copy.ok_or_else(io::Error::last_os_error).map_err(|error| {
         let code = error.raw_os_error().unwrap_or(0);
         format!("Error duping file descriptor {number}; possibly it doesn't exist: [{code}]: {}", describe(&error))
@@ -37,8 +41,14 @@ pub fn duplicate(number: RawFd, mode: &[u8], url: &[u8]) -> Result<Stream, Strin
 }
 
 fn descriptor(number: &[u8], mode: &[u8], url: &[u8]) -> Result<Stream, String> {
-    let number: i64 = Shown(number).to_string().parse().map_err(|_| "php://fd/ stream must be specified in the form php://fd/<orig fd>")?;
-    let limit = rustix::process::getrlimit(rustix::process::Resource::Nofile).current.unwrap_or(u64::MAX).min(RawFd::MAX as u64);
+    let number: i64 = Shown(number)
+        .to_string()
+        .parse()
+        .map_err(|_| "php://fd/ stream must be specified in the form php://fd/<orig fd>")?;
+    let limit = rustix::process::getrlimit(rustix::process::Resource::Nofile)
+        .current
+        .unwrap_or(u64::MAX)
+        .min(RawFd::MAX as u64);
     if !(0..limit as i64).contains(&number) {
         return Err(format!("The file descriptors must be non-negative numbers smaller than {limit}"));
     }
@@ -49,7 +59,10 @@ fn descriptor(number: &[u8], mode: &[u8], url: &[u8]) -> Result<Stream, String> 
 fn open_filtered(vm: &mut Vm, opening: Opening) -> Result<Opened> {
     const MARK: &[u8] = b"/resource=";
     let url = opening.url;
-    let at = url.windows(MARK.len()).position(|part| part == MARK).ok_or_else(|| Error::error("No URL resource specified"))?;
+    let at = url
+        .windows(MARK.len())
+        .position(|part| part == MARK)
+        .ok_or_else(|| Error::error("No URL resource specified"))?;
     let Ok(stream) = vm.deeper(|vm| open_url(vm, Opening { url: &url[at + MARK.len()..], ..opening }))? else {
         return Ok(Err("operation failed".into()));
     };
@@ -89,7 +102,9 @@ impl Wrapper for Php {
         let name = url["php://".len()..].to_ascii_lowercase();
         let is_outside = matches!(&*name, b"input" | b"stdin") || name.starts_with(b"fd/");
         let opened = match &*name {
-            _ if is_outside && options & FOR_INCLUDE != 0 && !vm.ini_flag("allow_url_include") => Err("operation failed".into()),
+            _ if is_outside && options & FOR_INCLUDE != 0 && !vm.ini_flag("allow_url_include") => {
+                Err("operation failed".into())
+            }
             b"memory" => Ok(stream(Source::memory(Vec::new()), "MEMORY", memory_mode, url)),
             _ if name.starts_with(b"temp") => Ok(stream(Source::memory(Vec::new()), "TEMP", memory_mode, url)),
             b"input" => Ok(stream(Source::memory(vm.state::<RequestBody>().0.clone()), "Input", b"rb", url)),

@@ -34,9 +34,9 @@ pub fn from_iterator(vm: &mut Vm, archive: &Shared, iterator: &Object, base: Opt
             }
             _ => return Err(unexpected(format!("Iterator {class} returned an invalid value (must return a string, a stream, or an SplFileInfo object)"))),
         };
-        // A link is named by its own place, not by its target's.
-        let (directory, file) = path.split_at(path.len() - crate::names::base_name(&path).len());
-        let whole = absolute(if directory.is_empty() { b"." } else { directory }).map_or(path.to_vec(), |directory| [&directory[..], b"/", file].concat());
+        
+        
+        let whole = absolute(&path).unwrap_or_else(|| path.clone());
         if Status::quietly(vm, &path)?.is_some_and(|status| status.is_directory()) {
             return Ok(ControlFlow::Continue(()));
         }

@@ -11,12 +11,23 @@ use crate::loaded::{self, Loaded};
 use crate::names;
 
 /// What `convertToExecutable` and `convertToData` take to mean "as it is", besides null.
-const UNCHANGED: i64 = 9_021_976;
+pub const UNCHANGED: i64 = 9_021_976;
 pub const UNKNOWN_COMPRESSION: &str = "Unknown compression specified, please pass one of Phar::GZ or Phar::BZ2";
 
 /// The extensions that a new one replaces, longest first.
-const KNOWN: [&str; 11] =
-    [".phar.tar.bz2", ".phar.tar.gz", ".phar.php", ".phar.bz2", ".phar.zip", ".phar.tar", ".phar.gz", ".tar.bz2", ".tar.gz", ".phar", ".tar"];
+const KNOWN: [&str; 11] = [
+    ".phar.tar.bz2",
+    ".phar.tar.gz",
+    ".phar.php",
+    ".phar.bz2",
+    ".phar.zip",
+    ".phar.tar",
+    ".phar.gz",
+    ".tar.bz2",
+    ".tar.gz",
+    ".phar",
+    ".tar",
+];
 
 pub struct Target {
     pub is_data: bool,
@@ -26,7 +37,12 @@ pub struct Target {
 
 impl Target {
     /// What the arguments of `convertToExecutable` or `convertToData` ask for.
-    pub fn from_arguments(archive: &Archive, is_data: bool, format: Option<i64>, compression: Option<i64>) -> Result<Self> {
+    pub fn from_arguments(
+        archive: &Archive,
+        is_data: bool,
+        format: Option<i64>,
+        compression: Option<i64>,
+    ) -> Result<Self> {
         let choices = if is_data { "Phar::TAR or Phar::ZIP" } else { "Phar::PHAR, Phar::TAR or Phar::ZIP" };
         let chosen = format.filter(|&number| number != UNCHANGED && number != 0).map(Format::from_number);
         let format = match chosen.unwrap_or(Some(archive.format)) {
@@ -38,12 +54,17 @@ impl Target {
             Some(format) => format,
         };
         let chosen = compression.filter(|&number| number != UNCHANGED).map(Compression::from_number);
-        let compression = chosen.unwrap_or(Some(if format == Format::Zip { Compression::None } else { archive.compression }));
+        let compression =
+            chosen.unwrap_or(Some(if format == Format::Zip { Compression::None } else { archive.compression }));
         match compression.ok_or_else(|| bad_call(UNKNOWN_COMPRESSION))? {
-            compression if format != Format::Zip || compression == Compression::None => Ok(Self { is_data, format, compression }),
+            compression if format != Format::Zip || compression == Compression::None => {
+                Ok(Self { is_data, format, compression })
+            }
             compression => {
                 let name = if compression == Compression::Gzip { "gzip" } else { "bz2" };
-                Err(bad_call(format!("Cannot compress entire archive with {name}, zip archives do not support whole-archive compression")))
+                Err(bad_call(format!(
+                    "Cannot compress entire archive with {name}, zip archives do not support whole-archive compression"
+                )))
             }
         }
     }
@@ -54,17 +75,26 @@ impl Target {
             Compression::Gzip => ".gz",
             Compression::Bzip2 => ".bz2",
         };
-        format!("{}{}{compression}", if self.is_data || self.format == Format::Phar { "" } else { "phar." }, self.format.name())
+        format!(
+            "{}{}{compression}",
+            if self.is_data || self.format == Format::Phar { "" } else { "phar." },
+            self.format.name()
+        )
     }
 
     fn path(&self, source: &[u8], extension: Option<&Str>) -> Result<Str> {
-        let extension = extension.map_or_else(|| self.extension().into(), |given| Str::new(given.strip_prefix(b".").unwrap_or(given)));
+        let extension = extension
+            .map_or_else(|| self.extension().into(), |given| Str::new(given.strip_prefix(b".").unwrap_or(given)));
         let base = names::base_name(source);
         let known = KNOWN.iter().find(|known| base.ends_with(known.as_bytes())).map(|known| known.len());
-        let replaced = known.or_else(|| base.iter().rposition(|&byte| byte == b'.').map(|dot| base.len() - dot)).unwrap_or(0);
+        let replaced =
+            known.or_else(|| base.iter().rposition(|&byte| byte == b'.').map(|dot| base.len() - dot)).unwrap_or(0);
         let path = Str::concat(&[&source[..source.len() - replaced], b".", &extension])?;
         if extension.contains(&b'/') || extension.contains(&0) || !names::is_fit(&path, self.is_data) {
-            return Err(bad_call(format!("{}phar \"{path}\" has invalid extension {extension}", if self.is_data { "data " } else { "" })));
+            return Err(bad_call(format!(
+                "{}phar \"{path}\" has invalid extension {extension}",
+                if self.is_data { "data " } else { "" }
+            )));
         }
         Ok(path)
     }
@@ -74,19 +104,44 @@ impl Target {
 pub fn convert(vm: &mut Vm, source: &Shared, target: Target, extension: Option<&Str>) -> Result<Object> {
     let path = target.path(&source.borrow().path, extension)?;
     if vm.state::<Loaded>().archives.get_str(&path).is_some_and(|other| !other.borrow().entries.is_empty()) {
-        return Err(bad_call(format!("Unable to add newly converted phar \"{path}\" to the list of phars, a phar with that name already exists")));
+        return Err(bad_call(format!(
+            "Unable to add newly converted phar \"{path}\" to the list of phars, a phar with that name already exists"
+        )));
     } else if as_path(&path).exists() {
         return Err(bad_call(format!("phar \"{path}\" exists and must be unlinked prior to conversion")));
     }
     let (Target { is_data, format, compression }, old) = (target, source.borrow());
     let keeps_stub = old.stub != old.format.default_stub() && !old.is_data;
-    let stub = if is_data { Vec::new() } else if keeps_stub { old.stub.clone() } else { format.default_stub() };
+    let stub = if is_data {
+        Vec::new()
+    } else if keeps_stub {
+        old.stub.clone()
+    } else {
+        format.default_stub()
+    };
     let signature = old.signature.clone().filter(|signature| !is_data && signature.algorithm.length.is_some());
     let (metadata, mounts) = (old.metadata.clone(), old.mounts.clone());
-    let mut copy = Archive { path: path.clone(), format, compression, is_data, stub, metadata, mounts, signature, version: 0x1110, ..Archive::default() };
+    let mut copy = Archive {
+        path: path.clone(),
+        format,
+        compression,
+        is_data,
+        stub,
+        metadata,
+        mounts,
+        signature,
+        version: 0x1110,
+        ..Archive::default()
+    };
     for (name, entry) in old.in_order() {
         let mut entry = entry.duplicate();
-        recompress(&mut entry, Compression::None).map_err(|()| unexpected(format!("Cannot convert phar archive \"{}\", unable to open entry \"{}\" contents", old.path, Shown(name))))?;
+        recompress(&mut entry, Compression::None).map_err(|()| {
+            unexpected(format!(
+                "Cannot convert phar archive \"{}\", unable to open entry \"{}\" contents",
+                old.path,
+                Shown(name)
+            ))
+        })?;
         copy.insert(name, entry);
     }
     drop(old);

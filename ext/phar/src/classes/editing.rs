@@ -42,7 +42,9 @@ pub fn put(archive: &Shared, given: &[u8], (contents, permissions): (Vec<u8>, u3
 pub fn add(vm: &mut Vm, archive: &Shared, name: &[u8], contents: (Vec<u8>, u32)) -> Result<()> {
     if is_protected(vm, archive) {
         let (name, path) = (Shown(name), archive.borrow().path.clone());
-        let reason = format!("phar error: file \"{name}\" in phar \"{path}\" cannot be opened for writing, disabled by ini setting");
+        let reason = format!(
+            "phar error: file \"{name}\" in phar \"{path}\" cannot be opened for writing, disabled by ini setting"
+        );
         return Err(bad_call(format!("Entry {name} does not exist and cannot be created: {reason}")));
     }
     put(archive, name, contents).and_then(|()| save(archive))
@@ -50,7 +52,12 @@ pub fn add(vm: &mut Vm, archive: &Shared, name: &[u8], contents: (Vec<u8>, u32))
 
 pub fn add_file(vm: &mut Vm, archive: &Shared, filename: &[u8], local_name: Option<&[u8]>) -> Result<()> {
     path_argument(1, filename).and(path_argument(2, local_name.unwrap_or_default()))?;
-    let unopened = |_| Error::exception("RuntimeException", format!("phar error: unable to open file \"{}\" to add to phar archive", Shown(filename)));
+    let unopened = |_| {
+        Error::exception(
+            "RuntimeException",
+            format!("phar error: unable to open file \"{}\" to add to phar archive", Shown(filename)),
+        )
+    };
     let stream = try_open(vm, filename, b"rb", 0, None)?.map_err(unopened)?;
     let contents = drain(vm, &stream)?;
     add(vm, archive, local_name.unwrap_or(filename), contents)
@@ -58,23 +65,30 @@ pub fn add_file(vm: &mut Vm, archive: &Shared, filename: &[u8], local_name: Opti
 
 pub fn add_directory(vm: &mut Vm, archive: &Shared, given: &[u8]) -> Result<()> {
     path_argument(1, given)?;
-    let refusal = |reason| bad_call(format!("Directory {} does not exist and cannot be created: {reason}", Shown(given)));
-    let name = checked(given).map_err(|fault| refusal(format!("phar error: invalid path \"{}\" contains {fault}", Shown(given))))?;
+    let refusal =
+        |reason| bad_call(format!("Directory {} does not exist and cannot be created: {reason}", Shown(given)));
+    let name = checked(given)
+        .map_err(|fault| refusal(format!("phar error: invalid path \"{}\" contains {fault}", Shown(given))))?;
     if is_magic(name) {
         return Err(bad_call("Cannot create a directory in magic \".phar\" directory"));
     } else if is_protected(vm, archive) {
-        return Err(refusal(format!("phar error: file \"{}\" in phar \"{}\" cannot be opened for writing, disabled by ini setting", Shown(name), archive.borrow().path)));
+        return Err(refusal(format!(
+            "phar error: file \"{}\" in phar \"{}\" cannot be opened for writing, disabled by ini setting",
+            Shown(name),
+            archive.borrow().path
+        )));
     } else if archive.borrow().entries.get(name).is_some_and(|entry| !entry.is_directory()) {
         return Err(refusal(format!("phar error: path \"{}\" exists and is a not a directory", Shown(name))));
-    } else if !name.is_empty() {
-        archive.borrow_mut().insert(name, Entry::directory());
     }
+    archive.borrow_mut().insert(name, Entry::directory());
     save(archive)
 }
 
 /// Refuses the names that `$archive[$name] = ...` may not have.
 pub fn refuse_magic(archive: &Shared, name: &[u8]) -> Result<()> {
-    let direct = |what, method| format!("Cannot set {what} \"{}\" directly in phar \"{}\", use {method}", Shown(name), archive.borrow().path);
+    let direct = |what, method| {
+        format!("Cannot set {what} \"{}\" directly in phar \"{}\", use {method}", Shown(name), archive.borrow().path)
+    };
     match name {
         STUB => Err(bad_call(direct("stub", "setStub"))),
         ALIAS => Err(bad_call(direct("alias", "setAlias"))),
@@ -87,12 +101,15 @@ pub fn copy(shared: &Shared, from: &[u8], to: &[u8]) -> Result<()> {
     path_argument(1, from).and(path_argument(2, to))?;
     let mut archive = shared.borrow_mut();
     let (source, target, path) = (Shown(from), Shown(to), archive.path.clone());
-    let refusal = |reason| Err(unexpected(format!("file \"{source}\" cannot be copied to file \"{target}\", {reason} {path}")));
+    let refusal =
+        |reason| Err(unexpected(format!("file \"{source}\" cannot be copied to file \"{target}\", {reason} {path}")));
     match (archive.entries.get(from).map(Entry::duplicate), checked(to)) {
         _ if is_magic(from) => refusal("cannot copy Phar meta-file in"),
         (_, Ok(name)) if is_magic(name) => refusal("cannot copy to Phar meta-file in"),
         (None, _) => refusal("file does not exist in"),
-        (_, Err(fault)) => Err(unexpected(format!("file \"{target}\" contains invalid characters {fault}, cannot be copied from \"{source}\" in phar {path}"))),
+        (_, Err(fault)) => Err(unexpected(format!(
+            "file \"{target}\" contains invalid characters {fault}, cannot be copied from \"{source}\" in phar {path}"
+        ))),
         (_, Ok(name)) if archive.has(name) => refusal("file must not already exist in phar"),
         (Some(entry), Ok(name)) => {
             archive.insert(name, entry);
@@ -104,7 +121,11 @@ pub fn copy(shared: &Shared, from: &[u8], to: &[u8]) -> Result<()> {
 /// Refuses to give an archive of data `what` only executable ones have.
 pub fn require_executable(archive: &Shared, what: &str) -> Result<()> {
     let archive = archive.borrow();
-    if archive.is_data { Err(unexpected(format!("A Phar {what} cannot be set in a plain {} archive", archive.format.name()))) } else { Ok(()) }
+    if archive.is_data {
+        Err(unexpected(format!("A Phar {what} cannot be set in a plain {} archive", archive.format.name())))
+    } else {
+        Ok(())
+    }
 }
 
 pub fn set_stub(shared: &Shared, text: &[u8]) -> Result<()> {
@@ -122,7 +143,10 @@ pub fn set_stub(shared: &Shared, text: &[u8]) -> Result<()> {
 pub fn starting_stub(index: Option<&[u8]>, web_index: Option<&[u8]>) -> Result<Vec<u8>, String> {
     let [index, web_index] = [index, web_index].map(|name| name.unwrap_or(b"index.php"));
     match [("", index), ("web ", web_index)].into_iter().find(|(_, name)| name.len() > LONGEST_INDEX) {
-        Some((kind, name)) => Err(format!("Illegal {kind}filename passed in for stub creation, was {} characters long, and only {LONGEST_INDEX} or less is allowed", name.len())),
+        Some((kind, name)) => Err(format!(
+            "Illegal {kind}filename passed in for stub creation, was {} characters long, and only {LONGEST_INDEX} or less is allowed",
+            name.len()
+        )),
         None => Ok(formats::starting_stub(index, web_index)),
     }
 }
@@ -132,7 +156,11 @@ pub fn set_alias(vm: &mut Vm, archive: &Shared, alias: &Str) -> Result<()> {
     if !names::is_alias(alias) {
         return Err(unexpected(format!("Invalid alias \"{alias}\" specified for phar \"{}\"", archive.borrow().path)));
     }
-    let taken = |other| failure(format!("alias \"{alias}\" is already used for archive \"{other}\" and cannot be used for other archives"));
+    let taken = |other| {
+        failure(format!(
+            "alias \"{alias}\" is already used for archive \"{other}\" and cannot be used for other archives"
+        ))
+    };
     claim_alias(vm, archive, alias).map_err(taken)?;
     drop_aliases(vm, archive);
     claim_alias(vm, archive, alias).map_err(taken)?;

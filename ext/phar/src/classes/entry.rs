@@ -31,7 +31,12 @@ fn set_metadata(vm: &mut Vm, this: &Object, verb: &str, metadata: Str) -> Result
     if is_protected(vm, &archive) {
         return Err(bad_call(WRITES_DISABLED));
     }
-    archive.borrow_mut().entries.get_mut(&name).ok_or_else(|| bad_call(format!("Phar entry {TEMPORARY} {verb} metadata")))?.metadata = metadata;
+    archive
+        .borrow_mut()
+        .entries
+        .get_mut(&name)
+        .ok_or_else(|| bad_call(format!("Phar entry {TEMPORARY} {verb} metadata")))?
+        .metadata = metadata;
     save(&archive)
 }
 
@@ -46,7 +51,9 @@ fn set_compression(vm: &mut Vm, this: &Object, compression: Option<Compression>,
     }
     let compression = compression.ok_or_else(|| bad_call(UNKNOWN_COMPRESSION))?;
     let outcome = archive.borrow_mut().entries.get_mut(&name).map(|entry| recompress(entry, compression));
-    outcome.ok_or_else(|| bad_call("Cannot compress deleted file"))?.map_err(|()| bad_call("Phar error: Cannot decompress the file"))?;
+    outcome
+        .ok_or_else(|| bad_call("Cannot compress deleted file"))?
+        .map_err(|()| bad_call("Phar error: Cannot decompress the file"))?;
     save(&archive).map(|()| true)
 }
 
@@ -60,11 +67,18 @@ impl PharFileInfo {
         if !url_of(vm, this, "getPathname")?.is_empty() {
             return Err(bad_call("Cannot call constructor twice"));
         }
-        let invalid = || refusal(format!("'{filename}' is not a valid phar archive URL (must have at least phar://filename.phar)"));
+        let invalid = || {
+            refusal(format!("'{filename}' is not a valid phar archive URL (must have at least phar://filename.phar)"))
+        };
         let (file, _) = split(vm, filename).filter(|_| filename.starts_with(SCHEME)).ok_or_else(invalid)?;
-        let (archive, name) = locate(vm, filename).map_err(|reason| refusal(format!("Cannot open phar file '{filename}': {reason}")))?;
+        let (archive, name) =
+            locate(vm, filename).map_err(|reason| refusal(format!("Cannot open phar file '{filename}': {reason}")))?;
         if !archive.borrow().has(&name) {
-            return Err(refusal(format!("Cannot access phar file entry '/{}' in archive '{}'", Shown(&name), Shown(file))));
+            return Err(refusal(format!(
+                "Cannot access phar file entry '/{}' in archive '{}'",
+                Shown(&name),
+                Shown(file)
+            )));
         }
         call_inherited(vm, this, "SplFileInfo", "__construct", [filename.into()]).map(drop)
     }
@@ -79,7 +93,9 @@ impl PharFileInfo {
         if !archive.borrow().entries.contains_key(&name) {
             return Err(bad_call(format!("Phar entry \"{shown}\" {TEMPORARY} chmod")));
         } else if is_protected(vm, &archive) {
-            return Err(failure(format!("Cannot modify permissions for file \"{shown}\" in phar \"{path}\", write operations are prohibited")));
+            return Err(failure(format!(
+                "Cannot modify permissions for file \"{shown}\" in phar \"{path}\", write operations are prohibited"
+            )));
         }
         archive.borrow_mut().entries.entry(name).and_modify(|entry| entry.permissions = perms as u32 & 0o777);
         save(&archive)
@@ -90,7 +106,12 @@ impl PharFileInfo {
         if place_of(vm, this)?.0.borrow().format == Format::Tar {
             return Err(bad_call("Cannot compress with Gzip compression, not possible with tar-based phar archives"));
         }
-        set_compression(vm, this, Compression::from_number(compression).filter(|_| compression != 0), "change compression")
+        set_compression(
+            vm,
+            this,
+            Compression::from_number(compression).filter(|_| compression != 0),
+            "change compression",
+        )
     }
 
     #[php(returns = "true")]
@@ -118,12 +139,16 @@ impl PharFileInfo {
 
     fn get_content(vm: &mut Vm, this: &Object) -> Result<Str> {
         let (archive, name) = place_of(vm, this)?;
-        let (url, path, is_directory) = (archive.borrow().url(&name), archive.borrow().path.clone(), archive.borrow().is_directory(&name));
-        let refusal = |rest: &str| bad_call(format!("phar error: Cannot retrieve contents, \"{}\" in phar \"{path}\"{rest}", Shown(&name)));
+        let (url, path, is_directory) =
+            (archive.borrow().url(&name), archive.borrow().path.clone(), archive.borrow().is_directory(&name));
+        let refusal = |rest: &str| {
+            bad_call(format!("phar error: Cannot retrieve contents, \"{}\" in phar \"{path}\"{rest}", Shown(&name)))
+        };
         if is_directory {
             return Err(refusal(" is a directory"));
         }
-        let stream = hathi_ext_files::try_open(vm, &url, b"rb", 0, None)?.map_err(|reason| refusal(&format!(": {reason}")))?;
+        let stream =
+            hathi_ext_files::try_open(vm, &url, b"rb", 0, None)?.map_err(|reason| refusal(&format!(": {reason}")))?;
         Ok(hathi_ext_files::read_all(vm, &stream, usize::MAX)?.unwrap_or_default())
     }
 

@@ -34,7 +34,13 @@ fn unexpected(message: impl Into<String>) -> Error {
 }
 
 /// Calls a method as an ancestor has it, whatever overrides it.
-fn call_inherited<const N: usize>(vm: &mut Vm, this: &Object, class: &'static str, method: &str, arguments: [Value; N]) -> Result<Value> {
+fn call_inherited<const N: usize>(
+    vm: &mut Vm,
+    this: &Object,
+    class: &'static str,
+    method: &str,
+    arguments: [Value; N],
+) -> Result<Value> {
     let method = vm.builtin_class(class).method(method.as_bytes()).cloned();
     method.map_or(Ok(Value::NULL), |method| vm.call_on(this, &method, arguments))
 }
@@ -62,10 +68,17 @@ fn save(archive: &Shared) -> Result<()> {
 pub fn is_in_use(vm: &mut Vm, archive: &Shared, except: Option<&Object>) -> bool {
     let classes = ["Phar", "PharData", "PharFileInfo"].map(|name| vm.builtin_class(name));
     let objects = Object::all_where(|object| classes.iter().any(|class| vm.instance_of(object, class)));
-    let is_open = archive.borrow().entries.values().any(|entry| Rc::strong_count(&entry.readers) + Rc::strong_count(&entry.writers) > 2);
+    let is_open = archive
+        .borrow()
+        .entries
+        .values()
+        .any(|entry| Rc::strong_count(&entry.readers) + Rc::strong_count(&entry.writers) > 2);
     let mut others = objects.iter().filter(|object| except.is_none_or(|except| !except.ptr_eq(object)));
     let url = archive.borrow().url(b"");
-    is_open || others.any(|object| url_of(vm, object, "getPath").is_ok_and(|path| matches!(path.strip_prefix(&url[..]), Some([] | [b'/', ..]))))
+    is_open
+        || others.any(|object| {
+            url_of(vm, object, "getPath").is_ok_and(|path| matches!(path.strip_prefix(&url[..]), Some([] | [b'/', ..])))
+        })
 }
 
 pub fn serialize(vm: &mut Vm, value: &Value) -> Result<Str> {

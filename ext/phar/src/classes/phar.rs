@@ -4,7 +4,10 @@ use hathi_ext_files::{as_path, path_argument};
 use hathi_vm::prelude::*;
 
 use super::conversion::{self, Target, UNKNOWN_COMPRESSION};
-use super::{WRITES_DISABLED, archive_of, bad_call, building, call_inherited, editing, extraction, failure, is_in_use, save, serialize, unexpected, unserialize, url_of, web, writable};
+use super::{
+    WRITES_DISABLED, archive_of, bad_call, building, call_inherited, editing, extraction, failure, is_in_use, save,
+    serialize, unexpected, unserialize, url_of, web, writable,
+};
 use crate::archive::Shared;
 use crate::compression::Compression;
 use crate::formats::{self, Format};
@@ -16,7 +19,14 @@ use crate::signature::{ALGORITHMS, Signature};
 /// `SKIP_DOTS | UNIX_PATHS`
 pub const DEFAULT_FLAGS: i64 = 12_288;
 
-fn open(vm: &mut Vm, this: &Object, filename: &Str, flags: i64, alias: Option<&Str>, data_format: Option<i64>) -> Result<()> {
+fn open(
+    vm: &mut Vm,
+    this: &Object,
+    filename: &Str,
+    flags: i64,
+    alias: Option<&Str>,
+    data_format: Option<i64>,
+) -> Result<()> {
     path_argument(1, filename)?;
     if !url_of(vm, this, "getPath")?.is_empty() {
         return Err(bad_call("Cannot call constructor twice"));
@@ -24,7 +34,8 @@ fn open(vm: &mut Vm, this: &Object, filename: &Str, flags: i64, alias: Option<&S
     let inside = filename.starts_with(SCHEME).then(|| loaded::split(vm, filename)).flatten();
     let (file, directory) = inside.unwrap_or_else(|| (filename.strip_prefix(SCHEME).unwrap_or(filename), Vec::new()));
     let known = loaded::known(vm, file).filter(|_| filename.starts_with(SCHEME));
-    let archive = known.map_or_else(|| loaded::load_or_create(vm, file, data_format.is_some()), Ok).map_err(unexpected)?;
+    let archive =
+        known.map_or_else(|| loaded::load_or_create(vm, file, data_format.is_some()), Ok).map_err(unexpected)?;
     let (is_data, is_new) = (archive.borrow().is_data, archive.borrow().is_new);
     if data_format.is_some() && !is_data {
         return Err(unexpected("PharData class can only be used for non-executable tar and zip archives"));
@@ -53,8 +64,15 @@ fn load_as(vm: &mut Vm, file: &[u8], alias: Option<&Str>) -> Result<Shared> {
 /// Loads the archive whose stub is running.
 fn map_running(vm: &mut Vm, alias: Option<&Str>) -> Result<Shared> {
     let (file, _) = vm.location().unwrap_or_default();
-    let file = if file.starts_with(SCHEME) { scripts::running(vm).map_or(file, |(archive, _)| archive.borrow().path.clone()) } else { file };
-    if loaded::known(vm, &file).is_none() && vm.find_constant(b"__COMPILER_HALT_OFFSET__")?.is_none() && load(vm, &file).is_err_and(|reason| reason.ends_with("not found)")) {
+    let file = if file.starts_with(SCHEME) {
+        scripts::running(vm).map_or(file, |(archive, _)| archive.borrow().path.clone())
+    } else {
+        file
+    };
+    if loaded::known(vm, &file).is_none()
+        && vm.find_constant(b"__COMPILER_HALT_OFFSET__")?.is_none()
+        && load(vm, &file).is_err_and(|reason| reason.ends_with("not found)"))
+    {
         return Err(failure("__HALT_COMPILER(); must be declared in a phar"));
     }
     load_as(vm, &file, alias)
@@ -65,7 +83,9 @@ fn mount(vm: &mut Vm, inside: &Str, outside: &Str) -> Result<()> {
     let (file, _) = vm.location().unwrap_or_default();
     let (archive, name) = match scripts::running(vm).map(|(archive, _)| archive).or_else(|| loaded::known(vm, &file)) {
         Some(_) if inside.starts_with(SCHEME) => {
-            return Err(failure(format!("Can only mount internal paths within a phar archive, use a relative path instead of \"{inside}\"")));
+            return Err(failure(format!(
+                "Can only mount internal paths within a phar archive, use a relative path instead of \"{inside}\""
+            )));
         }
         Some(archive) => (archive, inside.clone()),
         None => {
@@ -76,14 +96,19 @@ fn mount(vm: &mut Vm, inside: &Str, outside: &Str) -> Result<()> {
     };
     let real = if outside.starts_with(SCHEME) { None } else { names::absolute(outside) };
     let is_mounted = archive.borrow_mut().mount(&name, real.unwrap_or_else(|| outside.clone()));
-    if is_mounted { Ok(()) } else { Err(failure(format!("Mounting of {name} to {outside} within phar {} failed", archive.borrow().path))) }
+    if is_mounted {
+        Ok(())
+    } else {
+        Err(failure(format!("Mounting of {name} to {outside} within phar {} failed", archive.borrow().path)))
+    }
 }
 
 fn unlink_archive(vm: &mut Vm, filename: &Str) -> Result<()> {
     if path_argument(1, filename)?.as_os_str().is_empty() {
         return Err(failure("Unknown phar archive \"\""));
     }
-    let archive = load(vm, filename).map_err(|reason| failure(format!("Unknown phar archive \"{filename}\": {reason}")))?;
+    let archive =
+        load(vm, filename).map_err(|reason| failure(format!("Unknown phar archive \"{filename}\": {reason}")))?;
     if scripts::running(vm).is_some_and(|(running, _)| std::rc::Rc::ptr_eq(&running, &archive)) {
         return Err(failure(format!("phar archive \"{filename}\" cannot be unlinked from within itself")));
     } else if is_in_use(vm, &archive, None) {
@@ -99,20 +124,33 @@ fn unlink_archive(vm: &mut Vm, filename: &Str) -> Result<()> {
 /// An entry's name from an offset, which may be an `SplFileInfo`.
 fn offset_name(vm: &mut Vm, offset: &Value) -> Result<Str> {
     let name = match offset.view() {
-        View::Array(_) | View::Resource(_) => return Err(Error::argument_type(1, format!("must be of type string, {} given", vm.value_name(offset)))),
+        View::Array(_) | View::Resource(_) => {
+            return Err(Error::argument_type(1, format!("must be of type string, {} given", vm.value_name(offset))));
+        }
         _ => vm.to_str(offset)?,
     };
     path_argument(1, &name)?;
     Ok(name)
 }
 
-fn recompress_whole(vm: &mut Vm, this: &Object, verb: &str, compression: Option<Compression>, extension: Option<&Str>) -> Result<Object> {
+fn recompress_whole(
+    vm: &mut Vm,
+    this: &Object,
+    verb: &str,
+    compression: Option<Compression>,
+    extension: Option<&Str>,
+) -> Result<Object> {
     let archive = writable(vm, this, unexpected, &format!("Cannot {verb} phar archive, phar is read-only"))?;
     let (is_data, format) = (archive.borrow().is_data, archive.borrow().format);
     if format == Format::Zip {
         return Err(unexpected(format!("Cannot {verb} zip-based archives with whole-archive compression")));
     }
-    conversion::convert(vm, &archive, Target { is_data, format, compression: compression.ok_or_else(|| bad_call(UNKNOWN_COMPRESSION))? }, extension)
+    conversion::convert(
+        vm,
+        &archive,
+        Target { is_data, format, compression: compression.ok_or_else(|| bad_call(UNKNOWN_COMPRESSION))? },
+        extension,
+    )
 }
 
 macro_rules! archive_class {
@@ -153,7 +191,7 @@ macro_rules! archive_class {
             }
 
             fn build_from_iterator(vm: &mut Vm, this: &Object, #[ty("Traversable")] iterator: &Object, #[default(null)] base_directory: Option<&Str>) -> Result<Array> {
-                let archive = writable(vm, this, unexpected, "Cannot write out phar archive, phar is read only")?;
+                let archive = writable(vm, this, unexpected, "Cannot write out phar archive, phar is read-only")?;
                 building::from_iterator(vm, &archive, iterator, base_directory)
             }
 

@@ -66,8 +66,9 @@ impl Format {
 /// A stub that runs one entry on the command line, and serves another by default on the web.
 pub fn starting_stub(index: &[u8], web_index: &[u8]) -> Vec<u8> {
     let quoted = |name: &[u8]| Shown(name).to_string().replace('\\', r"\\").replace('\'', r"\'");
-    let text = include_str!("stub.txt").replace("{web_index}", &quoted(web_index)).replacen("{index}", &quoted(index), 1);
-    [hathi_heap::message_bytes(text.trim_end()).as_ref(), b"\r\n"].concat()
+    let text =
+        include_str!("stub.txt").replace("{web_index}", &quoted(web_index)).replacen("{index}", &quoted(index), 1);
+    hathi_heap::message_bytes(&format!("{}\r\n", text.trim_end()))
 }
 
 /// Reads an archive, or says what is wrong with it.
@@ -76,7 +77,8 @@ pub fn read(path: Str, bytes: Vec<u8>, requires_signature: bool) -> Result<Archi
     let kind = if compression == Compression::Gzip { "gzipped" } else { "bzipped" };
     let bytes = compression.unpack_file(bytes).filter(|bytes| Compression::of_file(bytes) == Compression::None);
     let bytes = Rc::new(bytes.ok_or_else(|| format!("unable to decompress {kind} phar archive \"{path}\""))?);
-    let mut archive = Archive { format: Format::of(&path, &bytes), path, compression, version: 0x1100, ..Archive::default() };
+    let mut archive =
+        Archive { format: Format::of(&path, &bytes), path, compression, version: 0x1100, ..Archive::default() };
     match archive.format {
         Format::Phar => native::read(&mut archive, &bytes)?,
         Format::Tar => tar::read(&mut archive, &bytes)?,
@@ -90,7 +92,9 @@ pub fn read(path: Str, bytes: Vec<u8>, requires_signature: bool) -> Result<Archi
     }
     let (path, alias) = (&archive.path, &archive.alias);
     match archive.format {
-        Format::Tar | Format::Zip if !is_alias(alias) => Err(format!("phar error: invalid alias \"{alias}\" in {format}-based phar \"{path}\"")),
+        Format::Tar | Format::Zip if !is_alias(alias) => {
+            Err(format!("phar error: invalid alias \"{alias}\" in {format}-based phar \"{path}\""))
+        }
         _ if !requires_signature || archive.is_data || archive.signature.is_some() => Ok(archive),
         Format::Phar => Err(format!("phar \"{path}\" does not have a signature")),
         _ => Err(format!("{format}-based phar \"{path}\" does not have a signature")),
@@ -100,7 +104,11 @@ pub fn read(path: Str, bytes: Vec<u8>, requires_signature: bool) -> Result<Archi
 /// The entries in which a tar or a zip keeps its stub and its alias.
 fn magic_entries(archive: &Archive) -> Vec<(&'static [u8], Entry)> {
     let parts = [(ALIAS, archive.alias.to_vec()), (STUB, archive.stub.clone())];
-    parts.into_iter().filter(|(_, text)| !archive.is_data && !text.is_empty()).map(|(name, text)| (name, Entry::new(text, 0o666))).collect()
+    parts
+        .into_iter()
+        .filter(|(_, text)| !archive.is_data && !text.is_empty())
+        .map(|(name, text)| (name, Entry::new(text, 0o666)))
+        .collect()
 }
 
 /// Little-endian fields, taken from the front.

@@ -18,7 +18,10 @@ fn signature_of(bytes: &[u8]) -> Result<(Signature, &[u8]), &'static str> {
     let signature = Signature::new(u32::from_le_bytes(*number), b"").ok_or("a broken or unsupported")?;
     let (rest, length) = match signature.algorithm.length {
         Some(length) => (rest, length),
-        None => rest.split_last_chunk().map(|(rest, length)| (rest, u32::from_le_bytes(*length) as usize)).ok_or("a broken")?,
+        None => rest
+            .split_last_chunk()
+            .map(|(rest, length)| (rest, u32::from_le_bytes(*length) as usize))
+            .ok_or("a broken")?,
     };
     let (signed, digest) = rest.split_at(rest.len().checked_sub(length).ok_or("a broken")?);
     Ok((Signature { bytes: digest.into(), ..signature }, signed))
@@ -30,7 +33,9 @@ pub fn read(archive: &mut Archive, bytes: &Rc<Vec<u8>>) -> Result<(), String> {
     let missing = || corrupt(if bytes.len() < HALT.len() { "truncated entry" } else { "__HALT_COMPILER(); not found" });
     let halt = memchr::memmem::find(bytes, HALT).ok_or_else(missing)?;
     let mut rest = Fields(match &bytes[halt + HALT.len()..] {
-        [] | [_] | [_, _] | [b' ' | b'\n', b'?', b'>'] | [b' ' | b'\n', b'?', b'>', b'\r'] => return Err(corrupt("truncated manifest at stub end")),
+        [] | [_] | [_, _] | [b' ' | b'\n', b'?', b'>'] | [b' ' | b'\n', b'?', b'>', b'\r'] => {
+            return Err(corrupt("truncated manifest at stub end"));
+        }
         [b' ' | b'\n', b'?', b'>', b'\r', b'\n', rest @ ..] | [b' ' | b'\n', b'?', b'>', b'\n', rest @ ..] => rest,
         [b' ' | b'\n', b'?', b'>', rest @ ..] | rest => rest,
     });
@@ -40,33 +45,53 @@ pub fn read(archive: &mut Archive, bytes: &Rc<Vec<u8>>) -> Result<(), String> {
         return Err(format!("manifest cannot be larger than 100 MB in phar \"{path}\""));
     }
     let truncated = || corrupt("truncated manifest header");
-    let mut manifest = Fields(rest.bytes(length as usize).filter(|manifest| manifest.len() >= 18).ok_or_else(truncated)?);
-    let (count, version, flags) = (|| Some((manifest.long()?, manifest.short()?, manifest.long()?)))().ok_or_else(truncated)?;
+    let mut manifest =
+        Fields(rest.bytes(length as usize).filter(|manifest| manifest.len() >= 18).ok_or_else(truncated)?);
+    let (count, version, flags) =
+        (|| Some((manifest.long()?, manifest.short()?, manifest.long()?)))().ok_or_else(truncated)?;
     archive.version = (version as u16).swap_bytes();
     if count == 0 {
-        return Err(format!("in phar \"{path}\", manifest claims to have zero entries.  Phars must have at least 1 entry"));
+        return Err(format!(
+            "in phar \"{path}\", manifest claims to have zero entries.  Phars must have at least 1 entry"
+        ));
     } else if archive.version < 0x1000 {
-        return Err(format!("phar \"{path}\" is API version {}, and cannot be processed", version_text(archive.version)));
+        return Err(format!(
+            "phar \"{path}\" is API version {}, and cannot be processed",
+            version_text(archive.version)
+        ));
     }
     if flags & IS_SIGNED != 0 {
-        let (signature, signed) = signature_of(bytes).map_err(|fault| format!("phar \"{path}\" has {fault} signature"))?;
+        let (signature, signed) =
+            signature_of(bytes).map_err(|fault| format!("phar \"{path}\" has {fault} signature"))?;
         if !signature.is_right(signed, &path) {
             return Err(match signature.algorithm.length {
-                Some(_) => format!("phar \"{path}\" {} signature could not be verified: broken signature", signature.algorithm.name.replace('-', "")),
+                Some(_) => format!(
+                    "phar \"{path}\" {} signature could not be verified: broken signature",
+                    signature.algorithm.name.replace('-', "")
+                ),
                 None => format!("phar \"{path}\" openssl signature could not be verified: broken openssl signature"),
             });
         }
         archive.signature = Some(signature);
     }
     archive.alias = manifest.text().ok_or_else(|| corrupt("buffer overrun"))?.into();
-    if count as usize > manifest.0.len() / 21 {
+    if manifest.0.len() < 4 {
+        return Err(truncated());
+    } else if count as usize > manifest.0.len() / 21 {
         return Err(corrupt("too many manifest entries for size of manifest"));
     }
     archive.metadata = manifest.text().ok_or_else(|| corrupt("trying to read past manifest end"))?.into();
     let mut end = bytes.len() - rest.0.len();
     for _ in 0..count {
-        let mut fields = || Some((manifest.text()?, [manifest.long()?, manifest.long()?, manifest.long()?, manifest.long()?, manifest.long()?], manifest.text()?));
-        let (name, [size, modified, stored, checksum, flags], metadata) = fields().ok_or_else(|| corrupt("truncated manifest entry"))?;
+        let mut fields = || {
+            Some((
+                manifest.text()?,
+                [manifest.long()?, manifest.long()?, manifest.long()?, manifest.long()?, manifest.long()?],
+                manifest.text()?,
+            ))
+        };
+        let (name, [size, modified, stored, checksum, flags], metadata) =
+            fields().ok_or_else(|| corrupt("truncated manifest entry"))?;
         let compression = Compression::from_number((flags & 0xf000).into()).unwrap_or_default();
         if name.is_empty() {
             return Err(format!("zero-length filename encountered in phar \"{path}\""));
@@ -102,7 +127,8 @@ fn push_text(out: &mut Vec<u8>, text: &[u8]) {
 }
 
 pub fn write(archive: &mut Archive) -> Result<Vec<u8>, String> {
-    let entries: Vec<_> = archive.in_order().into_iter().filter_map(|(name, _)| Some((name, archive.follow(name)?))).collect();
+    let entries: Vec<_> =
+        archive.in_order().into_iter().filter_map(|(name, _)| Some((name, archive.follow(name)?))).collect();
     let flags = entries.iter().fold(IS_SIGNED, |flags, (_, entry)| flags | entry.compression as u32);
     let version = if entries.iter().any(|(_, entry)| entry.is_directory()) { 0x10 } else { 0 };
     let mut manifest = [&(entries.len() as u32).to_le_bytes()[..], &[0x11, version], &flags.to_le_bytes()].concat();
@@ -111,8 +137,11 @@ pub fn write(archive: &mut Archive) -> Result<Vec<u8>, String> {
     for (name, entry) in &entries {
         push_text(&mut manifest, &[*name, if entry.is_directory() { b"/" } else { b"" }].concat());
         let checksum = entry.checksum.unwrap_or_else(|| crc32fast::hash(entry.stored()));
-        let size = u32::try_from(entry.size).map_err(|_| format!("unable to write contents of file \"{}\" to new phar \"{}\"", Shown(name), archive.path))?;
-        let fields = [size, entry.modified, entry.range.len() as u32, checksum, entry.permissions | entry.compression as u32];
+        let size = u32::try_from(entry.size).map_err(|_| {
+            format!("unable to write contents of file \"{}\" to new phar \"{}\"", Shown(name), archive.path)
+        })?;
+        let fields =
+            [size, entry.modified, entry.range.len() as u32, checksum, entry.permissions | entry.compression as u32];
         manifest.extend(fields.into_iter().flat_map(u32::to_le_bytes));
         push_text(&mut manifest, &entry.metadata);
     }
@@ -126,7 +155,15 @@ pub fn write(archive: &mut Archive) -> Result<Vec<u8>, String> {
     if let Some(signature) = &mut archive.signature {
         signature.sign(&out)?;
         out.extend(&signature.bytes);
-        out.extend(signature.algorithm.length.is_none().then_some(signature.bytes.len() as u32).into_iter().flat_map(u32::to_le_bytes));
+        out.extend(
+            signature
+                .algorithm
+                .length
+                .is_none()
+                .then_some(signature.bytes.len() as u32)
+                .into_iter()
+                .flat_map(u32::to_le_bytes),
+        );
         out.extend(signature.algorithm.number.to_le_bytes());
         out.extend(b"GBMB");
     }

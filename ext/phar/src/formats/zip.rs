@@ -22,7 +22,15 @@ const METHODS: [(Compression, usize); 3] = [(Compression::None, 0), (Compression
 
 fn from_dos(stamp: u32) -> Option<u32> {
     let part = |shift: u32, mask: u32| (stamp >> shift & mask) as i8;
-    let time = DateTime::new(1980 + i16::from(part(25, 127)), part(21, 15), part(16, 31), part(11, 31), part(5, 63), part(0, 31) * 2, 0);
+    let time = DateTime::new(
+        1980 + i16::from(part(25, 127)),
+        part(21, 15),
+        part(16, 31),
+        part(11, 31),
+        part(5, 63),
+        part(0, 31) * 2,
+        0,
+    );
     Some(TimeZone::UTC.to_timestamp(time.ok()?).ok()?.as_second() as u32)
 }
 
@@ -39,10 +47,10 @@ fn method_name(method: usize) -> &'static str {
         6 => "Implode",
         7 => "Tokenize",
         9 => "Deflate64",
-        10 => "PKWare DCLI/old IBM TERSE",
+        10 => "PKWare Implode/old IBM TERSE",
         14 => "LZMA",
         18 => "IBM TERSE",
-        19 => "IBM LZ77 z/PFS",
+        19 => "IBM LZ77",
         97 => "WavPack",
         98 => "PPMd",
         _ => "unknown",
@@ -56,20 +64,32 @@ fn read_entry<'a>(directory: &mut Fields<'a>, bytes: &Rc<Vec<u8>>) -> Result<(&'
     if fixed.bytes(8).is_none_or(|start| !start.starts_with(CENTRAL)) {
         return Err("corrupted central directory entry, no magic signature".into());
     }
-    let mut fields = || Some(([fixed.short()?, fixed.short()?], [fixed.long()?, fixed.long()?, fixed.long()?, fixed.long()?], [fixed.short()?, fixed.short()?, fixed.short()?], fixed.bytes(8)?, fixed.long()?));
-    let ([flags, method], [stamp, checksum, stored, size], [name, extra, comment], _, local) = fields().ok_or(TRUNCATED)?;
+    let mut fields = || {
+        Some((
+            [fixed.short()?, fixed.short()?],
+            [fixed.long()?, fixed.long()?, fixed.long()?, fixed.long()?],
+            [fixed.short()?, fixed.short()?, fixed.short()?],
+            fixed.bytes(8)?,
+            fixed.long()?,
+        ))
+    };
+    let ([flags, method], [stamp, checksum, stored, size], [name, extra, comment], _, local) =
+        fields().ok_or(TRUNCATED)?;
     if flags & 0x41 != 0 {
         return Err("Cannot process encrypted zip files".into());
     } else if name == 0 {
         return Err("Cannot process zips created from stdin (zero-length filename)".into());
     }
     let name = directory.bytes(name).ok_or("unable to read filename from central directory, truncated")?;
-    let (mut permissions, mut modified) = (if name.ends_with(b"/") { 0o777 } else { 0o666 }, from_dos(stamp).unwrap_or(0));
+    let (mut permissions, mut modified) =
+        (if name.ends_with(b"/") { 0o777 } else { 0o666 }, from_dos(stamp).unwrap_or(0));
     const BAD_EXTRA: &str = "Unable to process extra field header for file in central directory";
     let mut extra = Fields(directory.bytes(extra).ok_or(BAD_EXTRA)?);
     while let Some((tag, length)) = extra.short().zip(extra.short()) {
         match (tag, extra.bytes(length).ok_or(BAD_EXTRA)?) {
-            (UNIX_FIELD, &[_, _, _, _, low, high, ..]) => permissions = u32::from(u16::from_le_bytes([low, high])) & 0o777,
+            (UNIX_FIELD, &[_, _, _, _, low, high, ..]) => {
+                permissions = u32::from(u16::from_le_bytes([low, high])) & 0o777
+            }
             (TIME_FIELD, &[which, a, b, c, d, ..]) if which & 1 != 0 => modified = u32::from_le_bytes([a, b, c, d]),
             _ => {}
         }
@@ -96,10 +116,16 @@ fn read_entry<'a>(directory: &mut Fields<'a>, bytes: &Rc<Vec<u8>>) -> Result<(&'
 
 fn read_directory(archive: &mut Archive, bytes: &Rc<Vec<u8>>) -> Result<(), String> {
     const NO_END: &str = "end of central directory not found";
-    let ends_file = |&at: &usize| Fields(bytes.get(at + END_LENGTH - 2..).unwrap_or_default()).short().is_some_and(|comment| at + END_LENGTH + comment == bytes.len());
+    let ends_file = |&at: &usize| {
+        Fields(bytes.get(at + END_LENGTH - 2..).unwrap_or_default())
+            .short()
+            .is_some_and(|comment| at + END_LENGTH + comment == bytes.len())
+    };
     let end = memchr::memmem::rfind_iter(bytes, END).find(ends_file).ok_or(NO_END)?;
     let mut record = Fields(&bytes[end + END.len()..]);
-    let mut fields = || Some(([record.short()?, record.short()?, record.short()?, record.short()?], [record.long()?, record.long()?]));
+    let mut fields = || {
+        Some(([record.short()?, record.short()?, record.short()?, record.short()?], [record.long()?, record.long()?]))
+    };
     let ([disk, first_disk, count_here, count], [_, start]) = fields().ok_or(NO_END)?;
     if disk != 0 || first_disk != 0 {
         return Err("split archives spanning multiple zips cannot be processed".into());
@@ -128,7 +154,8 @@ fn read_directory(archive: &mut Archive, bytes: &Rc<Vec<u8>>) -> Result<(), Stri
 }
 
 pub fn read(archive: &mut Archive, bytes: &Rc<Vec<u8>>) -> Result<(), String> {
-    read_directory(archive, bytes).map_err(|fault| format!("phar error: {fault} in zip-based phar \"{}\"", archive.path))
+    read_directory(archive, bytes)
+        .map_err(|fault| format!("phar error: {fault} in zip-based phar \"{}\"", archive.path))
 }
 
 #[derive(Default)]
@@ -152,11 +179,43 @@ impl Writer {
         let name = [name, if entry.is_directory() { b"/" } else { b"" }].concat();
         let method = METHODS.iter().find(|known| known.0 == entry.compression)?.1;
         let unix = [&short(entry.permissions as usize)?[..], &[0; 8]].concat();
-        let extra = [&short(UNIX_FIELD)?[..], &short(14)?, &crc32fast::hash(&unix[..2]).to_le_bytes(), &unix, &short(TIME_FIELD)?, &[5, 0, 1], &entry.modified.to_le_bytes()].concat();
+        let extra = [
+            &short(UNIX_FIELD)?[..],
+            &short(14)?,
+            &crc32fast::hash(&unix[..2]).to_le_bytes(),
+            &unix,
+            &short(TIME_FIELD)?,
+            &[5, 0, 1],
+            &entry.modified.to_le_bytes(),
+        ]
+        .concat();
         let checksum = entry.checksum.unwrap_or_else(|| crc32fast::hash(entry.stored()));
         // Version 2.0, and the flag that says that names are UTF-8.
-        let shared = [&[20, 0, 0, 8][..], &short(method)?, &to_dos(entry.modified).to_le_bytes(), &checksum.to_le_bytes(), &long(entry.range.len())?, &long(entry.size)?, &short(name.len())?, &short(extra.len())?].concat();
-        self.directory.extend([CENTRAL, &[20, 0], &shared, &short(entry.metadata.len())?, &[0; 8], &long(self.body.len())?, &name, &extra, &entry.metadata].concat());
+        let shared = [
+            &[20, 0, 0, 8][..],
+            &short(method)?,
+            &to_dos(entry.modified).to_le_bytes(),
+            &checksum.to_le_bytes(),
+            &long(entry.range.len())?,
+            &long(entry.size)?,
+            &short(name.len())?,
+            &short(extra.len())?,
+        ]
+        .concat();
+        self.directory.extend(
+            [
+                CENTRAL,
+                &[20, 0],
+                &shared,
+                &short(entry.metadata.len())?,
+                &[0; 8],
+                &long(self.body.len())?,
+                &name,
+                &extra,
+                &entry.metadata,
+            ]
+            .concat(),
+        );
         self.body.extend([LOCAL, &shared, &name, &extra, entry.stored()].concat());
         self.count += 1;
         Some(())
@@ -164,7 +223,21 @@ impl Writer {
 
     fn finish(self, comment: &[u8]) -> Option<Vec<u8>> {
         let (count, size, start) = (short(self.count)?, long(self.directory.len())?, long(self.body.len())?);
-        Some([&self.body[..], &self.directory, END, &[0; 4], &count, &count, &size, &start, &short(comment.len())?, comment].concat())
+        Some(
+            [
+                &self.body[..],
+                &self.directory,
+                END,
+                &[0; 4],
+                &count,
+                &count,
+                &size,
+                &start,
+                &short(comment.len())?,
+                comment,
+            ]
+            .concat(),
+        )
     }
 }
 

@@ -35,7 +35,10 @@ impl Write for OpenEntry {
     }
 
     fn flush(&mut self) -> io::Result<()> {
-        let Some(mut archive) = self.archive.try_borrow_mut().ok().filter(|_| std::mem::take(&mut self.is_modified)) else { return Ok(()) };
+        let Some(mut archive) = self.archive.try_borrow_mut().ok().filter(|_| std::mem::take(&mut self.is_modified))
+        else {
+            return Ok(());
+        };
         let Some(entry) = archive.entries.get_mut(&self.name) else { return Ok(()) };
         entry.modified = crate::archive::now();
         entry.store(self.contents.get_ref().clone(), entry.compression).ok_or(ErrorKind::OutOfMemory)?;

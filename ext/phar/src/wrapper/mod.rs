@@ -26,7 +26,9 @@ pub struct PharWrapper;
 fn status(archive: &Archive, name: &[u8], is_protected: bool) -> Option<[i64; 13]> {
     let newest = || archive.entries.values().map(|entry| entry.modified).max().unwrap_or(0);
     let (mode, size, time) = match archive.follow(name).or(archive.entries.get(name)) {
-        Some(entry) => (entry.permissions | if entry.is_directory() { 0o040_000 } else { 0o100_000 }, entry.size, entry.modified),
+        Some(entry) => {
+            (entry.permissions | if entry.is_directory() { 0o040_000 } else { 0o100_000 }, entry.size, entry.modified)
+        }
         None => (archive.is_directory(name).then_some(0o040_777)?, 0, newest()),
     };
     let (mode, time) = (i64::from(if is_protected { mode & !0o222 } else { mode }), time.into());
@@ -48,12 +50,19 @@ fn locate_for_writing(vm: &mut Vm, url: &[u8]) -> Result<(Shared, Vec<u8>), Stri
 /// Says why a file of this name cannot be written, or gives the name that it will have.
 pub fn writable_name<'a>(archive: &Archive, given: &'a [u8]) -> Result<&'a [u8], String> {
     let (shown, path) = (Shown(given), &archive.path);
-    let name = names::checked(given).map_err(|fault| format!("phar error: invalid path \"{shown}\" contains {fault}"))?;
-    let busy = |kind| format!("phar error: file \"{shown}\" in phar \"{path}\" cannot be opened for writing, {kind} file pointers are open");
+    let name =
+        names::checked(given).map_err(|fault| format!("phar error: invalid path \"{shown}\" contains {fault}"))?;
+    let busy = |kind| {
+        format!(
+            "phar error: file \"{shown}\" in phar \"{path}\" cannot be opened for writing, {kind} file pointers are open"
+        )
+    };
     match archive.entries.get(name) {
         _ if name.is_empty() => Err(format!("phar error: file \"\" in phar \"{path}\" must not be empty")),
         Some(entry) if entry.is_directory() => Err(format!("phar error: path \"{shown}\" is a directory")),
-        Some(entry) if Rc::strong_count(&entry.readers) > 1 || Rc::strong_count(&entry.writers) > 1 => Err(busy("readable")),
+        Some(entry) if Rc::strong_count(&entry.readers) > 1 || Rc::strong_count(&entry.writers) > 1 => {
+            Err(busy("readable"))
+        }
         _ => Ok(name),
     }
 }
@@ -73,11 +82,13 @@ fn open_for_writing(vm: &mut Vm, Opening { url, mode, context, .. }: Opening) ->
         if !keeps {
             archive.put(&name, Vec::new(), 0o666);
         }
-        let (status, is_tar) = (status(&archive, &name, false).unwrap_or_default(), archive.format == crate::formats::Format::Tar);
+        let (status, is_tar) =
+            (status(&archive, &name, false).unwrap_or_default(), archive.format == crate::formats::Format::Tar);
         let entry = archive.entries.entry(name.clone()).or_insert_with(|| Entry::new(Vec::new(), 0o666));
         entry.metadata = metadata.clone().unwrap_or_else(|| entry.metadata.clone());
         compression.filter(|_| !keeps && !is_tar).and_then(|compression| entry.store(Vec::new(), compression));
-        let (contents, _count, is_modified) = (Cursor::new(contents), entry.writers.clone(), !keeps || metadata.is_some());
+        let (contents, _count, is_modified) =
+            (Cursor::new(contents), entry.writers.clone(), !keeps || metadata.is_some());
         Ok(OpenEntry { archive: shared.clone(), name, contents, status, is_writable: true, is_modified, _count })
     }))
 }
@@ -87,16 +98,33 @@ fn open_for_reading(vm: &Vm, shared: Shared, name: Vec<u8>, options: i64) -> Res
     let (shown, path, entry) = (Shown(&name), &archive.path, archive.entries.get(&name));
     let is_stub = options & hathi_ext_files::FOR_INCLUDE != 0 && (name.is_empty() || name == STUB);
     let contents = match entry {
-        _ if is_stub && archive.is_data => return Err(format!("'{path}' is not a phar archive. Use PharData::__construct() for a standard zip or tar archive")),
+        _ if is_stub && archive.is_data => {
+            return Err(format!(
+                "'{path}' is not a phar archive. Use PharData::__construct() for a standard zip or tar archive"
+            ));
+        }
         _ if is_stub => archive.stub.clone(),
         _ if name.is_empty() => return Err(format!("phar error: file \"\" in phar \"{path}\" must not be empty")),
         Some(entry) if Rc::strong_count(&entry.writers) > 1 => {
-            return Err(format!("phar error: file \"{shown}\" in phar \"{path}\" cannot be opened for reading, writable file pointers are open"));
+            return Err(format!(
+                "phar error: file \"{shown}\" in phar \"{path}\" cannot be opened for reading, writable file pointers are open"
+            ));
         }
         _ => archive.contents(&name)?,
     };
-    let (status, _count) = (status(&archive, &name, is_protected(vm, &shared)).unwrap_or_default(), entry.map(|entry| entry.readers.clone()).unwrap_or_default());
-    Ok(OpenEntry { archive: shared.clone(), name: name.clone(), contents: Cursor::new(contents), status, is_writable: false, is_modified: false, _count })
+    let (status, _count) = (
+        status(&archive, &name, is_protected(vm, &shared)).unwrap_or_default(),
+        entry.map(|entry| entry.readers.clone()).unwrap_or_default(),
+    );
+    Ok(OpenEntry {
+        archive: shared.clone(),
+        name: name.clone(),
+        contents: Cursor::new(contents),
+        status,
+        is_writable: false,
+        is_modified: false,
+        _count,
+    })
 }
 
 /// The outside path that a URL is mounted on, and the name that it has inside.
@@ -126,7 +154,8 @@ impl Wrapper for PharWrapper {
             _ => locate(vm, url).and_then(|(archive, name)| open_for_reading(vm, archive, name, options)),
         };
         let origin = Origin { wrapper: "phar", kind: "phar stream", mode: mode.into(), uri: url.into() };
-        Ok(opened.map(|entry| hathi_ext_files::new_stream(vm, Stream::new(Source::Device(Box::new(entry)), parsed, origin))))
+        Ok(opened
+            .map(|entry| hathi_ext_files::new_stream(vm, Stream::new(Source::Device(Box::new(entry)), parsed, origin))))
     }
 
     fn status(&self, vm: &mut Vm, url: &[u8]) -> Result<Option<Status>> {
@@ -140,12 +169,16 @@ impl Wrapper for PharWrapper {
 
     fn list(&self, vm: &mut Vm, url: &[u8]) -> Result<Result<Vec<Str>, String>> {
         if let Some((outside, _)) = mounted(vm, url) {
-            return Ok(vm.deeper(|vm| hathi_ext_files::names_in(vm, &outside))?.map_err(|error| hathi_ext_files::describe(&error)));
+            return Ok(vm
+                .deeper(|vm| hathi_ext_files::names_in(vm, &outside))?
+                .map_err(|error| hathi_ext_files::describe(&error)));
         }
-        Ok(locate(vm, url).and_then(|(archive, name)| {
-            let archive = archive.borrow();
-            archive.is_directory(&name).then(|| archive.list(&name)).ok_or_else(|| "operation failed".into())
-        }))
+        Ok(locate(vm, url).map_err(|reason| format!("{reason}\nphar url \"{}\" is unknown", Shown(url))).and_then(
+            |(archive, name)| {
+                let archive = archive.borrow();
+                archive.is_directory(&name).then(|| archive.list(&name)).ok_or_else(|| "operation failed".into())
+            },
+        ))
     }
 
     fn change(&self, vm: &mut Vm, url: &[u8], change: &Change) -> Result<Option<bool>> {

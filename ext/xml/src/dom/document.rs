@@ -8,16 +8,29 @@ use super::mutation::{Place, insert, node_class, place};
 use super::node::DomNode;
 use super::properties::{is_on, resolve_references};
 use super::validation::{self, Grammar};
-use super::{Fault, adopt, bind, node_in, node_of, plain_name, qualified_name, wrap, wrap_optional};
+use super::{Fault, adopt, bind, checked, node_in, node_of, plain_name, qualified_name, wrap, wrap_optional};
 use crate::libxml::{
-    self, LIBXML_NOBLANKS, LIBXML_NOEMPTYTAG, LIBXML_NOENT, LIBXML_NOXMLDECL, LIBXML_RECOVER, Language,
+    self, LIBXML_DTDATTR, LIBXML_DTDVALID, LIBXML_NOBLANKS, LIBXML_NOEMPTYTAG, LIBXML_NOENT, LIBXML_NOXMLDECL,
+    LIBXML_RECOVER, Language,
 };
 use crate::text;
-use crate::tree::{Kind, Name, Node, Style, XML_NAMESPACE, encode};
+use crate::tree::{Kind, Name, Node, Style, encode};
 
 fn create(vm: &mut Vm, document: &Object, kind: Kind, name: Name, value: &[u8]) -> Result<Object> {
     let document = node_of(vm, document)?;
     wrap(vm, Node::new(kind, name, text(value), Some(&document)))
+}
+
+/// Makes a node whose name must be valid.
+fn create_named(vm: &mut Vm, document: &Object, kind: Kind, name: &[u8], value: &[u8]) -> Result<Option<Object>> {
+    let name = checked(vm, &node_of(vm, document)?, plain_name(name))?;
+    name.map(|name| create(vm, document, kind, name, value)).transpose()
+}
+
+fn create_element(vm: &mut Vm, document: &Object, name: Result<Name, Fault>, value: &[u8]) -> Result<Option<Object>> {
+    let document = node_of(vm, document)?;
+    let name = checked(vm, &document, name)?;
+    wrap_optional(vm, name.map(|name| new_element(Some(&document), name, resolve_references(&text(value)))))
 }
 
 pub(super) fn not_empty(argument: &[u8]) -> Result<&[u8]> {
@@ -29,7 +42,10 @@ fn replace(object: &Object, options: i64, load: impl FnOnce(i64) -> Result<Optio
     let old = node_in(object).unwrap_or_else(|| Node::new_document("1.0", ""));
     let implied = [
         (!is_on(&old, "preserveWhiteSpace"), LIBXML_NOBLANKS),
+        (true, libxml::TERSE),
         (is_on(&old, "recover"), LIBXML_RECOVER),
+        (is_on(&old, "resolveExternals"), LIBXML_DTDATTR),
+        (is_on(&old, "validateOnParse"), LIBXML_DTDVALID),
         (is_on(&old, "substituteEntities"), LIBXML_NOENT),
     ];
     let Some(document) =
@@ -73,9 +89,9 @@ impl Document {
         bind(this, Node::new_document(&text(version), &text(encoding)));
     }
 
-    #[php(returns = "")]
-    fn create_attribute(vm: &mut Vm, this: &Object, local_name: &[u8]) -> Result<Object> {
-        create(vm, this, Kind::Attribute, plain_name(local_name)?, b"")
+    #[php(returns = "", or_false)]
+    fn create_attribute(vm: &mut Vm, this: &Object, local_name: &[u8]) -> Result<Option<Object>> {
+        create_named(vm, this, Kind::Attribute, local_name, b"")
     }
 
     #[php(name = "createAttributeNS", returns = "", or_false)]
@@ -102,27 +118,24 @@ impl Document {
         create(vm, this, Kind::Fragment, Name::default(), b"")
     }
 
-    #[php(returns = "")]
-    fn create_element(vm: &mut Vm, this: &Object, local_name: &[u8], #[default("")] value: &[u8]) -> Result<Object> {
-        let element = new_element(Some(&node_of(vm, this)?), plain_name(local_name)?, resolve_references(&text(value)));
-        wrap(vm, element)
+    #[php(returns = "", or_false)]
+    fn create_element(vm: &mut Vm, this: &Object, local_name: &[u8], #[default("")] value: &[u8]) -> Result<Option<Object>> {
+        create_element(vm, this, plain_name(local_name), value)
     }
 
-    #[php(name = "createElementNS", returns = "")]
-    fn create_element_ns(vm: &mut Vm, this: &Object, namespace: Option<&[u8]>, qualified_name: &[u8], #[default("")] value: &[u8]) -> Result<Object> {
-        let name = super::qualified_name(namespace, qualified_name)?;
-        let element = new_element(Some(&node_of(vm, this)?), name, resolve_references(&text(value)));
-        wrap(vm, element)
+    #[php(name = "createElementNS", returns = "", or_false)]
+    fn create_element_ns(vm: &mut Vm, this: &Object, namespace: Option<&[u8]>, qualified_name: &[u8], #[default("")] value: &[u8]) -> Result<Option<Object>> {
+        create_element(vm, this, super::qualified_name(namespace, qualified_name), value)
     }
 
-    #[php(returns = "")]
-    fn create_entity_reference(vm: &mut Vm, this: &Object, name: &[u8]) -> Result<Object> {
-        create(vm, this, Kind::EntityReference, plain_name(name)?, b"")
+    #[php(returns = "", or_false)]
+    fn create_entity_reference(vm: &mut Vm, this: &Object, name: &[u8]) -> Result<Option<Object>> {
+        create_named(vm, this, Kind::EntityReference, name, b"")
     }
 
-    #[php(returns = "")]
-    fn create_processing_instruction(vm: &mut Vm, this: &Object, target: &[u8], #[default("")] data: &[u8]) -> Result<Object> {
-        create(vm, this, Kind::Instruction, plain_name(target)?, data)
+    #[php(returns = "", or_false)]
+    fn create_processing_instruction(vm: &mut Vm, this: &Object, target: &[u8], #[default("")] data: &[u8]) -> Result<Option<Object>> {
+        create_named(vm, this, Kind::Instruction, target, data)
     }
 
     #[php(returns = "DOMText")]
@@ -132,14 +145,7 @@ impl Document {
 
     #[php(returns = "?DOMElement")]
     fn get_element_by_id(vm: &mut Vm, this: &Object, element_id: &[u8]) -> Result<Option<Object>> {
-        let document = node_of(vm, this)?;
-        let is_html = document.details().is_html;
-        let fits = |attribute: &Node| {
-            let data = attribute.data();
-            let is_id = data.is_id || data.name.is(XML_NAMESPACE, "id") || is_html && data.name.is("", "id");
-            is_id && data.value.as_bytes() == element_id
-        };
-        wrap_optional(vm, document.subtree().find(|node| node.attributes().iter().any(fits)))
+        wrap_optional(vm, node_of(vm, this)?.element_by_id(&text(element_id)))
     }
 
     #[php(returns = "DOMNodeList")]
@@ -159,19 +165,27 @@ impl Document {
             return vm.warning("Cannot import: Node Type Not Supported").map(|()| None);
         }
         let is_own = node.document().as_ref() == Some(&document);
-        wrap(vm, if is_own { node } else { node.copy(Some(&document), deep) }).map(Some)
+        let imported = if is_own { node } else { node.copy(Some(&document), deep) };
+            if let Some(root) = document.children().find(Node::is_element).filter(|_| !is_own && imported.kind() == Kind::Attribute) {
+                let name = imported.data().name.clone();
+                imported.edit().name = root.attribute_name(name);
+            }
+            wrap(vm, imported).map(Some)
     }
 
-    #[php(returns = "DOMNode|false")]
-    fn adopt_node(vm: &mut Vm, this: &Object, #[ty("DOMNode")] node: &Object) -> Result<Object> {
-        let adopted = Some(node_of(vm, node)?).filter(|node| !matches!(node.kind(), Kind::Document | Kind::Doctype)).ok_or(Fault::NotSupported)?;
-        adopted.detach();
-        adopt(&adopted, Some(&node_of(vm, this)?));
-        Ok(node.clone())
+    #[php(returns = "DOMNode|false", or_false)]
+    fn adopt_node(vm: &mut Vm, this: &Object, #[ty("DOMNode")] node: &Object) -> Result<Option<Object>> {
+        let (document, given) = (node_of(vm, this)?, Some(node_of(vm, node)?));
+        let movable = given.filter(|node| !matches!(node.kind(), Kind::Document | Kind::Doctype | Kind::Entity | Kind::Notation));
+        let adopted = checked(vm, &document, movable.ok_or(Fault::NotSupported))?.inspect(Node::detach);
+        Ok(adopted.inspect(|adopted| adopt(adopted, Some(&document))).map(|_| node.clone()))
     }
 
     fn load(vm: &mut Vm, this: &Object, filename: &[u8], #[default(0)] options: i64) -> Result<bool> {
-        replace(this, options, |options| libxml::load_file(vm, not_empty(filename)?, Language::Xml, options))
+        replace(this, options, |options| match libxml::is_too_long(not_empty(filename)?) {
+                true => Ok(None),
+                false => libxml::load_file(vm, filename, Language::Xml, options),
+            })
     }
 
     #[php(name = "loadXML")]
@@ -259,7 +273,7 @@ impl Document {
     }
 
     fn validate(vm: &mut Vm, this: &Object) -> Result<bool> {
-        validation::against_doctype(vm, &node_of(vm, this)?)
+        validation::against_doctype(vm, &node_of(vm, this)?, 0)
     }
 
     #[php(or_false)]
@@ -295,18 +309,21 @@ impl Implementation {
         matches!((&*feature.to_ascii_lowercase(), version), (b"xml", b"" | b"1.0" | b"2.0") | (b"core", b"1.0"))
     }
 
-    #[php(returns = "")]
+    #[php(returns = "", or_false)]
     fn create_document_type(
         vm: &mut Vm,
         _this: &Object,
         qualified_name: &[u8],
         #[default("")] public_id: &[u8],
         #[default("")] system_id: &[u8],
-    ) -> Result<Object> {
+    ) -> Result<Option<Object>> {
+        if text(qualified_name).contains("%00") {
+            return vm.warning("URI must not contain percent-encoded NUL bytes").map(|()| None);
+        }
         let doctype = Node::new(Kind::Doctype, Name::plain(text(not_empty(qualified_name)?)), String::new(), None);
         doctype.details().public_id = text(public_id);
         doctype.details().system_id = text(system_id);
-        wrap(vm, doctype)
+        wrap(vm, doctype).map(Some)
     }
 
     #[php(returns = "DOMDocument")]

@@ -43,6 +43,11 @@ fn declaration(vm: &Vm, element: &Object, prefix: Option<String>) -> Result<Opti
         .map(|(_, uri)| uri.clone()))
 }
 
+fn declaration_node(vm: &Vm, element: &Object, prefix: Option<String>) -> Result<Option<Node>> {
+    let (node, uri) = (node_of(vm, element)?, declaration(vm, element, prefix.clone())?);
+    Ok(prefix.zip(uri).map(|(prefix, uri)| node.namespace_node(&prefix, &uri)))
+}
+
 /// An attribute's value, where declarations count as attributes.
 fn value(vm: &Vm, element: &Object, name: &[u8]) -> Result<Option<String>> {
     Ok(named(vm, element, name)?.map(|attribute| attribute.text()).or(declaration(vm, element, declared_prefix(name))?))
@@ -96,12 +101,14 @@ impl Element {
 
     #[php(returns = "", or_false)]
     fn get_attribute_node(vm: &mut Vm, this: &Object, qualified_name: &[u8]) -> Result<Option<Object>> {
-        wrap_optional(vm, named(vm, this, qualified_name)?)
+        let declared = declaration_node(vm, this, declared_prefix(qualified_name))?;
+            wrap_optional(vm, named(vm, this, qualified_name)?.or(declared))
     }
 
     #[php(name = "getAttributeNodeNS", returns = "")]
     fn get_attribute_node_ns(vm: &mut Vm, this: &Object, namespace: Option<&[u8]>, local_name: &[u8]) -> Result<Option<Object>> {
-        wrap_optional(vm, in_namespace(vm, this, namespace, local_name)?)
+        let declared = declaration_node(vm, this, (namespace == Some(XMLNS_NAMESPACE.as_bytes())).then(|| text(local_name)))?;
+            wrap_optional(vm, in_namespace(vm, this, namespace, local_name)?.or(declared))
     }
 
     #[php(returns = "DOMNodeList")]
@@ -160,7 +167,10 @@ impl Element {
 
     #[php(name = "setAttributeNS")]
     fn set_attribute_ns(vm: &mut Vm, this: &Object, namespace: Option<&[u8]>, qualified_name: &[u8], value: &[u8]) -> Result<()> {
-        let (element, name) = (node_of(vm, this)?, super::qualified_name(namespace, qualified_name)?);
+        if namespace.unwrap_or_default().is_empty() && !qualified_name.contains(&b':') {
+                plain_name(not_empty(qualified_name)?)?;
+            }
+            let (element, name) = (node_of(vm, this)?, super::qualified_name(namespace, qualified_name)?);
         match (declared_prefix(qualified_name), element.attribute(|own| own.is(&name.uri, &name.local))) {
             (Some(prefix), _) => element.declare(&prefix, &text(value)),
             (None, Some(attribute)) => attribute.set_text(text(value)),
@@ -195,7 +205,9 @@ impl Element {
     #[php(firm)]
     fn toggle_attribute(vm: &mut Vm, this: &Object, qualified_name: &[u8], #[default(null)] force: Option<bool>) -> Result<bool> {
         plain_name(qualified_name)?;
-        let is_there = Self::has_attribute(vm, this, qualified_name)?;
+            let is_html = node_of(vm, this)?.document().is_some_and(|document| document.details().is_html);
+            let qualified_name = &if is_html { qualified_name.to_ascii_lowercase() } else { qualified_name.into() };
+            let is_there = Self::has_attribute(vm, this, qualified_name)?;
         match (is_there, force.unwrap_or(!is_there)) {
             (false, true) => Self::set_attribute(vm, this, qualified_name, b"").map(|_| true),
             (true, false) => Self::remove_attribute(vm, this, qualified_name).map(|_| false),

@@ -5,7 +5,7 @@ use hathi_vm::prelude::*;
 use super::mutation::{Place, node_class, place};
 use super::{Fault, bind, node_of, plain_name, wrap};
 use crate::text;
-use crate::tree::{Kind, Name, Node, XML_NAMESPACE};
+use crate::tree::{Kind, Name, Node};
 
 fn construct(object: &Object, kind: Kind, name: Name, value: &[u8]) {
     bind(object, Node::new(kind, name, text(value), None));
@@ -105,11 +105,11 @@ struct Attribute;
 #[php_class(name = "DOMAttr", stateless, extends = "DOMNode", tentative)]
 impl Attribute {
     fn __construct(this: &Object, name: &[u8], #[default("")] value: &[u8]) -> Result<()> {
-        plain_name(name).map(|name| construct(this, Kind::Attribute, name, value))
+        Ok(plain_name(name).map(|name| construct(this, Kind::Attribute, name, value))?)
     }
 
     fn is_id(vm: &mut Vm, this: &Object) -> Result<bool> {
-        node_of(vm, this).map(|attribute| attribute.data().is_id || attribute.data().name.is(XML_NAMESPACE, "id"))
+        node_of(vm, this).map(|attribute| attribute.is_id())
     }
 }
 
@@ -118,7 +118,7 @@ struct Instruction;
 #[php_class(name = "DOMProcessingInstruction", stateless, extends = "DOMNode")]
 impl Instruction {
     fn __construct(this: &Object, name: &[u8], #[default("")] value: &[u8]) -> Result<()> {
-        plain_name(name).map(|name| construct(this, Kind::Instruction, name, value))
+        Ok(plain_name(name).map(|name| construct(this, Kind::Instruction, name, value))?)
     }
 }
 
@@ -127,13 +127,19 @@ struct EntityReference;
 #[php_class(name = "DOMEntityReference", stateless, extends = "DOMNode")]
 impl EntityReference {
     fn __construct(this: &Object, name: &[u8]) -> Result<()> {
-        plain_name(name).map(|name| construct(this, Kind::EntityReference, name, b""))
+        Ok(plain_name(name).map(|name| construct(this, Kind::EntityReference, name, b""))?)
     }
 }
 
 #[php_class(name = "DOMDocumentType", stateless, extends = "DOMNode")]
 struct Doctype;
 
+#[php_class(name = "DOMEntity", stateless, extends = "DOMNode")]
+struct Entity;
+
+#[php_class(name = "DOMNotation", stateless, extends = "DOMNode")]
+struct Notation;
+
 php_exports! {
-    classes: CharacterData, Text, Comment, CData, Attribute, Instruction, EntityReference, Doctype;
+    classes: CharacterData, Text, Comment, CData, Attribute, Instruction, EntityReference, Doctype, Entity, Notation;
 }

@@ -5,11 +5,13 @@ use hathi_vm::prelude::*;
 
 use super::{Held, node_of, wrap_optional};
 use crate::text;
-use crate::tree::{Node, Revision};
+use crate::tree::{Kind, Node, Revision};
 
 pub(super) enum Source {
     Children(Held),
     Attributes(Held),
+    /// The entities or the notations of a document type.
+    Declared(Held, Kind),
     /// The elements below a node; `*` stands for any namespace or name, and `None` for any namespace with the name as written.
     Tags {
         top: Held,
@@ -26,6 +28,11 @@ struct List {
     /// The nodes, and the revision of the document at which they were listed.
     #[trace(skip)]
     listed: (Vec<Node>, Option<Revision>),
+}
+
+pub(super) fn declared(doctype: &Node, kind: Kind) -> Vec<Node> {
+    let all = doctype.data().details.as_ref().map(|details| details.declared.clone());
+    all.into_iter().flatten().filter(|node| node.kind() == kind).collect()
 }
 
 impl List {
@@ -47,6 +54,7 @@ impl Source {
         match self {
             Source::Children(parent) => parent.node.children().collect(),
             Source::Attributes(element) => element.node.attributes(),
+            Source::Declared(doctype, kind) => declared(&doctype.node, *kind),
             Source::Fixed(nodes) => nodes.iter().map(|held| held.node.clone()).collect(),
             Source::Tags { top, uri, name } => {
                 let fits = |element: &Node| {
@@ -60,18 +68,23 @@ impl Source {
 }
 
 pub(super) fn new_list(vm: &mut Vm, source: Source) -> Result<Object> {
-    let class =
-        vm.builtin_class(if matches!(source, Source::Attributes(_)) { "DOMNamedNodeMap" } else { "DOMNodeList" });
+    let class = vm.builtin_class(if matches!(source, Source::Attributes(_) | Source::Declared(..)) {
+        "DOMNamedNodeMap"
+    } else {
+        "DOMNodeList"
+    });
     let list = vm.instantiate(class)?;
     list.state_mut::<List>().source = Some(source);
     Ok(list)
 }
 
 pub(super) fn by_tag_name(vm: &mut Vm, top: &Object, name: &[u8]) -> Result<Object> {
+    hathi_ext_files::path_argument(1, name)?;
     new_list(vm, Source::Tags { top: node_of(vm, top)?.into(), uri: None, name: text(name) })
 }
 
 pub(super) fn by_namespace(vm: &mut Vm, top: &Object, uri: Option<&[u8]>, name: &[u8]) -> Result<Object> {
+    hathi_ext_files::path_argument(1, uri.unwrap_or_default()).and(hathi_ext_files::path_argument(2, name))?;
     new_list(
         vm,
         Source::Tags { top: node_of(vm, top)?.into(), uri: Some(text(uri.unwrap_or_default())), name: text(name) },
@@ -87,7 +100,7 @@ fn find(list: &Object, fits: impl Fn(&crate::tree::Name) -> bool) -> Option<Node
 }
 
 fn is_map(list: &Object) -> bool {
-    matches!(list.state::<List>().source, Some(Source::Attributes(_)))
+    matches!(list.state::<List>().source, Some(Source::Attributes(_) | Source::Declared(..)))
 }
 
 fn length(list: &Object) -> i64 {
@@ -108,7 +121,12 @@ fn touch_list(vm: &mut Vm, list: &Object, member: Member, touch: Touch) -> Resul
         (Member::Element(Some(key)), _) => {
             let node = match key.as_str().filter(|name| hathi_ops::numeric(name).is_none()) {
                 Some(name) => find(list, |own| own.is_written(&text(name))).filter(|_| is_map(list)),
-                None => node_at(list, vm.to_int(key)?),
+                None => match vm.to_int(key)? {
+                    index if is_map(list) && i32::try_from(index).is_err() | (index < 0) => {
+                        return Err(Error::value_error(format!("must be between 0 and {}", i32::MAX)));
+                    }
+                    index => node_at(list, index),
+                },
             };
             wrap_optional(vm, node)?.into()
         }

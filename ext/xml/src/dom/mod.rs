@@ -1,5 +1,6 @@
 //! The `DOM*` classes. A node has at most one object at a time, which is made when a program first reaches it.
 
+mod callbacks;
 mod document;
 mod element;
 mod inclusion;
@@ -15,7 +16,6 @@ use hathi_heap::weak::WeakHandle;
 use hathi_vm::builtin::Exports;
 use hathi_vm::prelude::*;
 
-pub(crate) use mutation::merge_texts;
 pub(crate) use properties::{node_name, resolve_references};
 
 use crate::tree::{Kind, Name, Node, XML_NAMESPACE, XMLNS_NAMESPACE, is_name};
@@ -28,11 +28,13 @@ pub(crate) const PARTS: &[Exports] =
 pub(crate) struct Held {
     pub node: Node,
     _document: Option<Node>,
+    /// That of a namespace node.
+    _element: Option<Node>,
 }
 
 impl From<Node> for Held {
     fn from(node: Node) -> Held {
-        Held { _document: node.document(), node }
+        Held { _document: node.document(), _element: node.parent().filter(|_| node.kind() == Kind::Namespace), node }
     }
 }
 
@@ -44,7 +46,7 @@ pub(crate) fn node_in(object: &Object) -> Option<Node> {
     Some(object.state_cell::<Handle>()?.borrow().0.as_ref()?.node.clone())
 }
 
-fn node_of(vm: &Vm, object: &Object) -> Result<Node> {
+pub(crate) fn node_of(vm: &Vm, object: &Object) -> Result<Node> {
     node_in(object).ok_or_else(|| Error::error(format!("Couldn't fetch {}", vm.class_of(object))))
 }
 
@@ -72,6 +74,9 @@ pub(crate) fn wrap(vm: &mut Vm, node: Node) -> Result<Object> {
         Kind::Document => "DOMDocument",
         Kind::Doctype => "DOMDocumentType",
         Kind::Fragment => "DOMDocumentFragment",
+        Kind::Notation => "DOMNotation",
+        Kind::Entity => "DOMEntity",
+        Kind::Namespace => "DOMNameSpaceNode",
     });
     let registered = node
         .document()
@@ -109,9 +114,9 @@ enum Fault {
     Namespace = 14,
 }
 
-impl From<Fault> for Error {
-    fn from(fault: Fault) -> Error {
-        let message = match fault {
+impl Fault {
+    fn message(self) -> &'static str {
+        match self {
             Fault::IndexSize => "Index Size Error",
             Fault::Hierarchy => "Hierarchy Request Error",
             Fault::WrongDocument => "Wrong Document Error",
@@ -122,16 +127,29 @@ impl From<Fault> for Error {
             Fault::InvalidState => "Invalid State Error",
             Fault::Syntax => "Syntax Error",
             Fault::Namespace => "Namespace Error",
-        };
-        Error::exception("DOMException", message).with_code(fault as i64)
+        }
     }
 }
 
-fn plain_name(name: &[u8]) -> Result<Name> {
-    Ok(Some(crate::text(name)).filter(|name| is_name(name)).map(Name::plain).ok_or(Fault::InvalidCharacter)?)
+impl From<Fault> for Error {
+    fn from(fault: Fault) -> Error {
+        Error::exception("DOMException", fault.message()).with_code(fault as i64)
+    }
 }
 
-fn qualified_name(uri: Option<&[u8]>, written: &[u8]) -> Result<Name> {
+/// Throws a fault, or gives `None` after a warning if the node's document has `strictErrorChecking` off.
+fn checked<T>(vm: &mut Vm, node: &Node, outcome: Result<T, Fault>) -> Result<Option<T>> {
+    match outcome {
+        Err(fault) if !properties::is_on(node, "strictErrorChecking") => vm.warning(fault.message()).map(|()| None),
+        outcome => Ok(Some(outcome?)),
+    }
+}
+
+fn plain_name(name: &[u8]) -> Result<Name, Fault> {
+    Some(crate::text(name)).filter(|name| is_name(name)).map(Name::plain).ok_or(Fault::InvalidCharacter)
+}
+
+fn qualified_name(uri: Option<&[u8]>, written: &[u8]) -> Result<Name, Fault> {
     let written = crate::text(written);
     let name = Name::qualified(&written, crate::text(uri.unwrap_or_default()));
     let is_well_formed =
@@ -140,7 +158,7 @@ fn qualified_name(uri: Option<&[u8]>, written: &[u8]) -> Result<Name> {
     let fits_namespace = (name.prefix.is_empty() || !name.uri.is_empty())
         && (name.prefix != "xml" || name.uri == XML_NAMESPACE)
         && is_declaration == (name.uri == XMLNS_NAMESPACE);
-    if is_well_formed && fits_namespace { Ok(name) } else { Err(Fault::Namespace.into()) }
+    if is_well_formed && fits_namespace { Ok(name) } else { Err(Fault::Namespace) }
 }
 
 #[php_class(name = "DOMException", final, stateless, extends = "Exception")]
@@ -162,7 +180,8 @@ php_exports! {
         XML_ELEMENT_NODE = 1, XML_ATTRIBUTE_NODE = 2, XML_TEXT_NODE = 3, XML_CDATA_SECTION_NODE = 4, XML_ENTITY_REF_NODE = 5,
         XML_ENTITY_NODE = 6, XML_PI_NODE = 7, XML_COMMENT_NODE = 8, XML_DOCUMENT_NODE = 9, XML_DOCUMENT_TYPE_NODE = 10,
         XML_DOCUMENT_FRAG_NODE = 11, XML_NOTATION_NODE = 12, XML_HTML_DOCUMENT_NODE = 13, XML_DTD_NODE = 14,
-        XML_NAMESPACE_DECL_NODE = 18, DOM_INDEX_SIZE_ERR = 1, DOMSTRING_SIZE_ERR = 2, DOM_HIERARCHY_REQUEST_ERR = 3,
+        XML_ELEMENT_DECL_NODE = 15,
+        XML_ATTRIBUTE_DECL_NODE = 16, XML_ENTITY_DECL_NODE = 17, XML_NAMESPACE_DECL_NODE = 18, XML_LOCAL_NAMESPACE = 18, DOM_INDEX_SIZE_ERR = 1, DOMSTRING_SIZE_ERR = 2, DOM_HIERARCHY_REQUEST_ERR = 3,
         DOM_WRONG_DOCUMENT_ERR = 4, DOM_INVALID_CHARACTER_ERR = 5, DOM_NO_DATA_ALLOWED_ERR = 6,
         DOM_NO_MODIFICATION_ALLOWED_ERR = 7, DOM_NOT_FOUND_ERR = 8, DOM_NOT_SUPPORTED_ERR = 9, DOM_INUSE_ATTRIBUTE_ERR = 10,
         DOM_INVALID_STATE_ERR = 11, DOM_SYNTAX_ERR = 12, DOM_INVALID_MODIFICATION_ERR = 13, DOM_NAMESPACE_ERR = 14,

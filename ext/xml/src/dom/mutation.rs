@@ -5,11 +5,19 @@ use hathi_vm::prelude::*;
 use super::{Fault, adopt, node_in, node_of};
 use crate::tree::{Kind, Node};
 
+pub(super) fn takes_children(node: &Node) -> bool {
+    node.holds_children() || node.kind() == Kind::Attribute
+}
+
 /// Whether `child` may go into `parent`.
 fn check(parent: &Node, child: &Node) -> Result<(), Fault> {
     match (parent.document(), child.document()) {
         (None, Some(_)) => Err(Fault::WrongDocument),
-        _ if !parent.holds_children() || child.kind() == Kind::Document => Err(Fault::Hierarchy),
+        _ if matches!(child.kind(), Kind::Entity | Kind::Notation) => Err(Fault::NoModification),
+        _ if parent.kind() == Kind::Attribute && !matches!(child.kind(), Kind::Text | Kind::EntityReference) => {
+            Err(Fault::Hierarchy)
+        }
+        _ if !takes_children(parent) || child.kind() == Kind::Document => Err(Fault::Hierarchy),
         _ if child.kind() == Kind::Attribute && !parent.is_element() => Err(Fault::Hierarchy),
         (Some(own), Some(other)) if own != other => Err(Fault::WrongDocument),
         _ if child == parent
@@ -22,10 +30,10 @@ fn check(parent: &Node, child: &Node) -> Result<(), Fault> {
 }
 
 /// Inserts a node, an attribute or the children of a fragment.
-pub(super) fn insert(parent: &Node, child: &Node, before: Option<&Node>) -> Result<()> {
+pub(super) fn insert(parent: &Node, child: &Node, before: Option<&Node>) -> Result<(), Fault> {
     check(parent, child)?;
     if before.is_some_and(|before| before.parent().as_ref() != Some(parent) || before.kind() == Kind::Attribute) {
-        return Err(Fault::NotFound.into());
+        return Err(Fault::NotFound);
     }
     if child.document().is_none() {
         adopt(child, parent.document().as_ref());
@@ -38,6 +46,7 @@ pub(super) fn insert(parent: &Node, child: &Node, before: Option<&Node>) -> Resu
             parent.set_attribute(child);
         }
         kind => {
+            parent.expose_children();
             for node in if kind == Kind::Fragment { child.children().collect() } else { vec![child.clone()] } {
                 parent.insert(&node, before.as_ref());
                 node.drop_repeated_declarations();
@@ -50,20 +59,31 @@ pub(super) fn insert(parent: &Node, child: &Node, before: Option<&Node>) -> Resu
 /// The nodes that the arguments of `append` and its like stand for.
 fn nodes_given(vm: &Vm, parent: &Node, arguments: &[Value]) -> Result<Vec<Node>> {
     let given = |(index, argument): (usize, &Value)| {
-        let node = argument
-            .as_str()
-            .map(|text| parent.create(Kind::Text, crate::text(text)))
-            .or_else(|| node_in(argument.as_object()?));
+        let object = argument.as_object().filter(|object| object.state_cell::<super::Handle>().is_some());
+        let node = object
+            .map(|object| node_in(object).ok_or(Fault::InvalidState))
+            .transpose()?
+            .filter(|node| node.kind() != Kind::Namespace);
+        let node = node.or_else(|| Some(parent.create(Kind::Text, crate::text(argument.as_str()?))));
         let node = node.ok_or_else(|| {
             Error::argument_type(index + 1, format!("must be of type DOMNode|string, {} given", vm.type_name(argument)))
         })?;
         match check(parent, &node) {
-            Ok(()) if node.kind() != Kind::Attribute => Ok(node),
             Err(Fault::WrongDocument) => Err(Fault::WrongDocument.into()),
-            _ => Err(Fault::Hierarchy.into()),
+            _ => Ok(node),
         }
     };
-    arguments.iter().enumerate().map(given).collect()
+    let nodes = arguments.iter().enumerate().map(given).collect::<Result<Vec<_>>>()?;
+    if nodes.iter().any(|node| node.kind() == Kind::Attribute || check(parent, node).is_err()) {
+        // Several nodes are gathered in a fragment first, so they have left their places by the time that this is found.
+        nodes
+            .iter()
+            .filter(|_| nodes.len() > 1)
+            .take_while(|node| node.kind() != Kind::Attribute)
+            .for_each(Node::detach);
+        return Err(Fault::Hierarchy.into());
+    }
+    Ok(nodes)
 }
 
 /// Where nodes go, from the point of view of the node that is asked.
@@ -95,11 +115,11 @@ pub(super) fn place(vm: &Vm, object: &Object, place: Place, arguments: &[Value])
         Place::Instead => node.detach(),
         _ => {}
     }
-    nodes.iter().try_for_each(|node| insert(&parent, node, before.as_ref()))
+    Ok(nodes.iter().try_for_each(|node| insert(&parent, node, before.as_ref()))?)
 }
 
 /// Joins neighbouring text children, and drops empty ones.
-pub(crate) fn merge_texts(parent: &Node) {
+pub(super) fn merge_texts(parent: &Node) {
     for child in parent.children().filter(|child| child.kind() == Kind::Text).collect::<Vec<_>>() {
         let (text, previous) = (child.text(), child.previous().filter(|previous| previous.kind() == Kind::Text));
         if text.is_empty() || previous.inspect(|previous| previous.edit().value += &text).is_some() {

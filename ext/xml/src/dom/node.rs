@@ -2,11 +2,11 @@
 
 use hathi_vm::builtin::{Member, Touch};
 use hathi_vm::prelude::*;
-use xmloxide::serial::c14n::{C14nOptions, canonicalize_subtree};
 
-use super::mutation::{insert, merge_texts};
-use super::{Fault, Handle, bind, node_in, node_of, properties, wrap};
-use crate::tree::{Kind, Mirror, Node, on_large_stack};
+use super::mutation::{insert, merge_texts, takes_children};
+use super::{Fault, Handle, bind, checked, node_in, node_of, properties, wrap};
+use crate::tree::{Canonical, Kind, Node};
+use crate::xpath::{self, Answer};
 use crate::{libxml, text};
 
 const DISCONNECTED: i64 = 1;
@@ -50,6 +50,47 @@ fn is_alike(left: &Node, right: &Node) -> bool {
         && own.declarations.iter().all(|declaration| other.declarations.contains(declaration))
         && (left.attributes().len(), left.children().count()) == (right.attributes().len(), right.children().count())
         && left.attributes().iter().all(has)
+}
+
+/// `xpath` comes with its position among the arguments.
+fn canonicalize(
+    vm: &mut Vm,
+    node: &Node,
+    mut style: Canonical,
+    xpath: Option<(usize, &Array)>,
+    prefixes: Option<&Array>,
+) -> Result<String> {
+    let document = node.document().ok_or_else(|| Error::error("Node must be associated with a document"))?;
+    let texts = |list: &Array| {
+        list.iter()
+            .filter_map(|(key, value)| Some((key.into_str().to_string(), text(value.deref_value().as_str()?))))
+            .collect::<Vec<_>>()
+    };
+    if let Some((position, options)) = xpath {
+        let query =
+            options.get("query").ok_or_else(|| Error::argument(position, "must have a \"query\" key"))?.deref_value();
+        let wrong = || {
+            Error::argument_type(
+                position,
+                format!("\"query\" option must be a string, {} given", vm.value_name(&query)),
+            )
+        };
+        let query = query.as_str().ok_or_else(wrong)?;
+        let namespaces = options.get("namespaces").and_then(|list| list.deref_value().into_array()).unwrap_or_default();
+        let Some(Answer::Nodes(nodes)) = xpath::query(vm, query, node, &texts(&namespaces), xpath::NO_EXTRA)? else {
+            return Err(Error::error("XPath query did not return a nodeset"));
+        };
+        style.chosen = Some(nodes);
+    }
+    if prefixes.is_some() && !style.is_exclusive {
+        vm.notice("Inclusive namespace prefixes only allowed in exclusive mode.")?;
+    }
+    style.inclusive = prefixes.map(texts).into_iter().flatten().map(|(_, prefix)| prefix).collect();
+    Ok(if node.root() != document {
+        String::new()
+    } else {
+        style.write(if style.chosen.is_some() { &document } else { node })
+    })
 }
 
 struct ParentNode;
@@ -98,25 +139,24 @@ impl DomNode {
     ) -> Result<Value> {
         let (parent, new) = (node_of(vm, this)?, node_of(vm, node)?);
         let first = if new.kind() == Kind::Fragment { new.first_child() } else { Some(new.clone()) };
-        let Some(first) = first.filter(|_| parent.holds_children()) else {
-            return if parent.holds_children() {
+        let Some(first) = first.filter(|_| takes_children(&parent)) else {
+            return if takes_children(&parent) {
                 vm.warning("Document Fragment is empty").map(|()| Value::FALSE)
             } else {
                 Ok(Value::FALSE)
             };
         };
-        insert(&parent, &new, child.map(|child| node_of(vm, child)).transpose()?.as_ref())?;
-        wrap(vm, first).map(Value::from)
+        let outcome = insert(&parent, &new, child.map(|child| node_of(vm, child)).transpose()?.as_ref());
+        checked(vm, &parent, outcome)?.map_or(Ok(Value::FALSE), |()| wrap(vm, first).map(Value::from))
     }
 
-    #[php(returns = "")]
-    fn remove_child(vm: &mut Vm, this: &Object, #[ty("DOMNode")] child: &Object) -> Result<Object> {
+    #[php(returns = "", or_false)]
+    fn remove_child(vm: &mut Vm, this: &Object, #[ty("DOMNode")] child: &Object) -> Result<Option<Object>> {
         let parent = node_of(vm, this)?;
-        Some(node_of(vm, child)?)
-            .filter(|node| node.parent() == Some(parent) && node.kind() != Kind::Attribute)
-            .ok_or(Fault::NotFound)?
-            .detach();
-        Ok(child.clone())
+        let found = Some(node_of(vm, child)?).filter(|node| {
+            node.parent().as_ref() == Some(&parent) && !matches!(node.kind(), Kind::Attribute | Kind::Entity)
+        });
+        Ok(checked(vm, &parent, found.ok_or(Fault::NotFound))?.inspect(Node::detach).map(|_| child.clone()))
     }
 
     #[php(returns = "")]
@@ -143,14 +183,11 @@ impl DomNode {
         this: &Object,
         #[default(false)] exclusive: bool,
         #[default(false)] with_comments: bool,
+        #[default(null)] xpath: Option<&Array>,
+        #[default(null)] ns_prefixes: Option<&Array>,
     ) -> Result<Option<String>> {
-        let node = node_of(vm, this)?;
-        node.document().ok_or_else(|| Error::error("Node must be associated with a document"))?;
-        let options = C14nOptions { with_comments, exclusive, inclusive_prefixes: Vec::new() };
-        let mirror = Mirror::of(&node.root(), true);
-        Ok(mirror.and_then(|mirror| {
-            mirror.id_of(&node).map(|id| on_large_stack(|| canonicalize_subtree(&mirror.document, id, &options)))
-        }))
+        let style = Canonical { is_exclusive: exclusive, with_comments, ..Canonical::default() };
+        canonicalize(vm, &node_of(vm, this)?, style, xpath.map(|query| (3, query)), ns_prefixes).map(Some)
     }
 
     #[php(name = "C14NFile", or_false)]
@@ -160,8 +197,12 @@ impl DomNode {
         uri: &Str,
         #[default(false)] exclusive: bool,
         #[default(false)] with_comments: bool,
+        #[default(null)] xpath: Option<&Array>,
+        #[default(null)] ns_prefixes: Option<&Array>,
     ) -> Result<Option<i64>> {
-        Self::canonical(vm, this, exclusive, with_comments)?.map_or(Ok(None), |xml| libxml::save(vm, uri, xml.into()))
+        let style = Canonical { is_exclusive: exclusive, with_comments, ..Canonical::default() };
+        let xml = canonicalize(vm, &node_of(vm, this)?, style, xpath.map(|query| (4, query)), ns_prefixes)?;
+        libxml::save(vm, uri, xml.into())
     }
 
     #[php(returns = "")]
@@ -170,11 +211,9 @@ impl DomNode {
         wrap(vm, node.copy(node.document().as_ref(), deep))
     }
 
-    /// The line of an element, or of the nearest one before any other node.
     fn get_line_no(vm: &mut Vm, this: &Object) -> Result<i64> {
         let node = node_of(vm, this)?;
-        let element =
-            [node.clone()].into_iter().chain(node.preceding()).find(Node::is_element).or_else(|| node.parent());
+        let element = node.lineage().find(|node| node.data().line > 0);
         Ok(element.map_or(0, |element| element.data().line.into()))
     }
 
@@ -191,7 +230,7 @@ impl DomNode {
     }
 
     fn has_child_nodes(vm: &mut Vm, this: &Object) -> Result<bool> {
-        Ok(node_of(vm, this)?.first_child().is_some())
+        node_of(vm, this).inspect(Node::expose_children).map(|node| node.first_child().is_some())
     }
 
     fn is_default_namespace(vm: &mut Vm, this: &Object, namespace: &[u8]) -> Result<bool> {
@@ -229,7 +268,11 @@ impl DomNode {
     }
 
     #[php(firm)]
-    fn contains(vm: &mut Vm, this: &Object, #[ty("?DOMNode")] other: Option<&Object>) -> Result<bool> {
+    fn contains(
+        vm: &mut Vm,
+        this: &Object,
+        #[ty("DOMNode|DOMNameSpaceNode|null")] other: Option<&Object>,
+    ) -> Result<bool> {
         let node = node_of(vm, this)?;
         Ok(other.and_then(node_in).is_some_and(|other| other.lineage().any(|ancestor| ancestor == node)))
     }
@@ -244,7 +287,9 @@ impl DomNode {
     #[php(firm)]
     fn compare_document_position(vm: &mut Vm, this: &Object, #[ty("DOMNode")] other: &Object) -> Result<i64> {
         let (node, other) = (node_of(vm, this)?, node_of(vm, other)?);
-        let mut in_order = node.root().subtree().flat_map(|node| [node.clone()].into_iter().chain(node.attributes()));
+        let mut in_order = node.root().subtree().flat_map(|node| {
+            [node.clone()].into_iter().chain(node.attributes()).chain(super::lists::declared(&node, Kind::Entity))
+        });
         Ok(match () {
             () if node == other => 0,
             () if node.root() != other.root() => {
@@ -254,6 +299,17 @@ impl DomNode {
             }
             () if node.lineage().any(|ancestor| ancestor == other) => CONTAINS | PRECEDING,
             () if other.lineage().any(|ancestor| ancestor == node) => CONTAINED_BY | FOLLOWING,
+            () if node.kind() == Kind::Attribute
+                && other.kind() == Kind::Attribute
+                && node.parent() == other.parent() =>
+            {
+                IMPLEMENTATION_SPECIFIC
+                    | if in_order.find(|found| *found == node || *found == other) == Some(other.clone()) {
+                        PRECEDING
+                    } else {
+                        FOLLOWING
+                    }
+            }
             () if in_order.find(|found| *found == node || *found == other) == Some(other.clone()) => PRECEDING,
             () => FOLLOWING,
         })
@@ -306,6 +362,41 @@ impl DomNode {
     }
 }
 
+struct NamespaceNode;
+
+#[php_class(name = "DOMNameSpaceNode", state = Handle)]
+impl NamespaceNode {
+    fn __sleep(vm: &mut Vm, this: &Object) -> Result<Array> {
+        DomNode::__sleep(vm, this)
+    }
+
+    fn __wakeup(vm: &mut Vm, this: &Object) -> Result<()> {
+        DomNode::__wakeup(vm, this)
+    }
+
+    #[php(hook)]
+    fn claims_property(vm: &Vm, this: &Object, name: &Str, scope: Option<ClassRef>) -> bool {
+        DomNode::claims_property(vm, this, name, scope)
+    }
+
+    #[php(hook)]
+    fn access(vm: &mut Vm, this: &Object, member: Member, touch: Touch) -> Result<Value> {
+        DomNode::access(vm, this, member, touch)
+    }
+
+    #[php(hook)]
+    fn properties(vm: &mut Vm, this: &Object, purpose: Purpose, shown: Array) -> Result<Array> {
+        DomNode::properties(vm, this, purpose, shown)
+    }
+
+    #[php(hook)]
+    fn clone(_: &mut Vm, original: &Object, copy: &Object) -> Result<()> {
+        let again = |node: Node| Some(node.parent()?.namespace_node(&node.data().name.local, &node.text()));
+        node_in(original).and_then(again).into_iter().for_each(|node| bind(copy, node));
+        Ok(())
+    }
+}
+
 php_exports! {
-    classes: DomNode, ParentNode, ChildNode;
+    classes: DomNode, NamespaceNode, ParentNode, ChildNode;
 }

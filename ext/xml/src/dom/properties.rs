@@ -3,7 +3,7 @@
 use hathi_vm::builtin::{Touch, as_fetched};
 use hathi_vm::prelude::*;
 
-use super::lists::{Source, new_list};
+use super::lists::{Source, declared, new_list};
 use super::{Fault, node_in, wrap_optional};
 use crate::tree::{Kind, Name, Node, XML_NAMESPACE};
 use crate::unless_empty;
@@ -70,7 +70,21 @@ fn own_names(class: &str) -> &'static [&'static str] {
         "DOMCharacterData" => &["data", "length", "previousElementSibling", "nextElementSibling"],
         "DOMText" => &["wholeText"],
         "DOMAttr" => &["name", "specified", "value", "ownerElement", "schemaTypeInfo"],
-        "DOMDocumentType" => &["name", "publicId", "systemId", "internalSubset"],
+        "DOMDocumentType" => &["name", "entities", "notations", "publicId", "systemId", "internalSubset"],
+        "DOMEntity" => &["publicId", "systemId", "notationName", "actualEncoding", "encoding", "version"],
+        "DOMNotation" => &["publicId", "systemId"],
+        "DOMNameSpaceNode" => &[
+            "nodeName",
+            "nodeValue",
+            "nodeType",
+            "prefix",
+            "localName",
+            "namespaceURI",
+            "isConnected",
+            "ownerDocument",
+            "parentNode",
+            "parentElement",
+        ],
         "DOMProcessingInstruction" => &["target", "data"],
         _ => &[],
     }
@@ -102,9 +116,16 @@ pub(crate) fn node_name(node: &Node) -> String {
         Kind::CData => "#cdata-section".into(),
         Kind::Comment => "#comment".into(),
         Kind::Document => "#document".into(),
+        Kind::Namespace => format!("xmlns:{}", node.data().name).trim_end_matches(':').into(),
         Kind::Fragment => "#document-fragment".into(),
         _ => node.data().name.to_string(),
     }
+}
+
+/// The entity that a reference means.
+fn declaration_of(reference: &Node) -> Option<Node> {
+    let mut entities = reference.document()?.children().flat_map(|child| declared(&child, Kind::Entity));
+    entities.find(|entity| entity.data().name == reference.data().name)
 }
 
 /// The node that a property leads to; the outer `None` is for other properties.
@@ -113,7 +134,11 @@ fn related(node: &Node, name: &str) -> Option<Option<Node>> {
         let attributes = node.parent()?.attributes();
         attributes.get(attributes.iter().position(|other| other == node)?.checked_add_signed(offset)?).cloned()
     };
+    if matches!(name, "firstChild" | "lastChild" | "childNodes") {
+        node.expose_children();
+    }
     Some(match name {
+        "firstChild" | "lastChild" if node.kind() == Kind::EntityReference => declaration_of(node),
         "previousSibling" if node.kind() == Kind::Attribute => attribute_beside(-1),
         "nextSibling" if node.kind() == Kind::Attribute => attribute_beside(1),
         "parentNode" | "ownerElement" => node.parent(),
@@ -151,9 +176,23 @@ pub(super) fn read(vm: &mut Vm, node: &Node, name: &str) -> Result<Value> {
     let attribute =
         |wanted| node.attribute(|name| name.is("", wanted)).map(|attribute| attribute.text()).unwrap_or_default();
     Ok(match name {
+        "namespaceURI" if kind == Kind::Namespace => node.text().into(),
+        "prefix" if kind == Kind::Namespace => node.data().name.local.as_str().into(),
+        "localName" if kind == Kind::Namespace => node_name(node).rsplit(':').next().into(),
+        "publicId" if kind == Kind::Entity && node.details().notation.is_empty() => Value::NULL,
+        "systemId" if kind == Kind::Entity && node.details().notation.is_empty() => Value::NULL,
+        "publicId" if kind == Kind::Entity => unless_empty(&node.details().public_id),
+        "notationName" => unless_empty(&node.details().notation),
+        "entities" => new_list(vm, Source::Declared(node.clone().into(), Kind::Entity))?.into(),
+        "notations" => new_list(vm, Source::Declared(node.clone().into(), Kind::Notation))?.into(),
         "nodeName" | "tagName" | "target" => node_name(node).into(),
         "name" => node.data().name.local.as_str().into(),
-        "nodeValue" if matches!(kind, Kind::Document | Kind::Doctype | Kind::Fragment | Kind::EntityReference) => {
+        "nodeValue"
+            if matches!(
+                kind,
+                Kind::Document | Kind::Doctype | Kind::Fragment | Kind::EntityReference | Kind::Entity | Kind::Notation
+            ) =>
+        {
             Value::NULL
         }
         "textContent" if kind == Kind::Doctype => "".into(),
@@ -191,15 +230,24 @@ pub(super) fn read(vm: &mut Vm, node: &Node, name: &str) -> Result<Value> {
 
 /// Tells whether the property can be written.
 fn write(vm: &mut Vm, node: &Node, name: &'static str, value: &Value) -> Result<bool> {
-    let mut text = || vm.to_str(value).map(|text| crate::text(&text));
+    if value.as_array().is_some() && matches!(name, "nodeValue" | "textContent") {
+        return Err(Error::type_error(format!(
+            "Cannot assign array to property DOMNode::${name} of type {}string",
+            if name == "nodeValue" { "?" } else { "" }
+        )));
+    }
+    // libxml2 keeps C strings.
+    let mut text =
+        || vm.to_str(value).map(|text| crate::text(text.split(|&byte| byte == 0).next().unwrap_or_default()));
     match name {
+        _ if matches!(node.kind(), Kind::Entity | Kind::Notation | Kind::Namespace) => return Ok(false),
         "nodeValue" | "textContent" if matches!(node.kind(), Kind::Document | Kind::Doctype) => {}
         "nodeValue" | "value" if matches!(node.kind(), Kind::Element | Kind::Attribute) => {
             node.set_text(resolve_references(&text()?))
         }
         "nodeValue" | "textContent" | "data" => node.set_text(text()?),
         "className" => drop(node.add_attribute(Name::plain("class"), text()?)),
-        "id" => drop(node.add_attribute(Name::plain("id"), text()?)),
+        "id" => node.add_attribute(Name::plain("id"), text()?).edit().is_id = true,
         "prefix" => {
             let prefix = text()?;
             if !node.data().name.uri.is_empty() {
@@ -227,17 +275,11 @@ fn write(vm: &mut Vm, node: &Node, name: &'static str, value: &Value) -> Result<
 
 /// Where PHP takes text as markup, `&lt;` and its like stand for their characters.
 pub(crate) fn resolve_references(text: &str) -> String {
-    let character = |name: &str| match name {
-        "lt" => Some('<'),
-        "gt" => Some('>'),
-        "amp" => Some('&'),
-        "quot" => Some('"'),
-        "apos" => Some('\''),
-        _ => char::from_u32(
-            name.strip_prefix("#x")
-                .map_or_else(|| name.strip_prefix('#')?.parse().ok(), |digits| u32::from_str_radix(digits, 16).ok())?,
-        ),
+    let number = |name: &str| {
+        name.strip_prefix("#x")
+            .map_or_else(|| name.strip_prefix('#')?.parse().ok(), |digits| u32::from_str_radix(digits, 16).ok())
     };
+    let character = |name: &str| crate::syntax::predefined(name).or_else(|| char::from_u32(number(name)?));
     let mut parts = text.split('&');
     let mut resolved = String::from(parts.next().unwrap_or_default());
     for part in parts {
@@ -252,6 +294,10 @@ pub(crate) fn resolve_references(text: &str) -> String {
 pub(super) fn access(vm: &mut Vm, object: &Object, written: &Str, touch: Touch) -> Result<Value> {
     let class = vm.class_of(object);
     let name = names(class).find(|name| written == name).unwrap_or_default();
+    let is_fixed = class.lineage().any(|class| *class.name == *b"DOMEntity") && own_names("DOMEntity").contains(&name);
+    if is_fixed && matches!(touch, Touch::Write(_)) {
+        return Err(Error::error(format!("Cannot modify readonly property {class}::${name}")));
+    }
     let node = node_in(object).ok_or(Fault::InvalidState)?;
     match touch {
         Touch::Fetch(mode) => Ok(as_fetched(read(vm, &node, name)?, mode)),

@@ -6,6 +6,7 @@ use hathi_vm::prelude::*;
 use xmloxide::validation::{ValidationResult, dtd, relaxng, xsd};
 
 use crate::libxml::{self, Problem};
+use crate::syntax::Parser;
 use crate::text;
 use crate::tree::{Kind, Mirror, Node, on_large_stack};
 
@@ -39,6 +40,18 @@ fn validate(mirror: &mut Mirror, grammar: Grammar, source: &str, base_uri: Optio
     })
 }
 
+/// The commonest complaints in libxml2's words.
+fn reworded(message: String) -> String {
+    let between = |start: &str, end: &str| message.strip_prefix(start)?.strip_suffix(end);
+    if let Some(name) = between("element <", "> not declared as a global element in the schema") {
+        format!("Element '{name}': No matching global declaration available for the validation root.")
+    } else if let Some(name) = between("unexpected content after element: element <", ">") {
+        format!("Did not expect element {name} there")
+    } else {
+        message
+    }
+}
+
 fn refuse(vm: &mut Vm, grammar: Grammar) -> Result<bool> {
     let name = match grammar {
         Grammar::Schema => "Schema",
@@ -55,24 +68,63 @@ pub(crate) fn against(
     source: &[u8],
     path: Option<String>,
 ) -> Result<bool> {
+    let is_xml = matches!(grammar, Grammar::Doctype)
+        || libxml::load(vm, source, path.as_deref().unwrap_or_default(), libxml::Language::Xml, 0)?.is_some();
+    if let (false, Grammar::Schema) = (is_xml, grammar) {
+        libxml::report(
+            vm,
+            Problem::error(format!(
+                "Failed to parse the XML resource '{}'.",
+                path.as_deref().unwrap_or("in_memory_buffer")
+            )),
+        )?;
+    }
     let result = Mirror::of(document, false)
         .and_then(|mut mirror| on_large_stack(|| validate(&mut mirror, grammar, &text(source), path)));
     let Some(result) = result else { return refuse(vm, grammar) };
-    result.errors.into_iter().try_for_each(|error| libxml::report(vm, Problem::error(error.message)))?;
+    result.errors.into_iter().try_for_each(|error| libxml::report(vm, Problem::error(reworded(error.message))))?;
     Ok(result.is_valid)
 }
 
 pub(crate) fn against_file(vm: &mut Vm, document: &Node, grammar: Grammar, path: &[u8]) -> Result<bool> {
+    if libxml::is_too_long(path) {
+        return vm
+            .warning(format!(
+                "Invalid {} file source",
+                if let Grammar::Schema = grammar { "Schema" } else { "RelaxNG" }
+            ))
+            .map(|()| false);
+    }
     match libxml::read(vm, path)? {
         Some(source) => against(vm, document, grammar, &source, Some(text(path))),
-        None => refuse(vm, grammar),
+        None => {
+            let complaint = if let Grammar::Schema = grammar {
+                format!("Failed to locate the main schema resource at '{}'.", text(path))
+            } else {
+                format!("xmlRelaxNGParse: could not load {}", text(path))
+            };
+            libxml::report(vm, Problem::error(complaint)).and_then(|()| refuse(vm, grammar))
+        }
     }
 }
 
-/// Only the internal subset counts, as external ones are never loaded.
-pub(crate) fn against_doctype(vm: &mut Vm, document: &Node) -> Result<bool> {
-    match document.children().find(|node| node.kind() == Kind::Doctype) {
-        Some(doctype) => against(vm, document, Grammar::Doctype, doctype.text().as_bytes(), None),
-        None => libxml::report(vm, Problem::error("no DTD found!")).map(|()| false),
+/// Loads the external subset if parsing has not. `options` are the parser's, if this is part of parsing.
+pub(crate) fn against_doctype(vm: &mut Vm, document: &Node, options: i64) -> Result<bool> {
+    let Some(doctype) = document.children().find(|node| node.kind() == Kind::Doctype) else {
+        return libxml::report(
+            vm,
+            Problem::error(if options == 0 { "no DTD found!" } else { "Validation failed: no DTD found !" }),
+        )
+        .map(|()| false);
+    };
+    let system_id = doctype.details().system_id.clone();
+    if !system_id.is_empty() && doctype.details().external_subset.is_none() {
+        let mut parser = Parser::new(&document.details().uri, libxml::LIBXML_DTDLOAD);
+        if options != 0 || !parser.external_subset(vm, &doctype)? {
+            return libxml::report(vm, Problem::error(format!("Could not load the external subset \"{system_id}\"")))
+                .map(|()| false);
+        }
     }
+    let declarations = doctype.text() + &doctype.details().external_subset.clone().unwrap_or_default();
+    against(vm, document, Grammar::Doctype, declarations.as_bytes(), None)
 }

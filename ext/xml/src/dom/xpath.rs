@@ -2,35 +2,33 @@
 
 use hathi_vm::prelude::*;
 
+use super::callbacks::{self, Callbacks};
 use super::lists::{Source, new_list};
 use super::{Held, node_of};
-use crate::libxml::{self, Problem};
 use crate::text;
-use crate::tree::{Answer, Node, Querier};
+use crate::tree::{Node, is_name};
+use crate::xpath::{self, Answer};
 
 const DOCUMENT: u32 = 0;
 const REGISTERS_NAMESPACES: u32 = 1;
 
-#[derive(Default)]
+#[derive(Default, Trace)]
 struct Evaluator {
+    #[trace(skip)]
     document: Option<Node>,
+    #[trace(skip)]
     namespaces: Vec<(String, String)>,
-    querier: Querier,
-}
-
-impl Trace for Evaluator {
-    fn trace(&self, _: &mut Tracer) {}
+    callbacks: Callbacks,
 }
 
 fn ask(
     vm: &mut Vm,
-    xpath: &Object,
+    object: &Object,
     expression: &[u8],
     context: Option<&Object>,
     registers: Option<bool>,
 ) -> Result<Option<Answer>> {
-    let mut evaluator = xpath.state_mut::<Evaluator>();
-    let document = evaluator.document.clone().ok_or_else(|| Error::error("Invalid XPath Context"))?;
+    let document = object.state::<Evaluator>().document.clone().ok_or_else(|| Error::error("Invalid XPath Context"))?;
     let context = match context {
         Some(context) => node_of(vm, context)?,
         None => document.children().find(Node::is_element).unwrap_or_else(|| document.clone()),
@@ -38,16 +36,15 @@ fn ask(
     if context.document() != Some(document) {
         return Err(Error::error("Node from wrong document"));
     }
-    let mut namespaces = evaluator.namespaces.clone();
-    if registers.unwrap_or_else(|| hathi_ops::to_bool(&xpath.get(REGISTERS_NAMESPACES))) {
+    let mut namespaces = object.state::<Evaluator>().namespaces.clone();
+    if registers.unwrap_or_else(|| hathi_ops::to_bool(&object.get(REGISTERS_NAMESPACES))) {
         namespaces.extend(context.namespaces().collect::<Vec<_>>().into_iter().rev());
     }
-    let answer = evaluator.querier.query(&text(expression), &context, &namespaces);
-    drop(evaluator);
-    if answer.is_none() {
-        libxml::report(vm, Problem::error("Invalid expression"))?;
-    }
-    Ok(answer)
+    let (kept, callbacks) = (std::cell::RefCell::new(Vec::new()), object.state::<Evaluator>().callbacks.clone());
+    let call = |vm: &mut Vm, uri: &str, name: &str, arguments| {
+        callbacks.call(vm, (uri, name), arguments, &mut kept.borrow_mut())
+    };
+    xpath::query(vm, expression, &context, &namespaces, &call)
 }
 
 fn to_value(vm: &mut Vm, answer: Option<Answer>) -> Result<Value> {
@@ -116,6 +113,49 @@ impl XPath {
     fn register_namespace(this: &Object, prefix: &[u8], namespace: &[u8]) -> bool {
         this.state_mut::<Evaluator>().namespaces.push((text(prefix), text(namespace)));
         !prefix.is_empty()
+    }
+
+    fn register_php_functions(
+        vm: &mut Vm,
+        this: &Object,
+        #[ty("array|string|null")]
+        #[default(null)]
+        restrict: &Value,
+    ) -> Result<()> {
+        let (entries, callbacks) = (callbacks::entries(vm, restrict)?, &mut this.state_mut::<Evaluator>().callbacks);
+        callbacks.allows_all = restrict.is_null();
+        entries.iter().for_each(|(name, callback)| callbacks.named.set(name, Value::from(callback)));
+        Ok(())
+    }
+
+    #[php(name = "registerPhpFunctionNS", firm)]
+    fn register_php_function_ns(
+        call: &Call,
+        this: &Object,
+        #[name("namespaceURI")] uri: &[u8],
+        name: &[u8],
+        #[name("callable")] _checked: Callable,
+    ) -> Result<()> {
+        hathi_ext_files::path_argument(1, uri).and(hathi_ext_files::path_argument(2, name))?;
+        let (uri, name) = (text(uri), text(name));
+        if uri == callbacks::NAMESPACE {
+            return Err(Error::argument(1, format!("must not be \"{uri}\" because it is reserved by PHP")));
+        } else if !is_name(&name) || name.contains(':') {
+            return Err(Error::argument(2, "must be a valid callback name"));
+        }
+        this.state_mut::<Evaluator>()
+            .callbacks
+            .in_namespaces
+            .set(&*format!("{{{uri}}}{name}"), call.argument(2).clone());
+        Ok(())
+    }
+
+    #[php(hook)]
+    fn properties(_: &mut Vm, _: &Object, purpose: Purpose, mut shown: Array) -> Result<Array> {
+        if purpose == Purpose::Debug && shown.contains_key("document") {
+            shown.set("document", "(object value omitted)");
+        }
+        Ok(shown)
     }
 
     #[php(firm)]

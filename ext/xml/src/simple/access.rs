@@ -95,7 +95,12 @@ impl View {
 
     fn write(&self, vm: &mut Vm, target: &Target, value: &Value) -> Result<()> {
         let role = if matches!(target, Target::Attribute(_)) { "attributes" } else { "properties" };
-        if value.as_array().is_some() || value.as_object().is_some_and(|object| object.state_cell::<State>().is_none())
+        if matches!(target, Target::Next) && self.selection == Selection::Attributes {
+            return Err(Error::value_error("Cannot append to an attribute list"));
+        }
+        if value.as_array().is_some()
+            || value.as_resource().is_some()
+            || value.as_object().is_some_and(|object| object.state_cell::<State>().is_none())
         {
             return Err(Error::type_error(format!(
                 "It's not possible to assign a complex type to {role}, {} given",
@@ -111,6 +116,12 @@ impl View {
             )));
         }
         let content = text(&vm.to_str(value)?);
+        if let (&Target::Index(index), Selection::Named(name)) = (target, &self.selection)
+            && let count = self.items().count()
+            && index > count
+        {
+            vm.warning(format!("Cannot add element {name} number {index} when only {count} such elements exist"))?;
+        }
         match &*self.matches(target) {
             [] => self
                 .create(target)

@@ -8,9 +8,10 @@ use hathi_vm::prelude::*;
 use super::listing::key;
 use super::{Filter, Selection, State, View, first_node, own_text, view_of};
 use crate::dom::{node_in, resolve_references};
-use crate::libxml::{self, Language, Problem};
+use crate::libxml::{self, Language};
 use crate::text;
-use crate::tree::{Answer, Kind, Name, Node, Querier, Style};
+use crate::tree::{Kind, Name, Node, Style};
+use crate::xpath::{self, Answer};
 
 fn root_view(document: Option<Node>, filter: Filter) -> Option<View> {
     let document = document?;
@@ -64,6 +65,9 @@ impl Element {
         #[default("")] namespace_or_prefix: &[u8],
         #[default(false)] is_prefix: bool,
     ) -> Result<()> {
+        if i32::try_from(options).is_err() {
+            return Err(Error::exception("Exception", "is invalid").about_argument(2));
+        }
         let document = if data_is_url {
             libxml::load_file(vm, data, Language::Xml, options)
         } else {
@@ -82,15 +86,15 @@ impl Element {
         };
         let mut namespaces = this.state::<State>().namespaces.clone();
         namespaces.extend(context.namespaces().collect::<Vec<_>>().into_iter().rev());
-        let nodes = match vm.state::<Querier>().query(&text(expression), &context, &namespaces) {
+        let nodes = match xpath::query(vm, expression, &context, &namespaces, xpath::NO_EXTRA)? {
             Some(Answer::Nodes(nodes)) => nodes,
             Some(_) => Vec::new(),
-            None => return libxml::report(vm, Problem::error("Invalid expression")).map(|()| Value::FALSE),
+            None => return Ok(Value::FALSE),
         };
         let nodes = nodes.into_iter().filter_map(|node| if node.is_text() { node.parent() } else { Some(node) });
         let class = vm.class_of(this);
         let found = nodes
-            .filter(|node| node.kind() != Kind::Document)
+            .filter(|node| !matches!(node.kind(), Kind::Document | Kind::Namespace))
             .map(|node| View::of(node, Filter::default()).wrap(vm, class).map(Value::from));
         found.collect::<Result<Array>>().map(Value::from)
     }
@@ -234,7 +238,10 @@ impl Element {
     }
 
     fn get_name(this: &Object) -> Result<String> {
-        Ok(view_of(this)?.first().map(|node| node.data().name.local.clone()).unwrap_or_default())
+        Ok(view_of(this)?
+            .first()
+            .map(|node| if node.kind() == Kind::Comment { "comment".into() } else { node.data().name.local.clone() })
+            .unwrap_or_default())
     }
 
     #[php(name = "__toString", firm)]

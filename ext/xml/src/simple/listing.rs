@@ -53,7 +53,7 @@ impl View {
         for child in parent.children() {
             let name = match child.kind() {
                 Kind::Element if !self.filter.passes(&child.data().name) => continue,
-                Kind::Element | Kind::Instruction => key(&child.data().name.local),
+                Kind::Element | Kind::Instruction | Kind::EntityReference => key(&child.data().name.local),
                 Kind::Comment => key("comment"),
                 _ => continue,
             };

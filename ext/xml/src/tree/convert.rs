@@ -1,10 +1,10 @@
 //! Between Hathi's tree and `xmloxide`'s.
 
-use xmloxide::tree::{Attribute, Document, NodeId, NodeKind};
+use xmloxide::tree::{Attribute, Document, NodeKind};
 
 use super::{Kind, Name, Node, Visit, XML_NAMESPACE};
 
-/// `xmloxide` recurses over trees and expressions, so it gets room for the largest that it is given.
+/// `xmloxide` recurses over trees, so it gets room for the largest that it is given.
 pub(crate) fn on_large_stack<T>(run: impl FnOnce() -> T) -> T {
     stacker::grow(64 << 20, run)
 }
@@ -65,11 +65,7 @@ pub(crate) fn import(parsed: &Document) -> Node {
     while let Some((id, parent)) = waiting.pop() {
         for child in parsed.children(id) {
             let node = import_one(&parsed.node(child).kind, &document);
-            let declares = |attribute: &Node| parsed.element_by_id(&attribute.data().value) == Some(child);
-            node.attributes()
-                .iter()
-                .filter(|attribute| declares(attribute))
-                .for_each(|attribute| attribute.edit().is_id = true);
+
             parent.insert(&node, None);
             waiting.push((child, node));
         }
@@ -98,7 +94,7 @@ fn export_one(node: &Node, with_declarations: bool) -> NodeKind {
             let mut attributes: Vec<_> = node
                 .attributes()
                 .iter()
-                .map(|attribute| export_attribute(&attribute.data().name, &attribute.data().value))
+                .map(|attribute| export_attribute(&attribute.data().name, &attribute.text()))
                 .collect();
             for (prefix, uri) in node.data().declarations.iter().filter(|_| with_declarations) {
                 let written = if prefix.is_empty() { "xmlns".into() } else { format!("xmlns:{prefix}") };
@@ -120,23 +116,20 @@ fn export_one(node: &Node, with_declarations: bool) -> NodeKind {
             let (system_id, public_id) = (present(&details.system_id), present(&details.public_id));
             NodeKind::DocumentType { name: name.local, system_id, public_id, internal_subset: present(&content) }
         }
-        Kind::Text | Kind::Attribute | Kind::Document | Kind::Fragment => NodeKind::Text { content },
+        _ => NodeKind::Text { content },
     }
 }
 
 /// A copy of a tree for `xmloxide` to work on.
 pub(crate) struct Mirror {
     pub document: Document,
-    /// By the copy's ids, which go up in document order.
-    pub(super) nodes: std::collections::BTreeMap<u32, Node>,
-    pub(super) ids: std::collections::HashMap<usize, NodeId>,
 }
 
 impl Mirror {
-    /// `None` if the tree is too deep. XPath must not see namespace declarations among the attributes.
+    /// `None` if the tree is too deep.
     pub fn of(top: &Node, with_declarations: bool) -> Option<Mirror> {
-        let mut mirror = Mirror { document: Document::new(), nodes: Default::default(), ids: Default::default() };
-        let mut open = vec![mirror.document.root()];
+        let mut document = Document::new();
+        let mut open = vec![document.root()];
         for visit in top.walk() {
             let Visit::Enter(node) = visit else {
                 open.pop();
@@ -144,22 +137,12 @@ impl Mirror {
             };
             let mut id = *open.last().filter(|_| open.len() <= MAX_DEPTH)?;
             if !matches!(node.kind(), Kind::Document | Kind::Fragment) {
-                let child = mirror.document.create_node(export_one(&node, with_declarations));
-                mirror.document.append_child(std::mem::replace(&mut id, child), child);
-                node.attributes()
-                    .iter()
-                    .filter(|attribute| attribute.data().is_id)
-                    .for_each(|attribute| mirror.document.set_id(&attribute.text(), child));
+                let child = document.create_node(export_one(&node, with_declarations));
+                document.append_child(std::mem::replace(&mut id, child), child);
             }
             open.push(id);
-            mirror.ids.insert(node.address(), id);
-            mirror.nodes.insert(id.into_raw(), node);
         }
-        Some(mirror)
-    }
-
-    pub fn id_of(&self, node: &Node) -> Option<NodeId> {
-        self.ids.get(&node.address()).copied()
+        Some(Mirror { document })
     }
 }
 

@@ -48,6 +48,6 @@ impl Node {
             }
             Visit::Leave(node) => if node.kind() == Kind::Document { "\n" } else { "" }.into(),
         };
-        self.walk().map(piece).collect()
+        self.walk().take(if self.kind() == Kind::Attribute { 1 } else { usize::MAX }).map(piece).collect()
     }
 }

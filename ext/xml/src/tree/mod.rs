@@ -3,11 +3,11 @@
 //! A node owns its attributes, its first child and its next sibling; every other link is weak. So a subtree lives while
 //! its parent or a PHP object holds it, and that object also holds the document.
 
+mod canonical;
 mod convert;
 mod html;
 mod name;
-mod query;
-mod tags;
+mod order;
 mod write;
 
 use std::cell::{Ref, RefCell, RefMut};
@@ -16,11 +16,10 @@ use std::rc::{Rc, Weak};
 use hathi_vm::prelude::ClassRef;
 use hathi_vm::prelude::hathi_heap::weak::WeakHandle;
 
+pub(crate) use canonical::Canonical;
 pub(crate) use convert::{Mirror, import, on_large_stack};
-pub(crate) use name::{Name, XML_NAMESPACE, XMLNS_NAMESPACE, is_name};
-pub(crate) use query::{Answer, Querier};
-pub(crate) use tags::note_tags;
-pub(crate) use write::{Style, encode, escape_attribute, escape_text};
+pub(crate) use name::{Name, XML_NAMESPACE, XMLNS_NAMESPACE, continues_name, is_name, starts_name};
+pub(crate) use write::{Style, encode, escape_attribute, escape_text, quoted};
 
 /// With the values of the `XML_*_NODE` constants.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -36,9 +35,12 @@ pub(crate) enum Kind {
     Document = 9,
     Doctype = 10,
     Fragment = 11,
+    Notation = 12,
+    Entity = 17,
+    Namespace = 18,
 }
 
-/// What only a document or a document type has.
+/// What only a document, a document type, an entity or a notation has.
 #[derive(Clone, Default)]
 pub(crate) struct Details {
     pub version: String,
@@ -52,6 +54,14 @@ pub(crate) struct Details {
     pub classes: Vec<(ClassRef, ClassRef)>,
     pub public_id: String,
     pub system_id: String,
+    /// That of an unparsed entity.
+    pub notation: String,
+    /// The entities and notations of a document type.
+    pub declared: Vec<Node>,
+    /// The declarations of a document type's external subset, once that is loaded.
+    pub external_subset: Option<String>,
+    /// The root whose nodes were numbered last, and the revision then.
+    numbered: (usize, u64),
     /// Goes up with every change to one of the document's nodes.
     revision: u64,
     /// Goes up when an element is inserted or removed.
@@ -72,9 +82,11 @@ pub(crate) struct Data {
     pub declarations: Vec<(String, String)>,
     pub is_id: bool,
     pub has_end_tag: bool,
-    /// Zero unless it is an element that was parsed.
+    /// Zero unless it was parsed.
     pub line: u32,
     pub details: Option<Box<Details>>,
+    /// Its place in document order, after [`Node::number_nodes`].
+    order: u32,
     pub wrapper: WeakHandle,
     attributes: Vec<Node>,
     first_child: Option<Node>,
@@ -260,7 +272,7 @@ impl Node {
     }
 
     pub fn text(&self) -> String {
-        if !self.holds_children() {
+        if self.data().first_child.is_none() {
             return self.data().value.clone();
         }
         self.subtree()
@@ -270,11 +282,11 @@ impl Node {
     }
 
     pub fn set_text(&self, text: String) {
+        self.remove_children();
         if !self.holds_children() {
             self.edit().value = text;
             return;
         }
-        self.remove_children();
         if !text.is_empty() {
             self.insert(&self.create(Kind::Text, text), None);
         }
@@ -346,6 +358,27 @@ impl Node {
         attribute
     }
 
+    /// Adds an attribute whose name is known to be new.
+    pub fn push_attribute(&self, name: Name, value: String) -> Node {
+        let attribute = Node::new(Kind::Attribute, name, value, self.document().as_ref());
+        self.own(&attribute);
+        self.edit().attributes.push(attribute.clone());
+        attribute
+    }
+
+    /// Becomes the parent of a node that is not among its children.
+    pub fn own(&self, node: &Node) {
+        node.0.borrow_mut().parent = link(Some(self));
+    }
+
+    /// An attribute keeps its text in itself until a program asks for its children.
+    pub fn expose_children(&self) {
+        if self.kind() == Kind::Attribute && !self.data().value.is_empty() {
+            let text = std::mem::take(&mut self.edit().value);
+            self.insert(&self.create(Kind::Text, text), None);
+        }
+    }
+
     /// Puts this one node in a document.
     pub fn set_document(&self, document: Option<&Node>) {
         self.edit().document = link(document);
@@ -353,10 +386,12 @@ impl Node {
 
     fn copy_alone(&self, document: Option<&Node>) -> Node {
         let data = self.data();
-        let copy = Node::new(data.kind, data.name.clone(), data.value.clone(), document);
+        let value = if data.kind == Kind::Attribute { self.text() } else { data.value.clone() };
+        let copy = Node::new(data.kind, data.name.clone(), value, document);
         {
             let mut own = copy.0.borrow_mut();
             (own.declarations, own.is_id, own.details) = (data.declarations.clone(), data.is_id, data.details.clone());
+            own.line = data.line;
         }
         for attribute in &data.attributes {
             copy.set_attribute(&attribute.copy_alone(document));
@@ -368,7 +403,7 @@ impl Node {
     pub fn copy(&self, document: Option<&Node>, is_deep: bool) -> Node {
         let top = self.copy_alone(document);
         let (document, mut parent) = (top.document(), top.clone());
-        for visit in self.walk().skip(1).take_while(|_| is_deep) {
+        for visit in self.walk().skip(1).take_while(|_| is_deep && self.kind() != Kind::Attribute) {
             match visit {
                 Visit::Enter(node) => {
                     let copy = node.copy_alone(document.as_ref());

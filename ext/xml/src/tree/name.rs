@@ -44,12 +44,18 @@ impl fmt::Display for Name {
     }
 }
 
+pub(crate) fn starts_name(character: char) -> bool {
+    character.is_ascii_alphabetic()
+        || matches!(character, '_' | ':' | '\u{c0}'..='\u{fffc}' | '\u{10000}'..)
+            && !matches!(character, '\u{d7}' | '\u{f7}' | '\u{2000}'..='\u{200b}' | '\u{200e}'..='\u{206f}' | '\u{2190}'..='\u{2bff}' | '\u{3000}')
+}
+
+pub(crate) fn continues_name(character: char) -> bool {
+    starts_name(character) || matches!(character, '0'..='9' | '-' | '.' | '\u{b7}')
+}
+
 pub(crate) fn is_name(name: &str) -> bool {
-    let starts = |character: char| {
-        character.is_ascii_alphabetic() || matches!(character, '_' | ':' | '\u{c0}'..='\u{fffc}' | '\u{10000}'..)
-    };
-    let continues = |character: char| starts(character) || matches!(character, '0'..='9' | '-' | '.' | '\u{b7}');
-    name.starts_with(starts) && name.chars().all(continues)
+    name.starts_with(starts_name) && name.chars().all(continues_name)
 }
 
 impl Node {

@@ -29,6 +29,14 @@ fn escape(text: &str, replacement: impl Fn(char) -> Option<&'static str>) -> Str
     escaped
 }
 
+pub(crate) fn quoted(text: &str) -> String {
+    if text.contains('"') && !text.contains('\'') {
+        format!("'{text}'")
+    } else {
+        format!("\"{}\"", text.replace('"', "&quot;"))
+    }
+}
+
 pub(crate) fn escape_text(text: &str) -> String {
     escape(text, |_| None)
 }
@@ -109,7 +117,7 @@ impl Writer {
         data.declarations.iter().for_each(|(prefix, uri)| self.declare(prefix, uri));
         self.ensure_declared(&data.name, outer_namespaces);
         data.attributes.iter().for_each(|attribute| self.ensure_declared(&attribute.data().name, outer_namespaces));
-        data.attributes.iter().for_each(|attribute| self.attribute(&attribute.data().name, &attribute.data().value));
+        data.attributes.iter().for_each(|attribute| self.attribute(&attribute.data().name, &attribute.text()));
         let is_empty = data.first_child.is_none();
         let has_text = || element.children().any(|child| child.is_text() || child.kind() == Kind::EntityReference);
         let indents = self.open.last().map_or(self.style.indents, |parent| parent.indents) && !is_empty && !has_text();
@@ -141,21 +149,23 @@ impl Writer {
         let (name, value) = (node.data().name.clone(), node.data().value.clone());
         match node.kind() {
             Kind::Element => self.start_tag(node),
-            Kind::Attribute => self.attribute(&name, &value),
+            Kind::Attribute => self.attribute(&name, &node.text()),
             Kind::Text => self.xml += &escape_text(&value),
             Kind::CData => self.xml += &format!("<![CDATA[{}]]>", value.replace("]]>", "]]]]><![CDATA[>")),
             Kind::EntityReference => self.xml += &format!("&{name};"),
             Kind::Instruction => self.xml += &format!("<?{name}{}{value}?>", if value.is_empty() { "" } else { " " }),
             Kind::Comment => self.xml += &format!("<!--{value}-->"),
             Kind::Doctype => {
-                let details = node.details();
-                let ids = match (details.public_id.as_str(), details.system_id.as_str()) {
-                    ("", "") => String::new(),
-                    ("", system) => format!(" SYSTEM \"{system}\""),
-                    (public, system) => format!(" PUBLIC \"{public}\" \"{system}\""),
-                };
-                let subset = if value.is_empty() { value } else { format!(" [\n{}\n]", value.trim()) };
-                self.xml += &format!("<!DOCTYPE {name}{ids}{subset}>");
+                let notations =
+                    node.details().declared.clone().into_iter().filter(|declared| declared.kind() == Kind::Notation);
+                let subset = notations
+                    .map(|notation| {
+                        format!("<!NOTATION {}{} >\n", notation.data().name.clone(), notation.external_id())
+                    })
+                    .collect::<String>()
+                    + &value;
+                let subset = if subset.is_empty() { subset } else { format!(" [\n{subset}]") };
+                self.xml += &format!("<!DOCTYPE {name}{}{subset}>", node.external_id());
             }
             Kind::Document if !self.style.omits_declaration => {
                 let details = node.details();
@@ -169,12 +179,24 @@ impl Writer {
                     .for_each(|(name, value)| self.attribute(&Name::plain(name), value));
                 self.xml += "?>\n";
             }
-            Kind::Document | Kind::Fragment => {}
+            Kind::Namespace => self.declare(&name.local, &value),
+            Kind::Document | Kind::Fragment | Kind::Entity | Kind::Notation => {}
         }
     }
 }
 
 impl Node {
+    /// ` SYSTEM "x"` or ` PUBLIC "x" "y"`, if it has either.
+    pub fn external_id(&self) -> String {
+        let details = self.details();
+        match (details.public_id.as_str(), details.system_id.as_str()) {
+            ("", "") => String::new(),
+            ("", system) => format!(" SYSTEM {}", quoted(system)),
+            (public, "") => format!(" PUBLIC {}", quoted(public)),
+            (public, system) => format!(" PUBLIC {} {}", quoted(public), quoted(system)),
+        }
+    }
+
     /// A whole document is in its own encoding, and any other node in UTF-8.
     pub fn to_xml(&self, style: Style) -> Vec<u8> {
         let mut namespaces: Vec<_> = self
@@ -186,7 +208,7 @@ impl Node {
         namespaces.reverse();
         let mut writer = Writer { xml: String::new(), style, open: Vec::new(), namespaces };
         let is_document = self.kind() == Kind::Document;
-        for visit in self.walk() {
+        for visit in self.walk().take(if self.kind() == Kind::Attribute { 1 } else { usize::MAX }) {
             match visit {
                 Visit::Enter(node) => writer.enter(&node),
                 Visit::Leave(node) => {

@@ -198,7 +198,7 @@ impl Writer {
             (Some(public), Some(system)) => format!("{lead}PUBLIC \"{public}\"{gap}\"{system}\""),
             (Some(_), None) => return false,
         };
-        self.start(Open::Doctype(false), &format!("<!DOCTYPE {}{ids}", text(name)), String::new())
+        !name.is_empty() && self.start(Open::Doctype(false), &format!("<!DOCTYPE {}{ids}", text(name)), String::new())
     }
 
     pub fn start_instruction(&mut self, target: &[u8]) -> Result<bool> {
@@ -213,6 +213,21 @@ impl Writer {
     pub fn start_entity(&mut self, name: &[u8], is_parameter: bool) -> Result<bool> {
         let markup = format!("<!ENTITY {}{}", if is_parameter { "% " } else { "" }, valid(name, "entity name")?);
         Ok(self.start(Open::Entity, &markup, String::new()))
+    }
+
+    pub fn external_entity(
+        &mut self,
+        public_id: Option<&[u8]>,
+        system_id: Option<&[u8]>,
+        notation: Option<&[u8]>,
+    ) -> bool {
+        let Some(system_id) = system_id.map(text) else { return false };
+        self.xml += &public_id.map_or(" SYSTEM".into(), |public_id| format!(" PUBLIC \"{}\"", text(public_id)));
+        self.xml += &format!(
+            " \"{system_id}\"{}",
+            notation.map_or(String::new(), |notation| format!(" NDATA {}", text(notation)))
+        );
+        true
     }
 
     pub fn end_doctype(&mut self) -> bool {

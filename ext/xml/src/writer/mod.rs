@@ -60,7 +60,11 @@ fn xmlwriter_output_memory(#[ty("XMLWriter")] writer: &Object, #[default(true)] 
 fn xmlwriter_flush(vm: &mut Vm, #[ty("XMLWriter")] writer: &Object, #[default(true)] empty: bool) -> Result<Value> {
     let stream = opened(writer)?.stream.get();
     let output = opened(writer)?.output(empty || !stream.is_null());
-    if stream.is_null() { Ok(output.into()) } else { vm.call_function("fwrite", [stream, output.into()]) }
+    match stream.as_resource() {
+        None => Ok(output.into()),
+        Some(stream) if stream.is_closed() => Ok(Value::int(-1)),
+        Some(stream) => Ok(hathi_ext_files::write(vm, stream, &output)?.map_or(Value::int(-1), Value::from)),
+    }
 }
 
 /// Declares each step as a method and as a function.
@@ -207,6 +211,10 @@ steps! { w;
         => w.start_entity(name, is_param)?;
     end_dtd_entity xmlwriter_end_dtd_entity() []
         => w.end(Open::Entity);
-    write_dtd_entity xmlwriter_write_dtd_entity(name: &[u8], content: &[u8], #[default(false)] is_param: bool) [name, content, is_param]
-        => w.start_entity(name, is_param)? && w.text(content) && w.end(Open::Entity);
+    write_dtd_entity xmlwriter_write_dtd_entity(name: &[u8], content: &[u8], #[default(false)] is_param: bool,
+        #[default(null)] public_id: Option<&[u8]>, #[default(null)] system_id: Option<&[u8]>, #[default(null)] notation_data: Option<&[u8]>)
+        [name, content, is_param, public_id, system_id, notation_data]
+        => w.start_entity(name, is_param)?
+            && if public_id.or(system_id).is_some() { w.external_entity(public_id, system_id, notation_data) } else { w.text(content) }
+            && w.end(Open::Entity);
 }

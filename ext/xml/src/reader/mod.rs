@@ -1,18 +1,21 @@
-//! `XMLReader`: a cursor over a document, which is parsed whole at the first `read`.
+//! `XMLReader`: a cursor that moves through a document as it is read.
+
+mod cursor;
 
 use hathi_vm::builtin::{Member, Touch, as_fetched};
 use hathi_vm::prelude::*;
 
-use crate::dom::validation::{self, Grammar};
-use crate::dom::{Held, node_in, wrap};
-use crate::libxml::{self, Language};
+use self::cursor::Cursor;
+use crate::dom::validation::Grammar;
+use crate::dom::{node_in, wrap};
+use crate::libxml::{self, LIBXML_DTDATTR, LIBXML_DTDLOAD, LIBXML_DTDVALID, LIBXML_NOENT};
+use crate::syntax::{Parser, decoding};
 use crate::text;
 use crate::tree::{Kind, Name, Node, Style, XML_NAMESPACE, XMLNS_NAMESPACE};
 
 const SIGNIFICANT_WHITESPACE: i64 = 14;
 const END_ELEMENT: i64 = 15;
-const VALIDATE: i64 = 3;
-const SUBST_ENTITIES: i64 = 4;
+const NO_PROPERTIES: &str = "Cannot access parser properties before loading data";
 
 const PROPERTIES: [&str; 14] = [
     "attributeCount",
@@ -33,18 +36,11 @@ const PROPERTIES: [&str; 14] = [
 
 #[derive(Default)]
 struct Reader {
-    /// The source, its name and the parser's options, until they are parsed.
-    unparsed: Option<(Vec<u8>, String, i64)>,
-    is_open: bool,
-    node: Option<Held>,
-    is_at_end_tag: bool,
+    /// `None` while it is closed, and while it moves.
+    cursor: Option<Box<Cursor>>,
     attribute: Option<usize>,
     /// Made for a static call of `open` or `XML`, which then returns it.
     is_implied: bool,
-    /// By `setParserProperty`.
-    switches: [bool; 4],
-    grammar: Option<(Grammar, Vec<u8>, Option<String>)>,
-    is_valid: bool,
 }
 
 impl Trace for Reader {
@@ -53,7 +49,7 @@ impl Trace for Reader {
 
 impl Reader {
     fn element(&self) -> Option<Node> {
-        self.node.as_ref().map(|held| held.node.clone())
+        self.cursor.as_ref()?.node.clone()
     }
 
     /// The declarations of the current element, and then its attributes.
@@ -83,19 +79,6 @@ impl Reader {
         self.find(fits).map(|(index, _)| self.attribute = Some(index)).is_some()
     }
 
-    fn advance(&mut self, enters: bool) -> bool {
-        let Some(node) = self.element() else { return false };
-        let enters = enters && !self.is_at_end_tag;
-        if enters && node.first_child().is_none() && node.data().has_end_tag {
-            (self.is_at_end_tag, self.attribute) = (true, None);
-            return true;
-        }
-        let forward = node.first_child().filter(|_| enters).or_else(|| node.next());
-        (self.is_at_end_tag, self.attribute) = (forward.is_none(), None);
-        self.node = forward.or_else(|| node.parent().filter(Node::is_element)).map(Held::from);
-        self.node.is_some()
-    }
-
     fn property(&self, name: &str) -> Value {
         let element = self.element();
         let node = self.attribute.and_then(|index| self.attributes().get(index).cloned()).or(element.clone());
@@ -113,14 +96,14 @@ impl Reader {
                 element.map_or(0, |node| node.lineage().count() as i64 - 2 + i64::from(self.attribute.is_some())).into()
             }
             "hasValue" => has_value.into(),
-            "isEmptyElement" => {
-                is(|node| node.is_element() && node.first_child().is_none() && !node.data().has_end_tag).into()
-            }
+            "isEmptyElement" => is(|node| node.is_element() && !node.data().has_end_tag).into(),
             "localName" if !own.local.is_empty() => own.local.into(),
             "localName" | "name" => node.as_ref().map(crate::dom::node_name).unwrap_or_default().into(),
             "namespaceURI" => own.uri.into(),
             "prefix" => own.prefix.into(),
-            "nodeType" if is(Node::is_element) && self.is_at_end_tag => END_ELEMENT.into(),
+            "nodeType" if is(Node::is_element) && self.cursor.as_ref().is_some_and(|cursor| cursor.is_at_end_tag) => {
+                END_ELEMENT.into()
+            }
             "nodeType" if is(|node| node.kind() == Kind::Text && node.text().trim_ascii().is_empty()) => {
                 SIGNIFICANT_WHITESPACE.into()
             }
@@ -138,30 +121,45 @@ impl Reader {
 }
 
 /// Gives what `open` returns.
-fn start(reader: &Object, source: Vec<u8>, name: &[u8], flags: i64) -> Value {
-    let opened = Reader { unparsed: Some((source, text(name), flags)), is_open: true, ..Reader::default() };
+fn start(reader: &Object, parser: Parser, stream: Option<Resource>) -> Value {
+    let opened = Reader { cursor: Some(Box::new(Cursor::new(parser, stream))), ..Reader::default() };
     if std::mem::replace(&mut *reader.state_mut(), opened).is_implied { reader.clone().into() } else { Value::TRUE }
 }
 
-fn switch(property: i64) -> Result<usize> {
-    (1..=SUBST_ENTITIES)
-        .position(|known| known == property)
+fn new_parser(uri: &[u8], encoding: Option<&[u8]>, flags: i64) -> Result<Parser> {
+    hathi_ext_files::path_argument(2, encoding.unwrap_or_default())?;
+    let mut parser = Parser::new(&text(uri), flags);
+    parser.decoding.label = encoding.map(text);
+    if parser.decoding.label.as_deref().is_none_or(decoding::is_known) {
+        Ok(parser)
+    } else {
+        Err(Error::argument(2, "must be a valid character encoding"))
+    }
+}
+
+/// The parser's option for a parser property.
+fn switch(property: i64) -> Result<i64> {
+    let options = [LIBXML_DTDLOAD, LIBXML_DTDATTR, LIBXML_DTDVALID, LIBXML_NOENT];
+    (1..)
+        .zip(options)
+        .find(|(known, _)| *known == property)
+        .map(|found| found.1)
         .ok_or_else(|| Error::argument(1, "must be a valid parser property"))
 }
 
-/// Has the document validated when it is parsed. `path` says that `given` names a file.
+/// Has the document validated. `is_path` says that `given` names a file.
 fn set_grammar(vm: &mut Vm, reader: &Object, grammar: Grammar, given: Option<&[u8]>, is_path: bool) -> Result<bool> {
-    let Some(given) = given else {
-        reader.state_mut::<Reader>().grammar = None;
-        return Ok(true);
-    };
-    let path = Some(not_empty(1, given)?).filter(|_| is_path);
-    if reader.state::<Reader>().unparsed.is_none() {
-        return Err(Error::error("Schema must be set prior to reading"));
+    let path = given.map(|given| not_empty(1, given)).transpose()?.filter(|_| is_path);
+    let is_fresh = with_cursor(vm, reader, "Schema must be set prior to reading", |_, cursor| Ok(!cursor.has_started))?;
+    let source = if let Some(path) = &path { libxml::read(vm, path.as_bytes())? } else { given.map(Into::into) };
+    if given.is_some() && (source.is_none() || !is_fresh) {
+        return vm.warning("Schema contains errors").map(|()| false);
     }
-    let source = if is_path { libxml::read(vm, given)? } else { Some(given.into()) };
-    let Some(source) = source else { return vm.warning("Schema contains errors").map(|()| false) };
-    reader.state_mut::<Reader>().grammar = Some((grammar, source, path));
+    reader
+        .state_mut::<Reader>()
+        .cursor
+        .iter_mut()
+        .for_each(|cursor| cursor.grammar = source.clone().map(|source| (grammar, source, path.clone())));
     Ok(true)
 }
 
@@ -169,31 +167,31 @@ fn not_empty(position: usize, argument: &[u8]) -> Result<String> {
     if argument.is_empty() { Err(Error::argument(position, "must not be empty")) } else { Ok(text(argument)) }
 }
 
+/// Lends the cursor, whose moves may run PHP code.
+fn with_cursor<T>(
+    vm: &mut Vm,
+    object: &Object,
+    refusal: &str,
+    work: impl FnOnce(&mut Vm, &mut Cursor) -> Result<T>,
+) -> Result<T> {
+    let mut cursor = object.state_mut::<Reader>().cursor.take().ok_or_else(|| Error::error(refusal))?;
+    let outcome = work(vm, &mut cursor);
+    object.state_mut::<Reader>().cursor.get_or_insert(cursor);
+    outcome
+}
+
 fn step(vm: &mut Vm, object: &Object, enters: bool) -> Result<bool> {
-    if !object.state::<Reader>().is_open {
-        return Err(Error::error("Data must be loaded before reading"));
+    object.state_mut::<Reader>().attribute = None;
+    with_cursor(vm, object, "Data must be loaded before reading", |vm, cursor| cursor.advance(vm, enters))
+}
+
+/// The current node with all that is in it.
+fn whole_node(vm: &mut Vm, object: &Object) -> Result<Option<Node>> {
+    if object.state::<Reader>().cursor.is_none() {
+        Ok(None)
+    } else {
+        with_cursor(vm, object, "", |vm, cursor| cursor.complete(vm))
     }
-    let Some((source, name, flags)) = object.state_mut::<Reader>().unparsed.take() else {
-        return Ok(object.state_mut::<Reader>().advance(enters));
-    };
-    let substitutes = object.state::<Reader>().switches[switch(SUBST_ENTITIES)?];
-    let document = libxml::load(
-        vm,
-        &source,
-        &name,
-        Language::Xml,
-        if substitutes { flags | libxml::LIBXML_NOENT } else { flags },
-    )?;
-    let grammar = object.state_mut::<Reader>().grammar.take();
-    let validates = object.state::<Reader>().switches[switch(VALIDATE)?];
-    let is_valid = match (&document, grammar) {
-        (Some(document), Some((grammar, source, path))) => validation::against(vm, document, grammar, &source, path)?,
-        (Some(document), None) if validates => validation::against_doctype(vm, document)?,
-        _ => false,
-    };
-    object.state_mut::<Reader>().is_valid = is_valid;
-    object.state_mut::<Reader>().node = document.as_ref().and_then(Node::first_child).map(Held::from);
-    Ok(document.is_some())
 }
 
 /// Each node as a piece of XML that declares its own namespaces.
@@ -204,6 +202,20 @@ fn to_xml(nodes: impl Iterator<Item = Node>) -> Vec<u8> {
 struct XmlReader;
 
 #[php_class(name = "XMLReader", state = Reader, uncloneable, not_serializable, tentative)]
+#[property("attributeCount", virtual, ty = "int")]
+#[property("baseURI", virtual, ty = "string")]
+#[property("depth", virtual, ty = "int")]
+#[property("hasAttributes", virtual, ty = "bool")]
+#[property("hasValue", virtual, ty = "bool")]
+#[property("isDefault", virtual, ty = "bool")]
+#[property("isEmptyElement", virtual, ty = "bool")]
+#[property("localName", virtual, ty = "string")]
+#[property("name", virtual, ty = "string")]
+#[property("namespaceURI", virtual, ty = "string")]
+#[property("nodeType", virtual, ty = "int")]
+#[property("prefix", virtual, ty = "string")]
+#[property("value", virtual, ty = "string")]
+#[property("xmlLang", virtual, ty = "string")]
 impl XmlReader {
     const NONE: i64 = 0;
     const ELEMENT: i64 = Kind::Element as i64;
@@ -225,8 +237,8 @@ impl XmlReader {
     const XML_DECLARATION: i64 = 17;
     const LOADDTD: i64 = 1;
     const DEFAULTATTRS: i64 = 2;
-    const VALIDATE: i64 = VALIDATE;
-    const SUBST_ENTITIES: i64 = SUBST_ENTITIES;
+    const VALIDATE: i64 = 3;
+    const SUBST_ENTITIES: i64 = 4;
 
     #[php(returns = "")]
     fn open(
@@ -237,9 +249,10 @@ impl XmlReader {
         #[default(0)] flags: i64,
     ) -> Result<Value> {
         not_empty(1, uri)?;
-        match hathi_ext_files::read_script(vm, uri)? {
-            Ok(source) => decoded(source, encoding).map(|source| start(this, source, uri, flags)),
-            Err(_) => vm.warning("Unable to open source data").map(|()| Value::FALSE),
+        let parser = new_parser(uri, encoding, flags)?;
+        match libxml::open(vm, uri, b"rb")? {
+            Some(stream) => Ok(start(this, parser, Some(stream))),
+            None => vm.warning("Unable to open source data").map(|()| Value::FALSE),
         }
     }
 
@@ -251,7 +264,9 @@ impl XmlReader {
         #[default(0)] flags: i64,
     ) -> Result<Value> {
         not_empty(1, source)?;
-        Ok(start(this, decoded(source.into(), encoding)?, b"", flags))
+        let mut parser = new_parser(b"", encoding, flags)?;
+        parser.feed(source, true);
+        Ok(start(this, parser, None))
     }
 
     #[php(firm, returns = "static")]
@@ -263,9 +278,9 @@ impl XmlReader {
         #[default(0)] flags: i64,
     ) -> Result<Object> {
         not_empty(1, uri)?;
-        let source = hathi_ext_files::read_script(vm, uri)?.map_err(|_| Error::error("Unable to open source data"))?;
-        let source = decoded(source, encoding)?;
-        vm.construct(class, []).inspect(|reader| drop(start(reader, source, uri, flags)))
+        let parser = new_parser(uri, encoding, flags)?;
+        let stream = libxml::open(vm, uri, b"rb")?.ok_or_else(|| Error::error("Unable to open source data"))?;
+        vm.construct(class, []).inspect(|reader| drop(start(reader, parser, Some(stream))))
     }
 
     #[php(firm, returns = "static")]
@@ -284,27 +299,26 @@ impl XmlReader {
     fn from_stream(
         vm: &mut Vm,
         class: ClassRef,
-        #[ty("")] stream: &Value,
+        stream: &Resource,
         #[default(null)] encoding: Option<&[u8]>,
         #[default(0)] flags: i64,
         #[default(null)] document_uri: Option<&[u8]>,
     ) -> Result<Object> {
-        let source = vm.call_function("stream_get_contents", [stream.clone()])?.into_str().unwrap_or_default();
-        let source = decoded(source.to_vec(), encoding)?;
-        vm.construct(class, []).inspect(|reader| drop(start(reader, source, document_uri.unwrap_or_default(), flags)))
+        hathi_ext_files::borrow(stream)?;
+        let parser = new_parser(document_uri.unwrap_or_default(), encoding, flags)?;
+        vm.construct(class, []).inspect(|reader| drop(start(reader, parser, Some(stream.clone()))))
     }
 
-    fn get_parser_property(this: &Object, property: i64) -> Result<bool> {
-        if !this.state::<Reader>().is_open {
-            return Err(Error::error("Cannot access parser properties before loading data"));
-        }
-        Ok(this.state::<Reader>().switches[switch(property)?])
+    fn get_parser_property(vm: &mut Vm, this: &Object, property: i64) -> Result<bool> {
+        with_cursor(vm, this, NO_PROPERTIES, |_, cursor| Ok(cursor.parser.options & switch(property)? != 0))
     }
 
-    fn set_parser_property(this: &Object, property: i64, value: bool) -> Result<bool> {
-        Self::get_parser_property(this, property)?;
-        this.state_mut::<Reader>().switches[switch(property)?] = value;
-        Ok(true)
+    fn set_parser_property(vm: &mut Vm, this: &Object, property: i64, value: bool) -> Result<bool> {
+        with_cursor(vm, this, NO_PROPERTIES, |_, cursor| {
+            let (options, option) = (&mut cursor.parser.options, switch(property)?);
+            *options = if value { *options | option } else { *options & !option };
+            Ok(true)
+        })
     }
 
     fn set_schema(vm: &mut Vm, this: &Object, filename: Option<&[u8]>) -> Result<bool> {
@@ -322,7 +336,7 @@ impl XmlReader {
     }
 
     fn is_valid(this: &Object) -> bool {
-        this.state::<Reader>().is_valid
+        this.state::<Reader>().cursor.as_ref().is_some_and(|cursor| cursor.is_valid)
     }
 
     #[php(hook)]
@@ -396,16 +410,16 @@ impl XmlReader {
         this.state_mut::<Reader>().move_to(|own, _| own == next)
     }
 
-    fn read_inner_xml(this: &Object) -> Vec<u8> {
-        to_xml(this.state::<Reader>().element().iter().flat_map(Node::children))
+    fn read_inner_xml(vm: &mut Vm, this: &Object) -> Result<Vec<u8>> {
+        Ok(to_xml(whole_node(vm, this)?.iter().flat_map(Node::children)))
     }
 
-    fn read_outer_xml(this: &Object) -> Vec<u8> {
-        to_xml(this.state::<Reader>().element().into_iter())
+    fn read_outer_xml(vm: &mut Vm, this: &Object) -> Result<Vec<u8>> {
+        Ok(to_xml(whole_node(vm, this)?.into_iter()))
     }
 
-    fn read_string(this: &Object) -> String {
-        this.state::<Reader>().element().map(|node| node.text()).unwrap_or_default()
+    fn read_string(vm: &mut Vm, this: &Object) -> Result<String> {
+        Ok(whole_node(vm, this)?.map(|node| node.text()).unwrap_or_default())
     }
 
     #[php(or_false, returns = "DOMNode|false")]
@@ -416,15 +430,27 @@ impl XmlReader {
         #[default(null)]
         base_node: Option<&Object>,
     ) -> Result<Option<Object>> {
-        if !this.state::<Reader>().is_open {
+        if let Some(base) = base_node.filter(|base| node_in(base).is_none()) {
+            return vm.warning(format!("Couldn't fetch {}", vm.class_of(base))).map(|()| None);
+        } else if this.state::<Reader>().cursor.is_none() {
             return Err(Error::error("Data must be loaded before expanding"));
         }
-        let (node, document) =
-            (this.state::<Reader>().element(), base_node.and_then(node_in).and_then(|base| base.document()));
+        let (node, document) = (whole_node(vm, this)?, base_node.and_then(node_in).and_then(|base| base.document()));
         match node {
             Some(node) => wrap(vm, node.copy(document.as_ref(), true)).map(Some),
             None => vm.warning("An Error Occurred while expanding").map(|()| None),
         }
+    }
+
+    #[php(hook)]
+    fn properties(_: &mut Vm, this: &Object, purpose: Purpose, mut shown: Array) -> Result<Array> {
+        shown.extend(
+            PROPERTIES
+                .into_iter()
+                .filter(|_| purpose == Purpose::Debug)
+                .map(|name| (name, this.state::<Reader>().property(name))),
+        );
+        Ok(shown)
     }
 
     #[php(hook)]
@@ -446,21 +472,6 @@ impl XmlReader {
             }
         }
     }
-}
-
-/// A source in UTF-8, if the caller names the encoding that it is in and it declares none itself.
-fn decoded(source: Vec<u8>, encoding: Option<&[u8]>) -> Result<Vec<u8>> {
-    let Some(label) = encoding else { return Ok(source) };
-    if label.contains(&0) {
-        return Err(Error::argument(2, "must not contain any null bytes"));
-    }
-    let encoding = encoding_rs::Encoding::for_label(label)
-        .ok_or_else(|| Error::argument(2, "must be a valid character encoding"))?;
-    let declares = source
-        .split(|&byte| byte == b'>')
-        .next()
-        .is_some_and(|start| start.windows(9).any(|part| part == b"encoding="));
-    Ok(if declares { source } else { encoding.decode(&source).0.as_bytes().into() })
 }
 
 php_exports! {

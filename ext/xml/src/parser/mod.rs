@@ -1,23 +1,17 @@
 //! The `xml_*` functions: a document as calls to handlers.
-//!
-//! The input is gathered until it is a whole document, and only then are the handlers called.
+
+pub mod events;
 
 use hathi_vm::classes::HeldCallable;
 use hathi_vm::prelude::*;
 
-use crate::libxml::{self, LIBXML_NOENT, Language, Problem};
-use crate::tree::{Kind, Name, Node, Style, Visit};
+use crate::tree::{Name, Node};
 
 const XML_OPTION_CASE_FOLDING: i64 = 1;
 const XML_OPTION_TARGET_ENCODING: i64 = 2;
 const XML_OPTION_SKIP_TAGSTART: i64 = 3;
 const XML_OPTION_SKIP_WHITE: i64 = 4;
 const XML_OPTION_PARSE_HUGE: i64 = 5;
-
-const RECURSION: &str = "Parser must not be called recursively";
-
-const XML_ERROR_NONE: i64 = 0;
-const XML_ERROR_INVALID_TOKEN: i64 = 4;
 
 #[derive(Clone, Copy)]
 enum Event {
@@ -28,6 +22,9 @@ enum Event {
     StartNamespace,
     /// Never announced, as with libxml2.
     EndNamespace,
+    ExternalEntity,
+    Notation,
+    UnparsedEntity,
     Other,
 }
 
@@ -51,14 +48,15 @@ struct Parser {
     object: Slot,
     #[trace(skip)]
     settings: Settings,
+    /// `None` before the first input. It loads nothing external, so it runs no PHP code.
     #[trace(skip)]
-    input: Vec<u8>,
-    is_finished: bool,
-    is_in_handler: bool,
+    syntax: Option<Box<crate::syntax::Parser>>,
+    is_parsing: bool,
+    /// The code of the first fatal error.
+    error: i64,
+    /// The line and the column of that error.
     #[trace(skip)]
-    line: u32,
-    #[trace(skip)]
-    problem: Option<Problem>,
+    error_place: Option<(u32, u32)>,
 }
 
 impl Settings {
@@ -104,162 +102,6 @@ impl Settings {
         };
         Some(())
     }
-}
-
-/// Calls a handler, and tells whether there is one.
-fn notify(vm: &mut Vm, parser: &Object, event: Event, arguments: impl IntoIterator<Item = Value>) -> Result<bool> {
-    let handler = parser.state::<Parser>().handlers.get(event as usize).and_then(HeldCallable::get);
-    handler.map_or(Ok(false), |handler| {
-        parser.state_mut::<Parser>().is_in_handler = true;
-        let outcome = vm.call(&handler, [parser.clone().into()].into_iter().chain(arguments));
-        parser.state_mut::<Parser>().is_in_handler = false;
-        outcome.map(|_| true)
-    })
-}
-
-fn announce(vm: &mut Vm, parser: &Object, visit: &Visit) -> Result<()> {
-    let settings = parser.state::<Parser>().settings.clone();
-    let node = match visit {
-        Visit::Leave(node) if node.is_element() => {
-            return notify(vm, parser, Event::End, [settings.tag(node)]).map(drop);
-        }
-        Visit::Leave(_) => return Ok(()),
-        Visit::Enter(node) => node,
-    };
-    let is_handled = match node.kind() {
-        Kind::Element => {
-            parser.state_mut::<Parser>().line = node.data().line;
-            let declarations = node.data().declarations.clone();
-            for (prefix, uri) in declarations.into_iter().filter(|_| settings.separator.is_some()) {
-                notify(
-                    vm,
-                    parser,
-                    Event::StartNamespace,
-                    [if prefix.is_empty() { Value::FALSE } else { prefix.into() }, uri.into()],
-                )?;
-            }
-            notify(vm, parser, Event::Start, [settings.tag(node), settings.attributes(node).into()]).map(|_| true)?
-        }
-        Kind::Text | Kind::CData => notify(vm, parser, Event::Text, [settings.encode(&node.text())])?,
-        Kind::Instruction => notify(
-            vm,
-            parser,
-            Event::Instruction,
-            [node.data().name.to_string(), node.text()].map(|text| settings.encode(&text)),
-        )?,
-        kind => kind != Kind::Comment,
-    };
-    if is_handled { Ok(()) } else { notify(vm, parser, Event::Other, [node.to_xml(Style::default()).into()]).map(drop) }
-}
-
-/// Whether the input ends with a tag of the root's name, so that parsing it is worth a try.
-fn may_be_whole(input: &[u8]) -> bool {
-    fn name(tag: &[u8]) -> Option<&[u8]> {
-        tag.split(|byte| b" \t\r\n/>".contains(byte)).find(|part| !part.is_empty())
-    }
-    let is_element = |tag: &&[u8]| !matches!(tag.first(), Some(b'?' | b'!'));
-    let root = input.split(|&byte| byte == b'<').skip(1).find(is_element).and_then(name);
-    input.trim_ascii_end().ends_with(b">") && input.rsplit(|&byte| byte == b'<').next().and_then(name) == root
-}
-
-/// Takes more input, and gives the document once it is whole.
-fn feed(parser: &Object, data: &[u8], is_final: bool) -> Option<Node> {
-    let mut parser = parser.state_mut::<Parser>();
-    parser.input.extend(data);
-    if parser.is_finished || !is_final && !may_be_whole(&parser.input) {
-        return None;
-    }
-    let (document, problems) = libxml::parse(
-        &parser.input,
-        Language::Xml,
-        LIBXML_NOENT | if parser.settings.is_huge { libxml::LIBXML_PARSEHUGE } else { 0 },
-    );
-    parser.is_finished = is_final || document.is_some();
-    parser.problem = problems.into_iter().next_back().filter(|_| is_final && document.is_none());
-    document
-}
-
-#[php_function]
-fn xml_parse(
-    vm: &mut Vm,
-    #[ty("XMLParser")] parser: &Object,
-    data: &[u8],
-    #[default(false)] is_final: bool,
-) -> Result<i64> {
-    if parser.state::<Parser>().is_in_handler {
-        return Err(Error::error(RECURSION));
-    }
-    feed(parser, data, is_final).iter().flat_map(Node::walk).try_for_each(|visit| announce(vm, parser, &visit))?;
-    Ok((xml_get_error_code(parser) == XML_ERROR_NONE).into())
-}
-
-/// The entry that a step of the walk adds to `xml_parse_into_struct`, if any.
-fn entry(settings: &Settings, visit: &Visit) -> Option<Vec<(&'static str, Value)>> {
-    let (Visit::Enter(node) | Visit::Leave(node)) = visit;
-    let is_content = |node: &Node| !node.is_element();
-    let run = |first: Option<Node>| {
-        let text: String = std::iter::successors(first, Node::next)
-            .take_while(is_content)
-            .filter(Node::is_text)
-            .map(|text| text.text())
-            .collect();
-        (!(text.is_empty() || settings.skips_white && text.trim_ascii().is_empty())).then(|| settings.encode(&text))
-    };
-    let head = |element: &Node, kind: &str| {
-        vec![
-            ("tag", settings.tag(element)),
-            ("type", kind.into()),
-            ("level", (element.lineage().count() as i64 - 1).into()),
-        ]
-    };
-    let has_elements = node.children().any(|child| child.is_element());
-    match visit {
-        Visit::Enter(_) if node.is_element() => {
-            let mut entry = head(node, if has_elements { "open" } else { "complete" });
-            entry.extend(
-                Some(settings.attributes(node))
-                    .filter(|attributes| !attributes.is_empty())
-                    .map(|attributes| ("attributes", attributes.into())),
-            );
-            entry.extend(run(node.first_child()).map(|text| ("value", text)));
-            Some(entry)
-        }
-        Visit::Enter(_) if node.previous()?.is_element() => {
-            let mut entry = head(&node.parent().filter(Node::is_element)?, "cdata");
-            entry.insert(1, ("value", run(Some(node.clone()))?));
-            Some(entry)
-        }
-        Visit::Leave(_) if node.is_element() && has_elements => Some(head(node, "close")),
-        _ => None,
-    }
-}
-
-#[php_function(returns = "int|false")]
-fn xml_parse_into_struct(
-    vm: &mut Vm,
-    #[ty("XMLParser")] parser: &Object,
-    data: &[u8],
-    values: &Ref,
-    #[default(null)] index: Option<&Ref>,
-) -> Result<Value> {
-    if parser.state::<Parser>().is_in_handler {
-        return vm.warning(RECURSION).map(|()| Value::FALSE);
-    }
-    let (mut entries, mut positions) = (Array::new(), Array::new());
-    let (document, settings) = (feed(parser, data, true), parser.state::<Parser>().settings.clone());
-    for visit in document.iter().flat_map(Node::walk) {
-        announce(vm, parser, &visit)?;
-        let Some(entry) = entry(&settings, &visit) else { continue };
-        positions.update(vm.to_key(&entry[0].1)?, |known| {
-            let mut list = known.take().into_array().unwrap_or_default();
-            list.push(entries.len() as i64);
-            *known = list.into();
-        });
-        entries.push(entry.into_iter().collect::<Array>());
-    }
-    vm.assign(values, entries)?;
-    index.map_or(Ok(()), |index| vm.assign(index, positions))?;
-    Ok(Value::int(document.is_some().into()))
 }
 
 #[php_class(name = "XMLParser", final, state = Parser, uncloneable, not_serializable, strict_properties)]
@@ -351,32 +193,43 @@ handler_setters!(
     xml_set_processing_instruction_handler = Instruction,
     xml_set_start_namespace_decl_handler = StartNamespace,
     xml_set_end_namespace_decl_handler = EndNamespace,
+    xml_set_external_entity_ref_handler = ExternalEntity,
+    xml_set_notation_decl_handler = Notation,
+    xml_set_unparsed_entity_decl_handler = UnparsedEntity,
     xml_set_default_handler = Other
 );
 
 #[php_function]
 fn xml_get_error_code(#[ty("XMLParser")] parser: &Object) -> i64 {
-    if parser.state::<Parser>().problem.is_some() { XML_ERROR_INVALID_TOKEN } else { XML_ERROR_NONE }
+    parser.state::<Parser>().error
 }
 
 #[php_function]
 fn xml_error_string(error_code: i64) -> Option<&'static str> {
-    Some(match error_code {
-        XML_ERROR_NONE => "No error",
-        XML_ERROR_INVALID_TOKEN => "Not well-formed (invalid token)",
-        _ => "Unknown",
-    })
+    let line = usize::try_from(error_code).ok().and_then(|code| include_str!("errors.txt").lines().nth(code));
+    line.or(Some("Unknown"))
 }
 
 #[php_function]
 fn xml_get_current_line_number(#[ty("XMLParser")] parser: &Object) -> i64 {
-    let parser = parser.state::<Parser>();
-    parser.problem.as_ref().map_or(parser.line.max(1), |problem| problem.line).into()
+    let parser = &mut *parser.state_mut::<Parser>();
+    parser
+        .error_place
+        .map(|place| place.0)
+        .or(parser.syntax.as_mut().map(|syntax| syntax.input.line()))
+        .unwrap_or(1)
+        .into()
 }
 
 #[php_function]
 fn xml_get_current_column_number(#[ty("XMLParser")] parser: &Object) -> i64 {
-    parser.state::<Parser>().problem.as_ref().map_or(1, |problem| problem.column.into())
+    let parser = parser.state::<Parser>();
+    parser.error_place.map(|place| place.1).or_else(|| Some(parser.syntax.as_ref()?.input.column())).unwrap_or(1).into()
+}
+
+#[php_function]
+fn xml_get_current_byte_index(#[ty("XMLParser")] parser: &Object) -> usize {
+    parser.state::<Parser>().syntax.as_ref().map_or(0, |syntax| syntax.input.offset())
 }
 
 fn unknown_option() -> Error {
@@ -395,7 +248,7 @@ fn xml_parser_set_option(
         vm.warning(format!("Argument #3 ($value) must be of type string|int|bool, {} given", vm.type_name(value)))?;
     }
     match option {
-        XML_OPTION_PARSE_HUGE if parser.state::<Parser>().is_in_handler => {
+        XML_OPTION_PARSE_HUGE if parser.state::<Parser>().is_parsing => {
             return Err(Error::error("Cannot change option XML_OPTION_PARSE_HUGE while parsing"));
         }
         XML_OPTION_PARSE_HUGE => settings.is_huge = hathi_ops::to_bool(value),
@@ -436,14 +289,14 @@ fn xml_parser_get_option(#[ty("XMLParser")] parser: &Object, option: i64) -> Res
 php_exports! {
     functions:
         xml_parser_create, xml_parser_create_ns, xml_set_object, xml_set_element_handler, xml_set_character_data_handler,
-        xml_set_processing_instruction_handler, xml_set_default_handler, xml_set_start_namespace_decl_handler, xml_parse,
+        xml_set_processing_instruction_handler, xml_set_default_handler, xml_set_start_namespace_decl_handler,
         xml_set_end_namespace_decl_handler,
-        xml_parse_into_struct, xml_get_error_code, xml_error_string, xml_get_current_line_number,
+        xml_get_current_byte_index, xml_set_external_entity_ref_handler,
+        xml_set_notation_decl_handler, xml_set_unparsed_entity_decl_handler, xml_get_error_code, xml_error_string, xml_get_current_line_number,
         xml_get_current_column_number, xml_parser_free, xml_parser_set_option, xml_parser_get_option;
     classes: Parser;
     constants:
-        XML_OPTION_CASE_FOLDING, XML_OPTION_TARGET_ENCODING, XML_OPTION_SKIP_TAGSTART, XML_OPTION_SKIP_WHITE, XML_OPTION_PARSE_HUGE, XML_SAX_IMPL = "libxml", XML_ERROR_NONE,
-        XML_ERROR_INVALID_TOKEN,
+        XML_OPTION_CASE_FOLDING, XML_OPTION_TARGET_ENCODING, XML_OPTION_SKIP_TAGSTART, XML_OPTION_SKIP_WHITE, XML_OPTION_PARSE_HUGE, XML_SAX_IMPL = "libxml", XML_ERROR_NONE = 0, XML_ERROR_INVALID_TOKEN = 4,
         XML_ERROR_NO_MEMORY = 1, XML_ERROR_SYNTAX = 2, XML_ERROR_NO_ELEMENTS = 3,
         XML_ERROR_UNCLOSED_TOKEN = 5, XML_ERROR_PARTIAL_CHAR = 6, XML_ERROR_TAG_MISMATCH = 7,
         XML_ERROR_DUPLICATE_ATTRIBUTE = 8, XML_ERROR_JUNK_AFTER_DOC_ELEMENT = 9, XML_ERROR_PARAM_ENTITY_REF = 10,
