@@ -218,7 +218,7 @@ macro_rules! number_class {
             #[php(hook)]
             fn order(vm: &mut Vm, left: &Value, right: &Value) -> Result<Ordering> {
                 if left.is_null() || right.is_null() {
-                    return Ok(hathi_ops::to_bool(left).cmp(&hathi_ops::to_bool(right)));
+                    return Ok(vm.to_bool(left)?.cmp(&vm.to_bool(right)?));
                 }
                 let operands = convert(vm, left)?.flatten().zip(convert(vm, right)?.flatten());
                 operands.map_or(Ok(Ordering::Greater), |(left, right)| left.compare(&right))

@@ -34,8 +34,8 @@ pub fn from_iterator(vm: &mut Vm, archive: &Shared, iterator: &Object, base: Opt
             }
             _ => return Err(unexpected(format!("Iterator {class} returned an invalid value (must return a string, a stream, or an SplFileInfo object)"))),
         };
-        
-        
+
+
         let whole = absolute(&path).unwrap_or_else(|| path.clone());
         if Status::quietly(vm, &path)?.is_some_and(|status| status.is_directory()) {
             return Ok(ControlFlow::Continue(()));
