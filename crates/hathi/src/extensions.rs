@@ -25,6 +25,7 @@ pub static EXTENSIONS: &[&Extension] = &[
     &hathi_ext_hash::EXTENSION,
     &hathi_ext_math::RANDOM,
     &hathi_ext_filter::EXTENSION,
+    &hathi_ext_unicode::EXTENSION,
     &hathi_ext_mbstring::ICONV,
     &hathi_ext_phar::EXTENSION,
     &hathi_ext_files::ZLIB,
