@@ -101,7 +101,8 @@ impl<'a> Builder<'a> {
         Self { locals: self.locals, ..Self::default() }
     }
 
-    pub fn finish(mut self, string: impl Fn(&[u8]) -> Str) -> Code {
+    /// Leaves the builder empty, with its buffers.
+    pub fn finish(&mut self, string: impl Fn(&[u8]) -> Str) -> Code {
         for op in &mut self.ops {
             if let Op::Jump { target }
             | Op::JumpIf { target, .. }
@@ -115,16 +116,25 @@ impl<'a> Builder<'a> {
                 *target = self.positions[target.0 as usize];
             }
         }
+        self.positions.clear();
+        self.local_ids.clear();
+        self.top = 0;
         Code {
-            ops: self.ops.into(),
-            lines: self.lines.into(),
-            constants: self.constants.into(),
-            locals: self.locals.into_iter().map(&string).collect(),
-            temps: self.temps,
-            handlers: self.handlers.into(),
-            statics: self.statics.into_iter().map(&string).collect(),
-            functions: self.functions.into(),
-            classes: self.classes.into(),
+            ops: moved(&mut self.ops),
+            lines: moved(&mut self.lines),
+            constants: moved(&mut self.constants),
+            locals: self.locals.drain(..).map(&string).collect(),
+            temps: std::mem::take(&mut self.temps),
+            handlers: moved(&mut self.handlers),
+            statics: self.statics.drain(..).map(&string).collect(),
+            functions: moved(&mut self.functions),
+            classes: moved(&mut self.classes),
         }
     }
+}
+
+fn moved<T>(buffer: &mut Vec<T>) -> Box<[T]> {
+    let mut exact = Vec::with_capacity(buffer.len());
+    exact.append(buffer);
+    exact.into()
 }

@@ -24,6 +24,8 @@ pub(crate) struct Compiler<'a> {
     pub function: FunctionContext<'a>,
     /// The body of `function`.
     pub code: Builder<'a>,
+    /// That of the last finished function, whose buffers the next one takes over.
+    pub spare_code: std::cell::Cell<Builder<'a>>,
     /// The line of what was begun last. Instructions and errors get it.
     pub line: u32,
     pub depth: u32,
@@ -102,6 +104,7 @@ impl<'a> Compiler<'a> {
             class: None,
             function: FunctionContext::new(FunctionKind::Script, b""),
             code: Builder::default(),
+            spare_code: Default::default(),
             line: 1,
             depth: 0,
             keeps_constant_names: false,

@@ -9,19 +9,32 @@ use hathi_syntax::tree::{ClassKind, Import, ImportKind, Name, NameKind};
 use crate::Result;
 use crate::compiler::Compiler;
 
-/// A name's kind and its text, in lower case where case does not count.
-type Symbol = (ImportKind, Vec<u8>);
+/// A name of some kind. Case counts only in those of constants.
+#[derive(Clone, Copy, Eq)]
+struct Symbol<'a>(ImportKind, &'a [u8]);
+
+impl PartialEq for Symbol<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        self.0 == other.0
+            && (self.1 == other.1 || self.0 != ImportKind::Constant && self.1.eq_ignore_ascii_case(other.1))
+    }
+}
+
+impl std::hash::Hash for Symbol<'_> {
+    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+        const CASE_BIT: u8 = 0x20;
+        for chunk in self.1.chunks(8) {
+            state.write_u64(chunk.iter().fold(0, |word, &byte| word << 8 | u64::from(byte | CASE_BIT)));
+        }
+    }
+}
 
 #[derive(Default)]
 pub(crate) struct Names<'a> {
     /// Empty in the global namespace.
     pub namespace: &'a [u8],
-    imports: HashMap<Symbol, &'a [u8]>,
-    declared: HashSet<Symbol>,
-}
-
-fn symbol(kind: ImportKind, name: &[u8]) -> Symbol {
-    (kind, if kind == ImportKind::Constant { name.to_vec() } else { name.to_ascii_lowercase() })
+    imports: HashMap<Symbol<'a>, &'a [u8]>,
+    declared: HashSet<Symbol<'a>>,
 }
 
 impl<'a> Names<'a> {
@@ -29,8 +42,8 @@ impl<'a> Names<'a> {
         *self = Self { namespace, ..Self::default() };
     }
 
-    pub fn imported(&self, kind: ImportKind, alias: &[u8]) -> Option<&'a [u8]> {
-        if self.imports.is_empty() { None } else { self.imports.get(&symbol(kind, alias)).copied() }
+    pub fn imported(&self, kind: ImportKind, alias: &'a [u8]) -> Option<&'a [u8]> {
+        if self.imports.is_empty() { None } else { self.imports.get(&Symbol(kind, alias)).copied() }
     }
 }
 
@@ -145,7 +158,7 @@ impl<'a> Compiler<'a> {
     /// Notes a declaration, and gives its full name.
     pub fn declare_name(&mut self, kind: ImportKind, short: &'a [u8]) -> Result<&'a [u8]> {
         let name = self.in_namespace(short);
-        if self.names.imported(kind, short).is_some_and(|import| symbol(kind, import) != symbol(kind, name)) {
+        if self.names.imported(kind, short).is_some_and(|import| Symbol(kind, import) != Symbol(kind, name)) {
             let name = Shown(name);
             match kind {
                 ImportKind::Class => fail!(self, "Cannot redeclare class {name} (previously declared as local import)"),
@@ -155,7 +168,7 @@ impl<'a> Compiler<'a> {
                 ImportKind::Constant => fail!(self, "Cannot declare const {name} because the name is already in use"),
             }
         }
-        self.names.declared.insert(symbol(kind, short));
+        self.names.declared.insert(Symbol(kind, short));
         Ok(name)
     }
 
@@ -169,7 +182,7 @@ impl<'a> Compiler<'a> {
         if import.kind == ImportKind::Class && is_reserved_class_name(alias) {
             fail!(self, "Cannot use {name} as {shown_alias} because '{shown_alias}' is a special class name");
         }
-        let key = symbol(import.kind, alias);
+        let key = Symbol(import.kind, alias);
         let hides_declaration =
             self.names.declared.contains(&key) && !self.in_namespace(alias).eq_ignore_ascii_case(import.name);
         if hides_declaration || self.names.imports.insert(key, import.name).is_some() {

@@ -86,7 +86,8 @@ pub struct Magic {
 
 impl Magic {
     pub fn of(methods: &Table<FunctionRef>) -> Magic {
-        let find = |name: &str| methods.get(name.as_bytes()).cloned();
+        let magic: smallvec::SmallVec<[_; 8]> = methods.iter().filter(|(name, _)| name.starts_with(b"__")).collect();
+        let find = |wanted: &str| magic.iter().find(|(name, _)| **name == wanted).map(|&(_, method)| method.clone());
         Magic {
             construct: find("__construct"),
             destruct: find("__destruct"),

@@ -69,6 +69,12 @@ impl Vm {
         Some(function)
     }
 
+    /// As [`Vm::find_function`], and quicker for a literal.
+    #[inline]
+    pub fn function_named(&mut self, name: &Str) -> Option<FunctionRef> {
+        self.symbols.functions.get_folded_str(name).cloned().or_else(|| self.find_function(name))
+    }
+
     pub(crate) fn declare_function(&mut self, decl: &Rc<FunctionDecl>) -> Result<()> {
         if let Some(earlier) = self.find_function(&decl.name) {
             let source = &earlier.decl.source;
@@ -134,9 +140,9 @@ impl Vm {
         if name.is_empty() || !is_valid || self.symbols.loading.contains(&key) {
             return Ok(None);
         }
-        self.symbols.loading.push(key.clone());
+        self.symbols.loading.push(key);
         let loaded = self.run_autoloaders(name);
-        self.symbols.loading.retain(|loading| *loading != key);
+        self.symbols.loading.retain(|loading| !loading.eq_ignore_ascii_case(name));
         loaded
     }
 

@@ -1,5 +1,8 @@
 //! Tables of named things, in the order they were added.
 
+use std::cell::Cell;
+use std::mem::ManuallyDrop;
+
 use hashbrown::HashTable;
 use hathi_heap::{Str, hash_bytes};
 
@@ -21,7 +24,30 @@ fn spread(hash: impl Into<u64>) -> u64 {
     hash.into().wrapping_mul(0x9e37_79b9_7f4a_7c15)
 }
 
+/// An interned name in lower case.
+#[inline]
+pub(crate) fn lower_cased(name: &Str) -> Str {
+    const KEPT: usize = 512;
+    /// A name's address, and the result. Interned strings are never freed, so this needs no dropping.
+    type Entry = (usize, ManuallyDrop<Str>);
+    thread_local! {
+        static RECENT: [Cell<Option<Entry>>; KEPT] = const { [const { Cell::new(None) }; KEPT] };
+    }
+    RECENT.with(|recent| {
+        let entry = &recent[name.hash_code() as usize % KEPT];
+        let known = entry.take().filter(|(address, _)| *address == name.address());
+        let lower =
+            known.map_or_else(|| ManuallyDrop::new(Str::intern(&name.to_ascii_lowercase())), |(_, lower)| lower);
+        entry.set(Some((name.address(), lower.clone())));
+        ManuallyDrop::into_inner(lower)
+    })
+}
+
 impl<T> Table<T> {
+    pub fn with_capacity(capacity: usize) -> Self {
+        Table { entries: Vec::with_capacity(capacity), index: HashTable::with_capacity(capacity) }
+    }
+
     pub fn len(&self) -> usize {
         self.entries.len()
     }
@@ -47,10 +73,16 @@ impl<T> Table<T> {
 
     /// Looks a name up in a table of lower-cased names.
     pub fn get_folded(&self, name: &[u8]) -> Option<&T> {
-        let mut buffer = [0; 96];
+        let mut buffer = [0; 128];
         let Some(folded) = buffer.get_mut(..name.len()) else { return self.get(&name.to_ascii_lowercase()) };
         folded.iter_mut().zip(name).for_each(|(to, from)| *to = from.to_ascii_lowercase());
         self.get(folded)
+    }
+
+    /// As [`Table::get_folded`], and quicker for a literal or a declared name.
+    #[inline]
+    pub fn get_folded_str(&self, name: &Str) -> Option<&T> {
+        if name.is_interned() { self.get_str(&lower_cased(name)) } else { self.get_folded(name) }
     }
 
     /// Adds an entry, or replaces one where it stands.

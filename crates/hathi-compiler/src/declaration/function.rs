@@ -27,7 +27,7 @@ impl<'a> Compiler<'a> {
         compile: impl FnOnce(&mut Self) -> Result<T>,
     ) -> Result<(T, FunctionContext<'a>, Builder<'a>)> {
         let outer_function = std::mem::replace(&mut self.function, function);
-        let outer_code = std::mem::take(&mut self.code);
+        let outer_code = std::mem::replace(&mut self.code, self.spare_code.take());
         let result = self.nested(compile)?;
         Ok((
             result,
@@ -37,7 +37,14 @@ impl<'a> Compiler<'a> {
     }
 
     /// A declaration without parameters, captures or attributes.
-    pub fn finish_function(&self, function: &FunctionContext<'a>, code: Builder<'a>, source: Source) -> FunctionDecl {
+    pub fn finish_function(
+        &self,
+        function: &FunctionContext<'a>,
+        mut code: Builder<'a>,
+        source: Source,
+    ) -> FunctionDecl {
+        let finished = code.finish(|name| self.string(name));
+        self.spare_code.set(code);
         FunctionDecl {
             name: if function.kind == FunctionKind::Initializer { Str::empty() } else { self.string(function.name) },
             modifiers: function.modifiers,
@@ -47,7 +54,7 @@ impl<'a> Compiler<'a> {
             is_generator: function.is_generator,
             strict_types: self.file.strict_types,
             uses_this: function.uses_this,
-            ..FunctionDecl::plain(function.kind, source, code.finish(|name| self.string(name)))
+            ..FunctionDecl::plain(function.kind, source, finished)
         }
     }
 

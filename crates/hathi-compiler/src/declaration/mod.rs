@@ -22,7 +22,12 @@ use crate::compiler::Compiler;
 
 /// The modifiers as written.
 fn written_modifiers(written: tree::Modifiers) -> Modifiers {
-    written.iter_names().filter_map(|(name, _)| Modifiers::from_name(name)).collect()
+    macro_rules! same {
+        ($($name:ident)*) => {
+            Modifiers::empty() $(| if written.contains(tree::Modifiers::$name) { Modifiers::$name } else { Modifiers::empty() })*
+        };
+    }
+    same!(PUBLIC PROTECTED PRIVATE PUBLIC_SET PROTECTED_SET PRIVATE_SET STATIC ABSTRACT FINAL READONLY)
 }
 
 /// A member's modifiers, with `public` where no visibility is written.

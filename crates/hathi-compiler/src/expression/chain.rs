@@ -6,6 +6,7 @@
 use hathi_bytecode::{ConstantRole, Dst, Fetch, Label, Op, Operand, Root, Step, Temp, Wants};
 use hathi_heap::Value;
 use hathi_syntax::tree::{ExprKind, ExprRef};
+use smallvec::SmallVec;
 
 use super::peek;
 use super::place::{global_name, is_variable_named};
@@ -33,8 +34,8 @@ pub(crate) fn is_nullsafe_chain(mut expr: ExprRef) -> bool {
 }
 
 /// Splits off the elements and properties at the end of an expression, innermost first. Only the first can be `?->`.
-pub(super) fn split_steps<'a>(mut expr: ExprRef<'a>) -> (ExprRef<'a>, Vec<ExprRef<'a>>) {
-    let mut steps = Vec::new();
+pub(super) fn split_steps<'a>(mut expr: ExprRef<'a>) -> (ExprRef<'a>, SmallVec<[ExprRef<'a>; 4]>) {
+    let mut steps = SmallVec::new();
     while let ExprKind::Index { base, .. } | ExprKind::Property { object: base, .. } = expr.kind
         && global_name(expr).is_none()
     {

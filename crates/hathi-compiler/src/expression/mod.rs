@@ -21,9 +21,9 @@ use chain::is_nullsafe_chain;
 pub(crate) use operator::arithmetic;
 pub(crate) use place::{is_superglobal, is_variable_named};
 
-use crate::Result;
 use crate::compiler::Compiler;
 use crate::names::relative_class;
+use crate::{Result, Severity};
 
 /// The types that an expression can have, where its form tells.
 pub(crate) fn evident_type(expr: ExprRef) -> Option<TypeMask> {
@@ -88,7 +88,16 @@ impl<'a> Compiler<'a> {
                 self.function.uses_this = true;
                 Some(Operand::This)
             }
-            ExprKind::Variable(_) => self.as_local(expr).map(Operand::Local),
+            ExprKind::Variable(name) => {
+                if name == b"http_response_header" && self.code.find_local(name).is_none() {
+                    self.warn(
+                        Severity::Deprecated,
+                        "The predefined locally scoped $http_response_header variable is deprecated, \
+                         call http_get_last_response_headers() instead",
+                    );
+                }
+                self.as_local(expr).map(Operand::Local)
+            }
             _ => self.fold(expr).map(|value| self.constant(value)),
         }
     }

@@ -123,8 +123,11 @@ impl<'a> Compiler<'a> {
             }
             _ => Root::Value(self.operand(base)?),
         };
-        let steps = steps.into_iter().map(|step| self.step_of(step)).collect::<Result<_>>()?;
-        Ok(Box::new(Place { root, steps }))
+        let mut compiled = Vec::with_capacity(steps.len());
+        for step in steps {
+            compiled.push(self.step_of(step)?);
+        }
+        Ok(Box::new(Place { root, steps: compiled.into() }))
     }
 
     /// Whether PHP compiles a call to an instruction, whose result cannot be written to.

@@ -115,6 +115,7 @@ impl Lexer<'_> {
         at
     }
 
+    #[inline(never)]
     fn word(&mut self) -> Kind {
         let end = self.run_end(self.at, continues_name);
         let word = &self.source[self.at..end];
@@ -140,6 +141,7 @@ impl Lexer<'_> {
         }
     }
 
+    #[inline(never)]
     fn cast(&self) -> Option<(usize, Kind)> {
         let start = self.run_end(self.at + 1, is_blank);
         let end = self.run_end(start, |byte| byte.is_ascii_alphabetic());
@@ -166,6 +168,7 @@ impl Lexer<'_> {
         }
     }
 
+    #[inline(never)]
     fn number(&mut self) -> Kind {
         let start = self.at;
         let integer_end = self.integer_end(start);
@@ -185,6 +188,7 @@ impl Lexer<'_> {
         if fits { Integer } else { Float }
     }
 
+    #[inline(never)]
     fn comment(&mut self) -> Kind {
         let is_doc = self.has_word(self.at, b"/**") && is_space(self.byte(self.at + 3));
         self.at = self.comment_end(self.at);
@@ -203,6 +207,7 @@ impl Lexer<'_> {
     }
 
     /// Skips white space and comments.
+    #[inline(never)]
     fn skip_trivia(&self, mut at: usize) -> usize {
         loop {
             at = self.run_end(at, is_space);

@@ -87,8 +87,12 @@ fn is_blank(byte: u8) -> bool {
 
 /// Counts `\n`, `\r\n` and a lone `\r`.
 pub(crate) fn count_lines(text: &[u8]) -> u32 {
-    memchr::memchr2_iter(b'\n', b'\r', text).filter(|&at| text[at] == b'\n' || text.get(at + 1) != Some(&b'\n')).count()
-        as u32
+    // Most texts are short strings on one line.
+    if text.len() < 32 && text.iter().all(|&byte| byte > b'\r') {
+        return 0;
+    }
+    let lone_returns = memchr::memchr_iter(b'\r', text).filter(|&at| text.get(at + 1) != Some(&b'\n')).count();
+    (memchr::memchr_iter(b'\n', text).count() + lone_returns) as u32
 }
 
 impl<'s> Lexer<'s> {
@@ -138,7 +142,13 @@ impl<'s> Lexer<'s> {
         self.token()
     }
 
+    #[inline(always)]
     fn scan(&mut self) -> Kind {
+        if matches!(self.state, State::Code) { self.code() } else { self.scan_elsewhere() }
+    }
+
+    #[inline(never)]
+    fn scan_elsewhere(&mut self) -> Kind {
         match self.state {
             State::Code => self.code(),
             State::Text => self.text(),
@@ -184,15 +194,29 @@ impl<'s> Lexer<'s> {
 
     #[inline]
     fn whitespace(&mut self) -> Kind {
-        loop {
-            match self.byte(self.at) {
-                b' ' | b'\t' => {}
-                b'\n' => self.line += 1,
-                b'\r' => self.line += u32::from(self.byte(self.at + 1) != b'\n'),
-                _ => return Kind::Whitespace,
+        let (mut at, mut line) = (self.at, self.line);
+        while let Some(&byte @ ..=b' ') = self.source.get(at) {
+            at += 1;
+            match byte {
+                b' ' | b'\t' => continue,
+                b'\n' => line += 1,
+                b'\r' => line += u32::from(self.byte(at) != b'\n'),
+                _ => {
+                    at -= 1;
+                    break;
+                }
             }
-            self.at += 1;
+            // A new line's indentation is skipped by the word.
+            while let Some(word) = self.source[at..].first_chunk() {
+                let spaces = (u64::from_le_bytes(*word) ^ u64::from_le_bytes([b' '; 8])).trailing_zeros() as usize / 8;
+                at += spaces;
+                if spaces < word.len() {
+                    break;
+                }
+            }
         }
+        (self.at, self.line) = (at, line);
+        Kind::Whitespace
     }
 
     /// The byte at an offset, or zero past the end.

@@ -47,11 +47,7 @@ impl Vm {
     }
 
     fn builtin_decl(&mut self, def: &ClassDef) -> Result<ClassDecl> {
-        let kind = match def.kind {
-            builtin::ClassKind::Class => ClassKind::Class,
-            builtin::ClassKind::Interface => ClassKind::Interface,
-            builtin::ClassKind::Enum => ClassKind::Enum,
-        };
+        let kind = ClassKind::from(def.kind);
         let mut modifiers = Modifiers::empty();
         modifiers.set(Modifiers::ABSTRACT, def.is_abstract);
         modifiers.set(Modifiers::FINAL, def.is_final || kind == ClassKind::Enum);
@@ -136,5 +132,15 @@ pub(super) fn plain_property(name: &str, modifiers: Modifiers, ty: Option<Type>)
         attributes: Box::default(),
         doc_comment: None,
         line: 0,
+    }
+}
+
+impl From<builtin::ClassKind> for ClassKind {
+    fn from(kind: builtin::ClassKind) -> Self {
+        match kind {
+            builtin::ClassKind::Class => ClassKind::Class,
+            builtin::ClassKind::Interface => ClassKind::Interface,
+            builtin::ClassKind::Enum => ClassKind::Enum,
+        }
     }
 }

@@ -151,11 +151,14 @@ impl Vm {
 
 impl Draft {
     fn new(class: ClassRef) -> Draft {
+        let (decl, parent) = (&class.decl, class.parent);
         Draft {
             class,
-            constants: Table::default(),
-            properties: Table::default(),
-            methods: Table::default(),
+            constants: Table::with_capacity(decl.constants.len() + parent.map_or(0, |parent| parent.constants.len())),
+            properties: Table::with_capacity(
+                decl.properties.len() + parent.map_or(0, |parent| parent.properties.len()),
+            ),
+            methods: Table::with_capacity(decl.methods.len() + parent.map_or(0, |parent| parent.methods.len())),
             slots: class.parent.map_or_else(Vec::new, |parent| parent.slots.to_vec()),
             obligations: Vec::new(),
             same_values: Vec::new(),
