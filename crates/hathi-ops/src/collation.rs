@@ -22,6 +22,14 @@ pub fn compare_natural(a: &[u8], b: &[u8], case: Case) -> Ordering {
     }
     let (mut a, mut b) = (without_leading_zeros(a), without_leading_zeros(b));
     loop {
+        // Most bytes are neither digits nor spaces, and the same on both sides.
+        while let ([x @ b':'..=u8::MAX, rest_a @ ..], [y, rest_b @ ..]) = (a, b)
+            && x == y
+            && !rest_a.is_empty()
+            && !rest_b.is_empty()
+        {
+            (a, b) = (rest_a, rest_b);
+        }
         (a, b) = (split_run(a, is_space).1, split_run(b, is_space).1);
         let ((x, after_x), (y, after_y)) = (split_run(a, is_digit), split_run(b, is_digit));
         if !x.is_empty() && !y.is_empty() {

@@ -164,7 +164,7 @@ impl Vm {
             View::Ref(reference) => self.resolve_callback(&reference.get(), warns),
             View::Str(name) => match split_method_name(name) {
                 None => Ok(self
-                    .find_function(name)
+                    .function_named(name)
                     .map(|function| Callable::of_static(function, None))
                     .ok_or_else(|| format!("function \"{name}\" not found or invalid function name"))),
                 Some(([], _)) => refuse("invalid function name"),

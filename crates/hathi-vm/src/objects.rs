@@ -28,6 +28,8 @@ pub(crate) struct Protocols {
     pub is_throwable: bool,
     pub array_access: Option<ArrayAccess>,
     pub iteration: Iteration,
+    /// The method of a `Countable`.
+    pub count: Option<FunctionRef>,
 }
 
 pub(crate) struct ArrayAccess {
@@ -103,6 +105,7 @@ impl crate::Class {
                 is_throwable: has("Throwable").is_some(),
                 array_access: array_access(),
                 iteration: iteration().unwrap_or(Iteration::Properties),
+                count: has("Countable").and_then(|()| method("count")),
             }
         })
     }

@@ -115,6 +115,7 @@ pub fn parse() -> Result<Command, lexopt::Error> {
             Some(Long("profile-heap")) => command.profiles.push(("hathi.profile_heap", parser.value()?)),
             Some(Long("profile-cpu")) => command.profiles.push(("hathi.profile_cpu", parser.value()?)),
             Some(Short('f') | Long("file")) => command.script = Some(parser.value()?),
+            Some(Short('r') | Long("run")) if command.runs_code() => return Err("-r can be used only once".into()),
             Some(Short('r') | Long("run")) => command.mode = Mode::Code(parser.value()?),
             Some(Short(letter @ ('B' | 'R' | 'F' | 'E'))) => {
                 let value = Some(parser.value()?);
@@ -127,8 +128,8 @@ pub fn parse() -> Result<Command, lexopt::Error> {
             }
             Some(Short('a') | Long("interactive")) => command.mode = Mode::Interactive,
             Some(Short('l') | Long("syntax-check")) => command.mode = Mode::Lint,
-            // They are about HTTP headers and the working directory, which a command leaves alone.
-            Some(Short('q' | 'C') | Long("no-header" | "no-chdir")) => {}
+            // They are about HTTP headers, the working directory and PHP's debuggers, none of which a command touches.
+            Some(Short('q' | 'C' | 'e') | Long("no-header" | "no-chdir" | "profile-info")) => {}
             Some(Value(word)) if command.script.is_some() || command.runs_code() => {
                 command.arguments.push(word);
                 break;

@@ -19,6 +19,9 @@ pub fn configure(vm: &mut Vm, command: &Command) -> crate::Result {
         let found =
             [path.join("php-cli.ini"), path.join("php.ini"), path].into_iter().find(|candidate| candidate.is_file());
         files.loaded = found.map(|path| read(vm, &path.canonicalize().unwrap_or(path))).transpose()?;
+        if let Some(path) = &files.loaded {
+            vm.configure(b"cfg_file_path", path);
+        }
     }
     if let Some(directories) = from_environment("PHP_INI_SCAN_DIR") {
         files.scan_path = Some(Str::new(directories.as_bytes()));

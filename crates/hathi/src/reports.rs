@@ -30,7 +30,9 @@ pub fn print(vm: &mut Vm, command: &Command, report: &Report) -> crate::Result {
         Report::IniFiles => {
             let labels =
                 ["Loaded Configuration File:", "Scan for additional .ini files in:", "Additional .ini files parsed:"];
-            for (label, value) in labels.into_iter().zip(vm.state::<IniFiles>().summary()) {
+            let mut values = vm.state::<IniFiles>().summary();
+            values[..2].iter_mut().filter(|value| *value != "(none)").for_each(|value| *value = format!("\"{value}\""));
+            for (label, value) in labels.into_iter().zip(values) {
                 line(vm, &format!("{label:34} {value}"));
             }
         }
@@ -43,9 +45,18 @@ pub fn print(vm: &mut Vm, command: &Command, report: &Report) -> crate::Result {
         },
         Report::Class(name) => reflect(vm, "ReflectionClass", &[name], "__toString"),
         Report::Extension(name) => reflect(vm, "ReflectionExtension", &[name], "__toString"),
+        Report::ExtensionInfo(name) if !extension_names(vm).iter().any(|known| name.eq_ignore_ascii_case(known)) => {
+            fail(vm, &format!("Extension '{}' not present.", name.display()));
+        }
         Report::ExtensionInfo(name) => reflect(vm, "ReflectionExtension", &[name], "info"),
     }
     Ok(())
+}
+
+/// Prints a line, and sets the exit status to 1.
+pub fn fail(vm: &mut Vm, text: &str) {
+    line(vm, text);
+    vm.run_step(|_| Err(Error::exit(1)));
 }
 
 fn ini_changes(vm: &mut Vm) {
@@ -62,7 +73,9 @@ fn ini_changes(vm: &mut Vm) {
 
 fn transform(vm: &mut Vm, command: &Command, transform: fn(&mut Vm, &[u8]) -> Result<Str>) -> crate::Result {
     let source = run::read(command.script.as_deref())?;
-    vm.run_step(|vm| transform(vm, &source).and_then(|text| vm.echo(&text)));
+    let source =
+        source.strip_prefix(b"#!").and_then(|rest| rest.splitn(2, |&byte| byte == b'\n').nth(1)).unwrap_or(&source);
+    vm.run_step(|vm| transform(vm, source).and_then(|text| vm.echo(&text)));
     Ok(())
 }
 

@@ -80,7 +80,8 @@ pub fn lines(vm: &mut Vm, command: &Command, program: &LineProgram) -> Result {
 
 pub fn lint(vm: &mut Vm, command: &Command) -> Result {
     for script in [command.script.as_deref()].into_iter().chain(command.arguments.iter().map(|other| Some(&**other))) {
-        let (source, name) = (read(script)?, Str::new(script.map_or(STANDARD_INPUT, OsStr::as_bytes)));
+        let Ok(source) = read(script).inspect_err(|message| reports::fail(vm, message)) else { continue };
+        let name = Str::new(script.map_or(STANDARD_INPUT, OsStr::as_bytes));
         let compiles = vm.run_step(|vm| {
             let script = vm.host.clone().compile(vm, &source, &name, SourceKind::File)?;
             vm.raise_compile_warnings(&script.warnings, &name)

@@ -19,10 +19,7 @@ fn count(
         (View::Array(array), COUNT_NORMAL) => Ok(array.len() as i64),
         (View::Array(array), COUNT_RECURSIVE) => count_recursively(vm, array, &mut Ancestors::default()),
         (_, ..COUNT_NORMAL | 2..) => Err(Error::argument(2, "must be either COUNT_NORMAL or COUNT_RECURSIVE")),
-        (View::Object(object), _) if is_instance(vm, value, "Countable") => {
-            let count = vm.call_method(object, "count", [])?;
-            vm.to_int(&count)
-        }
+        (View::Object(object), _) if let Some(count) = vm.count_of(object)? => Ok(count),
         _ => Err(Error::argument_type(1, format!("must be of type Countable|array, {} given", vm.value_name(value)))),
     }
 }

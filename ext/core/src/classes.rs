@@ -125,9 +125,9 @@ fn get_class_methods(vm: &mut Vm, #[ty("object|string", unchecked)] object_or_cl
 }
 
 #[php_function(pure)]
-fn method_exists(vm: &mut Vm, #[ty("")] object_or_class: &Value, method: &[u8]) -> Result<bool> {
+fn method_exists(vm: &mut Vm, #[ty("")] object_or_class: &Value, method: &Str) -> Result<bool> {
     let Some(class) = class_for(vm, object_or_class)? else { return Ok(false) };
-    Ok(match class.method(method) {
+    Ok(match class.methods.get_folded_str(method) {
         // A class does not have its parent's private methods, though its objects do.
         Some(found) => {
             object_or_class.as_object().is_some()
@@ -210,18 +210,32 @@ fn class_alias(vm: &mut Vm, class: &Str, alias: &[u8], #[default(true)] autoload
 
 /// The built-in classes of some kinds, then the program's, with aliases in lower case.
 fn declared(vm: &mut Vm, kinds: &[ClassKind]) -> Array {
-    let builtins: Vec<_> = vm.extensions.iter().flat_map(|extension| extension.classes()).collect();
-    let builtins =
-        builtins.into_iter().map(|def| vm.builtin_class(def.name)).filter(|class| kinds.contains(&class.kind()));
-    let mut names: Array = builtins.map(|class| Value::from(&class.name)).collect();
-    for (key, class) in vm.symbols.classes.iter().filter(|(_, class)| kinds.contains(&class.kind())) {
+    let extensions = vm.extensions;
+    let count = vm.symbols.classes.len();
+    let (seen, names) = vm.state::<Declared>().0.entry(kinds[0] as u8).or_insert_with(|| {
+        let builtins = extensions.iter().flat_map(|extension| extension.classes());
+        (
+            0,
+            builtins
+                .filter(|def| kinds.contains(&def.kind.into()))
+                .map(|def| Value::from(Str::intern(def.name.as_bytes())))
+                .collect(),
+        )
+    });
+    let (seen, mut names) = (std::mem::replace(seen, count), std::mem::take(names));
+    for (key, class) in vm.symbols.classes.iter().skip(seen).filter(|(_, class)| kinds.contains(&class.kind())) {
         let is_alias = !key.eq_ignore_ascii_case(&class.name);
         if is_alias || class.builtin.is_none() {
             names.push(if is_alias { key } else { &class.name });
         }
     }
+    vm.state::<Declared>().0.insert(kinds[0] as u8, (count, names.clone()));
     names
 }
+
+/// By kind, how many classes there were when it was last listed, and that list. Test runners ask after each file.
+#[derive(Default)]
+struct Declared(std::collections::BTreeMap<u8, (usize, Array)>);
 
 #[php_function]
 fn get_declared_classes(vm: &mut Vm) -> Array {

@@ -59,7 +59,10 @@ pub fn extension_info(vm: &Vm, name: &str) -> String {
     };
     let settings =
         vm.extensions.iter().filter(|extension| extension.name == name).flat_map(|extension| extension.settings());
-    let mut lines: Vec<_> = settings
+    let mut settings: Vec<_> = settings.collect();
+    settings.sort_by_key(|setting| setting.name);
+    let lines: Vec<_> = settings
+        .iter()
         .map(|setting| {
             format!(
                 "{} => {} => {}\n",
@@ -69,9 +72,8 @@ pub fn extension_info(vm: &Vm, name: &str) -> String {
             )
         })
         .collect();
-    lines.sort();
     let heading = if lines.is_empty() { "" } else { "\nDirective => Local Value => Master Value\n" };
-    format!("\n{name}\n\n{name} => enabled\n{heading}{}", lines.concat())
+    format!("\n{name}\n\n{name} support => enabled\n{heading}{}", lines.concat())
 }
 
 fn variables(vm: &mut Vm, array: &str, label: impl Fn(Str) -> String) -> String {

@@ -108,19 +108,24 @@ fn get_defined_constants(vm: &mut Vm, #[default(false)] categorize: bool) -> Res
 }
 
 #[php_function(pure)]
-fn function_exists(vm: &mut Vm, function: &[u8]) -> bool {
-    vm.find_function(function).is_some()
+fn function_exists(vm: &mut Vm, function: &Str) -> bool {
+    vm.function_named(function).is_some()
 }
+
+#[derive(Default)]
+struct BuiltinNames(Array);
 
 #[php_function]
 fn get_defined_functions(vm: &mut Vm, call: &Call, #[default(true)] _exclude_disabled: bool) -> Result<Array> {
     if !call.args.is_empty() {
         vm.deprecated("The $exclude_disabled parameter has no effect since PHP 8.0")?;
     }
-    let names: Vec<&str> =
-        vm.extensions.iter().flat_map(|extension| extension.functions()).map(|def| def.name).collect();
-    let internal: Array =
-        names.into_iter().filter(|name| function_exists(vm, name.as_bytes())).map(Value::from).collect();
+    if vm.state::<BuiltinNames>().0.is_empty() {
+        let names = vm.extensions.iter().flat_map(|extension| extension.functions()).map(|def| def.name);
+        let enabled = names.filter(|name| vm.find_function(name.as_bytes()).is_some()).map(Value::from).collect();
+        vm.state::<BuiltinNames>().0 = enabled;
+    }
+    let internal = vm.state::<BuiltinNames>().0.clone();
     let user = vm.symbols.functions.iter().filter(|(_, function)| function.builtin.is_none());
     Ok(Array::from_iter([("internal", internal), ("user", user.map(|(name, _)| Value::from(name)).collect())]))
 }

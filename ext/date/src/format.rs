@@ -17,7 +17,7 @@ pub fn number(letter: u8, moment: &Moment, civil: Civil) -> Option<(i64, usize)>
         b'n' => (civil.month, 1),
         b't' => (days_in_month(civil.year, civil.month), 1),
         b'L' => (is_leap(civil.year).into(), 1),
-        b'y' => (civil.year.rem_euclid(100), 2),
+        b'y' => (civil.year % 100, 2),
         b'Y' => (civil.year, 4),
         b'B' => (moment.timestamp.wrapping_add(3600).rem_euclid(SECONDS_PER_DAY) * 10 / 864, 3),
         b'g' => ((civil.hour + 11) % 12 + 1, 1),

@@ -55,7 +55,7 @@ pub fn finish_with(mut hasher: Box<dyn Hasher>, data: &[u8], binary: bool) -> Re
 }
 
 /// `hash` with no options.
-pub fn hash(algo: &[u8], data: &[u8], binary: bool, _: &Array) -> Result<Str> {
+pub fn hash(algo: &[u8], data: &[u8], binary: bool) -> Result<Str> {
     match algo {
         // Setting up a streaming state for these takes longer than hashing a short text.
         b"xxh3" => digest_text(&xxhash_rust::xxh3::xxh3_64(data).to_be_bytes(), binary),
@@ -73,7 +73,7 @@ fn hash_with_options(
     #[default([])] options: &Array,
 ) -> Result<Str> {
     match options.is_empty() {
-        true => hash(algo, data, binary, options),
+        true => hash(algo, data, binary),
         false => finish_with(start(vm, algorithm_named(algo)?, options)?, data, binary),
     }
 }

@@ -24,6 +24,12 @@ const fn special_bytes(listed: &[u8]) -> [bool; 256] {
 static SPECIAL_IN_OUTPUT: [bool; 256] = special_bytes(b"\"\\/<>&'");
 static SPECIAL_IN_INPUT: [bool; 256] = special_bytes(b"\"\\");
 
+/// As [`SPECIAL_IN_OUTPUT`], for many bytes at once.
+#[inline(always)]
+fn may_be_escaped(byte: u8) -> bool {
+    b"\"\\/<>&'".iter().fold((byte as i8) < 0x20, |found, &special| found | (byte == special))
+}
+
 #[inline(always)]
 fn plain_prefix(bytes: &[u8], special: &[bool; 256]) -> usize {
     bytes.iter().position(|&byte| special[usize::from(byte)]).unwrap_or(bytes.len())
@@ -45,7 +51,10 @@ fn broken_len(bytes: &[u8]) -> usize {
 pub fn quote(out: &mut StrBuf, mut bytes: &[u8], flags: Flags) -> Result<(), Fault> {
     out.push(b'"');
     loop {
-        let (plain, rest) = bytes.split_at(plain_prefix(bytes, &SPECIAL_IN_OUTPUT));
+        let (plain, rest) = bytes.split_at(match bytes.len() {
+            ..32 => plain_prefix(bytes, &SPECIAL_IN_OUTPUT),
+            length => hathi_ops::first_where(bytes, may_be_escaped).unwrap_or(length),
+        });
         out.extend_from_slice(plain);
         let used = match rest.first() {
             None => break,

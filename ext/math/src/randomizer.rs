@@ -77,6 +77,21 @@ impl Randomizer {
         vm.set_property(this, &Str::intern(b"engine"), engine.into())
     }
 
+    fn __serialize(this: &Object) -> Array {
+        [Value::from(Array::from_iter([("engine", this.get(0))]))].into_iter().collect()
+    }
+
+    fn __unserialize(vm: &mut Vm, this: &Object, data: &Array) -> Result<()> {
+        let members = data.get(0).filter(|_| data.len() == 1).and_then(|members| members.deref_value().into_array());
+        let engine = members
+            .filter(|members| members.len() == 1)
+            .and_then(|members| members.get("engine")?.deref_value().into_object());
+        let interface = vm.builtin_class("Random\\Engine");
+        let engine = engine.filter(|engine| vm.instance_of(engine, interface));
+        let invalid = || Error::exception("Exception", "Invalid serialization data for Random\\Randomizer object");
+        Self::__construct(vm, this, Some(&engine.ok_or_else(invalid)?))
+    }
+
     fn next_int(vm: &mut Vm, this: &Object) -> Result<i64> {
         Ok((word(&draw(vm, this)?) >> 1) as i64)
     }

@@ -51,7 +51,7 @@ impl Signature {
     }
 
     fn digest(&self, signed: &[u8]) -> Option<Vec<u8>> {
-        Some(hathi_ext_hash::hash(self.algorithm.digest.as_bytes(), signed, true, &Array::new()).ok()?.to_vec())
+        Some(hathi_ext_hash::hash(self.algorithm.digest.as_bytes(), signed, true).ok()?.to_vec())
     }
 
     /// The public key is in the file beside the archive that has `.pubkey` added to its name.

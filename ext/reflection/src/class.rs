@@ -175,7 +175,7 @@ impl ReflectionClass {
 
     #[php(pure)]
     fn has_method(this: &Object, name: &Str) -> Result<bool> {
-        Ok(class(this)?.method(name).is_some())
+        Ok(class(this)?.methods.get_folded_str(name).is_some())
     }
 
     #[php(returns = "ReflectionMethod")]
@@ -511,7 +511,7 @@ impl ReflectionClass {
         let interface = match (interface.as_object(), interface.as_str().cloned().unwrap_or_default()) {
             (Some(reflector), _) => class(reflector)?,
             (None, name) => {
-                vm.load_class(&name)?.ok_or_else(|| failure(format!("Interface \"{name}\" does not exist")))?
+                vm.class_named(&name, true)?.ok_or_else(|| failure(format!("Interface \"{name}\" does not exist")))?
             }
         };
         if interface.kind() != ClassKind::Interface {

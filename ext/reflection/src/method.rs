@@ -194,7 +194,12 @@ impl ReflectionMethod {
                 "ReflectionMethod::invoke() expects at least 1 argument, 0 given",
             ));
         }
-        Self::invoke_args(vm, this, object, &spread(call, args))
+        let method = Self::invocation(vm, this, object)?;
+        if call.named.is_none() {
+            vm.call(&method, args.iter().cloned())
+        } else {
+            vm.call_with(&method, &spread(call, args))
+        }
     }
 
     fn invoke_args(
@@ -203,12 +208,7 @@ impl ReflectionMethod {
         #[default(null)] object: Option<&Object>,
         #[default([])] args: &Array,
     ) -> Result<Value> {
-        if Self::is_abstract(this)? {
-            return Err(failure(format!("Trying to invoke abstract method {}()", function(this)?)));
-        }
-        let method = bound(vm, this, object, |method| {
-            failure(format!("Trying to invoke non static method {method}() without an object"))
-        })?;
+        let method = Self::invocation(vm, this, object)?;
         vm.call_with(&method, args)
     }
 
@@ -234,6 +234,17 @@ impl ReflectionMethod {
 
     #[php(deprecated(since = "8.5", note = "as it has no effect since PHP 8.1"))]
     fn set_accessible(_this: &Object, _accessible: bool) {}
+}
+
+impl ReflectionMethod {
+    fn invocation(vm: &mut Vm, this: &Object, object: Option<&Object>) -> Result<Callable> {
+        if Self::is_abstract(this)? {
+            return Err(failure(format!("Trying to invoke abstract method {}()", function(this)?)));
+        }
+        bound(vm, this, object, |method| {
+            failure(format!("Trying to invoke non static method {method}() without an object"))
+        })
+    }
 }
 
 php_exports! {

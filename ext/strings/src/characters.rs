@@ -16,9 +16,12 @@ pub(crate) fn changed(string: &[u8], change: impl FnOnce(&mut [u8])) -> Result<S
 #[inline(always)]
 fn mapped(string: &[u8], convert: impl Fn(&u8) -> u8) -> Result<Str> {
     let mut out = StrBuf::try_with_capacity(string.len())?;
-    let (blocks, rest) = string.as_chunks::<16>();
-    blocks.iter().for_each(|block| out.extend_from_slice(&block.map(|byte| convert(&byte))));
-    out.extend(rest.iter().map(convert));
+    if string.len() < 16 {
+        out.extend(string.iter().map(convert));
+    } else {
+        out.resize(string.len(), 0);
+        out.iter_mut().zip(string).for_each(|(to, from)| *to = convert(from));
+    }
     Ok(out.finish())
 }
 

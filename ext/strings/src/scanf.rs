@@ -12,7 +12,7 @@ enum Directive {
     Field {
         letter: u8,
         width: usize,
-        set: ByteSet,
+        set: Option<Box<ByteSet>>,
         target: Option<usize>,
     },
 }
@@ -77,7 +77,7 @@ fn compile(mut format: &[u8]) -> Result<(Vec<Directive>, usize)> {
         if !b"ndDioxXufeEgsc[".contains(&letter) {
             return Err(Error::value_error(format!("Bad scan conversion character \"{}\"", Shown(&[letter]))));
         }
-        let set = if letter == b'[' { take_set(&mut format)? } else { ByteSet::of(&[]) };
+        let set = if letter == b'[' { Some(Box::new(take_set(&mut format)?)) } else { None };
         let width = width.unwrap_or(if letter == b'c' { 1 } else { usize::MAX });
         directives.push(Directive::Field { letter, width, set, target });
     }
@@ -85,11 +85,13 @@ fn compile(mut format: &[u8]) -> Result<(Vec<Directive>, usize)> {
 }
 
 /// The value at the start of `text`, and its length.
-fn read_field(letter: u8, set: &ByteSet, text: &[u8]) -> Option<(Value, usize)> {
+fn read_field(letter: u8, set: Option<&ByteSet>, text: &[u8]) -> Option<(Value, usize)> {
     let string = |length: usize| (Value::from(&text[..length]), length);
     match letter {
         b's' | b'c' => Some(string(run(text, |byte| !is_space(byte)))),
-        b'[' => Some(run(text, |byte| set.contains(byte))).filter(|&length| length > 0).map(string),
+        b'[' => {
+            Some(run(text, |byte| set.is_some_and(|set| set.contains(byte)))).filter(|&length| length > 0).map(string)
+        }
         b'f' | b'e' | b'E' | b'g' => {
             let longest = run(text, |byte| byte.is_ascii_digit() || b"+-.eE".contains(&byte)).min(63);
             let length =
@@ -144,7 +146,7 @@ pub fn sscanf(vm: &mut Vm, string: &[u8], format: &[u8], #[by_ref] vars: &[Value
             Directive::Literal(byte) if rest.split_off_first() == Some(&byte) => continue,
             Directive::Literal(_) => break,
             Directive::Field { letter, width, set, target } => {
-                match read_field(letter, &set, &rest[..width.min(rest.len())]) {
+                match read_field(letter, set.as_deref(), &rest[..width.min(rest.len())]) {
                     Some((value, length)) => (value, length, target),
                     None => break,
                 }

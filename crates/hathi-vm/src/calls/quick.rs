@@ -23,6 +23,13 @@ impl Vm {
         self.call_on(object, method, arguments)
     }
 
+    /// What a `Countable` counts, and nothing for another object.
+    pub fn count_of(&mut self, object: &Object) -> Result<Option<i64>> {
+        let Some(method) = &self.class_of(object).protocols().count else { return Ok(None) };
+        let count = self.call_quickly(object, method, [])?;
+        self.to_int(&count).map(Some)
+    }
+
     /// As [`Vm::call`].
     #[inline]
     pub fn call_back<const N: usize>(&mut self, callable: &Callable, arguments: [Value; N]) -> Result<Value> {

@@ -137,7 +137,7 @@ macro_rules! throwable_root {
                 construct(vm, call, message, code, previous)
             }
 
-            #[php(returns = "")]
+            #[php(tentative)]
             fn __wakeup(this: &Object) {
                 let (message, code) = (field(this, MESSAGE), field(this, CODE));
                 if !message.is_null() && message.as_str().is_none() {

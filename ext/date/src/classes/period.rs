@@ -143,7 +143,7 @@ static WALK: Walk = Walk {
         period.current = Some(period.start.clone());
         let includes_start = period.includes_start;
         drop(state);
-        if includes_start { Ok(0) } else { (WALK.next)(vm, this, 0) }
+        if includes_start { Ok(0) } else { (WALK.next)(vm, this, 0).map(|_| 0) }
     },
     next: |_, this, index| {
         if let Some(Period { current: Some(moment), interval, .. }) = &mut this.state_mut::<DatePeriod>().0 {
@@ -156,7 +156,7 @@ static WALK: Walk = Walk {
         let period = state.0.as_ref()?;
         let goes_on = match (&period.end, period.current.as_ref()?.instant()) {
             (Some(end), now) => now < end.instant() || (now == end.instant() && period.includes_end),
-            (None, _) => (index as i64) - i64::from(!period.includes_start) < period.recurrences,
+            (None, _) => (index as i64) < period.recurrences,
         };
         goes_on.then_some(Value::int(index as i64))
     },

@@ -12,9 +12,14 @@ struct SplFixedArray {
     items: Vec<Slot>,
 }
 
+#[inline]
 fn index_of(vm: &mut Vm, offset: &Value) -> Result<i64> {
+    offset.as_int().map_or_else(|| converted_index(vm, offset), Ok)
+}
+
+#[cold]
+fn converted_index(vm: &mut Vm, offset: &Value) -> Result<i64> {
     let number = match offset.view() {
-        View::Int(index) => return Ok(index),
         View::Str(text) => hathi_heap::integer_key(text),
         View::Null => return Err(Error::error("[] operator not supported for SplFixedArray")),
         View::Float(_) | View::Bool(_) | View::Resource(_) => vm.to_key(offset)?.as_int(),
@@ -25,6 +30,7 @@ fn index_of(vm: &mut Vm, offset: &Value) -> Result<i64> {
     })
 }
 
+#[inline]
 fn with_item<T>(vm: &mut Vm, array: &Object, offset: &Value, access: impl FnOnce(&mut Slot) -> T) -> Result<T> {
     let index = index_of(vm, offset)?;
     let mut array = array.state_mut::<SplFixedArray>();

@@ -45,7 +45,10 @@ pub struct Unserializer<'a> {
     /// A built-in class may move this past separators of its own.
     pub offset: usize,
     pub(super) session: Session,
+    names: [Option<Str>; RECENT_NAMES],
 }
+
+const RECENT_NAMES: usize = 32;
 
 impl<'a> Unserializer<'a> {
     /// Runs `read`, and then the `__unserialize` and `__wakeup` methods of what it read. Inside
@@ -61,7 +64,7 @@ impl<'a> Unserializer<'a> {
             outer.unwrap_or_else(|| Session { max_depth: vm.ini_int("unserialize_max_depth"), ..Session::default() });
         let digits_at = |start: usize| input[start..].iter().take_while(|byte| byte.is_ascii_digit());
         session.bound.extend(memchr::memmem::find_iter(input, b"R:").map(|at| saturating_decimal(digits_at(at + 2))));
-        let mut reader = Unserializer { input, offset: 0, session };
+        let mut reader = Unserializer { input, offset: 0, session, names: Default::default() };
         let result = read(vm, &mut reader);
         if is_nested {
             lend(vm, reader.session);
@@ -172,6 +175,7 @@ impl<'a> Unserializer<'a> {
             [b'S', ..] => return self.escaped_string(vm),
             [b'N', b';', ..] => (Value::NULL, 2),
             [b'b', b':', bit @ (b'0' | b'1'), b';', ..] => (Value::from(*bit == b'1'), 4),
+            [b'i', b':', digits @ ..] if let Some((int, len)) = short_integer(digits) => (int.into(), len + 3),
             [b'i', b':', ..] => (integer(vm, text()?)?.into(), text()?.len() + 3),
             [b'd', b':', ..] => (float(text()?).ok_or(Stop::Malformed)?.into(), text()?.len() + 3),
             [b'}', ..] => {
@@ -209,7 +213,13 @@ impl<'a> Unserializer<'a> {
     #[inline]
     pub(super) fn key(&mut self, vm: &mut Vm) -> Parsed<Key> {
         if matches!(self.rest(), [b's', ..]) {
-            return self.quoted(b';').map(|name| Key::Str(Str::find_interned(name).unwrap_or_else(|| name.into())));
+            return self.quoted(b';').map(|name| Key::Str(self.recent_name(name)));
+        }
+        if let [b'i', b':', digits @ ..] = self.rest()
+            && let Some((int, len)) = short_integer(digits)
+        {
+            self.offset += len + 3;
+            return Ok(Key::Int(int));
         }
         if matches!(self.rest(), [b'a', ..]) {
             self.sized(b":{")?;
@@ -217,6 +227,16 @@ impl<'a> Unserializer<'a> {
         }
         let key = self.scalar(vm)?;
         key.as_int().map(Key::Int).or_else(|| key.into_str().map(Key::Str)).ok_or(Stop::Malformed)
+    }
+
+    /// Rows repeat their keys, which then share a string.
+    #[inline]
+    fn recent_name(&mut self, name: &[u8]) -> Str {
+        let mix = name.iter().take(3).fold(name.len(), |mix, &byte| mix * 5 + usize::from(byte));
+        match &mut self.names[mix % RECENT_NAMES] {
+            Some(known) if **known == *name => known.clone(),
+            entry => entry.insert(Str::find_interned(name).unwrap_or_else(|| name.into())).clone(),
+        }
     }
 
     fn array(&mut self, vm: &mut Vm) -> Parsed<Array> {
@@ -310,6 +330,19 @@ fn allowed_name(vm: &mut Vm, name: &Value) -> Result<Vec<u8>> {
 
 pub(super) fn saturating_decimal<'a>(digits: impl IntoIterator<Item = &'a u8>) -> usize {
     digits.into_iter().fold(0, |sum: usize, digit| sum.saturating_mul(10).saturating_add(usize::from(digit - b'0')))
+}
+
+/// The value and the length of a run of digits that cannot overflow, if a semicolon ends it.
+#[inline]
+fn short_integer(text: &[u8]) -> Option<(i64, usize)> {
+    let mut int = 0;
+    for (len, &byte) in text.iter().enumerate().take(18) {
+        match byte {
+            b'0'..=b'9' => int = int * 10 + i64::from(byte - b'0'),
+            _ => return (byte == b';' && len > 0).then_some((int, len)),
+        }
+    }
+    None
 }
 
 fn integer(vm: &mut Vm, text: &[u8]) -> Parsed<i64> {
