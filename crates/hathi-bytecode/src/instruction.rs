@@ -15,6 +15,12 @@ macro_rules! instructions {
         }
 
         impl Op {
+            pub fn name(&self) -> &'static str {
+                match self {
+                    $(Op::$name { .. } => stringify!($name),)*
+                }
+            }
+
             /// Reports each operand, result and jump target.
             pub fn effects(&self, report: &mut dyn FnMut(Effect)) {
                 match self {
@@ -173,6 +179,29 @@ instructions! {
 }
 
 impl Op {
+    /// Where its result goes; for [`Op::IterNext`], its key.
+    pub fn result(&self) -> Dst {
+        let mut dst = Dst::Discard;
+        self.effects(&mut |effect| {
+            if let Effect::Writes(written) = effect {
+                dst = written;
+            }
+        });
+        dst
+    }
+
+    /// What the instruction writes, or may take a reference to.
+    pub fn place(&self) -> Option<&Place> {
+        use Op::*;
+        match self {
+            Assign { place, .. } | AssignOp { place, .. } | Increment { place, .. } | MakeRef { place, .. } => {
+                Some(place)
+            }
+            BindRef { place, .. } | Unset { place } | Argument { place, .. } => Some(place),
+            _ => None,
+        }
+    }
+
     /// Whether control can reach the next instruction.
     pub fn falls_through(&self) -> bool {
         use Op::*;

@@ -28,7 +28,7 @@ impl Temp {
 pub struct ConstId(pub u32);
 
 /// An index into [`crate::Code::ops`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Label(pub u32);
 
 /// An input.

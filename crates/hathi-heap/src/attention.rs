@@ -46,6 +46,14 @@ fn clear(bit: u8) -> bool {
     is_set(bit) && REASONS.with(|reasons| reasons.fetch_and(!bit, Ordering::Acquire)) & bit != 0
 }
 
+/// The bit of the flag that says that a destructor is due.
+pub const PAUSED_RELEASE: u8 = Reason::PausedRelease as u8;
+
+/// The address of this thread's flag, a byte.
+pub fn attention_address() -> usize {
+    REASONS.with(|reasons| reasons.as_ptr().expose_provenance())
+}
+
 pub(crate) fn raise(reason: Reason) {
     set(reason as u8);
 }

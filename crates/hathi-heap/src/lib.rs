@@ -23,6 +23,7 @@ mod array;
 mod attention;
 mod cell;
 pub mod collector;
+pub mod machine;
 pub mod memory;
 mod object;
 mod place;

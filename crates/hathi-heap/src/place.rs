@@ -53,6 +53,12 @@ impl<'a> Place<'a> {
         Place(reference.slot(), PhantomData)
     }
 
+    /// Where the value lies, laid out as a slot.
+    #[inline(always)]
+    pub fn address(&self) -> *mut Slot {
+        self.0
+    }
+
     #[inline(always)]
     fn target(&mut self) -> &mut Slot {
         // SAFETY: the constructors' contract.

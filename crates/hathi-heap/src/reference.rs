@@ -26,6 +26,11 @@ struct Body {
 const TYPED: u8 = 1;
 const HAS_MORE_PROPERTIES: u8 = 2;
 
+/// The offset of a reference's slot.
+pub const REFERENCE_CONTENT: i32 = std::mem::offset_of!(Body, content) as i32;
+/// The flag of a reference that a typed property holds.
+pub const REFERENCE_IS_TYPED: u8 = TYPED;
+
 heap_local! {
     static MORE_PROPERTIES: Table<CellPtr, Vec<TypedProperty>> = new_table();
 }

@@ -67,6 +67,23 @@ struct Receiver {
 /// A callback, or the end of the sentence "must be a valid callback, …".
 type Found<T> = Result<Result<T, String>>;
 
+impl crate::Class {
+    /// The method that a call on one of its objects finds from `scope`, visible or not.
+    pub fn method_from(&'static self, name: &[u8], scope: Option<ClassRef>) -> Option<&'static FunctionRef> {
+        let mut method = self.method(name);
+        // A private method of the calling class hides whatever a subclass has of that name.
+        if let Some(scope) =
+            scope.filter(|&scope| method.is_some_and(|method| method.scope != Some(scope)) && self.is_a(scope))
+        {
+            let is_own_private = |own: &&FunctionRef| {
+                own.scope == Some(scope) && own.modifiers.contains(hathi_bytecode::Modifiers::PRIVATE)
+            };
+            method = scope.method(name).filter(is_own_private).or(method);
+        }
+        method
+    }
+}
+
 /// Splits `Class::method`.
 pub(crate) fn split_method_name(name: &[u8]) -> Option<(&[u8], &[u8])> {
     let at = name.iter().rposition(|&byte| byte == b':').filter(|&at| at > 0 && name[at - 1] == b':')?;
@@ -82,16 +99,7 @@ impl Vm {
         scope: Option<ClassRef>,
     ) -> Result<Callable, NoMethod> {
         let class = self.class_of(object);
-        let mut method = class.method(name);
-        // A private method of the calling class hides whatever a subclass has of that name.
-        if let Some(scope) =
-            scope.filter(|&scope| method.is_some_and(|method| method.scope != Some(scope)) && class.is_a(scope))
-        {
-            let is_own_private = |own: &&FunctionRef| {
-                own.scope == Some(scope) && own.modifiers.contains(hathi_bytecode::Modifiers::PRIVATE)
-            };
-            method = scope.method(name).filter(is_own_private).or(method);
-        }
+        let method = class.method_from(name, scope);
         match (method, &class.magic.call) {
             (Some(method), _) if method.is_visible_from(scope) => Ok(self.bind_method(method, object)),
             (_, Some(call)) => Ok(Callable { magic_name: Some(name.clone()), ..self.bind_method(call, object) }),

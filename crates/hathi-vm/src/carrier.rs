@@ -97,7 +97,7 @@ unsafe impl Stack for Segment {
 #[derive(Clone, Copy)]
 pub(crate) struct NativeBounds {
     /// Below this address, recursion moves to another segment.
-    low: usize,
+    pub low: usize,
     chained: usize,
 }
 
@@ -109,7 +109,7 @@ impl NativeBounds {
 impl Vm {
     /// Whether there is room for another level of native recursion on this segment.
     #[inline(always)]
-    pub(crate) fn has_native_stack(&self) -> bool {
+    pub fn has_native_stack(&self) -> bool {
         let marker = 0u8;
         (&raw const marker).addr() > self.native.low
     }
@@ -117,9 +117,12 @@ impl Vm {
     /// Runs one level of native recursion, on a further stack segment if this one is nearly full.
     #[inline]
     pub fn deeper<T>(&mut self, run: impl FnOnce(&mut Vm) -> Result<T>) -> Result<T> {
-        if self.has_native_stack() {
-            return run(self);
-        }
+        if self.has_native_stack() { run(self) } else { self.on_fresh_stack(run) }
+    }
+
+    /// Runs on a further stack segment, for work that needs much of one.
+    #[inline]
+    pub fn on_fresh_stack<T>(&mut self, run: impl FnOnce(&mut Vm) -> Result<T>) -> Result<T> {
         let (mut run, mut result) = (Some(run), None);
         self.on_next_segment(&mut |vm| result = run.take().map(|run| run(vm)))?;
         result.expect("the closure has run")

@@ -16,7 +16,7 @@ pub(crate) const HEADER_BYTES: usize = FRAME_HEADER as usize * VALUE_BYTES;
 
 bitflags::bitflags! {
     #[derive(Clone, Copy, PartialEq, Eq)]
-    pub(crate) struct FrameFlags: u8 {
+    pub struct FrameFlags: u8 {
         /// Native code waits for its result.
         const ENTRY = 1;
         /// `extras` is set.
@@ -37,20 +37,20 @@ bitflags::bitflags! {
 /// The first nine bytes are a [`Value`]: the object that is `$this`, or else an undefined value whose payload
 /// is the called class, if any.
 #[repr(C)]
-pub(crate) struct Frame {
-    pub this_payload: u64,
-    pub this_tag: Tag,
-    pub flags: FrameFlags,
+pub struct Frame {
+    pub(crate) this_payload: u64,
+    pub(crate) this_tag: Tag,
+    pub(crate) flags: FrameFlags,
     /// How many arguments are in registers.
-    pub arguments: u16,
+    pub(crate) arguments: u16,
     /// How many bytes lower the caller's frame is; zero at the bottom of a stack.
-    pub back: u32,
+    pub(crate) back: u32,
     /// From a [`FunctionRef`] that outlives the frame: a class's, the VM's, a native caller's, or that of
     /// `closure` or `extras`.
-    pub function: *const Function,
+    pub(crate) function: *const Function,
     /// The running instruction, whenever control is outside the interpreter's loop. Unused by built-ins.
-    pub pc: *mut Instruction,
-    pub closure: MaybeUninit<Object>,
+    pub(crate) pc: *mut Instruction,
+    pub(crate) closure: MaybeUninit<Object>,
     extras: MaybeUninit<Box<Extras>>,
 }
 
@@ -160,12 +160,12 @@ impl Frame {
         self.flags.contains(FrameFlags::CLOSURE).then(|| unsafe { self.closure.assume_init_ref() })
     }
 
-    pub fn extras(&self) -> Option<&Extras> {
+    pub(crate) fn extras(&self) -> Option<&Extras> {
         // SAFETY: the flag says that the field is set.
         self.flags.contains(FrameFlags::EXTRAS).then(|| unsafe { &**self.extras.assume_init_ref() })
     }
 
-    pub fn extras_mut(&mut self) -> &mut Extras {
+    pub(crate) fn extras_mut(&mut self) -> &mut Extras {
         if !self.flags.contains(FrameFlags::EXTRAS) {
             self.extras.write(Box::default());
             self.flags |= FrameFlags::EXTRAS;
@@ -174,7 +174,7 @@ impl Frame {
         unsafe { self.extras.assume_init_mut() }
     }
 
-    pub fn take_extras(&mut self) -> Option<Box<Extras>> {
+    pub(crate) fn take_extras(&mut self) -> Option<Box<Extras>> {
         let is_set = self.flags.contains(FrameFlags::EXTRAS);
         self.flags.remove(FrameFlags::EXTRAS);
         // SAFETY: the field was set, and the flag no longer says so.

@@ -32,6 +32,7 @@ pub struct Function {
     pub(crate) registers: u32,
     pub(crate) entry: Cell<Entry>,
     pub(crate) prepared: OnceCell<Prepared>,
+    pub(crate) tier: crate::tier::Tiering,
     pub(crate) liveness: OnceCell<Box<Liveness>>,
     /// References to its `static` variables by position, unless it is a closure: those have their own.
     pub(crate) statics: RefCell<Array>,
@@ -57,6 +58,7 @@ impl Function {
             registers: decl.code.locals.len() as u32 + decl.code.temps,
             entry: Cell::new(Entry::NONE),
             prepared: OnceCell::new(),
+            tier: Default::default(),
             liveness: OnceCell::new(),
             statics: RefCell::default(),
             rebound: RefCell::default(),
@@ -151,7 +153,31 @@ impl Function {
         self.prepared.get_or_init(|| Prepared::new(self))
     }
 
-    pub(crate) fn liveness(&self) -> &Liveness {
+    /// Whether a call with this many positional arguments needs nothing but registers.
+    pub fn takes_plainly(&self, arguments: usize) -> bool {
+        self.prepared().takes_plainly(arguments)
+    }
+
+    /// The type of a parameter, if it has one.
+    pub fn parameter_check(&self, index: usize) -> Option<&crate::TypeCheck> {
+        let parameters = &self.prepared().parameters;
+        parameters.get(index).or(parameters.last().filter(|_| self.is_variadic()))?.check.as_ref()
+    }
+
+    pub fn return_check(&self) -> Option<&crate::TypeCheck> {
+        self.prepared().returns.as_ref()
+    }
+
+    /// The built-in's code, if it can be tried without a frame once the tags of its arguments fit.
+    pub fn pure_native(&self) -> Option<crate::builtin::Native> {
+        use crate::builtin::Check;
+        let is_pure = |def: &&FunctionDef| {
+            def.pure && def.params.iter().all(|param| matches!(param.check, Check::None | Check::Declared))
+        };
+        self.builtin.filter(is_pure)?.native
+    }
+
+    pub fn liveness(&self) -> &Liveness {
         self.liveness.get_or_init(|| Box::new(Liveness::of(&self.decl.code).expect("compiled code verifies")))
     }
 }

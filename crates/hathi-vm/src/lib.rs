@@ -54,6 +54,7 @@ pub use error::{Error, Result};
 pub use function::{Function, FunctionRef};
 pub use hathi_macros::{php_class, php_exports, php_function};
 pub use include::{Host, SourceKind};
+pub use interpreter::tier;
 pub use observers::Observer;
 pub use output::{OutputBuffer, OutputFlags};
 pub use properties::Found;

@@ -120,16 +120,21 @@ impl Vm {
         }
         self.symbols.by_id[index] = Some(class);
         class.members.get_or_init(|| members);
+        self.check_assumptions(class);
     }
 
     #[inline]
     pub fn instance_of(&self, object: &Object, class: ClassRef) -> bool {
-        class.state.admits(object.class_id()).unwrap_or_else(|| self.learn_subtype(object, class))
+        class.state.admits(object.class_id()).unwrap_or_else(|| self.learn_subtype(self.class_of(object), class))
+    }
+
+    pub(crate) fn has_supertype(&self, subtype: ClassRef, class: ClassRef) -> bool {
+        class.state.admits(subtype.id).unwrap_or_else(|| self.learn_subtype(subtype, class))
     }
 
     #[cold]
-    fn learn_subtype(&self, object: &Object, class: ClassRef) -> bool {
-        let (index, answer) = (object.class_id().index(), self.class_of(object).is_a(class));
+    fn learn_subtype(&self, subtype: ClassRef, class: ClassRef) -> bool {
+        let (index, answer) = (subtype.id.index(), subtype.is_a(class));
         let mut subtypes = class.state.subtypes.borrow_mut();
         if subtypes.len() <= index {
             subtypes.resize(index + 1, None);

@@ -64,7 +64,7 @@ impl Output {
 
     /// The innermost buffer's contents, if writing is only appending to them.
     #[inline]
-    pub(crate) fn plain_buffer(&mut self) -> Option<&mut StrBuf> {
+    pub fn plain_buffer(&mut self) -> Option<&mut StrBuf> {
         let buffer = self
             .buffers
             .last_mut()

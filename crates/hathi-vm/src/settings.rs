@@ -60,6 +60,10 @@ impl Vm {
         names.filter_map(|name| self.ini(name)).find(|name| !name.is_empty())
     }
 
+    pub fn ini_quantity(&self, name: &str) -> i64 {
+        self.ini(name).map_or(0, |size| quantity(&size))
+    }
+
     pub fn ini_int(&self, name: &str) -> i64 {
         self.ini(name).map_or(0, |value| hathi_ops::str_to_int(&value))
     }

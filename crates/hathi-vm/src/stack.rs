@@ -217,17 +217,32 @@ impl Stack {
         Ok(())
     }
 
-    /// Gives memory back if less than a quarter is in use.
+    /// Gives memory back if less than a quarter is in use. Compiled code that may be running keeps its room.
     #[inline]
     pub fn shrink(&mut self) {
+        self.shrink_to(|frame| frame.function().tier.reach.get() as usize);
+    }
+
+    /// [`Stack::shrink`] for a stack whose frames no native code waits for.
+    #[inline]
+    pub fn shrink_abandoned(&mut self) {
+        self.shrink_to(|_| 0);
+    }
+
+    #[inline]
+    fn shrink_to(&mut self, reach: fn(&Frame) -> usize) {
         if !self.is_empty() && self.top().0 < self.capacity() / 4 {
-            self.shrink_to_fit();
+            self.shrink_to_fit(reach);
         }
     }
 
     #[cold]
-    fn shrink_to_fit(&mut self) {
-        let used = self.ids().map(|id| id.at_register(self.at(id).registers()).0).max().unwrap_or(0);
+    fn shrink_to_fit(&mut self, reach: fn(&Frame) -> usize) {
+        let used = self
+            .ids()
+            .map(|id| id.at_register(self.at(id).registers()).0.max(id.0 + reach(self.at(id))))
+            .max()
+            .unwrap_or(0);
         // Without memory for the smaller copy, the stack just stays as it is.
         if let Some(Ok(block)) = (used < self.capacity() / 4).then(|| Block::new(used)) {
             self.move_to(block);
@@ -268,10 +283,25 @@ impl Stack {
         self.current = self.pointer(id);
     }
 
+    /// Makes the caller of a frame that has been released, or never entered, the current one.
+    #[inline(always)]
+    pub fn leave_popped(&mut self, frame: *mut Frame) {
+        // SAFETY: the header's bytes are still there.
+        let back = unsafe { (*frame).back } as usize;
+        self.current = if back == 0 { ptr::null_mut() } else { frame.wrapping_byte_sub(back) };
+    }
+
+    /// Makes room for all that the current frame's compiled code may use.
+    #[inline(always)]
+    pub fn reserve_reach(&mut self) -> Result<(), OutOfMemory> {
+        let needed = self.id().0 + self.frame().function().tier.reach.get() as usize;
+        if needed <= self.capacity() { Ok(()) } else { self.grow(needed) }
+    }
+
     /// Makes the caller current, leaving the frame's bytes as they are.
     #[inline]
     fn unlink(&mut self) {
-        self.current = self.caller(self.id()).map_or(ptr::null_mut(), |caller| self.pointer(caller));
+        self.leave_popped(self.current);
     }
 
     /// Releases the current frame's locals, or a built-in's arguments, and takes the frame off.

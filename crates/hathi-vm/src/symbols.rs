@@ -168,6 +168,7 @@ impl Vm {
     /// Gives a class a name, or an alias.
     pub fn register_class(&mut self, name: &[u8], class: ClassRef) {
         self.symbols.classes.insert(Str::new(&name.to_ascii_lowercase()), class);
+        self.check_name(name, class);
     }
 
     /// The complaint about declaring a name that `earlier` has.
@@ -197,7 +198,12 @@ impl Vm {
 
     #[inline]
     pub fn class_of(&self, object: &Object) -> ClassRef {
-        self.symbols.by_id[object.class_id().index()].expect("an object's class belongs to this VM")
+        self.class_with_id(object.class_id())
+    }
+
+    #[inline]
+    pub fn class_with_id(&self, id: hathi_heap::ClassId) -> ClassRef {
+        self.symbols.by_id[id.index()].expect("an object's class belongs to this VM")
     }
 
     /// The global constant with this fully qualified name.

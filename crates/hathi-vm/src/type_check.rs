@@ -10,7 +10,7 @@ use crate::{ClassRef, Result, Vm};
 
 /// A set of tags.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Tags(u32);
+pub struct Tags(u32);
 
 impl Tags {
     /// Everything that is defined and not a reference.
@@ -39,7 +39,7 @@ impl Tags {
         self.0.wrapping_shr(tag as u32) & 1 != 0
     }
 
-    pub fn bits(self) -> u32 {
+    pub const fn bits(self) -> u32 {
         self.0
     }
 
@@ -52,7 +52,7 @@ impl Tags {
 /// A declared type, with what it takes to check it quickly.
 pub struct TypeCheck {
     pub ty: Type,
-    pub(crate) tags: Tags,
+    pub tags: Tags,
     /// What `self` and `parent` are relative to.
     scope: Option<ClassRef>,
     /// The class of the last object that fitted.
@@ -88,7 +88,8 @@ impl TypeCheck {
         ty.describe(&name)
     }
 
-    fn relative(&self, name: &[u8]) -> Option<ClassRef> {
+    /// The class that `self` or `parent` stands for.
+    pub fn relative(&self, name: &[u8]) -> Option<ClassRef> {
         match () {
             () if name.eq_ignore_ascii_case(b"self") => self.scope,
             () if name.eq_ignore_ascii_case(b"parent") => self.scope?.parent,
@@ -107,24 +108,29 @@ impl Vm {
     }
 
     fn object_fits(&mut self, object: &Object, check: &TypeCheck, called: Option<ClassRef>) -> bool {
+        self.class_fits(self.class_of(object), check, called)
+    }
+
+    /// Whether the type names this class or a supertype. `called` is what `static` means.
+    pub fn class_fits(&mut self, class: ClassRef, check: &TypeCheck, called: Option<ClassRef>) -> bool {
         for names in &check.ty.classes {
             let mut fitted = None;
             let fits_all = names.iter().all(|name| {
                 fitted = check.relative(name).or_else(|| self.find_class(name));
-                fitted.is_some_and(|class| self.instance_of(object, class))
+                fitted.is_some_and(|named| self.has_supertype(class, named))
             });
             if fits_all {
-                check.last.set(Some(object.class_id()));
+                check.last.set(Some(class.id));
                 check.named.set(fitted.filter(|_| names.len() == 1));
                 return true;
             }
         }
         let mask = check.ty.mask;
-        if mask.contains(TypeMask::CALLABLE) && self.class_of(object).magic.invoke.is_some() {
-            check.last.set(Some(object.class_id()));
+        if mask.contains(TypeMask::CALLABLE) && class.magic.invoke.is_some() {
+            check.last.set(Some(class.id));
             return true;
         }
-        mask.contains(TypeMask::STATIC) && called.is_some_and(|called| self.instance_of(object, called))
+        mask.contains(TypeMask::STATIC) && called.is_some_and(|called| self.has_supertype(class, called))
     }
 
     /// The value as the type takes it, or `None` if it does not.

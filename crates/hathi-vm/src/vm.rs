@@ -31,6 +31,7 @@ pub struct Vm {
     /// The result of a frame that native code waits for, on its way there.
     pub(crate) returned: hathi_heap::Value,
     pub(crate) native: NativeBounds,
+    pub(crate) tier: crate::tier::Tier,
     /// A pure built-in is being tried without a frame, so whatever a program could notice fails instead.
     pub(crate) is_frameless: bool,
     pub(crate) fibers: Fibers,
@@ -71,6 +72,7 @@ impl Vm {
             outcome: Ok(crate::interpreter::Next::Resume),
             returned: hathi_heap::Value::UNDEF,
             native: NativeBounds::FOREIGN,
+            tier: Default::default(),
             is_frameless: false,
             fibers: Fibers::default(),
             globals: Array::new(),

@@ -21,5 +21,6 @@ pub use hathi_vm::{SourceKind, Vm};
 pub fn new_vm() -> Box<Vm> {
     let mut vm = Vm::new(EXTENSIONS, Rc::new(host::Host::default()), Box::new(std::io::stdout()));
     hathi_ext_files::install(&mut vm, extensions::STREAMS);
+    vm.set_compiler(Rc::new(hathi_jit::Jit::default()));
     vm
 }

@@ -9,7 +9,13 @@ use std::process::{Command, Stdio};
 use libtest_mimic::{Arguments, Failed, Trial};
 use regex::bytes::{Captures, Regex};
 
-const MODES: [(&str, &[&str]); 3] = [("plain", &[]), ("stack", &["hathi.stress=stack"]), ("gc", &["hathi.stress=gc"])];
+const MODES: [(&str, &[&str]); 5] = [
+    ("plain", &[]),
+    ("stack", &["hathi.stress=stack"]),
+    ("gc", &["hathi.stress=gc"]),
+    ("jit", &["hathi.stress=jit"]),
+    ("deopt", &["hathi.stress=deopt"]),
+];
 
 fn main() -> Result<(), walkdir::Error> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests");

@@ -19,6 +19,7 @@ mod bulk;
 mod cursor;
 mod iterate;
 mod key;
+pub(crate) mod machine;
 mod map;
 mod record;
 mod shape;

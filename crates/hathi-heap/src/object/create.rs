@@ -24,8 +24,9 @@ fn with_ids<T>(use_them: impl FnOnce(&mut Ids) -> T) -> T {
     IDS.with(|ids| use_them(unsafe { &mut *ids.get() }))
 }
 
+/// The id that the next object gets.
 #[inline(always)]
-fn take_id() -> u32 {
+pub extern "C" fn take_id() -> u32 {
     with_ids(|ids| {
         ids.freed.pop().unwrap_or_else(|| {
             ids.highest += 1;
@@ -34,8 +35,9 @@ fn take_id() -> u32 {
     })
 }
 
+/// Makes an id the next one to be used.
 #[inline(always)]
-pub(super) fn give_back_id(id: u32) {
+pub extern "C" fn give_back_id(id: u32) {
     with_ids(|ids| if id == ids.highest && ids.freed.is_empty() { ids.highest -= 1 } else { ids.freed.push(id) });
 }
 
@@ -68,10 +70,23 @@ impl Template {
         self.class
     }
 
+    /// How many slots its objects have, if that is all that they have: no native state, and no destructor.
+    pub fn plain_slots(&self) -> Option<usize> {
+        self.registered.is_plain.then_some(self.registered.all_slots)
+    }
+
     /// The initial value of a slot.
     pub fn get(&self, slot: u32) -> Value {
         self.slots[slot as usize].get()
     }
+}
+
+/// An object of a class with [plain slots](Template::plain_slots), under an id that the caller has taken.
+///
+/// # Safety
+/// The caller fills the slots before anything else sees the object.
+pub unsafe extern "C" fn new_unfilled_object(template: &Template, id: u32) -> Object {
+    ManuallyDrop::into_inner(Object::allocate(template.class, id, template.registered, default_state))
 }
 
 #[inline(always)]
@@ -86,13 +101,14 @@ impl Object {
     #[inline(always)]
     fn allocate(
         class: ClassId,
+        id: u32,
         registered: &Registered,
         initialize: impl FnOnce(&NativeType, *mut u8),
     ) -> ManuallyDrop<Object> {
         let cell = alloc::allocate(Kind::Object, registered.size);
         let head = cell.at::<Head>(0);
         // SAFETY: the cell is new, and has the class's size.
-        unsafe { ((*head).class, (*head).id) = (class, take_id()) };
+        unsafe { ((*head).class, (*head).id) = (class, id) };
         if let Some(native) = &registered.layout.native {
             initialize(native, cell.at(registered.native_offset));
         }
@@ -117,7 +133,7 @@ impl Object {
 
     #[inline(always)]
     fn from_template(template: &Template, initialize: impl FnOnce(&NativeType, *mut u8)) -> Object {
-        let object = Object::allocate(template.class, template.registered, initialize);
+        let object = Object::allocate(template.class, take_id(), template.registered, initialize);
         let (from, to) = (template.slots.as_ptr().cast::<u64>(), object.slot(0).cast::<u64>());
         // SAFETY: both sides have that many words, and each counted value gains a holder.
         unsafe {
@@ -135,7 +151,7 @@ impl Object {
     /// A new object with copies of this one's slots and dynamic properties, and default native state.
     pub fn duplicate(&self) -> Object {
         let (class, registered) = (self.class_id(), self.class_id().registered());
-        let copy = Object::allocate(class, registered, default_state);
+        let copy = Object::allocate(class, take_id(), registered, default_state);
         for slot in 0..registered.all_slots as u32 {
             // SAFETY: both objects have the slot, and the copy's is uninitialised.
             let value = unsafe { self.peek_unchecked(slot) }.copy_element();

@@ -8,6 +8,7 @@
 mod create;
 mod dynamic;
 mod layout;
+pub(crate) mod machine;
 mod teardown;
 
 use std::cell::{self, RefCell};

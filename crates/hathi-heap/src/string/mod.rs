@@ -53,6 +53,15 @@ static ONE_BYTE: [StaticCell<OneByte>; 256] = {
     strings
 };
 
+/// The offset of a string's length, a `u32`.
+pub const STRING_LENGTH: i32 = std::mem::offset_of!(Head, len) as i32;
+pub const STRING_BYTES: i32 = BYTES as i32;
+
+/// The address of the string of the zero byte, and the distance to that of each next byte.
+pub fn one_byte_strings() -> (usize, usize) {
+    (ONE_BYTE.as_ptr().expose_provenance(), size_of::<OneByte>())
+}
+
 const EMPTY_HASH: u32 = 1 << 31;
 
 const fn byte_hash(byte: u8) -> u32 {

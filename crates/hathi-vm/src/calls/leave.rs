@@ -60,7 +60,7 @@ impl Vm {
         self.leave(if keeps { value } else { value.unref() })
     }
 
-    fn caller_keeps_reference(&self) -> bool {
+    pub(crate) fn caller_keeps_reference(&self) -> bool {
         let Some(id) =
             self.stack.caller(self.stack.id()).filter(|_| !self.stack.frame().flags.contains(FrameFlags::ENTRY))
         else {

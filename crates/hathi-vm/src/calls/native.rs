@@ -131,6 +131,9 @@ impl Vm {
     /// Runs the call whose header and arguments lie above the current frame.
     #[inline(always)]
     fn call_placed(&mut self, id: FrameId, count: usize) -> Result<Value> {
+        if let Some(result) = self.call_compiled_back(id, count) {
+            return result.and_then(|result| self.safepoint().map(|()| result));
+        }
         let frame = self.stack.pointer(id);
         // SAFETY: the header and the arguments have just been placed.
         let Some(start) =

@@ -25,6 +25,21 @@ impl Closure {
     /// No program sees the list of captured values, so it may hold what no other array does.
     pub(crate) const ABSENT: Value = Value::UNINIT;
 
+    /// The closure that a `function () {}` or `fn` makes, from the template of its class.
+    #[inline(always)]
+    pub fn make(
+        template: &hathi_heap::Template,
+        function: &FunctionRef,
+        this: Option<&Object>,
+        called: Option<ClassRef>,
+        captured: Array,
+    ) -> Object {
+        let mut state = Closure { captured, ..Closure::default() };
+        (state.call.function, state.call.called) = (Some(function.clone()), called);
+        state.call.this.set(this.filter(|_| !function.is_static()));
+        Object::with_state(template, state)
+    }
+
     /// What calling the object calls.
     pub fn callable(object: &Object) -> Callable {
         let callable = object.state::<Closure>().call.get().expect("a closure is made with its function");

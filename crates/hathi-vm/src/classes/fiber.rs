@@ -260,7 +260,11 @@ impl Vm {
             return own.finish(self.fibers.receive());
         }
         own.phase = Phase::Suspended;
-        own.stack.shrink();
+        if own.parked.is_some() {
+            own.stack.shrink()
+        } else {
+            own.stack.shrink_abandoned()
+        }
         self.fibers.receive()
     }
 

@@ -33,5 +33,6 @@ pub static EXTENSION: Extension = Extension {
         fiber::EXPORTS,
         functions::EXPORTS,
         crate::settings::EXPORTS,
+        crate::tier::EXPORTS,
     ],
 };

@@ -8,23 +8,23 @@ use crate::frame::{HEADER_BYTES, VALUE_BYTES};
 /// The twin of one bytecode instruction. Each handler says what the general fields mean to it.
 #[derive(Clone, Copy)]
 #[repr(C)]
-pub(crate) struct Instruction {
-    pub handler: Handler,
-    pub kind: Kind,
-    pub store: Store,
+pub struct Instruction {
+    pub(crate) handler: Handler,
+    pub(crate) kind: Kind,
+    pub(crate) store: Store,
     /// What a test does with its answer.
-    pub branch: Branch,
+    pub(crate) branch: Branch,
     /// How many following instructions this one stands for too; for an argument, its index.
-    pub fused: u8,
+    pub(crate) fused: u8,
     /// The result's offset in the frame.
-    pub dst: u32,
-    pub a: Src,
-    pub b: Src,
-    pub c: u32,
+    pub(crate) dst: u32,
+    pub(crate) a: Src,
+    pub(crate) b: Src,
+    pub(crate) c: u32,
     /// In bytes from this instruction.
-    pub jump: i32,
-    pub cache: Word,
-    pub data: Word,
+    pub(crate) jump: i32,
+    pub(crate) cache: Word,
+    pub(crate) data: Word,
 }
 
 const _: () = assert!(size_of::<Instruction>() == 48);
@@ -143,9 +143,9 @@ impl Word {
 }
 
 impl Instruction {
-    pub const UNSEEN: Instruction = Instruction {
+    pub(crate) const UNSEEN: Instruction = Instruction {
         handler: unseen,
-        kind: Kind::General,
+        kind: Kind::Unseen,
         store: Store::Discard,
         branch: Branch::Store,
         fused: 0,
@@ -159,7 +159,7 @@ impl Instruction {
     };
 
     /// The same instruction with its result going to `dst`, in a frame with that many locals.
-    pub fn storing(self, dst: Dst, locals: usize) -> Instruction {
+    pub(crate) fn storing(self, dst: Dst, locals: usize) -> Instruction {
         let (store, register) = match dst {
             Dst::Temp(temp) => (Store::Temp, locals + temp.0 as usize),
             Dst::Local(local) => (Store::Local, local.0 as usize),

@@ -13,12 +13,13 @@ mod prepared;
 mod sites;
 mod specialize;
 mod step;
+pub mod tier;
 
 use hathi_bytecode::Label;
 use hathi_heap::Value;
 
-pub(crate) use fast::{enter_exactly, enter_plainly, lend};
-pub(crate) use instruction::Instruction;
+pub(crate) use fast::{call_native, enter_exactly, enter_plainly, lend};
+pub use instruction::Instruction;
 pub(crate) use prepared::{Entry, Prepared};
 
 use crate::{Result, Vm};
@@ -32,6 +33,8 @@ pub(crate) enum Next {
     Resume,
     /// To the native code that waits for the frame which has just ended.
     Finish(Value),
+    /// To a handler of the error, which arose on the way from the current frame's instruction to this one.
+    Fail(Label, crate::Error),
 }
 
 impl Vm {
@@ -70,20 +73,30 @@ impl Vm {
     /// Points the current frame at what runs next, after any destructors and unwinding. Gives the result, if that is all.
     #[inline(always)]
     fn proceed(&mut self, outcome: Result<Next>) -> Result<Option<Value>> {
-        let next = match outcome {
-            Ok(Next::Advance) => self.stack.frame().pc.wrapping_add(1),
-            Ok(Next::Jump(label)) => self.stack.frame().function().prepared().at(label),
+        let failed = match outcome {
             Ok(Next::Resume) => return Ok(None),
             Ok(Next::Finish(result)) => return Ok(Some(result)),
+            Ok(next) => self.move_on(next),
             Err(error) if error.is_suspending() => return Err(error),
             Err(error) => return self.unwind(error, None).map(|()| None),
         };
-        if let Err(error) = self.safepoint() {
-            let function = self.stack.frame().function();
-            let live = function.liveness().before(function.prepared().label_of(next));
-            return self.unwind(error, Some(live)).map(|()| None);
+        if let Err(Next::Fail(label, error)) = failed {
+            let live = self.stack.frame().function().liveness().before(label);
+            self.unwind(error, Some(live))?;
         }
-        self.stack.frame_mut().pc = next;
         Ok(None)
+    }
+
+    /// Advances or jumps, after any destructors. Gives back whatever else there is to do.
+    #[inline(always)]
+    fn move_on(&mut self, next: Next) -> std::result::Result<(), Next> {
+        let pc = match next {
+            Next::Advance => self.stack.frame().pc.wrapping_add(1),
+            Next::Jump(label) => self.stack.frame().function().prepared().at(label),
+            other => return Err(other),
+        };
+        self.safepoint().map_err(|error| Next::Fail(self.stack.frame().function().prepared().label_of(pc), error))?;
+        self.stack.frame_mut().pc = pc;
+        Ok(())
     }
 }

@@ -6,7 +6,7 @@ use std::cell::{OnceCell, RefCell, UnsafeCell};
 use std::mem::MaybeUninit;
 use std::rc::Rc;
 
-use hathi_bytecode::{ConstId, Dst, Effect, Initializer, Label, Op, Parameter, Type, TypeMask};
+use hathi_bytecode::{ConstId, Dst, Initializer, Label, Op, Parameter, Type, TypeMask};
 use hathi_heap::{Str, Value};
 
 use super::instruction::{Instruction, Src};
@@ -74,7 +74,7 @@ impl Entry {
 }
 
 impl Prepared {
-    fn entry(&self) -> Entry {
+    pub(super) fn entry(&self) -> Entry {
         let count = self.parameters.len();
         if count > Entry::MOST_PARAMETERS || !self.takes_plainly(count) || self.has_captures || self.native.is_some() {
             return Entry::NONE;
@@ -115,7 +115,7 @@ impl Prepared {
             };
             PreparedParameter { tags, by_reference: parameter.by_reference, default, check: check(&parameter.ty) }
         };
-        let dsts: Box<[Dst]> = code.ops.iter().map(result_of).collect();
+        let dsts: Box<[Dst]> = code.ops.iter().map(Op::result).collect();
         let twins = dsts.iter().map(|&dst| MaybeUninit::new(Instruction::UNSEEN.storing(dst, code.locals.len())));
         let spare = (code.constants.len() * VALUE_BYTES).div_ceil(size_of::<Instruction>());
         let is_plain = !function.is_marked() && !function.is_abstract();
@@ -143,6 +143,10 @@ impl Prepared {
                 .cast::<Value>()
                 .copy_from_nonoverlapping(code.constants.as_ptr(), code.constants.len())
         };
+        for (label, handler) in function.tier.find_points(&code.ops) {
+            // SAFETY: the label is one of the twins', and nothing else sees those yet.
+            unsafe { (*prepared.at(label)).handler = handler };
+        }
         function.entry.set(prepared.entry());
         prepared
     }
@@ -185,6 +189,11 @@ impl Prepared {
         unsafe { self.instructions[label.0 as usize].get().write(MaybeUninit::new(twin)) }
     }
 
+    /// Makes a twin one that has not run yet.
+    pub(super) fn reset(&self, label: Label) {
+        self.rewrite(label, Instruction::UNSEEN.storing(self.dst(label), self.locals as usize));
+    }
+
     /// Keeps something for as long as the twins that point at it.
     pub(super) fn keep<T: Any>(&self, site: T) -> super::instruction::Word {
         let site = Box::new(site);
@@ -195,21 +204,11 @@ impl Prepared {
 }
 
 /// The most arguments of a plain call to a built-in.
-pub(crate) const MOST_PLAIN_ARGUMENTS: usize = 8;
-
-fn result_of(op: &Op) -> Dst {
-    let mut dst = Dst::Discard;
-    op.effects(&mut |effect| {
-        if let Effect::Writes(written) = effect {
-            dst = written;
-        }
-    });
-    dst
-}
+pub const MOST_PLAIN_ARGUMENTS: usize = 8;
 
 impl Function {
     /// One of its closures.
-    pub(crate) fn inner(&self, index: u32) -> &FunctionRef {
+    pub fn inner(&self, index: u32) -> &FunctionRef {
         let decl = &self.decl.code.functions[index as usize];
         self.prepared().inner[index as usize].get_or_init(|| Rc::new(Function::new(decl.clone(), self.scope)))
     }

@@ -54,7 +54,7 @@ impl<T: Copy> SiteCache<T> {
 
 /// How a site reaches a property on objects of one class.
 #[derive(Clone, Copy)]
-pub(super) struct Access {
+pub struct Access {
     /// [`Access::DYNAMIC`] or [`Access::INDIRECT`] if there is no plain slot to read.
     pub slot: u32,
     /// What may be assigned with no further look; none if the site may not change the property.
@@ -64,7 +64,7 @@ pub(super) struct Access {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Change {
+pub enum Change {
     Freely,
     /// Readonly: only while it is uninitialised.
     Once,
@@ -168,8 +168,14 @@ pub(super) enum FastStep {
 }
 
 /// A constant key that is a string and not numeric, with where records have had it or gained it.
-pub(super) struct FieldStep {
-    pub key: Str,
-    pub field: Cell<Field>,
-    pub transition: Cell<Transition>,
+pub struct FieldStep {
+    pub(super) key: Str,
+    pub(super) field: Cell<Field>,
+    pub(super) transition: Cell<Transition>,
+}
+
+impl FieldStep {
+    pub fn new(key: Str) -> FieldStep {
+        FieldStep { key, field: Cell::new(Field::NONE), transition: Cell::new(Transition::NONE) }
+    }
 }

@@ -248,7 +248,9 @@ impl Vm {
                 };
                 self.spread_arguments(callee, source, variable)?.into()
             }
-            Op::Call { callee, arguments, .. } => return self.make_call(callee, arguments),
+            Op::Call { callee, arguments, .. } => {
+                return self.start_call(callee, arguments).and_then(|result| self.entered(result));
+            }
             Op::MakeCallable { callee, .. } => {
                 let callable = self.stack.take_header(self.callee_at(callee)).to_callable();
                 self.closure_of(callable)?.into()
@@ -364,7 +366,8 @@ impl Vm {
         Ok(Next::Advance)
     }
 
-    fn make_call(&mut self, callee: Temp, given: Given) -> Result<Next> {
+    /// Gives the result of a pending call, or else pushes its frame.
+    pub(super) fn start_call(&mut self, callee: Temp, given: Given) -> Result<Option<Value>> {
         let id = self.callee_at(callee);
         let header = self.stack.take_header(id);
         let function = header.function_ref();
@@ -393,7 +396,7 @@ impl Vm {
         };
 
         self.safepoint()?;
-        self.invoke(header, arguments).and_then(|result| self.entered(result))
+        self.invoke(header, arguments)
     }
 
     /// Goes on in a frame that was just pushed, or else with the result.

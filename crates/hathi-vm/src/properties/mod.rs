@@ -88,7 +88,7 @@ impl Property {
         }
     }
 
-    pub(crate) fn is_settable_from(&self, scope: Option<ClassRef>) -> bool {
+    pub fn is_settable_from(&self, scope: Option<ClassRef>) -> bool {
         self.class.shows(self.set_visibility(), self.root, scope)
     }
 

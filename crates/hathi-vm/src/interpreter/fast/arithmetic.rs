@@ -12,6 +12,15 @@ fn as_float(number: &Value) -> Option<f64> {
     number.as_float().or(number.as_int().map(|int| int as f64))
 }
 
+/// `left == right`, if that takes no PHP code and no look into a container.
+#[inline(always)]
+pub fn equal_plainly(left: &Value, right: &Value, precision: i32) -> Option<bool> {
+    match (left.as_str(), right.as_str()) {
+        (Some(left), Some(right)) => Some(hathi_ops::strings_loosely_equal(left, right)),
+        _ => hathi_ops::compare_shallow(left, right, precision).map(std::cmp::Ordering::is_eq),
+    }
+}
+
 impl Machine {
     /// Stores a result that is not counted and not discarded, with one test for both kinds of register.
     #[inline(always)]
@@ -178,10 +187,7 @@ impl Machine {
         self.aside(|machine| {
             let (a, b) = (machine.a(), machine.b());
             let (left, right) = (machine.defined(a)?, machine.defined(b)?);
-            let answer = match (left.as_str(), right.as_str()) {
-                (Some(left), Some(right)) => hathi_ops::strings_loosely_equal(left, right),
-                _ => hathi_ops::compare_shallow(&left, &right, machine.vm().settings.precision)?.is_eq(),
-            };
+            let answer = equal_plainly(&left, &right, machine.vm().settings.precision)?;
             machine.answer(answer == WANTED, machine.release(a) | machine.release(b))
         })
     }

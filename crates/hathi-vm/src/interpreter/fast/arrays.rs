@@ -11,13 +11,13 @@ use crate::interpreter::sites::FieldStep;
 
 /// The key that an integer or a string stands for.
 #[inline(always)]
-pub(super) fn plain_key(key: &Value) -> Option<KeyRef<'_>> {
+pub fn plain_key(key: &Value) -> Option<KeyRef<'_>> {
     key.as_int().map(KeyRef::Int).or_else(|| key.as_str().map(KeyRef::normalized))
 }
 
 /// `base[key]` if that needs no conversion or call: the element, or `None` inside if there is none.
 #[inline(always)]
-pub(super) fn lookup(base: &Value, key: &Value) -> Option<Option<Lent>> {
+pub fn lookup(base: &Value, key: &Value) -> Option<Option<Lent>> {
     if let Some(array) = base.as_array() {
         return Some(array.get(plain_key(key)?).map(|element| lend(&element)));
     }
@@ -42,7 +42,7 @@ pub(super) fn assignable(mut place: Place<'_>) -> Option<Place<'_>> {
 impl FieldStep {
     /// Moves to the field of the array that is there, and says whether it did.
     #[inline(always)]
-    pub(super) fn enter(&self, place: &mut Place, creates: bool) -> bool {
+    pub fn enter(&self, place: &mut Place, creates: bool) -> bool {
         place.field(self.field.get())
             || creates && place.add_field(self.transition.get())
             || self.enter_other(place, creates)

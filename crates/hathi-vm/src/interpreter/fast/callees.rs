@@ -185,15 +185,13 @@ impl Machine {
             CaptureMode::Reference => unsafe { Place::register(outer(index)) }.make_reference().into(),
             CaptureMode::Value | CaptureMode::Implicit => outer(index).deref_value(),
         };
-        let closure = Object::new(self.site::<Template>());
-        // SAFETY: it is a closure.
-        let mut state = unsafe { closure.bare_state::<Closure>() }.borrow_mut();
-        if !captures.is_empty() {
-            state.captured = Array::list(captures.len(), capture);
-        }
-        (state.call.function, state.call.called) = (Some(function.clone()), self.called_class());
-        state.call.this.set(self.frame().this().filter(|_| !function.is_static()));
-        drop(state);
+        let closure = Closure::make(
+            self.site(),
+            function,
+            self.frame().this(),
+            self.called_class(),
+            Array::list(captures.len(), capture),
+        );
         self.finish(closure.into(), true)
     }
 }

@@ -187,6 +187,9 @@ impl Machine {
         let callee = self.header_at(offset);
         // SAFETY: verified code has put a header and that many arguments there.
         unsafe {
+            if (*callee).function().tier.compiled().is_some() {
+                return self.aside(Machine::call_compiled);
+            }
             let prepared = (*callee).function().prepared.get()?;
             if !prepared.takes_plainly(arguments) || (*callee).flags.contains(FrameFlags::EXTRAS) {
                 return self.aside(Machine::call_with_surplus);
@@ -196,6 +199,30 @@ impl Machine {
             }
             enter_plainly(callee, prepared, arguments, self.vm().stack.limit)?;
             self.enter(offset, prepared.start())
+        }
+    }
+
+    /// As [`Machine::call`], for a function that has been compiled.
+    #[inline(always)]
+    fn call_compiled(&mut self) -> Handled {
+        let (offset, arguments) = (self.b().offset(), self.op().c as usize);
+        let callee = self.header_at(offset);
+        // SAFETY: as in `call`.
+        unsafe {
+            let (code, prepared) = ((*callee).function().tier.compiled()?, (*callee).function().prepared.get()?);
+            if !prepared.takes_plainly(arguments) || (*callee).flags.contains(FrameFlags::EXTRAS) {
+                return self.call_with_surplus();
+            }
+            if !self.vm().has_native_stack() {
+                enter_plainly(callee, prepared, arguments, self.vm().stack.limit)?;
+                return self.enter(offset, prepared.start());
+            }
+            ((*callee).arguments, (*callee).back) = (arguments as u16, offset as u32);
+            let Some((value, callee)) = self.save().call_compiled(code, callee) else {
+                return Some(Flow::Exit(super::Exit::LEFT));
+            };
+            self.fp = callee.byte_sub(offset);
+            self.finish(value, false)
         }
     }
 
@@ -294,16 +321,47 @@ impl Machine {
     pub(super) fn call_builtin(&mut self) -> Handled {
         let (offset, count) = (self.b().offset(), self.op().c as usize);
         let callee = self.header_at(offset);
-        let mut lent = [const { MaybeUninit::<Lent>::uninit() }; MOST_PLAIN_ARGUMENTS];
-        // SAFETY: as in `call`; a plain call has no more arguments than there are copies, which are written before
-        // they are lent, and the callee's frame holds what they name.
+        // SAFETY: as in `call`.
         let (result, flags) = unsafe {
-            let (function, flags) = ((*callee).function(), (*callee).flags);
-            let prepared = function
-                .prepared
-                .get()
-                .filter(|prepared| prepared.takes_plainly(count) && !flags.contains(FrameFlags::EXTRAS))?;
-            let Some(native) = prepared.native else { return self.aside(Machine::call) };
+            if (*callee).function().builtin.is_none() {
+                return self.aside(Machine::call);
+            }
+            let flags = (*callee).flags;
+            ((*callee).arguments, (*callee).back, self.frame().pc) = (count as u16, offset as u32, self.pc);
+            (self.vm().run_plain_builtin(callee, count)?, flags)
+        };
+        match result {
+            Ok(value) => {
+                self.fp = self.vm().stack.current;
+                self.pop_and_return(value, count, true)
+            }
+            Err(error) => {
+                let vm = self.vm();
+                self.leave_with(vm.fail_builtin(error, flags).and_then(|result| vm.entered(result)))
+            }
+        }
+    }
+}
+
+impl crate::Vm {
+    /// Runs a built-in, if the call is a plain one. Its frame is then the current one.
+    ///
+    /// # Safety
+    /// The header is complete, that many arguments follow it, and its caller's `pc` is set.
+    #[inline(always)]
+    pub(in crate::interpreter) unsafe fn run_plain_builtin(
+        &mut self,
+        callee: *mut Frame,
+        count: usize,
+    ) -> Option<crate::Result<Value>> {
+        let mut lent = [const { MaybeUninit::<Lent>::uninit() }; MOST_PLAIN_ARGUMENTS];
+        // SAFETY: the function's contract; a plain call has no more arguments than there are copies, which are written
+        // before they are lent, and the callee's frame holds what they name.
+        unsafe {
+            let function = (*callee).function();
+            let is_plain =
+                |prepared: &&Prepared| prepared.takes_plainly(count) && !(*callee).flags.contains(FrameFlags::EXTRAS);
+            let native = function.prepared.get().filter(is_plain)?.native?;
             let mut by_reference = function.by_reference;
             for index in 0..count {
                 let argument = lent
@@ -314,40 +372,33 @@ impl Machine {
                 }
                 by_reference >>= 1;
             }
-            ((*callee).arguments, (*callee).back, self.frame().pc) = (count as u16, offset as u32, self.pc);
-            self.vm().stack.current = callee;
+            self.stack.current = callee;
             let this = lend((*callee).this_value());
-            let class = if (*callee).this_payload == 0 { None } else { self.vm().class_called_by(&*callee) };
-            (
-                native(
-                    self.vm(),
-                    &Call {
-                        args: std::slice::from_raw_parts(lent.as_ptr().cast(), count),
-                        this: &this,
-                        class,
-                        named: None,
-                    },
-                ),
-                flags,
-            )
-        };
-        match result {
-            Ok(value) => {
-                self.fp = self.vm().stack.current;
-                self.pop_and_return(value, count, true)
-            }
-            Err(error) => self.leave_with(self.vm().fail_builtin(error, flags)),
+            let class = if (*callee).this_payload == 0 { None } else { self.class_called_by(&*callee) };
+            Some(super::call_native(
+                native,
+                self,
+                &Call {
+                    args: std::slice::from_raw_parts(lent.as_ptr().cast(), count),
+                    this: &this,
+                    class,
+                    named: None,
+                },
+            ))
         }
     }
-}
 
-impl crate::Vm {
+    /// Ends the current frame, a built-in's, with its error. Gives the result of a call that it gave way to, or else
+    /// pushes that call's frame.
     #[inline]
-    fn fail_builtin(&mut self, error: crate::Error, flags: FrameFlags) -> crate::Result<crate::interpreter::Next> {
+    pub(in crate::interpreter) fn fail_builtin(
+        &mut self,
+        error: crate::Error,
+        flags: FrameFlags,
+    ) -> crate::Result<Option<Value>> {
         if error.is_suspending() {
             return Err(error);
         }
-        let result = self.finish_builtin(Err(error)).map(Some).or_else(|error| self.follow_tail_call(error, flags))?;
-        self.entered(result)
+        self.finish_builtin(Err(error)).map(Some).or_else(|error| self.follow_tail_call(error, flags))
     }
 }

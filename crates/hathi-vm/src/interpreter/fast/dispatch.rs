@@ -32,6 +32,17 @@ impl Exit {
     /// A frame that native code waits for has ended, and its result is the VM's `returned`.
     pub const RETURNED: Exit = Exit::because(2);
 
+    /// The chain has stopped before this instruction.
+    pub fn at(instruction: *mut Instruction) -> Exit {
+        Exit(instruction)
+    }
+
+    /// The instruction that the chain has stopped before, unless it stopped for a reason.
+    #[inline(always)]
+    pub fn instruction(self) -> std::result::Result<*mut Instruction, Exit> {
+        if self.0 > Exit::RETURNED.0 { Ok(self.0) } else { Err(self) }
+    }
+
     const fn because(reason: usize) -> Exit {
         Exit(std::ptr::without_provenance_mut(reason))
     }
@@ -82,11 +93,13 @@ impl Vm {
                 exit = attend(self, self.stack.current, exit.0, exit.0);
             }
         }
-        match exit.0 {
-            reason if reason == Exit::RETURNED.0 => Ok(self.returned.take()),
-            reason if reason == Exit::MISSED.0 => Err(self.step()),
-            _ => Err(std::mem::replace(&mut self.outcome, Ok(Next::Resume))),
-        }
+        if exit.0 == Exit::RETURNED.0 { Ok(self.returned.take()) } else { Err(self.outcome_of(exit)) }
+    }
+
+    /// What to go on with after a chain that missed or left.
+    #[inline(always)]
+    pub(in crate::interpreter) fn outcome_of(&mut self, exit: Exit) -> Result<Next> {
+        if exit.0 == Exit::MISSED.0 { self.step() } else { std::mem::replace(&mut self.outcome, Ok(Next::Resume)) }
     }
 }
 

@@ -18,6 +18,27 @@ pub(in crate::interpreter) struct PureCall {
     pub arguments: [(Src, Tags); MOST_PLAIN_ARGUMENTS],
 }
 
+impl crate::Vm {
+    /// Tries a pure built-in without a frame.
+    #[inline(always)]
+    pub fn try_frameless(&mut self, native: Native, call: &Call) -> Option<Value> {
+        self.is_frameless = true;
+        let result = super::call_native(native, self, call);
+        self.is_frameless = false;
+        result.ok()
+    }
+
+    /// Makes this frame, at this instruction, the one that diagnostics and samples are about.
+    ///
+    /// # Safety
+    /// It is a frame of the running stack, with a complete header, and the instruction is its function's.
+    #[inline(always)]
+    pub unsafe fn stand_at(&mut self, frame: *mut crate::frame::Frame, pc: *mut crate::interpreter::Instruction) {
+        self.stack.current = frame;
+        self.stack.frame_mut().pc = pc;
+    }
+}
+
 impl Machine {
     /// `count(a)`
     #[inline(always)]
@@ -65,11 +86,9 @@ impl Machine {
         }
         // SAFETY: the copies have just been written, and the built-in cannot change the registers.
         let args = unsafe { std::slice::from_raw_parts(lent.as_ptr().cast(), arguments.len()) };
-        let vm = self.save();
-        vm.is_frameless = true;
-        let result = native(vm, &Call { args, this: const { &Value::UNDEF }, class: None, named: None });
-        vm.is_frameless = false;
-        let result = result.ok()?;
+        let result = self
+            .save()
+            .try_frameless(*native, &Call { args, this: const { &Value::UNDEF }, class: None, named: None })?;
         for &(src, _) in arguments {
             self.release(src);
         }

@@ -31,12 +31,13 @@ macro_rules! kinds {
     ($($kind:ident: $make:ident $($wrap:ident)? |$m:ident| $body:expr,)*) => {
         #[derive(Clone, Copy, PartialEq, Eq, Debug)]
         #[repr(u8)]
-        pub(crate) enum Kind { $($kind,)* }
+        pub(crate) enum Kind { Unseen, $($kind,)* }
 
         impl Instruction {
             /// The handler for its kind and its operands.
             pub(in crate::interpreter) fn choose_handler(&self) -> Handler {
                 match self.kind {
+                    Kind::Unseen => super::unseen,
                     $(Kind::$kind => make::$make(self, body!($kind $($wrap)? |$m| $body)),)*
                 }
             }

@@ -29,12 +29,17 @@ use hathi_bytecode::Fetch;
 use hathi_heap::{Tag, Value};
 
 pub(super) use accessors::Accessor;
+pub use arithmetic::equal_plainly;
+pub use arrays::{lookup, plain_key};
 pub(super) use callees::plain_method;
 pub(crate) use calls::{enter_exactly, enter_plainly};
-use dispatch::{ANY, Body, Exit, Shape};
-pub(crate) use dispatch::{Handler, unseen};
+use dispatch::{ANY, Body, Shape};
+pub(crate) use dispatch::{Exit, Handler, unseen};
 pub(super) use intrinsics::PureCall;
 pub(crate) use kinds::Kind;
+pub use moves::cast_plainly;
+pub use objects::PropertySite;
+pub use strings::{append_to, join, text_of};
 
 use super::Next;
 use super::instruction::{Branch, Instruction, Src, Store};
@@ -61,6 +66,19 @@ unsafe fn load(register: *const Value) -> Lent {
         let tag = register.cast::<Tag>().add(size_of::<u64>()).read_volatile();
         std::hint::assert_unchecked(tag as u8 <= Tag::Ref as u8);
         ManuallyDrop::new(Value::from_raw((*register).payload(), tag))
+    }
+}
+
+/// Calls a built-in. It stores its result in two parts, and copying that in one would have to wait for both stores.
+#[inline(always)]
+pub(crate) fn call_native(native: crate::builtin::Native, vm: &mut Vm, call: &crate::builtin::Call) -> Result<Value> {
+    let result = ManuallyDrop::new(native(vm, call));
+    // SAFETY: either part is moved out of a result that is not dropped.
+    unsafe {
+        match &*result {
+            Ok(value) => Ok(ManuallyDrop::into_inner(load(value))),
+            Err(error) => Err(std::ptr::read(error)),
+        }
     }
 }
 

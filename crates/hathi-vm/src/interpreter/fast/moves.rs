@@ -8,6 +8,27 @@ use hathi_heap::{Str, Tag, Value, View};
 use super::{Flow, Handled, Machine, lend};
 use crate::type_check::Tags;
 
+/// The cast, if it takes no PHP code and gives no warning.
+#[inline(always)]
+pub fn cast_plainly(to: Cast, value: &Value) -> Option<Value> {
+    Some(match (to, value.view()) {
+        (Cast::String, View::Str(_))
+        | (Cast::Int, View::Int(_))
+        | (Cast::Float, View::Float(_))
+        | (Cast::Array, View::Array(_)) => value.clone(),
+        (Cast::String, View::Int(int)) => Str::from_int(int).into(),
+        (Cast::String, View::Null | View::Bool(false)) => Str::empty().into(),
+        (Cast::Int, View::Float(float)) if hathi_ops::float_fits_int(float) => hathi_ops::float_to_int(float).into(),
+        (Cast::Int, View::Str(string)) => hathi_ops::str_to_int(string).into(),
+        (Cast::Int, View::Bool(bool)) => i64::from(bool).into(),
+        (Cast::Int, View::Null) => 0.into(),
+        (Cast::Float, View::Int(int)) => (int as f64).into(),
+        (Cast::Float, View::Str(string)) => hathi_ops::str_to_float(string).into(),
+        (Cast::Array, View::Null) => hathi_heap::Array::new().into(),
+        _ => return None,
+    })
+}
+
 impl Machine {
     /// `a` is a constant that is not counted.
     #[inline(always)]
@@ -133,23 +154,7 @@ impl Machine {
     pub(super) fn cast(&mut self) -> Handled {
         let src = self.a();
         let value = self.defined(src)?;
-        let result = match (*self.site::<Cast>(), value.view()) {
-            (Cast::String, View::Str(_))
-            | (Cast::Int, View::Int(_))
-            | (Cast::Float, View::Float(_))
-            | (Cast::Array, View::Array(_)) => {
-                return self.finish(self.own(src, value), false);
-            }
-            (Cast::String, View::Int(int)) => Str::from_int(int).into(),
-            (Cast::String, View::Null) => Str::empty().into(),
-            (Cast::Int, View::Float(float)) if hathi_ops::float_fits_int(float) => {
-                hathi_ops::float_to_int(float).into()
-            }
-            (Cast::Int, View::Str(string)) => hathi_ops::str_to_int(string).into(),
-            (Cast::Int, View::Bool(bool)) => i64::from(bool).into(),
-            (Cast::Float, View::Int(int)) => (int as f64).into(),
-            _ => return None,
-        };
+        let result = cast_plainly(*self.site(), &value)?;
         self.release(src);
         self.finish(result, true)
     }

@@ -18,6 +18,14 @@ impl Site<Access> {
         self.cache.get(key).unwrap_or_else(|| self.learn(vm, object, &self.name, key))
     }
 
+    #[inline(always)]
+    fn named_access(&self, vm: &Vm, object: &Object, name: &Str) -> Access {
+        match named_key(object.class_id(), name) {
+            Some(key) => self.cache.get(key).unwrap_or_else(|| self.learn(vm, object, name, key)),
+            None => Access::of(vm.class_of(object), name, self.scope),
+        }
+    }
+
     /// Whether the value surely fits the type of the property that the twin has in its own cache.
     #[inline(always)]
     fn first_admits(&self, value: &Value) -> bool {
@@ -27,6 +35,21 @@ impl Site<Access> {
     #[cold]
     fn learn(&self, vm: &Vm, object: &Object, name: &Str, key: u64) -> Access {
         self.cache.insert(key, Access::of(vm.class_of(object), name, self.scope))
+    }
+}
+
+/// A cache for reading properties of any name, for compiled code.
+pub struct PropertySite(Site<Access>);
+
+impl PropertySite {
+    pub fn new(scope: Option<ClassRef>) -> PropertySite {
+        PropertySite(Site::new(Str::empty(), scope))
+    }
+
+    /// What the object holds, if finding that takes no PHP code: `None` inside if it has no such property.
+    #[inline(always)]
+    pub fn read(&self, vm: &Vm, object: &Object, name: &Str) -> Option<Option<Lent>> {
+        self.0.named_access(vm, object, name).read(vm, object, name)
     }
 }
 
@@ -124,10 +147,7 @@ impl Machine {
 
     #[inline(always)]
     pub(super) fn named_access(&self, site: &Site<Access>, object: &Object, name: &Str) -> Access {
-        match named_key(object.class_id(), name) {
-            Some(key) => site.cache.get(key).unwrap_or_else(|| site.learn(self.vm(), object, name, key)),
-            None => Access::of(self.vm().class_of(object), name, site.scope),
-        }
+        site.named_access(self.vm(), object, name)
     }
 
     /// `a->name = b`, with a site in `data`. `c` is the first class seen, `cache` its slot and the tags that it

@@ -128,8 +128,7 @@ impl Machine {
 
     #[inline(always)]
     fn return_to_native(&mut self, value: Value) -> Handled {
-        let back = self.frame().back as usize;
-        self.vm().stack.current = if back == 0 { std::ptr::null_mut() } else { self.fp.wrapping_byte_sub(back) };
+        self.vm().stack.leave_popped(self.fp);
         // The last result has been taken, so there is nothing to drop.
         std::mem::forget(std::mem::replace(&mut self.vm().returned, value));
         Some(Flow::Exit(Exit::RETURNED))

@@ -9,7 +9,7 @@ use crate::interpreter::instruction::Src;
 
 /// The text of a string, an integer, a boolean or null.
 #[inline(always)]
-pub(super) fn text_of<'a>(value: &'a Value, digits: &'a mut itoa::Buffer) -> Option<&'a [u8]> {
+pub fn text_of<'a>(value: &'a Value, digits: &'a mut itoa::Buffer) -> Option<&'a [u8]> {
     match value.view() {
         View::Str(string) => Some(string),
         View::Int(int) => Some(digits.format(int).as_bytes()),
@@ -25,12 +25,35 @@ fn decimal_width(int: i64) -> usize {
 
 /// `place .= tail`, if a string is there and memory allows.
 #[inline(always)]
-pub(super) fn append_to(place: &mut Place, tail: &Value) -> Option<()> {
+pub fn append_to(place: &mut Place, tail: &Value) -> Option<()> {
     // A string that is appended to itself may move from under the borrowed bytes.
     if tail.is_counted() && tail.payload() == place.peek().payload() {
         return None;
     }
     place.append(text_of(tail, &mut itoa::Buffer::new())?)?.ok()
+}
+
+/// The parts in one string, if each has a [text](text_of) and memory allows.
+#[inline(always)]
+pub fn join<P: std::ops::Deref<Target = Value>>(parts: impl Iterator<Item = P> + Clone) -> Option<Str> {
+    let length = |part: P| part.as_str().map_or_else(|| part.as_int().map_or(1, decimal_width), |string| string.len());
+    let mut text = StrBuf::try_with_capacity(parts.clone().map(length).sum()).ok()?;
+    let mut digits = itoa::Buffer::new();
+    for part in parts {
+        match part.as_str().map_or_else(|| text_of(&part, &mut digits), |string| Some(string))? {
+            &[byte] => text.push(byte),
+            bytes => text.extend_from_slice(bytes),
+        }
+    }
+    Some(text.finish())
+}
+
+impl crate::Vm {
+    /// Echoes a value that has a [text](text_of), if that only adds to a buffer.
+    #[inline(always)]
+    pub fn echo_plainly(&mut self, value: &Value) -> Option<()> {
+        self.output.plain_buffer()?.append(text_of(value, &mut itoa::Buffer::new())?).ok()
+    }
 }
 
 impl Machine {
@@ -66,8 +89,7 @@ impl Machine {
 
     #[inline(always)]
     pub(super) fn echo(&mut self) -> Handled {
-        let value = self.defined(self.a())?;
-        self.vm().output.plain_buffer()?.append(text_of(&value, &mut itoa::Buffer::new())?).ok()?;
+        self.vm().echo_plainly(&*self.defined(self.a())?)?;
         self.release(self.a());
         self.advance(true)
     }
@@ -76,27 +98,12 @@ impl Machine {
     #[inline(always)]
     pub(super) fn join(&mut self) -> Handled {
         let parts = self.site::<Box<[Src]>>();
-        let (mut length, mut has_temps) = (0, false);
-        for &part in parts {
-            let value = self.defined(part)?;
-            has_temps |= part.is_consumed();
-            length += match value.as_str() {
-                Some(string) => string.len(),
-                None => value.as_int().map_or(1, decimal_width),
-            };
-        }
-        let mut text = StrBuf::try_with_capacity(length).ok()?;
-        let mut digits = itoa::Buffer::new();
-        for &part in parts {
-            let value = self.peek(part);
-            match value.as_str().map_or_else(|| text_of(&value, &mut digits), |string| Some(string))? {
-                &[byte] => text.push(byte),
-                bytes => text.extend_from_slice(bytes),
-            }
-        }
-        for &part in parts.iter().filter(|_| has_temps) {
-            self.release(part);
-        }
-        self.finish(text.finish().into(), true)
+        parts
+            .iter()
+            .all(|&part| !part.is_consumed() || self.raw_register(part).tag() != hathi_heap::Tag::Ref)
+            .then_some(())?;
+        let text = join(parts.iter().map(|&part| self.peek(part)))?;
+        self.release_all(parts);
+        self.finish(text.into(), true)
     }
 }

@@ -4,12 +4,11 @@
 use std::rc::Rc;
 
 use hathi_bytecode::{
-    Arguments, ClassExpr, ClassKind, Dst, FunctionKind, Label, Modifiers, Op, Operand, Root, Temp, TypeMask,
+    Arguments, ClassExpr, ClassKind, ConstId, Dst, FunctionKind, Label, Modifiers, Op, Operand, Root, Temp, TypeMask,
 };
 use hathi_heap::{Str, Template};
 
 use super::{Chosen, Refusal, Specializer};
-use crate::builtin::Check;
 use crate::interpreter::fast::{Accessor, Kind, PureCall, plain_method};
 use crate::interpreter::instruction::{Instruction, Word};
 use crate::interpreter::prepared::MOST_PLAIN_ARGUMENTS;
@@ -29,9 +28,14 @@ const TYPE_TESTS: [(&str, TypeMask); 8] = [
     ("is_scalar", TypeMask::BOOL.union(TypeMask::INT).union(TypeMask::FLOAT).union(TypeMask::STRING)),
 ];
 
+/// The tags that a built-in such as `is_int` tests for.
+pub fn type_tested_by(name: &str) -> Option<Tags> {
+    TYPE_TESTS.iter().find(|(test, _)| *test == name).map(|&(_, mask)| Tags::of(mask))
+}
+
 impl Vm {
     /// The template and the constructor of a class, if `new` needs nothing else.
-    pub(in crate::interpreter) fn plain_construction(
+    pub fn plain_construction(
         &self,
         class: ClassRef,
         scope: Option<ClassRef>,
@@ -55,9 +59,7 @@ impl<'a> Specializer<'a> {
     pub(super) fn choose_call(&mut self, op: &'a Op) -> Chosen {
         Ok(match *op {
             Op::InitFunction { callee, name, fallback } => {
-                let (name, fallback) =
-                    (self.name(Operand::Const(name))?, fallback.and_then(|name| self.name(Operand::Const(name)).ok()));
-                let function = self.vm.function_callee(name, fallback).map_err(|_| Refusal::NotYet)?;
+                let function = self.named_function(name, fallback)?;
                 self.whole_call(&function, callee).unwrap_or(Instruction {
                     cache: Word::pointing_at(&*function),
                     ..self.init(Kind::InitFunction, callee)
@@ -81,7 +83,7 @@ impl<'a> Specializer<'a> {
                 self.init(Kind::CallList, callee)
             }
             Op::MakeClosure { index, .. } => {
-                let template = self.vm.builtin_class("Closure").state.template.get().ok_or(Refusal::NotYet)?;
+                let template = self.closure_template()?;
                 Instruction { c: index, data: Word::pointing_at(template), ..self.twin(Kind::MakeClosure) }
             }
             Op::InitMethod { callee, object, name } if self.constant(object).is_none() => Instruction {
@@ -135,6 +137,16 @@ impl<'a> Specializer<'a> {
         })
     }
 
+    pub(super) fn named_function(&mut self, name: ConstId, fallback: Option<ConstId>) -> Result<Rc<Function>, Refusal> {
+        let (name, fallback) =
+            (self.name(Operand::Const(name))?, fallback.and_then(|name| self.name(Operand::Const(name)).ok()));
+        self.vm.function_callee(name, fallback).map_err(|_| Refusal::NotYet)
+    }
+
+    pub(super) fn closure_template(&mut self) -> Result<&'static Template, Refusal> {
+        self.vm.builtin_class("Closure").state.template.get().ok_or(Refusal::NotYet)
+    }
+
     /// Whether the call has no arguments, and the method that it finds this time is an accessor.
     fn calls_accessor(&self, callee: Temp, object: Operand, name: Operand) -> bool {
         let is_bare = matches!(self.op(1), Some(&Op::Call { callee: called, arguments: Arguments::Positional { count: 0, .. }, .. }) if called == callee);
@@ -163,7 +175,7 @@ impl<'a> Specializer<'a> {
         let twin = match self.code.ops[label.0 as usize..] {
             [Op::Return { src }, ..] => Instruction { c: Tags::VALUES.bits(), ..self.unary(Kind::Return, src) },
             [Op::CheckReturn { dst: Dst::Temp(checked), src }, Op::Return { src: Operand::Temp(returned) }, ..]
-                if checked == returned =>
+                if checked == returned && self.may_fuse() =>
             {
                 self.checking(Kind::Return, src)
             }
@@ -174,24 +186,34 @@ impl<'a> Specializer<'a> {
         Some(Instruction { kind, jump: self.code.locals.len() as i32, ..twin })
     }
 
-    fn static_call(&mut self, callee: Temp, named: ClassExpr, name: Operand) -> Chosen {
+    /// The class and the method of a call that is static and by name, or that passes on the caller's `$this` or class.
+    pub(super) fn static_callee(
+        &mut self,
+        named: ClassExpr,
+        name: Operand,
+    ) -> Result<(ClassRef, &'static Rc<Function>), Refusal> {
         let (class, scope) = (self.class(named)?, self.function.scope);
-        let is_plain = |method: &&Rc<Function>| {
-            method.is_visible_from(scope) && !method.is_abstract() && class.kind() != ClassKind::Trait
-        };
-        let method = class.method(self.name(name)?).filter(is_plain).ok_or(Refusal::Never)?;
-        let cache = Word::pointing_at(&**method);
         // A closure's `$this` need not be an instance of its scope.
         let is_in_method = matches!(self.function.decl.kind, FunctionKind::Method | FunctionKind::Hook(_));
-        match named {
-            ClassExpr::Named(_) if method.is_static() => {
-                Ok(Instruction { cache, data: Word::pointing_at(class), ..self.init(Kind::InitFunction, callee) })
+        let forwards_this = is_in_method && !matches!(named, ClassExpr::Named(_));
+        let is_plain = |method: &&Rc<Function>| {
+            method.is_visible_from(scope)
+                && !method.is_abstract()
+                && class.kind() != ClassKind::Trait
+                && (method.is_static() || forwards_this)
+        };
+        Ok((class, class.method(self.name(name)?).filter(is_plain).ok_or(Refusal::Never)?))
+    }
+
+    fn static_call(&mut self, callee: Temp, named: ClassExpr, name: Operand) -> Chosen {
+        let (class, method) = self.static_callee(named, name)?;
+        let cache = Word::pointing_at(&**method);
+        Ok(match named {
+            ClassExpr::Named(_) => {
+                Instruction { cache, data: Word::pointing_at(class), ..self.init(Kind::InitFunction, callee) }
             }
-            ClassExpr::SelfClass | ClassExpr::Parent if is_in_method || method.is_static() => {
-                Ok(Instruction { cache, c: method.is_static().into(), ..self.init(Kind::InitForwarding, callee) })
-            }
-            _ => Err(Refusal::Never),
-        }
+            _ => Instruction { cache, c: method.is_static().into(), ..self.init(Kind::InitForwarding, callee) },
+        })
     }
 
     fn construction(&mut self, callee: Temp, class: ClassExpr) -> Chosen {
@@ -262,8 +284,7 @@ impl<'a> Specializer<'a> {
         operands: impl Iterator<Item = Operand>,
         fused: u8,
     ) -> Option<Instruction> {
-        let (native, parameters) =
-            (function.builtin?.native.filter(|_| is_pure(function))?, &function.prepared().parameters);
+        let (native, parameters) = (function.pure_native()?, &function.prepared().parameters);
         let tags = |index: usize| {
             parameters.get(index).or(parameters.last()).map_or(Tags::default(), |parameter| parameter.tags)
         };
@@ -286,8 +307,7 @@ impl<'a> Specializer<'a> {
             "strlen" => Kind::Length,
             "abs" if self.vm.peek_operand(first).as_int().is_some() => Kind::Abs,
             _ => {
-                let &(_, mask) = TYPE_TESTS.iter().find(|(test, _)| *test == name)?;
-                return Some(self.testing(Instruction { fused, ..self.tag_test(first, Tags::of(mask).bits()) }));
+                return Some(self.testing(Instruction { fused, ..self.tag_test(first, type_tested_by(name)?.bits()) }));
             }
         };
         Some(Instruction { fused, ..self.unary(kind, first) })
@@ -296,11 +316,4 @@ impl<'a> Specializer<'a> {
 
 fn is_frameless(function: &Function, arguments: usize) -> bool {
     function.builtin.is_some() && function.prepared().takes_plainly(arguments)
-}
-
-/// Whether the built-in can be tried without a frame once the tags of its arguments fit.
-fn is_pure(function: &Function) -> bool {
-    function.builtin.is_some_and(|def| {
-        def.pure && def.params.iter().all(|param| matches!(param.check, Check::None | Check::Declared))
-    })
 }

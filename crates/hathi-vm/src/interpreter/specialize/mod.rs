@@ -3,9 +3,13 @@
 mod calls;
 mod names;
 mod places;
+mod resolve;
 
 use hathi_bytecode::{BinaryOp, Cast, Code, Comparison, Dst, Fetch, Item, Label, Op, Operand, Temp, TypeMask};
 use hathi_heap::{Key, ShapeId, Tag, Value};
+
+pub use calls::type_tested_by;
+pub use resolve::Resolved;
 
 use super::Prepared;
 use super::fast::Kind;
@@ -48,27 +52,31 @@ impl Vm {
 
     fn rewrite(&mut self, choose: impl FnOnce(&mut Specializer) -> Chosen) -> bool {
         let (function, label) = (self.stack.frame().function_ref(), self.stack.frame().label());
-        let mut specializer = Specializer {
-            vm: self,
-            function: &function,
-            code: &function.decl.code,
-            prepared: function.prepared(),
-            label,
-        };
+        let mut specializer = Specializer::new(self, &function, label);
         let twin = match choose(&mut specializer) {
             Ok(twin) => specializer.deciding_by_tag(twin),
             Err(Refusal::Never) => specializer.twin(Kind::General),
             Err(Refusal::NotYet) => return false,
         };
-        function.prepared().rewrite(label, Instruction { handler: twin.choose_handler(), ..twin });
+        function.prepared().rewrite(label, twin);
+        function.refresh_handler(label);
         true
     }
 }
 
 impl<'a> Specializer<'a> {
-    /// The instruction this many after the one in hand.
+    fn new(vm: &'a mut Vm, function: &'a Function, label: Label) -> Self {
+        Specializer { vm, function, code: &function.decl.code, prepared: function.prepared(), label }
+    }
+
+    /// Whether the twin may stand for later instructions too.
+    fn may_fuse(&self) -> bool {
+        self.function.site(self.label).is_none_or(|site| !site.is_alone)
+    }
+
+    /// The instruction this many after the one in hand, if the twin may stand for it.
     fn op(&self, distance: usize) -> Option<&'a Op> {
-        self.code.ops.get(self.label.0 as usize + distance)
+        self.code.ops.get(self.label.0 as usize + distance).filter(|_| distance == 0 || self.may_fuse())
     }
 
     fn twin(&self, kind: Kind) -> Instruction {
@@ -106,7 +114,11 @@ impl<'a> Specializer<'a> {
     }
 
     fn distance(&self, mut target: Label) -> i32 {
-        if let Op::Jump { target: onward } = self.code.ops[target.0 as usize] {
+        // A loop's first instruction counts its rounds, so it is not passed over.
+        if let Op::Jump { target: onward } = self.code.ops[target.0 as usize]
+            && target > self.label
+            && self.may_fuse()
+        {
             target = onward;
         }
         (target.0 as i32 - self.label.0 as i32) * size_of::<Instruction>() as i32
@@ -364,16 +376,20 @@ impl<'a> Specializer<'a> {
         if matches!(mode, Fetch::Isset | Fetch::Empty) { self.testing(twin) } else { twin }
     }
 
+    fn shape_of(&self, items: &[Item]) -> Option<ShapeId> {
+        let key = |item: &Item| {
+            let key = self.constant(item.key?)?;
+            key.as_int().map(Key::Int).or(key.as_str().map(|name| Key::normalized(self.hot_key(name))))
+        };
+        items.iter().map(key).collect::<Option<Vec<_>>>().and_then(ShapeId::for_keys)
+    }
+
     fn literal(&self, items: &[Item]) -> Chosen {
         let values = || self.sources(items.iter().map(|item| item.value));
         if items.iter().all(|item| item.key.is_none()) {
             return Ok(Instruction { data: values(), ..self.twin(Kind::NewList) });
         }
-        let key = |item: &Item| {
-            let key = self.constant(item.key?)?;
-            key.as_int().map(Key::Int).or(key.as_str().map(|name| Key::normalized(self.hot_key(name))))
-        };
-        let Some(shape) = items.iter().map(key).collect::<Option<Vec<_>>>().and_then(ShapeId::for_keys) else {
+        let Some(shape) = self.shape_of(items) else {
             let pairs = items
                 .iter()
                 .map(|item| Some([item.key?, item.value]))

@@ -1,6 +1,6 @@
 //! Special forms of instructions that name a class, a constant or a property.
 
-use hathi_bytecode::{ClassExpr, ClassKind, Dst, Fetch, Op, Operand};
+use hathi_bytecode::{ClassExpr, ClassKind, ConstId, Dst, Fetch, Op, Operand};
 use hathi_heap::{Str, Value};
 
 use super::{Chosen, Refusal, Specializer};
@@ -11,7 +11,7 @@ use crate::{ClassRef, Property, Storage, Vm};
 
 impl Vm {
     /// A class constant's value, if it has been computed and reading it has no side effect.
-    pub(in crate::interpreter) fn settled_class_constant(
+    pub fn settled_class_constant(
         &mut self,
         class: ClassRef,
         name: &Str,
@@ -59,6 +59,26 @@ impl<'a> Specializer<'a> {
         };
         let property = class.properties.get_str(self.name(name)?).filter(is_plain).ok_or(Refusal::Never)?;
         class.state.template.get().map(|_| *property).ok_or(Refusal::NotYet)
+    }
+
+    /// A global constant's value, if reading it has no side effect.
+    pub(super) fn plain_constant(&mut self, name: ConstId, fallback: Option<ConstId>) -> Result<Value, Refusal> {
+        let mut names = [name]
+            .into_iter()
+            .chain(fallback)
+            .map(|name| self.name(Operand::Const(name)))
+            .collect::<Result<Vec<_>, _>>()?
+            .into_iter();
+        let constant = names.find_map(|name| self.vm.find_constant(name).ok().flatten()).ok_or(Refusal::NotYet)?;
+        if !constant.attributes.is_empty() || constant.builtin.is_some_and(|def| def.deprecated.is_some()) {
+            return Err(Refusal::Never);
+        }
+        Ok(constant.value.clone())
+    }
+
+    pub(super) fn class_constant(&mut self, class: ClassExpr, name: Operand) -> Result<&'static Value, Refusal> {
+        let (class, name) = (self.class(class)?, self.name(name)?);
+        self.vm.settled_class_constant(class, name, self.function.scope).ok_or(Refusal::NotYet)
     }
 
     fn shared(&self, value: &Value) -> Instruction {
@@ -111,26 +131,15 @@ impl<'a> Specializer<'a> {
                 };
                 Instruction { data: Word(value.as_ptr().expose_provenance() as u64), ..self.twin(Kind::Static) }
             }
-            Op::GetConstant { name, fallback, .. } => {
-                let mut names = [name]
-                    .into_iter()
-                    .chain(fallback)
-                    .map(|name| self.name(Operand::Const(name)))
-                    .collect::<Result<Vec<_>, _>>()?
-                    .into_iter();
-                let constant =
-                    names.find_map(|name| self.vm.find_constant(name).ok().flatten()).ok_or(Refusal::NotYet)?;
-                if !constant.attributes.is_empty() || constant.builtin.is_some_and(|def| def.deprecated.is_some()) {
-                    return Err(Refusal::Never);
-                }
-                Instruction { data: self.prepared.keep(constant.value.clone()), ..self.twin(Kind::Shared) }
-            }
+            Op::GetConstant { name, fallback, .. } => Instruction {
+                data: self.prepared.keep(self.plain_constant(name, fallback)?),
+                ..self.twin(Kind::Shared)
+            },
             Op::GetClassConstant { class: ClassExpr::Static, name, .. } => {
                 Instruction { data: self.site::<&'static Value>(self.name(name)?), ..self.twin(Kind::LateConstant) }
             }
             Op::GetClassConstant { class, name, .. } => {
-                let (class, name) = (self.class(class)?, self.name(name)?);
-                let value = self.vm.settled_class_constant(class, name, self.function.scope).ok_or(Refusal::NotYet)?;
+                let value = self.class_constant(class, name)?;
                 self.shared(value)
             }
             Op::BindStatic { local, index, target } if !self.function.is_closure() => {

@@ -1,9 +1,7 @@
 //! Special forms of instructions that have a [`Place`].
 
-use std::cell::Cell;
-
 use hathi_bytecode::{BinaryOp, ClassExpr, Comparison, Dst, Increment, Op, Operand, Place, Position, Root, Step};
-use hathi_heap::{Field, Str, Transition};
+use hathi_heap::Str;
 
 use super::{Chosen, Refusal, Specializer};
 use crate::interpreter::fast::Kind;
@@ -127,7 +125,7 @@ impl<'a> Specializer<'a> {
     }
 
     fn field_step(&self, name: &Str) -> FieldStep {
-        FieldStep { key: self.hot_key(name), field: Cell::new(Field::NONE), transition: Cell::new(Transition::NONE) }
+        FieldStep::new(self.hot_key(name))
     }
 
     fn callee_takes_reference(&self, callee: hathi_bytecode::Temp, index: u32) -> bool {

@@ -1,0 +1,71 @@
+//! What machine code needs to know of arrays.
+
+use std::mem::offset_of;
+
+use super::{Array, FIRST_SHAPE, Head, MAP, SLOTS, ShapeId};
+use crate::Slot;
+
+/// Each is a `u32`.
+pub const ARRAY_LENGTH: i32 = offset_of!(Head, len) as i32;
+pub const ARRAY_CAPACITY: i32 = offset_of!(Head, capacity) as i32;
+/// Read as an `i32`, it is negative unless the array is a list, whose first slot it numbers.
+pub const ARRAY_FORM: i32 = offset_of!(Head, form) as i32;
+/// The slots of a list or a record.
+pub const ARRAY_SLOTS: i32 = SLOTS as i32;
+
+/// How an array is laid out.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Form {
+    /// A list that starts at its first slot.
+    List,
+    ShiftedList,
+    Record(ShapeId),
+    Map,
+}
+
+const LIST: u32 = MAP - 2;
+const SHIFTED_LIST: u32 = MAP - 3;
+
+/// The array's [`Form`] as a number that no class has.
+pub fn form_of(array: &Array) -> u32 {
+    match array.head().form.get() {
+        0 => LIST,
+        1..FIRST_SHAPE => SHIFTED_LIST,
+        form => form,
+    }
+}
+
+impl Form {
+    /// Undoes [`form_of`]. `None` for a class's number.
+    pub fn of(number: u32) -> Option<Form> {
+        match number {
+            ..FIRST_SHAPE => None,
+            LIST => Some(Form::List),
+            SHIFTED_LIST => Some(Form::ShiftedList),
+            MAP => Some(Form::Map),
+            shape => Some(Form::Record(ShapeId(shape))),
+        }
+    }
+}
+
+/// What a record of this shape has at [`ARRAY_FORM`].
+pub fn form_of_shape(shape: ShapeId) -> u32 {
+    shape.0
+}
+
+/// A list, or with the form of a shape a record, of one or more slots.
+///
+/// # Safety
+/// The caller fills the slots before anything else sees the array.
+pub unsafe extern "C" fn new_unfilled_array(length: u32, form: u32) -> Array {
+    let array = Array::with_slots(length as usize, form);
+    array.head().len.set(length);
+    array
+}
+
+/// The first element at or after a position: its position and its slot.
+#[inline(always)]
+pub fn next_slot(array: &Array, position: usize) -> Option<(usize, *mut Slot)> {
+    let ((first, stride, _), found) = (array.slots(), array.seek(position)?);
+    Some((found, first.wrapping_byte_add(found * stride)))
+}

@@ -1,0 +1,20 @@
+//! What machine code needs to know of objects.
+
+use std::mem::offset_of;
+
+pub use super::create::{give_back_id, new_unfilled_object, take_id};
+use super::{FIRST_SPARE_FLAG, Head, Object, SLOTS, Template};
+
+/// A `u32`.
+pub const OBJECT_CLASS: i32 = offset_of!(Head, class) as i32;
+/// The slots, or the native state of a class that has no slots.
+pub const OBJECT_SLOTS: i32 = SLOTS as i32;
+
+/// The bit of the header's flags that is [`Object::flag`] of this number.
+pub const fn spare_flag(number: u8) -> u8 {
+    FIRST_SPARE_FLAG << number
+}
+
+pub extern "C" fn new_object(template: &Template) -> Object {
+    Object::new(template)
+}

@@ -1,0 +1,93 @@
+//! Reading and writing elements. A function that gives a slot gives null if it misses.
+
+use std::mem::ManuallyDrop;
+
+use hathi_heap::{Array, KeyRef, Place, Slot, Str, Value, machine};
+use hathi_vm::tier::{FieldStep, lookup, plain_key};
+
+use super::{Pair, lent};
+
+pub extern "C" fn get_int(array: ManuallyDrop<Array>, key: i64) -> Pair {
+    Pair::found(array.get(key).as_deref())
+}
+
+pub extern "C" fn get_str(array: ManuallyDrop<Array>, key: ManuallyDrop<Str>) -> Pair {
+    Pair::found(array.get(KeyRef::normalized(&key)).as_deref())
+}
+
+/// The key is not numeric.
+pub extern "C" fn get_field(array: ManuallyDrop<Array>, key: ManuallyDrop<Str>) -> Pair {
+    Pair::found(array.get(&*key).as_deref())
+}
+
+pub unsafe extern "C" fn get(base: u64, base_tag: u64, key: u64, key_tag: u64) -> Pair {
+    // SAFETY: the module's contract.
+    unsafe { lookup(&lent(base, base_tag), &lent(key, key_tag)) }
+        .map_or(Pair::MISS, |found| Pair::found(found.as_deref()))
+}
+
+#[repr(C)]
+pub struct Found {
+    slot: *mut Slot,
+    position: usize,
+}
+
+/// The first element at or after a position.
+pub extern "C" fn next_element(array: ManuallyDrop<Array>, position: usize) -> Found {
+    let (position, slot) = machine::next_slot(&array, position).unwrap_or((position, std::ptr::null_mut()));
+    Found { slot, position }
+}
+
+/// Lends the key at a position that has one.
+pub extern "C" fn key_at(array: ManuallyDrop<Array>, position: usize) -> Pair {
+    match array.key_at(position) {
+        Some(KeyRef::Str(key)) => Pair::found(Some(&key.as_value())),
+        Some(KeyRef::Int(key)) => Pair::found(Some(&key.into())),
+        _ => Pair::MISS,
+    }
+}
+
+/// Takes a step from the array in a slot.
+#[inline(always)]
+fn step(slot: &mut Slot, take: impl FnOnce(&mut Place) -> bool) -> *mut Slot {
+    // SAFETY: compiled code keeps the contract of a place while it walks.
+    let mut place = unsafe { Place::slot(slot) };
+    if take(&mut place) { place.address() } else { std::ptr::null_mut() }
+}
+
+/// The element, which is null if it is new.
+pub unsafe extern "C" fn make_element(slot: &mut Slot, key: u64, key_tag: u64) -> *mut Slot {
+    // SAFETY: the module's contract.
+    step(slot, |place| plain_key(&*unsafe { lent(key, key_tag) }).and_then(|key| place.element(key)).is_some())
+}
+
+pub unsafe extern "C" fn existing_element(slot: &mut Slot, key: u64, key_tag: u64) -> *mut Slot {
+    // SAFETY: the module's contract.
+    step(slot, |place| plain_key(&*unsafe { lent(key, key_tag) }).is_some_and(|key| place.existing_element(key)))
+}
+
+pub extern "C" fn make_field(slot: &mut Slot, field: &FieldStep) -> *mut Slot {
+    step(slot, |place| field.enter(place, true))
+}
+
+pub extern "C" fn existing_field(slot: &mut Slot, field: &FieldStep) -> *mut Slot {
+    step(slot, |place| field.enter(place, false))
+}
+
+/// A new null element under the next index.
+pub extern "C" fn push(slot: &mut Slot) -> *mut Slot {
+    step(slot, |place| place.push())
+}
+
+/// Gives the element that was removed, or null.
+pub unsafe extern "C" fn remove(slot: &mut Slot, key: u64, key_tag: u64) -> Pair {
+    // SAFETY: the module's contract, and the place is used at once.
+    let (mut place, key) = unsafe { (Place::slot(slot), lent(key, key_tag)) };
+    Pair::owned(plain_key(&key).filter(|_| place.tag().is_array()).map(|key| place.remove(key).unwrap_or(Value::NULL)))
+}
+
+/// Makes what is in the slot a reference, and lends that.
+pub extern "C" fn make_reference(slot: &mut Slot) -> u64 {
+    // SAFETY: the place is used at once.
+    Value::from(unsafe { Place::slot(slot) }.make_reference()).payload()
+}

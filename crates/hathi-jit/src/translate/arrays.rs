@@ -1,0 +1,221 @@
+//! Reading elements, and array literals.
+
+use cranelift_codegen::ir::InstBuilder;
+use cranelift_codegen::ir::condcodes::IntCC;
+use hathi_bytecode::{Fetch, Item, Operand};
+use hathi_heap::machine::{self, ARRAY_FORM, ARRAY_LENGTH, ARRAY_SLOTS, Form, SLOT_BYTES};
+use hathi_heap::{Array, Key, Str, Value};
+use hathi_vm::tier::{Probe, Resolved, Seen};
+
+use super::Translator;
+use super::emit::{Cond, Word};
+use super::escape::{Escape, MOST_FIELDS};
+use super::value::{Hold, Val, tags};
+use crate::runtime::arrays as runtime;
+
+/// A slot that is undefined.
+static MISSING: [u8; SLOT_BYTES as usize] = [hathi_heap::Tag::Undef as u8; _];
+
+/// The forms that samples have shown, if there are any and they are few.
+pub fn forms(seen: Option<Seen>) -> Option<Vec<Form>> {
+    Some(seen?.kinds.few()?.iter().filter_map(|&kind| Form::of(kind)).collect())
+        .filter(|forms: &Vec<_>| !forms.is_empty())
+}
+
+pub fn are_lists(forms: &[Form]) -> bool {
+    forms.iter().all(|form| matches!(form, Form::List | Form::ShiftedList))
+}
+
+/// An integer or a string that an element is looked up by.
+pub enum Subscript {
+    /// A constant string that is not numeric.
+    Field(Str),
+    Computed(Val),
+}
+
+impl Translator<'_> {
+    pub fn subscript(&mut self, key: Operand) -> Option<Subscript> {
+        if let Some(field) = self.vm.field_key(self.frame().function, key) {
+            return Some(Subscript::Field(field));
+        }
+        let (val, probe) = (self.operand(key)?, Probe::Operand(key));
+        let (likely, plain) = (self.likely(val, probe), tags::INT | tags::STR);
+        (tags::within(likely, plain) || self.seen(probe).is_none()).then_some(())?;
+        self.expect(val, likely & plain).map(Subscript::Computed)
+    }
+
+    pub fn subscript_value(&mut self, subscript: &Subscript) -> Val {
+        match subscript {
+            Subscript::Computed(val) => *val,
+            Subscript::Field(name) => {
+                if !name.is_interned() {
+                    self.generation.keep(name.clone());
+                }
+                self.constant(&name.as_value())
+            }
+        }
+    }
+
+    /// Whether an array is a list that starts at its first slot, or a record of one shape.
+    fn has_form(&mut self, array: Val, form: Form) -> Option<Cond> {
+        let word = match form {
+            _ if let Some(known) = array.form => return Some(Cond::Always(known == form)),
+            Form::List => 0,
+            Form::Record(shape) => machine::form_of_shape(shape),
+            Form::ShiftedList | Form::Map => return None,
+        };
+        let address = self.word(array);
+        Some(self.ir.holds32(address, ARRAY_FORM, word))
+    }
+
+    pub fn expect_form(&mut self, array: Val, form: Form) -> Option<Val> {
+        let has_it = self.has_form(array, form).filter(|&cond| cond != Cond::Always(false))?;
+        self.guard(has_it);
+        Some(self.refine(array, Val { form: Some(form), ..array }))
+    }
+
+    pub fn forms_of(&self, array: Val, probe: Probe) -> Option<Vec<Form>> {
+        array.form.map(|form| vec![form]).or_else(|| forms(self.seen(probe)))
+    }
+
+    pub fn length(&mut self, array: Val) -> Val {
+        match (array.removed(), array.known()) {
+            (Some(cell), _) => Val::constant_int(self.state.cell(cell).fields.len() as i64 - 1),
+            (_, Some(known)) => Val::constant_int(known.as_array().map_or(0, Array::len) as i64),
+            _ => {
+                let address = self.word(array);
+                Val::int(self.ir.load32(address, ARRAY_LENGTH))
+            }
+        }
+    }
+
+    /// Checks that an array is a list. Gives the address of its slot at an index, and whether it has that.
+    pub fn list_slot(&mut self, list: Val, forms: &[Form], index: Word) -> Option<(Word, Cond)> {
+        let (address, mut position) = (self.word(list), index);
+        if forms == [Form::List] {
+            self.expect_form(list, Form::List)?;
+        } else {
+            position = self.ir.load32(address, ARRAY_FORM);
+            let is_list = self.ir.compare(IntCC::UnsignedLessThanOrEqual, position, i32::MAX);
+            self.guard(is_list);
+            position = self.ir.ins().iadd(position, index);
+        }
+        let length = self.length(list);
+        let length = self.word(length);
+        let is_inside = self.ir.ins().icmp(IntCC::UnsignedLessThan, index, length).into();
+        Some((self.ir.element(address, position, SLOT_BYTES, ARRAY_SLOTS), is_inside))
+    }
+
+    /// Checks that an array has one of these forms. Gives the address of its slot for a key, or of one that is undefined.
+    fn record_slot(&mut self, array: Val, forms: &[Form], key: &Str) -> Option<(Word, i32)> {
+        let offset = |form| match form {
+            Form::Record(shape) => Some(shape.index_of(key).map(|index| ARRAY_SLOTS + index as i32 * SLOT_BYTES)),
+            Form::List => Some(None),
+            Form::ShiftedList | Form::Map => None,
+        };
+        let (offsets, address) =
+            (forms.iter().map(|&form| offset(form)).collect::<Option<Vec<_>>>()?, self.word(array));
+        if let (&[form], &[offset]) = (forms, &*offsets) {
+            self.expect_form(array, form)?;
+            return Some(offset.map_or_else(|| (self.ir.address(&MISSING), 0), |offset| (address, offset)));
+        }
+        let mut slot = self.ir.int(0);
+        for (&form, offset) in forms.iter().zip(offsets) {
+            let found = match offset {
+                Some(offset) => self.ir.offset(address, offset),
+                None => self.ir.address(&MISSING),
+            };
+            let has_it = self.has_form(array, form)?;
+            slot = self.ir.select(has_it, found, slot);
+        }
+        self.guard(slot);
+        Some((slot, 0))
+    }
+
+    /// The element of an array that is removed or constant, under a key that is constant.
+    fn known_element(&self, array: Val, key: Val) -> Option<Val> {
+        let key = key.known()?;
+        let key = hathi_vm::tier::plain_key(&key)?;
+        if let Some(known) = array.known() {
+            return Some(known.as_array()?.get(key).map_or(Val::UNDEF, |element| self.constant(&element)))
+                .filter(|val| !val.is(tags::REF));
+        }
+        let slot = match (array.form?, key.to_key()) {
+            (Form::Record(shape), key) => shape.index_of(&key),
+            (_, Key::Int(index)) => usize::try_from(index).ok(),
+            _ => None,
+        };
+        let cell = array.removed()?;
+        Some(slot.and_then(|slot| self.field(cell, slot)).unwrap_or(Val::UNDEF))
+    }
+
+    /// Borrows `base[key]`, which is at this level of the instruction's samples.
+    pub fn element(&mut self, base: Val, probe: Probe, key: Operand, mode: Fetch, level: u8) -> Option<Val> {
+        let found = Probe::Level(level);
+        (mode.is_quiet() || !self.has_been_missing(found)).then_some(())?;
+        let subscript = self.subscript(key)?;
+        self.look_up(base, probe, subscript, mode, found)
+    }
+
+    pub fn look_up(&mut self, base: Val, probe: Probe, subscript: Subscript, mode: Fetch, found: Probe) -> Option<Val> {
+        let (key, likely) = (self.subscript_value(&subscript), self.likely(base, probe));
+        if let Some(element) = self.known_element(base, key) {
+            return Some(element).filter(|element| mode.is_quiet() || element.is(tags::VALUES));
+        }
+        let base = self.real(base, Escape::Operation);
+        if tags::within(likely, tags::STR) && key.is(tags::INT) && mode != Fetch::List {
+            let string = self.expect(base, tags::STR)?;
+            return self.byte_at(string, key, mode, found);
+        }
+        let pair = if let Some(array) = self.expect_if_likely(base, probe, tags::ARRAY) {
+            let forms = self.forms_of(array, probe).unwrap_or_else(|| vec![Form::Map]);
+            if key.is(tags::INT) && are_lists(&forms) {
+                let index = self.word(key);
+                let (mut slot, is_inside) = self.list_slot(array, &forms, index)?;
+                if mode.is_quiet() {
+                    let missing = self.ir.address(&MISSING);
+                    slot = self.ir.select(is_inside, slot, missing);
+                } else {
+                    self.guard(is_inside);
+                }
+                return self.read_slot(slot, 0, found, mode);
+            }
+            if let Subscript::Field(name) = &subscript
+                && let Some((address, offset)) = self.record_slot(array, &forms, name)
+            {
+                return self.read_slot(address, offset, found, mode);
+            }
+            let get = match subscript {
+                Subscript::Field(_) => Some(runtime::get_field as *const ()),
+                _ if key.is(tags::INT) => Some(runtime::get_int as _),
+                _ => key.is(tags::STR).then_some(runtime::get_str as _),
+            };
+            get.map(|get| {
+                let arguments = [self.word(array), self.word(key)];
+                Val::pair(self.ir.call(get, &arguments), tags::VALUES | tags::UNDEF, Hold::Heap)
+            })
+        } else {
+            let plain = tags::ARRAY | tags::NULL | if mode == Fetch::List { 0 } else { tags::STR };
+            (tags::within(likely, plain) || self.seen(probe).is_none()).then(|| self.expect(base, plain))??;
+            None
+        };
+        let pair = pair.unwrap_or_else(|| {
+            let arguments = [self.words(base), self.words(key)].concat();
+            Val::pair(self.ir.call(runtime::get as _, &arguments), tags::VALUES | tags::UNDEF | tags::MISS, Hold::Heap)
+        });
+        self.accept(pair, found, mode)
+    }
+
+    pub fn literal(&mut self, items: &[Item]) -> Option<Val> {
+        let form = match items {
+            [] => return Some(self.constant(&Value::from(Array::new()))),
+            _ if items.len() > MOST_FIELDS => return None,
+            _ if items.iter().all(|item| item.key.is_none()) => Form::List,
+            _ if let Resolved::Shape(shape) = self.resolve()? => Form::Record(shape),
+            _ => return None,
+        };
+        let views = items.iter().map(|item| self.lazy_operand(item.value)).collect::<Option<Vec<_>>>()?;
+        let values: Vec<_> = items.iter().zip(views).map(|(item, view)| self.take_owned(item.value, view)).collect();
+        Some(self.new_array(form, values))
+    }
+}

@@ -1,0 +1,138 @@
+//! Calls to built-ins that need no frame: small ones in line, and pure ones directly.
+
+use cranelift_codegen::ir::InstBuilder;
+use cranelift_codegen::ir::condcodes::IntCC;
+use hathi_bytecode::Fetch;
+use hathi_heap::machine::STRING_BYTES;
+use hathi_vm::Function;
+use hathi_vm::tier::{self, FrameFlags, Probe};
+
+use super::Translator;
+use super::arrays::Subscript;
+use super::calls::Pending;
+use super::emit::Word;
+use super::escape::Escape;
+use super::value::{Hold, Val, tags};
+use crate::runtime::calls;
+
+impl Translator<'_> {
+    /// Gives the result. The call's registers are the caller's to release.
+    pub fn call_builtin(&mut self, call: Pending, function: &'static Function) -> Option<Val> {
+        (function.takes_plainly(call.count) && self.header_flags(call.header) == Some(FrameFlags::empty()))
+            .then_some(())?;
+        let name = function.builtin.filter(|_| function.scope.is_none()).map_or("", |def| def.name);
+        let result = self.intrinsic(call, name);
+        result.inspect(|_| self.remark(|| format!("{name}() is inlined"))).or_else(|| self.call_pure(call, function))
+    }
+
+    /// An argument, if samples agree that it has one of these tags.
+    fn argument_among(&mut self, call: Pending, index: usize, wanted: u32) -> Option<Val> {
+        let given = self.view(call.argument(index));
+        self.expect_if_likely(given, call.probe(index), wanted)
+    }
+
+    fn int_argument(&mut self, call: Pending, index: usize) -> Option<Word> {
+        self.argument_among(call, index, tags::INT).map(|int| self.word(int))
+    }
+
+    fn intrinsic(&mut self, call: Pending, name: &str) -> Option<Val> {
+        Some(match (name, call.count) {
+            ("count", 1) => self.argument_among(call, 0, tags::ARRAY).map(|array| self.length(array))?,
+            ("strlen", 1) => self.argument_among(call, 0, tags::STR).map(|string| self.string_length(string))?,
+            ("ord", 1) => {
+                let string = self.argument_among(call, 0, tags::STR)?;
+                let length = self.string_length(string);
+                let (length, address) = (self.word(length), self.word(string));
+                let is_one_byte = self.ir.equals(length, 1);
+                self.guard(is_one_byte);
+                Val::int(self.ir.load8(address, STRING_BYTES))
+            }
+            ("chr", 1) => {
+                let byte = self.int_argument(call, 0)?;
+                let is_byte = self.ir.compare(IntCC::UnsignedLessThanOrEqual, byte, u8::MAX);
+                self.guard(is_byte);
+                self.string_of_byte(byte)
+            }
+            ("abs", 1) if let Some(int) = self.int_argument(call, 0) => {
+                let is_least = self.ir.equals(int, i64::MIN);
+                self.guard(!is_least);
+                Val::int(self.ir.ins().iabs(int))
+            }
+            ("abs", 1) => self
+                .argument_among(call, 0, tags::FLOAT)
+                .map(|float| self.float(float))
+                .map(|float| Val::float(self.ir.ins().fabs(float)))?,
+            ("sqrt", 1) => self
+                .argument_among(call, 0, tags::NUMBER)
+                .map(|number| self.float(number))
+                .map(|float| Val::float(self.ir.ins().sqrt(float)))?,
+            ("min" | "max", 2) => {
+                let (left, right) = (self.int_argument(call, 0)?, self.int_argument(call, 1)?);
+                Val::int(if name == "min" { self.ir.ins().smin(left, right) } else { self.ir.ins().smax(left, right) })
+            }
+            ("intdiv", 2) => {
+                let dividend = self.int_argument(call, 0)?;
+                let divisor = self.argument_among(call, 1, tags::INT).and_then(|divisor| self.divisor(divisor))?;
+                Val::int(self.ir.ins().sdiv(dividend, divisor))
+            }
+            ("array_key_exists", 2) => {
+                let (key, array) =
+                    (self.argument_among(call, 0, tags::INT | tags::STR)?, self.argument_among(call, 1, tags::ARRAY)?);
+                let key = self.expect(key, self.likely(key, call.probe(0)))?;
+                let field = key
+                    .known()
+                    .and_then(|known| known.as_str().filter(|name| hathi_heap::integer_key(name).is_none()).cloned());
+                let found = self.look_up(
+                    array,
+                    call.probe(1),
+                    field.map_or(Subscript::Computed(key), Subscript::Field),
+                    Fetch::Isset,
+                    Probe::Result,
+                )?;
+                Val::boolean(self.has_tags(found, !tags::MISSING))
+            }
+            (_, 1) => {
+                let (tested, given) = (tier::type_tested_by(name)?, self.view(call.argument(0)));
+                let given = self.expect(given, tags::VALUES)?;
+                Val::boolean(self.has_tags(given, tested.bits()))
+            }
+            _ => return None,
+        })
+    }
+
+    fn call_pure(&mut self, call: Pending, function: &'static Function) -> Option<Val> {
+        let (native, is_method) = (function.pure_native()?, function.scope.is_some());
+        (!function.is_static()).then_some(())?;
+        for index in 0..call.count {
+            let check = function.parameter_check(index);
+            if function.takes_reference(index) {
+                let reference = self.load(call.argument(index));
+                self.admit_reference(reference, check)?;
+            } else {
+                self.admit_argument(call, index, check)?;
+            }
+        }
+        let changes_heap = is_method || (0..call.count).any(|index| function.takes_reference(index));
+        let registers: Vec<_> =
+            (0..call.count).map(|index| call.argument(index)).chain(is_method.then_some(call.header)).collect();
+        for &register in &registers {
+            self.real(self.state.registers[register].value, Escape::Call(Some(function)));
+        }
+        if changes_heap {
+            self.settle_heap(tags::COUNTED);
+        }
+        self.give_back_ids();
+        let lent: Vec<_> = registers.into_iter().map(|register| self.load(register)).collect();
+        let site = calls::PureCall { native, count: call.count, pc: self.frames[0].function.pc(self.frames[0].label) };
+        let arguments = [self.state.frame, self.vm_address(), self.keep(site), self.lend_all(&lent)];
+        let pair =
+            self.ir.call(if is_method { calls::call_pure_method as _ } else { calls::call_pure as _ }, &arguments);
+        let result = self.expect(Val::pair(pair, tags::VALUES | tags::MISS, Hold::Owned), tags::VALUES)?;
+        self.state.has_released |= changes_heap;
+        // These types are those of the Rust function's result.
+        let is_certain = function.builtin.is_some_and(|def| {
+            matches!(def.returns, "bool" | "int" | "float" | "string" | "int|false" | "string|false")
+        });
+        Some(self.typed(result, function.return_check().filter(|_| is_certain)))
+    }
+}

@@ -1,0 +1,228 @@
+//! The `Init…` instructions. A pending call's header is three registers of the state: `$this`, the function and the closure.
+
+use hathi_bytecode::{CaptureMode, ClassExpr, ClassKind, Modifiers, Op, Operand, Place, Position, Root, Temp};
+use hathi_heap::Tag;
+use hathi_heap::machine::OBJECT_SLOTS;
+use hathi_vm::tier::{FrameFlags, Probe, Resolved, offsets};
+use hathi_vm::{ClassRef, Function};
+
+use super::Translator;
+use super::emit::Cond;
+use super::escape::Escape;
+use super::value::{Hold, Payload, Val, tags};
+use crate::deopt::Role;
+use crate::runtime::{self, Question, calls};
+
+/// The bits of the word that holds the tag of `$this`, for a header's flags, its number of arguments and its distance from its caller.
+pub fn header_word(flags: FrameFlags, arguments: usize, back: i32) -> u64 {
+    let at = |field: u64, offset: i32| field << (8 * (offset - offsets::FRAME_THIS_TAG));
+    at(flags.bits().into(), offsets::FRAME_FLAGS)
+        | at(arguments as u64, offsets::FRAME_ARGUMENTS)
+        | at(back as u64, offsets::FRAME_BACK)
+}
+
+fn address_of(function: &Function) -> Val {
+    Val::constant_int(std::ptr::from_ref(function).expose_provenance() as i64)
+}
+
+/// What a header has in place of `$this`.
+fn called(class: Option<ClassRef>) -> Val {
+    Val::new(
+        Payload::Constant(class.map_or(0, |class| std::ptr::from_ref(class).expose_provenance() as u64)),
+        tags::UNDEF,
+    )
+}
+
+impl Translator<'_> {
+    fn define_header(&mut self, callee: Temp, this: Val, function: Val, flags: FrameFlags) {
+        let header = self.temp(callee);
+        self.define(header, Role::This(header_word(flags, 0, 0)), this);
+        self.define(header + 1, Role::Word, function);
+    }
+
+    /// The function of the header at a register, if that is always the same.
+    pub fn known_callee(&self, header: usize) -> Option<&'static Function> {
+        // SAFETY: the code keeps every function whose address it has.
+        self.state.registers[header + 1]
+            .value
+            .known_int()
+            .map(|address| unsafe { &*std::ptr::with_exposed_provenance(address as usize) })
+    }
+
+    pub fn assume_callee(&mut self, header: usize, function: &Function) {
+        self.state.registers[header + 1].value = address_of(function);
+    }
+
+    /// The flags of the header at a register, unless the interpreter wrote it.
+    pub fn header_flags(&self, header: usize) -> Option<FrameFlags> {
+        let Role::This(word) = self.state.registers[header].role else { return None };
+        Some(FrameFlags::from_bits_retain((word >> (8 * (offsets::FRAME_FLAGS - offsets::FRAME_THIS_TAG))) as u8))
+    }
+
+    pub fn init_named(&mut self, callee: Temp) -> Option<()> {
+        let (function, this) = match *self.op() {
+            Op::InitStaticMethod { class: ClassExpr::Static, name, .. } => {
+                let (class, scope) = (self.expect_called_class()?, self.frame().function.scope);
+                let method = class
+                    .method(self.name(name)?)
+                    .filter(|method| method.is_visible_from(scope) && !method.is_abstract())?;
+                (method.is_static() && class.kind() != ClassKind::Trait)
+                    .then(|| (method.clone(), called(Some(class))))?
+            }
+            _ => match self.resolve()? {
+                Resolved::Callee(function, class) => (function, called(class)),
+                Resolved::Forwarded(method) if method.is_static() => (method, self.forwarded_class()?),
+                Resolved::Forwarded(method) => (method, self.lazy_operand(Operand::This)?),
+                _ => return None,
+            },
+        };
+        let function = address_of(self.keep_function(&function));
+        self.define_header(callee, this, function, FrameFlags::empty());
+        Some(())
+    }
+
+    /// What `static` means, as a header has it.
+    fn forwarded_class(&mut self) -> Option<Val> {
+        if let Some(class) = self.known_called_class() {
+            return Some(called(Some(class)));
+        }
+        let this = self.load(self.frame().base);
+        match this.tags {
+            tags::UNDEF if !self.frame().function.is_closure() => Some(this),
+            tags::OBJECT => {
+                let arguments = [self.word(this), self.vm_address()];
+                Some(Val::new(Payload::Word(self.ir.call::<1>(runtime::called_class as _, &arguments)[0]), tags::UNDEF))
+            }
+            _ => None,
+        }
+    }
+
+    pub fn init_method(&mut self, callee: Temp, src: Operand, name: Operand) -> Option<()> {
+        let (name, probe, scope) = (self.name(name)?, Probe::Operand(src), self.frame().function.scope);
+        let object = self.lazy_operand(src)?;
+        let object = if self.seen(probe).is_some() {
+            self.expect_if_likely(object, probe, tags::OBJECT)
+        } else {
+            self.expect(object, tags::OBJECT)
+        }?;
+        let settled = |object: Val| {
+            let method = object.class?.method_from(name, scope)?;
+            let is_own_private = method.modifiers.contains(Modifiers::PRIVATE) && method.scope == scope;
+            (object.is_exact
+                || is_own_private
+                || method.modifiers.contains(Modifiers::FINAL)
+                    && !method.modifiers.contains(Modifiers::PRIVATE)
+                    && method.scope == scope)
+                .then_some(method)
+        };
+        let object = if settled(object).is_some() { object } else { self.expect_sampled_class(object, probe) };
+        let function = match settled(object) {
+            Some(method)
+                if !method.is_visible_from(scope)
+                    || method.is_static() && !(object.is_exact && src == Operand::This) =>
+            {
+                return None;
+            }
+            Some(method) if method.is_static() => {
+                return Some(self.define_header(callee, called(object.class), address_of(method), FrameFlags::empty()));
+            }
+            Some(method) => address_of(method),
+            None => {
+                let (question, classes) =
+                    (Question::Method(name.clone(), self.scope()), self.classes(self.seen(probe)).unwrap_or_default());
+                classes
+                    .into_iter()
+                    .chain(object.exact_class())
+                    .all(|class| question.answer(self.vm, class).is_some())
+                    .then_some(())?;
+                Val::int(self.ask(object, question))
+            }
+        };
+        let this = self.take(src, object);
+        self.define_header(callee, this, function, FrameFlags::empty());
+        Some(())
+    }
+
+    pub fn init_new(&mut self, callee: Temp, class: ClassExpr) -> Option<()> {
+        let (template, constructor) = match class {
+            ClassExpr::Static => self
+                .expect_called_class()
+                .and_then(|class| self.vm.plain_construction(class, self.frame().function.scope))?,
+            _ if let Resolved::Construction(template, constructor) = self.resolve()? => (template, constructor),
+            _ => return None,
+        };
+        let object = self.new_object(template);
+        self.define_header(callee, object, address_of(constructor), FrameFlags::CONSTRUCTOR);
+        Some(())
+    }
+
+    pub fn init_closure(&mut self, callee: Temp, src: Operand) -> Option<()> {
+        let (probe, class, offsets) =
+            (Probe::Operand(src), self.vm.builtin_class("Closure"), self.vm.closure_offsets());
+        self.classes(self.seen(probe)).is_none_or(|classes| classes == [class]).then_some(())?;
+        let closure = self.operand(src)?;
+        let closure = if self.seen(probe).is_some() {
+            self.expect_if_likely(closure, probe, tags::OBJECT)
+        } else {
+            self.expect(closure, tags::OBJECT)
+        }?;
+        let is_closure = Some(self.has_class(closure, class)).filter(|&cond| cond != Cond::Always(false))?;
+        self.guard(is_closure);
+        let (closure, address) = (self.refine(closure, closure.of_class(class)), self.word(closure));
+        let [magic_name, function, class] = [offsets.magic_name, offsets.function, offsets.called]
+            .map(|offset| self.ir.load(address, OBJECT_SLOTS + offset));
+        self.guard(!Cond::from(magic_name));
+        let (function, header) = (self.ir.offset(function, offsets.function_bias), self.temp(callee));
+        let bound = self.load_value(address, OBJECT_SLOTS + offsets.this, tags::OBJECT | tags::NULL, Hold::Heap);
+        let (is_bound, object) = (self.has_tags(bound, tags::OBJECT), self.word(bound));
+        let [with, without] = [Tag::Object, Tag::Undef].map(|tag| self.ir.int(tag as i64));
+        let this = [self.ir.select(is_bound, object, class), self.ir.select(is_bound, with, without)];
+        let closure = self.take(src, closure);
+        self.define_header(
+            callee,
+            Val::pair(this, tags::OBJECT | tags::UNDEF, Hold::Register(header + 2)),
+            Val::int(function),
+            FrameFlags::CLOSURE | FrameFlags::DYNAMIC,
+        );
+        self.define(header + 2, Role::Word, closure);
+        Some(())
+    }
+
+    /// Whether a pending callee takes an argument by reference. One that is not known is checked not to.
+    pub fn takes_reference(&mut self, callee: Temp, position: Position) -> Option<bool> {
+        let (Position::Index(index @ ..63), header) = (position, self.temp(callee)) else { return None };
+        if let Some(function) = self.known_callee(header) {
+            return Some(function.takes_reference(index as usize));
+        }
+        let function = self.load(header + 1);
+        let function = self.word(function);
+        let by_reference = self.ir.load(function, offsets::FUNCTION_BY_REFERENCE);
+        let takes_one = self.ir.has_bits(by_reference, 1i64 << index);
+        self.guard(!takes_one);
+        Some(false)
+    }
+
+    pub fn make_closure(&mut self, index: u32) -> Option<Val> {
+        let Resolved::Template(template) = self.resolve()? else { return None };
+        let function = self.frame().function.inner(index).clone();
+        let (by_reference, by_value): (Vec<_>, Vec<_>) =
+            function.decl.captures.iter().enumerate().partition(|(_, capture)| capture.mode == CaptureMode::Reference);
+        let mut captured = vec![Val::NULL; function.decl.captures.len()];
+        for (position, capture) in by_value {
+            captured[position] = self.operand(Operand::Local(capture.outer))?;
+        }
+        for (position, capture) in by_reference {
+            captured[position] = self.reference(&Place { root: Root::Local(capture.outer), steps: Box::default() })?;
+        }
+        let this = self.view(self.frame().base);
+        let this = self.real(this, Escape::Stored);
+        self.give_back_ids();
+        let arguments = [
+            &[self.vm_address(), self.keep(calls::ClosureSite { template, function }), self.lend_all(&captured)][..],
+            &self.words(this),
+        ]
+        .concat();
+        let [closure] = self.ir.call(calls::make_closure as _, &arguments);
+        Some(Val::new(Payload::Word(closure), tags::OBJECT).of_class(self.vm.class_with_id(template.class_id())))
+    }
+}

@@ -1,0 +1,170 @@
+//! Making a call: in line, to a built-in without a frame, or through the callee's code.
+
+use cranelift_codegen::ir::InstBuilder;
+use hathi_bytecode::{FRAME_HEADER, Operand, Temp, Wants};
+use hathi_vm::Function;
+use hathi_vm::tier::{FrameFlags, Probe, offsets};
+
+use super::Translator;
+use super::callees::header_word;
+use super::escape::Escape;
+use super::state::{Register, offset_of};
+use super::value::{Hold, Val, tags};
+use crate::deopt::Role;
+
+/// A pending call whose arguments have all been computed.
+#[derive(Clone, Copy)]
+pub struct Pending {
+    pub callee: Temp,
+    /// The first register of its header.
+    pub header: usize,
+    pub count: usize,
+    pub wants: Wants,
+}
+
+impl Pending {
+    pub fn argument(self, index: usize) -> usize {
+        self.header + FRAME_HEADER as usize + index
+    }
+
+    pub fn probe(self, index: usize) -> Probe {
+        Probe::Operand(Operand::Temp(self.callee.argument(index as u32)))
+    }
+
+    /// Its arguments, and then its header.
+    pub fn registers(self) -> impl Iterator<Item = usize> + Clone {
+        (self.argument(0)..self.argument(self.count)).chain(self.header..self.argument(0))
+    }
+}
+
+impl Translator<'_> {
+    pub fn call(&mut self, callee: Temp, count: usize, wants: Wants) -> Option<()> {
+        let call = Pending { callee, header: self.temp(callee), count, wants };
+        u16::try_from(count).ok()?;
+        match self.known_callee(call.header) {
+            _ if self.is_general() || self.header_flags(call.header).is_none() => self.call_directly(call),
+            Some(function) => self.call_known(call, function),
+            None => self.call_by_cases(call).unwrap_or_else(|| self.call_directly(call)),
+        }
+        Some(())
+    }
+
+    fn call_known(&mut self, call: Pending, function: &'static Function) {
+        let this = self.state.registers[call.header].value;
+        let is_constructing = self.header_flags(call.header) == Some(FrameFlags::CONSTRUCTOR);
+        let result = if is_constructing && this.exact_class().is_some_and(|class| class.magic.construct.is_none()) {
+            Some(self.vacate(call.header))
+        } else if function.builtin.is_some() {
+            self.call_builtin(call, function)
+        } else if self.inline(call, function).is_some() {
+            return;
+        } else {
+            None
+        };
+        let Some(result) = result else { return self.call_directly(call) };
+        self.state.result = Some(result);
+        self.release_registers(call.registers());
+        self.check_destructors(crate::deopt::Reason::DestructorBeforeResult);
+        self.store_result();
+    }
+
+    /// Tests for each of the few functions that samples have shown, if all are worth inlining.
+    fn call_by_cases(&mut self, call: Pending) -> Option<()> {
+        let callees = self.frame().function.site(self.frame().label)?.callees()?;
+        callees.iter().all(|callee| self.refusal_to_inline(call, callee, callees.len()).is_none()).then_some(())?;
+        let ((last, others), next) = (callees.split_last()?, self.next_label());
+        let function = self.load(call.header + 1);
+        let function = self.word(function);
+        let call_one = |this: &mut Self, callee| {
+            let callee = this.keep_function(callee);
+            this.assume_callee(call.header, callee);
+            this.call_known(call, callee);
+        };
+        for callee in others {
+            let is_that = self.ir.equals(function, std::rc::Rc::as_ptr(callee).addr() as i64);
+            self.when(is_that, |this| {
+                call_one(this, callee);
+                if this.is_live {
+                    this.go_to(next);
+                }
+            });
+        }
+        let is_that = self.ir.equals(function, std::rc::Rc::as_ptr(last).addr() as i64);
+        self.guard(is_that);
+        call_one(self, last);
+        Some(())
+    }
+
+    /// Adds to a header what the call itself does.
+    pub fn complete_header(&mut self, call: Pending) {
+        let (back, register) = (offset_of(call.header - self.frame().base), self.state.registers[call.header]);
+        if let Some(flags) = self.header_flags(call.header) {
+            self.state.registers[call.header].role = Role::This(header_word(flags, call.count, back));
+        }
+        if register.is_stored {
+            let [count, back] = [call.count as i64, back.into()].map(|field| self.ir.int(field));
+            self.ir.store16(count, self.state.frame, offset_of(call.header) + offsets::FRAME_ARGUMENTS);
+            self.ir.store32(back, self.state.frame, offset_of(call.header) + offsets::FRAME_BACK);
+        }
+        self.stub = None;
+    }
+
+    fn call_directly(&mut self, call: Pending) {
+        let (known, this) = (self.known_callee(call.header), self.state.registers[call.header].value);
+        let is_constructing = self.header_flags(call.header).map(|flags| flags.contains(FrameFlags::CONSTRUCTOR));
+        let checked = known.filter(|function| function.builtin.is_none() && !self.is_general());
+        // The callee's code takes no integer for a float.
+        for index in 0..call.count {
+            let (register, check) =
+                (call.argument(index), checked.and_then(|function| function.parameter_check(index)));
+            let takes_only_floats = check.is_some_and(|check| check.tags.bits() & tags::NUMBER == tags::FLOAT);
+            if takes_only_floats
+                && self.likely(self.state.registers[register].value, call.probe(index)) & tags::INT != 0
+                && !checked.is_some_and(|function| function.takes_reference(index))
+            {
+                self.admit_argument(call, index, check);
+            }
+        }
+        self.complete_header(call);
+        let function = self.load(call.header + 1);
+        let function = self.word(function);
+        self.flush(Escape::Call(known));
+        let (code, arguments) =
+            (self.ir.load(function, offsets::FUNCTION_CODE), [self.register_address(call.header), self.vm_address()]);
+        let [payload, word] = self.ir.call_address(code, &arguments);
+        call.registers().for_each(|register| self.state.registers[register] = Register::EMPTY);
+        self.come_back(word, call.header);
+
+        let may_be_reference = call.wants != Wants::Value
+            && known.is_none_or(|function| function.decl.returns_reference || function.builtin.is_some());
+        let tag = self.ir.ins().band_imm_u(word, 0xff);
+        let result =
+            Val::pair([payload, tag], tags::VALUES | if may_be_reference { tags::REF } else { 0 }, Hold::Owned);
+        let declared = known
+            .filter(|function| function.builtin.is_none() && !function.decl.is_generator)
+            .and_then(Function::return_check);
+        self.state.result = Some(match is_constructing {
+            Some(true) => Val { class: this.class, is_exact: this.is_exact, ..result.only(tags::OBJECT) },
+            Some(false) => self.typed(result, declared),
+            None => result,
+        });
+        self.store_result();
+    }
+
+    /// Checks an argument that is taken by value, and converts it if its parameter's type does.
+    pub fn admit_argument(
+        &mut self,
+        call: Pending,
+        index: usize,
+        check: Option<&'static hathi_vm::TypeCheck>,
+    ) -> Option<()> {
+        let (register, probe) = (call.argument(index), call.probe(index));
+        let given = self.load(register);
+        let given = self.expect_narrowly(given, self.seen(probe), tags::VALUES)?;
+        let admitted = self.admit(given, check, Some(probe))?;
+        if admitted.payload != given.payload {
+            self.define(register, Role::Value, admitted);
+        }
+        Some(())
+    }
+}

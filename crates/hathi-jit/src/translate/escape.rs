@@ -1,0 +1,227 @@
+//! Escape analysis.
+//!
+//! Each new object or array literal starts *removed*: it is only a list of values in the translation's state, with a count
+//! that is known as the code is made. It is allocated at the moment that it *escapes*, on just the paths where it does. If its
+//! count reaches zero first, it never exists. An exit describes the cells that are removed there, and makes them if it is taken.
+//!
+//! A removed object still takes an id, so that ids are the same as in the interpreter.
+
+use hathi_heap::machine::{self, ARRAY_SLOTS, COUNT, Form, OBJECT_SLOTS, SLOT_BYTES};
+use hathi_heap::{Tag, Template};
+use hathi_vm::Function;
+
+use super::Translator;
+use super::state::{Position, State};
+use super::value::{Hold, Payload, Val, tags};
+use crate::deopt::Removed;
+use crate::report::Named;
+
+/// The most slots of a cell that is removed.
+pub const MOST_FIELDS: usize = 24;
+
+#[derive(Clone)]
+pub struct Cell {
+    pub kind: Removed,
+    /// How many of the values that name it are owned.
+    pub holders: u32,
+    /// An object's id, or nothing, and then the slots.
+    pub fields: Vec<Val>,
+    /// Which of the unit's allocations it is.
+    pub origin: usize,
+}
+
+/// Why a cell has to exist.
+#[derive(Clone, Copy)]
+pub enum Escape {
+    Stored,
+    Returned,
+    /// To a call that is not inlined, or in a register while that runs.
+    Call(Option<&'static Function>),
+    Operation,
+    Merge,
+    Loop,
+}
+
+/// One `new` or array literal of the unit.
+pub struct Allocation {
+    pub what: String,
+    pub line: u32,
+    pub escape: Option<(Escape, u32)>,
+}
+
+impl Allocation {
+    pub fn describe(&self) -> String {
+        let Allocation { what, line, escape } = self;
+        let Some((escape, at)) = escape else { return format!("{what} of line {line} stays off the heap") };
+        let why = match escape {
+            Escape::Stored => "it is stored in the heap".into(),
+            Escape::Returned => "it is returned".into(),
+            Escape::Call(Some(callee)) => {
+                format!("it is live across a call to {}, which is not inlined", Named(callee))
+            }
+            Escape::Call(None) => "it is live across a call that is not inlined".into(),
+            Escape::Operation => "it is live in an operation that needs it to exist".into(),
+            Escape::Merge => "its variable has another value on another path".into(),
+            Escape::Loop => "it is live across a loop".into(),
+        };
+        format!("{what} of line {line} escapes at line {at}: {why}")
+    }
+}
+
+/// A cell's kind, and where it is held and how. Cells on two paths can be one if these are the same.
+pub type Signature = (Removed, Vec<(Position, Hold)>);
+
+impl State {
+    pub fn cell(&self, cell: usize) -> &Cell {
+        self.cells[cell].as_ref().expect("the cell is removed")
+    }
+
+    pub fn cell_mut(&mut self, cell: usize) -> &mut Cell {
+        self.cells[cell].as_mut().expect("the cell is removed")
+    }
+
+    /// The removed cells that are not nested with another, in the order of their first holders.
+    pub fn signatures(&self) -> Vec<(usize, Signature)> {
+        let mut found: Vec<(usize, Signature)> = Vec::new();
+        if self.cells.iter().all(Option::is_none) {
+            return found;
+        }
+        for position in self.holders() {
+            let val = self.at(position);
+            let Some(cell) = val.removed() else { continue };
+            match found.iter_mut().find(|(known, _)| *known == cell) {
+                Some((_, (_, holders))) => holders.push((position, val.hold)),
+                None => found.push((cell, (self.cell(cell).kind, vec![(position, val.hold)]))),
+            }
+        }
+        for field in self.fields() {
+            if let (Position::Field(outer, _), Some(inner)) = (field, self.at(field).removed()) {
+                found.retain(|&(cell, _)| cell != outer && cell != inner);
+            }
+        }
+        found
+    }
+}
+
+impl Translator<'_> {
+    fn add_cell(&mut self, kind: Removed, fields: Vec<Val>, what: impl FnOnce() -> String) -> Payload {
+        let what = if self.unit.reports.explains { what() } else { String::new() };
+        self.allocations.push(Allocation { what, line: self.line(), escape: None });
+        let cell = Some(Cell { kind, holders: 1, fields, origin: self.allocations.len() - 1 });
+        let is_free =
+            |&index: &usize| self.state.cells[index].is_none() && self.made.iter().all(|&(made, _)| made != index);
+        let index = (0..self.state.cells.len()).find(is_free).unwrap_or_else(|| {
+            self.state.cells.push(None);
+            self.state.cells.len() - 1
+        });
+        (self.state.cells[index], self.stub) = (cell, None);
+        Payload::Removed(index)
+    }
+
+    /// A new object, which is removed if its class allows.
+    pub fn new_object(&mut self, template: &'static Template) -> Val {
+        let class = self.vm.class_with_id(template.class_id());
+        let Some(slots) = template.plain_slots().filter(|&slots| slots <= MOST_FIELDS) else {
+            self.give_back_ids();
+            let template = self.ir.address(template);
+            let [object] = self.ir.call(machine::new_object as _, &[template]);
+            return Val::new(Payload::Word(object), tags::OBJECT).of_class(class);
+        };
+        let id = self.state.freed_ids.pop().unwrap_or_else(|| self.ir.call::<1>(machine::take_id as _, &[])[0]);
+        let mut fields = vec![Val::int(id)];
+        for slot in 0..slots as u32 {
+            // The template keeps its defaults for ever.
+            let default = self.constant(&template.get(slot));
+            fields.push(self.own(default));
+        }
+        Val::new(self.add_cell(Removed::Object(template), fields, || format!("the {class}")), tags::OBJECT)
+            .of_class(class)
+    }
+
+    /// A new list or record of one or more owned values.
+    pub fn new_array(&mut self, form: Form, values: impl IntoIterator<Item = Val>) -> Val {
+        let kind = Removed::Array(if let Form::Record(shape) = form { machine::form_of_shape(shape) } else { 0 });
+        let cell = self.add_cell(kind, std::iter::once(Val::NULL).chain(values).collect(), || "the array".into());
+        Val { form: Some(form), ..Val::new(cell, Tag::Array.bit()) }
+    }
+
+    /// Borrows a slot of a removed cell.
+    pub fn field(&self, cell: usize, slot: usize) -> Option<Val> {
+        self.state.cell(cell).fields.get(slot + 1).map(|&val| Val { hold: Hold::Heap, ..val })
+    }
+
+    /// The value, allocated if it was removed.
+    pub fn real(&mut self, val: Val, escape: Escape) -> Val {
+        let Some(index) = val.removed() else { return val };
+        if let Some(&(_, address)) =
+            self.made.iter().rev().find(|&&(made, _)| made == index && self.state.cells[index].is_none())
+        {
+            return Val { payload: Payload::Word(address), ..val };
+        }
+        for field in 1..self.state.cell(index).fields.len() {
+            self.real(self.state.cell(index).fields[field], escape);
+        }
+        let Cell { kind, holders, fields, origin } = self.state.cells[index].take().expect("the cell is removed");
+        let line = self.line();
+        self.allocations[origin].escape.get_or_insert((escape, line));
+        let ([address], slots) = match kind {
+            Removed::Object(template) => {
+                let arguments = [self.ir.address(template), self.word(fields[0])];
+                (self.ir.call(machine::new_unfilled_object as _, &arguments), OBJECT_SLOTS)
+            }
+            Removed::Array(form) => {
+                let arguments = [self.ir.int(fields.len() as i64 - 1), self.ir.int(form.into())];
+                (self.ir.call(machine::new_unfilled_array as _, &arguments), ARRAY_SLOTS)
+            }
+        };
+        for (&field, slot) in fields[1..].iter().zip(0..) {
+            self.store_value(field, address, slots + slot * SLOT_BYTES);
+        }
+        if holders != 1 {
+            let holders = self.ir.int(holders.into());
+            self.ir.store32(holders, address, COUNT);
+        }
+        self.state
+            .values_mut()
+            .filter(|val| val.removed() == Some(index))
+            .for_each(|val| val.payload = Payload::Word(address));
+        self.made.push((index, address));
+        self.stub = None;
+        Val { payload: Payload::Word(address), ..val }
+    }
+
+    /// Allocates every removed cell but these, which are then numbered in that order.
+    pub fn keep_only(&mut self, kept: &[usize], escape: Escape) {
+        for cell in (0..self.state.cells.len()).filter(|cell| !kept.contains(cell)) {
+            if self.state.cells[cell].is_some() {
+                self.real(Val::new(Payload::Removed(cell), 0), escape);
+            }
+        }
+        for val in self.state.values_mut() {
+            if let Some(number) = kept.iter().position(|&cell| val.removed() == Some(cell)) {
+                val.payload = Payload::Removed(number);
+            }
+        }
+        self.state.cells = kept.iter().map(|&cell| self.state.cells[cell].take()).collect();
+        self.made.clear();
+        self.give_back_ids();
+    }
+
+    pub fn release_cell(&mut self, index: usize) {
+        self.state.cell_mut(index).holders -= 1;
+        let Some(cell) = self.state.cells[index].take_if(|cell| cell.holders == 0) else { return };
+        cell.fields[1..].iter().for_each(|&field| self.release(field));
+        if let Removed::Object(_) = cell.kind {
+            let id = self.word(cell.fields[0]);
+            self.state.freed_ids.push(id);
+        }
+    }
+
+    /// Comes before anything that may make or free a real object.
+    pub fn give_back_ids(&mut self) {
+        for id in std::mem::take(&mut self.state.freed_ids) {
+            let [] = self.ir.call(machine::give_back_id as _, &[id]);
+            self.stub = None;
+        }
+    }
+}

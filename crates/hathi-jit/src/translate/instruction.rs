@@ -1,0 +1,143 @@
+//! Choosing how each instruction is translated.
+
+use hathi_bytecode::{Arguments, Cast, Fetch, Label, Op, Operand};
+use hathi_vm::tier::{Probe, Resolved, offsets};
+
+use super::Translator;
+use super::value::{Val, tags};
+use crate::deopt::Reason;
+
+impl Translator<'_> {
+    pub fn op(&self) -> &'static Op {
+        &self.code().ops[self.frame().label.0 as usize]
+    }
+
+    pub fn next_label(&self) -> Label {
+        Label(self.frame().label.0 + 1)
+    }
+
+    pub fn resolve(&mut self) -> Option<Resolved> {
+        self.vm.resolve(self.frame().function, self.frame().label)
+    }
+
+    /// Whether compiled code has failed at the instruction for reasons that samples do not show.
+    pub fn is_general(&self) -> bool {
+        self.frame().function.site(self.frame().label).is_some_and(|site| site.is_general)
+    }
+
+    /// Whether the instruction gets no code, since it has not run. The interpreter passes over some that do little.
+    pub fn is_left_out(&self) -> bool {
+        let has_run = self.frame().function.site(self.frame().label).is_some_and(|site| site.has_run);
+        !has_run && !self.is_cautious && !matches!(self.op(), Op::Jump { .. } | Op::Copy { src: Operand::Temp(_), .. })
+    }
+
+    pub fn translate_instruction(&mut self) {
+        let (op, next) = (self.op(), self.next_label());
+        (self.stub, self.size) = (None, self.size + 1);
+        self.made.clear();
+        if self.is_left_out() {
+            return self.exit(Reason::Unreached);
+        }
+        self.fail_at_random();
+        let has_no_other_way = matches!(op, Op::Jump { .. } | Op::Return { .. } | Op::Call { .. });
+        if self.is_general() && !has_no_other_way || self.translate_specially(op).is_none() {
+            self.translate_generally(op);
+        }
+        if self.is_live {
+            self.check_destructors(Reason::Destructor(next));
+        }
+    }
+
+    fn translate_specially(&mut self, op: &'static Op) -> Option<()> {
+        let result = match *op {
+            Op::Copy { dst: hathi_bytecode::Dst::Discard, src: Operand::Temp(_) } => Val::NULL,
+            Op::Copy { src, .. } => self.lazy_operand(src).map(|val| self.take(src, val))?,
+            Op::Move { src: Operand::Temp(temp), .. } => self.vacate(self.temp(temp)),
+            Op::Binary { op: hathi_bytecode::BinaryOp::Concat, left, right, .. } => self.concat(left, right)?,
+            Op::Binary { ref op, left, right, .. } => {
+                let (left, right) = (self.number(left)?, self.number(right)?);
+                self.arithmetic(op, left, right)?
+            }
+            Op::BitNot { src, .. } => self.bit_not(src)?,
+            Op::Compare { test, left, right, .. } => Val::boolean(self.comparison(test, left, right)?),
+            Op::Spaceship { left, right, .. } => self.spaceship(left, right)?,
+            Op::Not { src, .. } => Val::boolean(!self.condition(src)?),
+            Op::Cast { to: Cast::Bool, src, .. } => Val::boolean(self.condition(src)?),
+            Op::Cast { ref to, src, .. } => self.cast(to, src)?,
+            Op::Join { ref parts, .. } => self.join(parts)?,
+            Op::InstanceOf { src, class, .. } => Val::boolean(self.instance_of(src, class)?),
+            Op::Echo { src } => self.echo(src)?,
+
+            Op::Jump { target } => return Some(self.go_to(target)),
+            Op::JumpIf { src, when, target } => {
+                return self.condition(src).map(|cond| self.end_with_branch(cond, when, target));
+            }
+            Op::JumpIfNull { src, when, target } => return self.jump_if_null(src, when, target),
+            Op::JumpCompare { test, when, left, right, target } => {
+                return self.comparison(test, left, right).map(|cond| self.end_with_branch(cond, when, target));
+            }
+            Op::Switch { src, ref table } => return self.switch(src, table),
+            Op::JumpUnlessAsserting { target } => {
+                let vm = self.vm_address();
+                let assertions = self.ir.load(vm, offsets::VM_ASSERTIONS);
+                let is_asserting = self.ir.equals(assertions, 1);
+                return Some(self.branch(!is_asserting, target));
+            }
+            Op::JumpIfPassed { parameter, target } => {
+                let val = self.load(self.local(parameter));
+                let is_passed = self.has_tags(val, !tags::UNDEF);
+                return Some(self.branch(is_passed, target));
+            }
+
+            Op::GetLocal { mode, src, .. } => {
+                self.quiet_operand(src).and_then(|val| self.fetched(val, mode, Probe::Operand(src)))?
+            }
+            Op::GetDim { mode, base, key, .. } => {
+                let container = self.base(base, mode)?;
+                let element = self.element(container, Probe::Operand(base), key, mode, 1)?;
+                self.fetched(element, mode, Probe::Level(1))?
+            }
+            Op::GetProperty { mode, base, name, .. } => {
+                let object = self.base(base, mode)?;
+                let property = self.property(object, Probe::Operand(base), name, mode, 1)?;
+                self.fetched(property, mode, Probe::Level(1))?
+            }
+            Op::GetStatic { mode, .. } => {
+                self.static_value().and_then(|val| self.fetched(val, mode, Probe::Level(0)))?
+            }
+            Op::GetConstant { .. } | Op::GetClassConstant { .. } => self.named_constant()?,
+            Op::GetClassName { class, .. } => self.class_name(class)?,
+
+            Op::Assign { dst, ref place, value } => self.assign(place, value, dst)?,
+            Op::AssignOp { ref op, dst, ref place, value } => self.update(op, place, value, dst)?,
+            Op::Increment { kind, ref place, .. } => self.increment(kind, place)?,
+            Op::MakeRef { ref place, .. } => self.reference(place)?,
+            Op::Unset { ref place } => self.unset(place)?,
+            Op::NewArray { ref items, .. } => self.literal(items)?,
+
+            Op::IterStart { iterator, src, by_reference: false } => return self.start_iteration(iterator, src),
+            Op::IterNext { iterator, value, key, by_reference: false, body } => {
+                return self.next_element(iterator, value, key, body);
+            }
+            Op::IterEnd { iterator } => return Some(self.end_iteration(iterator)),
+
+            Op::InitFunction { callee, .. } | Op::InitStaticMethod { callee, .. } => return self.init_named(callee),
+            Op::InitMethod { callee, object, name } => return self.init_method(callee, object, name),
+            Op::InitDynamic { callee, target } => return self.init_closure(callee, target),
+            Op::InitNew { callee, class } => return self.init_new(callee, class),
+            Op::Argument { callee, position, ref place, .. } => match self.takes_reference(callee, position)? {
+                true => self.reference(place)?,
+                false => self.read_place(place, place.steps.len(), Fetch::Read)?,
+            },
+            Op::Call { callee, arguments: Arguments::Positional { count, .. }, wants, .. } => {
+                return self.call(callee, count as usize, wants);
+            }
+            Op::MakeClosure { index, .. } => self.make_closure(index)?,
+            Op::CheckReturn { src, .. } => self.check_return(src)?,
+            Op::Return { src } => return self.leave(src),
+            _ => return None,
+        };
+        self.finish(result);
+        Some(())
+    }
+}

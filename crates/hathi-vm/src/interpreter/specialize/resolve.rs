@@ -1,0 +1,75 @@
+//! What an instruction names, for a compiler.
+
+use hathi_bytecode::{ClassExpr, Label, Op, Operand, Root};
+use hathi_heap::{ShapeId, Str, Template, Value};
+
+use super::{Refusal, Specializer};
+use crate::{ClassRef, Function, FunctionRef, Property, Vm};
+
+/// What an instruction finds each time that it runs.
+pub enum Resolved {
+    Value(Value),
+    Class(ClassRef),
+    /// A class that is not loaded yet.
+    Unloaded,
+    /// A function, or a static method with its called class.
+    Callee(FunctionRef, Option<ClassRef>),
+    /// A method that is called on the caller's `$this`, or on its called class.
+    Forwarded(FunctionRef),
+    /// A template, and the constructor or its stand-in.
+    Construction(&'static Template, &'static Function),
+    Template(&'static Template),
+    Static(&'static Property),
+    Shape(ShapeId),
+}
+
+impl Vm {
+    /// `None` if what the instruction names varies, or running it has yet to load that.
+    pub fn resolve(&mut self, function: &Function, label: Label) -> Option<Resolved> {
+        Specializer::new(self, function, label).resolve().ok()
+    }
+
+    /// A constant string that is a key and not numeric, in the form that caches work best with.
+    pub fn field_key(&mut self, function: &Function, key: Operand) -> Option<Str> {
+        let specializer = Specializer::new(self, function, Label(0));
+        specializer.field_name(key).map(|name| specializer.hot_key(name))
+    }
+}
+
+impl Specializer<'_> {
+    fn resolve(&mut self) -> Result<Resolved, Refusal> {
+        let op = self.op(0).ok_or(Refusal::Never)?;
+        // Until the instruction has run, the name in its namespace may still be declared.
+        let has_run = self.function.site(self.label).is_some_and(|site| site.has_run);
+        Ok(match *op {
+            Op::GetConstant { name, fallback, .. } => {
+                Resolved::Value(self.plain_constant(name, fallback.filter(|_| has_run))?)
+            }
+            Op::GetClassConstant { class, name, .. } => Resolved::Value(self.class_constant(class, name)?.clone()),
+            Op::InstanceOf { class, .. } => match self.class(class) {
+                Err(Refusal::NotYet) => Resolved::Unloaded,
+                class => Resolved::Class(class?),
+            },
+            Op::InitFunction { name, fallback, .. } => {
+                Resolved::Callee(self.named_function(name, fallback.filter(|_| has_run))?, None)
+            }
+            Op::InitStaticMethod { class, name, .. } => match (class, self.static_callee(class, name)?) {
+                (ClassExpr::Named(_), (class, method)) => Resolved::Callee(method.clone(), Some(class)),
+                (_, (_, method)) => Resolved::Forwarded(method.clone()),
+            },
+            Op::InitNew { class, .. } => {
+                let class = self.class(class)?;
+                let (template, constructor) =
+                    self.vm.plain_construction(class, self.function.scope).ok_or(Refusal::Never)?;
+                Resolved::Construction(template, constructor)
+            }
+            Op::MakeClosure { .. } => Resolved::Template(self.closure_template()?),
+            Op::NewArray { ref items, .. } => Resolved::Shape(self.shape_of(items).ok_or(Refusal::Never)?),
+            Op::GetStatic { class, name, .. } => Resolved::Static(self.static_property(class, name)?),
+            _ => match op.place().map(|place| place.root) {
+                Some(Root::Static { class, name }) => Resolved::Static(self.static_property(class, name)?),
+                _ => return Err(Refusal::Never),
+            },
+        })
+    }
+}
