@@ -179,6 +179,22 @@ instructions! {
 }
 
 impl Op {
+    /// The class that the instruction names.
+    pub fn class(&self) -> Option<ClassExpr> {
+        use Op::*;
+        match *self {
+            InstanceOf { class, .. } | GetStatic { class, .. } | GetClassConstant { class, .. } => Some(class),
+            GetClassName { class, .. } | InitStaticMethod { class, .. } | InitNew { class, .. } => Some(class),
+            _ => {
+                if let crate::Root::Static { class, .. } = self.place()?.root {
+                    Some(class)
+                } else {
+                    None
+                }
+            }
+        }
+    }
+
     /// Where its result goes; for [`Op::IterNext`], its key.
     pub fn result(&self) -> Dst {
         let mut dst = Dst::Discard;

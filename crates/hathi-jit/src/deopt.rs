@@ -106,12 +106,14 @@ impl PartialEq for Removed {
     }
 }
 
+/// A removed cell with its id, and then its fields.
+pub type RemovedCell = (Removed, Box<[Recipe]>);
+
 /// What is out of date in the frames at an exit. Registers count from the start of the unit's own frame.
 #[derive(Default, PartialEq)]
 pub struct Repairs {
     pub registers: Box<[(u32, Role, Recipe)]>,
-    /// Each with its id, and then its fields.
-    pub removed: Box<[Option<(Removed, Box<[Recipe]>)>]>,
+    pub removed: Box<[Option<RemovedCell>]>,
     pub result: Option<Recipe>,
     /// The ids of removed objects that have died, oldest first.
     pub freed_ids: Box<[Source]>,

@@ -230,14 +230,14 @@ impl Vm {
     }
 
     /// Starts `@`, and returns the level to restore.
-    pub(crate) fn begin_silence(&mut self) -> i64 {
+    pub fn begin_silence(&mut self) -> i64 {
         let saved = self.errors.reporting;
         self.errors.reporting &= Level::FATAL.bits();
         saved
     }
 
     /// Ends `@`, unless the silenced code set a level of its own.
-    pub(crate) fn end_silence(&mut self, saved: i64) {
+    pub fn end_silence(&mut self, saved: i64) {
         if self.errors.reporting & !Level::FATAL.bits() == 0 && saved & !Level::FATAL.bits() != 0 {
             self.errors.reporting = saved;
         }

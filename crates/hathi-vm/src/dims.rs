@@ -31,7 +31,8 @@ pub(crate) fn push(array: &mut Array, value: Value) -> Result<()> {
 }
 
 /// `$array += $other`
-pub(crate) fn add_missing(array: &mut Array, other: &Array) {
+/// `array += other`
+pub fn add_missing(array: &mut Array, other: &Array) {
     for (key, value) in other {
         array.add(key, value.copy_element());
     }

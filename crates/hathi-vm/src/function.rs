@@ -58,7 +58,7 @@ impl Function {
             registers: decl.code.locals.len() as u32 + decl.code.temps,
             entry: Cell::new(Entry::NONE),
             prepared: OnceCell::new(),
-            tier: Default::default(),
+            tier: crate::tier::Tiering::new(crate::tier::call_slowly),
             liveness: OnceCell::new(),
             statics: RefCell::default(),
             rebound: RefCell::default(),
@@ -91,7 +91,11 @@ impl Function {
             source: Source { file: Str::empty(), first_line: 0, last_line: 0, doc_comment: None },
             code: Code::default(),
         };
-        Function { builtin: Some(def), ..Function::new(Rc::new(decl), scope) }
+        Function {
+            builtin: Some(def),
+            tier: crate::tier::Tiering::new(crate::tier::call_builtin),
+            ..Function::new(Rc::new(decl), scope)
+        }
     }
 
     pub fn is_static(&self) -> bool {
@@ -174,7 +178,7 @@ impl Function {
         let is_pure = |def: &&FunctionDef| {
             def.pure && def.params.iter().all(|param| matches!(param.check, Check::None | Check::Declared))
         };
-        self.builtin.filter(is_pure)?.native
+        self.builtin.filter(is_pure).filter(|_| !self.must_be_used())?.native
     }
 
     pub fn liveness(&self) -> &Liveness {

@@ -11,7 +11,7 @@ use crate::place::{Anchor, Target};
 use crate::{ClassRef, Error, Property, Result, Vm};
 
 /// The object flag of a ghost that is not initialised, and of any proxy.
-pub(crate) const LAZY: u8 = 0;
+pub const LAZY: u8 = 0;
 /// The object flag of one whose initializer is running.
 const INITIALIZING: u8 = 1;
 

@@ -53,6 +53,19 @@ fn keep_as_spare(block: Option<Block>) {
     }
 }
 
+/// Copies a frame a register at a time, which for so few is quicker than a call, and lets what follows read them at once.
+///
+/// # Safety
+/// Both places have room for a header and that many registers.
+#[inline(always)]
+unsafe fn copy_frame(from: *const Frame, to: *mut Frame, registers: usize) {
+    type Words = std::mem::MaybeUninit<[u64; 2]>;
+    for index in 0..hathi_bytecode::FRAME_HEADER as usize + registers {
+        // SAFETY: the function's contract. The read is volatile, or the loop becomes that call.
+        unsafe { to.cast::<Words>().add(index).write(from.cast::<Words>().add(index).read_volatile()) };
+    }
+}
+
 /// A frame's offset in its stack.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) struct FrameId(usize);
@@ -347,9 +360,9 @@ impl Stack {
         home.reserve(FrameId(0), registers)?;
         self.unlink();
         // SAFETY: the frame has just left this stack, and `home` has room for it.
-        unsafe { ptr::copy_nonoverlapping(frame.cast::<u8>(), home.base, HEADER_BYTES + registers * VALUE_BYTES) };
+        unsafe { copy_frame(frame, home.base.cast(), registers) };
         home.link(FrameId(0));
-        home.frame_mut().flags &= FrameFlags::EXTRAS | FrameFlags::CLOSURE;
+        home.frame_mut().flags = flags & (FrameFlags::EXTRAS | FrameFlags::CLOSURE);
         Ok(flags)
     }
 
@@ -359,24 +372,26 @@ impl Stack {
         self.top().0 + GENERATOR_BYTES + home.capacity() <= self.capacity()
     }
 
-    /// Moves the frame of a generator from `home` to the top of this stack, with `owners` below it.
+    /// Moves the frame of a generator from `home` to the top of this stack, with it and its driver below it.
     #[inline(always)]
     pub fn restore_frame(
         &mut self,
         home: &mut Stack,
-        owners: [Value; 2],
+        [generator, driver]: [&hathi_heap::Object; 2],
         flags: FrameFlags,
     ) -> Result<(), OutOfMemory> {
         let (id, registers) = (FrameId(self.top().0 + GENERATOR_BYTES), home.frame().registers());
         self.reserve(id, registers)?;
+        let flags = home.frame().flags | flags | FrameFlags::GENERATOR;
         home.current = ptr::null_mut();
         // SAFETY: the frame has just left `home`, and there is room for it and its owners.
         unsafe {
-            ptr::copy_nonoverlapping(home.base, self.pointer(id).cast(), HEADER_BYTES + registers * VALUE_BYTES);
-            self.pointer(id).cast::<[Value; 2]>().sub(1).write(owners);
+            copy_frame(home.base.cast(), self.pointer(id), registers);
+            self.pointer(id).cast::<Value>().sub(2).write(generator.into());
+            self.pointer(id).cast::<Value>().sub(1).write(driver.into());
         }
         self.link(id);
-        self.frame_mut().flags |= flags | FrameFlags::GENERATOR;
+        self.frame_mut().flags = flags;
         Ok(())
     }
 
@@ -392,7 +407,10 @@ impl Stack {
     #[inline]
     pub fn take_owners(&mut self) -> [Value; 2] {
         // SAFETY: they are owned by the frame, and clearing the flag ends that.
-        let owners = unsafe { ptr::read(self.owners(self.id())) };
+        let owners = self
+            .owners(self.id())
+            .each_ref()
+            .map(|owner| unsafe { Value::from_raw(owner.payload(), hathi_heap::Tag::Object) });
         self.frame_mut().flags.remove(FrameFlags::GENERATOR);
         owners
     }

@@ -91,3 +91,10 @@ pub extern "C" fn make_reference(slot: &mut Slot) -> u64 {
     // SAFETY: the place is used at once.
     Value::from(unsafe { Place::slot(slot) }.make_reference()).payload()
 }
+
+/// `left + right`
+pub extern "C" fn union(left: ManuallyDrop<Array>, right: ManuallyDrop<Array>) -> Pair {
+    let mut union = Array::clone(&left);
+    hathi_vm::tier::add_missing(&mut union, &right);
+    Pair::owned(Some(union.into()))
+}

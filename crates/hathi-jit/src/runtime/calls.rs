@@ -68,3 +68,12 @@ pub unsafe extern "C" fn make_closure(
     let closure = hathi_vm::classes::Closure::make(site.template, &site.function, object.as_object(), called, captured);
     ManuallyDrop::new(Value::from(closure)).payload()
 }
+
+/// Gives a count of the reference of a closure's `static` variable, or null.
+pub extern "C" fn closure_static(closure: ManuallyDrop<hathi_heap::Object>, index: u32) -> u64 {
+    hathi_vm::classes::Closure::static_variable(&closure, index).map_or(0, |reference| reference.into_raw().0)
+}
+
+pub extern "C" fn spreads_plainly(list: ManuallyDrop<Array>, function: &hathi_vm::Function) -> u64 {
+    hathi_vm::tier::spreads_plainly(&list, function).into()
+}

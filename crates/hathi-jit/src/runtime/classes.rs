@@ -21,8 +21,9 @@ pub enum Question {
     Method(Str, Scope),
     /// The offset of a property's slot.
     Readable(Str, Scope),
-    /// The same, if values with these tags may be assigned to it at any time.
-    Writable(Str, Scope, u32),
+    /// The same, if values with these tags may be assigned to it at any time. Objects among them are instances of the
+    /// class, if there is one.
+    Writable(Str, Scope, u32, *const Class),
     /// One if it is the class of that name or a subtype, else zero.
     InstanceOf(Str),
     /// Anything, if it is this class or a subtype.
@@ -50,10 +51,16 @@ impl ClassTable {
     }
 }
 
+fn offset(access: Access) -> Option<u64> {
+    access.has_slot().then(|| (OBJECT_SLOTS + access.slot as i32 * SLOT_BYTES) as u64)
+}
+
+fn writable_offset(access: Access, tags: u32) -> Option<u64> {
+    offset(access).filter(|_| access.change == Change::Freely && tags & !access.tags.bits() == 0)
+}
+
 impl Question {
     pub fn answer(&self, vm: &mut Vm, class: ClassRef) -> Option<u64> {
-        let offset =
-            |access: Access| access.has_slot().then(|| (OBJECT_SLOTS + access.slot as i32 * SLOT_BYTES) as u64);
         // SAFETY: classes are never freed, and the generation keeps a type's function.
         unsafe {
             match self {
@@ -63,9 +70,12 @@ impl Question {
                         .then(|| Rc::as_ptr(method).expose_provenance() as u64)
                 }
                 Question::Readable(name, scope) => offset(Access::of(class, name, scope.as_ref())),
-                Question::Writable(name, scope, tags) => {
+                Question::Writable(name, scope, tags, stored) => {
                     let access = Access::of(class, name, scope.as_ref());
-                    offset(access).filter(|_| access.change == Change::Freely && tags & !access.tags.bits() == 0)
+                    let check = access.property.and_then(|property| property.ty.as_ref());
+                    let fits =
+                        check.zip(stored.as_ref()).is_some_and(|(check, stored)| vm.class_fits(stored, check, None));
+                    writable_offset(access, if fits { tags & !hathi_heap::Tag::Object.bit() } else { *tags })
                 }
                 Question::InstanceOf(name) => Some(vm.find_class(name).is_some_and(|named| class.is_a(named)).into()),
                 Question::Extends(supertype) => class.is_a(&**supertype).then_some(1),
@@ -99,4 +109,33 @@ pub extern "C" fn read_property(
     vm: &Vm,
 ) -> Pair {
     site.read(vm, &object, &name).map_or(Pair::MISS, |found| Pair::found(found.as_deref()))
+}
+
+/// The slot of a property with a computed name, if values with these tags may be assigned to it at any time; else null.
+pub extern "C" fn writable_slot(
+    object: ManuallyDrop<Object>,
+    name: ManuallyDrop<Str>,
+    site: &hathi_vm::tier::PropertySite,
+    vm: &Vm,
+    tags: u32,
+) -> u64 {
+    writable_offset(site.access(vm, &object, &name), tags).map_or(0, |offset| object.as_value().payload() + offset)
+}
+
+pub extern "C" fn find_method(
+    object: ManuallyDrop<Object>,
+    name: ManuallyDrop<Str>,
+    site: &hathi_vm::tier::MethodSite,
+    vm: &Vm,
+) -> Option<&'static hathi_vm::Function> {
+    site.find(vm, &object, &name)
+}
+
+pub extern "C" fn is_instance(object: ManuallyDrop<Object>, class: ClassRef, vm: &Vm) -> u64 {
+    vm.instance_of(&object, class).into()
+}
+
+/// Copies an object whose class adds nothing to that.
+pub extern "C" fn duplicate(object: ManuallyDrop<Object>) -> Object {
+    object.duplicate()
 }

@@ -8,7 +8,7 @@
 
 pub mod arrays;
 pub mod calls;
-mod classes;
+pub mod classes;
 pub mod scalars;
 
 use std::cell::Cell;
@@ -16,7 +16,7 @@ use std::mem::ManuallyDrop;
 
 use hathi_heap::{Tag, Value};
 
-pub use classes::{ClassTable, Question, called_class, learn, read_property};
+pub use classes::{ClassTable, Question};
 
 /// A value's two words.
 #[derive(Clone, Copy)]

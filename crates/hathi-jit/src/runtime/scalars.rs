@@ -99,3 +99,11 @@ pub unsafe extern "C" fn echo(payload: u64, tag: u64, vm: &mut Vm) -> u64 {
     // SAFETY: the module's contract.
     vm.echo_plainly(&*unsafe { lent(payload, tag) }).is_some().into()
 }
+
+pub extern "C" fn begin_silence(vm: &mut Vm) -> i64 {
+    vm.begin_silence()
+}
+
+pub extern "C" fn end_silence(vm: &mut Vm, saved: i64) {
+    vm.end_silence(saved);
+}

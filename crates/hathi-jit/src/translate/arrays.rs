@@ -206,6 +206,17 @@ impl Translator<'_> {
         self.accept(pair, found, mode)
     }
 
+    /// `left + right`, if samples have shown arrays.
+    pub fn union(&mut self, left: Operand, right: Operand) -> Option<Val> {
+        self.seen(Probe::Operand(left))
+            .or(self.seen(Probe::Operand(right)))
+            .filter(|seen| tags::within(seen.tags, tags::ARRAY))?;
+        let (left, right) = (self.operand(left)?, self.operand(right)?);
+        let (left, right) = (self.expect(left, tags::ARRAY)?, self.expect(right, tags::ARRAY)?);
+        let arguments = [self.word(left), self.word(right)];
+        Some(Val::pair(self.ir.call(runtime::union as _, &arguments), tags::ARRAY, Hold::Owned))
+    }
+
     pub fn literal(&mut self, items: &[Item]) -> Option<Val> {
         let form = match items {
             [] => return Some(self.constant(&Value::from(Array::new()))),

@@ -5,7 +5,7 @@ use cranelift_codegen::ir::condcodes::IntCC;
 use hathi_bytecode::Fetch;
 use hathi_heap::machine::STRING_BYTES;
 use hathi_vm::Function;
-use hathi_vm::tier::{self, FrameFlags, Probe};
+use hathi_vm::tier::{self, FrameFlags, Probe, offsets};
 
 use super::Translator;
 use super::arrays::Subscript;
@@ -35,9 +35,28 @@ impl Translator<'_> {
         self.argument_among(call, index, tags::INT).map(|int| self.word(int))
     }
 
+    /// How many arguments the current frame has, where it has none without a register.
+    fn argument_count(&mut self) -> Val {
+        let base = self.frame().base;
+        match self.state.registers[base].role {
+            crate::deopt::Role::This(word) => {
+                Val::constant_int(((word >> (8 * (offsets::FRAME_ARGUMENTS - offsets::FRAME_THIS_TAG))) as u16).into())
+            }
+            _ => Val::int(self.ir.load16(self.state.frame, super::state::offset_of(base) + offsets::FRAME_ARGUMENTS)),
+        }
+    }
+
     fn intrinsic(&mut self, call: Pending, name: &str) -> Option<Val> {
         Some(match (name, call.count) {
             ("count", 1) => self.argument_among(call, 0, tags::ARRAY).map(|array| self.length(array))?,
+            ("assert", 1 | 2) => {
+                let description = (call.count == 2).then(|| self.view(call.argument(1)));
+                description.is_none_or(|description| description.is(tags::STR)).then_some(())?;
+                self.argument_among(call, 0, tags::BOOL).and_then(|holds| self.expect(holds, tags::TRUE))?
+            }
+            ("func_num_args", 0) if self.frames.len() > 1 || self.unit.start == tier::Start::Call => {
+                self.argument_count()
+            }
             ("strlen", 1) => self.argument_among(call, 0, tags::STR).map(|string| self.string_length(string))?,
             ("ord", 1) => {
                 let string = self.argument_among(call, 0, tags::STR)?;

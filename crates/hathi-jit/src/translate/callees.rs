@@ -1,6 +1,6 @@
 //! The `Init…` instructions. A pending call's header is three registers of the state: `$this`, the function and the closure.
 
-use hathi_bytecode::{CaptureMode, ClassExpr, ClassKind, Modifiers, Op, Operand, Place, Position, Root, Temp};
+use hathi_bytecode::{CaptureMode, Modifiers, Operand, Place, Position, Root, Temp};
 use hathi_heap::Tag;
 use hathi_heap::machine::OBJECT_SLOTS;
 use hathi_vm::tier::{FrameFlags, Probe, Resolved, offsets};
@@ -60,21 +60,11 @@ impl Translator<'_> {
     }
 
     pub fn init_named(&mut self, callee: Temp) -> Option<()> {
-        let (function, this) = match *self.op() {
-            Op::InitStaticMethod { class: ClassExpr::Static, name, .. } => {
-                let (class, scope) = (self.expect_called_class()?, self.frame().function.scope);
-                let method = class
-                    .method(self.name(name)?)
-                    .filter(|method| method.is_visible_from(scope) && !method.is_abstract())?;
-                (method.is_static() && class.kind() != ClassKind::Trait)
-                    .then(|| (method.clone(), called(Some(class))))?
-            }
-            _ => match self.resolve()? {
-                Resolved::Callee(function, class) => (function, called(class)),
-                Resolved::Forwarded(method) if method.is_static() => (method, self.forwarded_class()?),
-                Resolved::Forwarded(method) => (method, self.lazy_operand(Operand::This)?),
-                _ => return None,
-            },
+        let (function, this) = match self.resolve()? {
+            Resolved::Callee(function, class) => (function, called(class)),
+            Resolved::Forwarded(method) if method.is_static() => (method, self.forwarded_class()?),
+            Resolved::Forwarded(method) => (method, self.lazy_operand(Operand::This)?),
+            _ => return None,
         };
         let function = address_of(self.keep_function(&function));
         self.define_header(callee, this, function, FrameFlags::empty());
@@ -82,7 +72,7 @@ impl Translator<'_> {
     }
 
     /// What `static` means, as a header has it.
-    fn forwarded_class(&mut self) -> Option<Val> {
+    pub fn forwarded_class(&mut self) -> Option<Val> {
         if let Some(class) = self.known_called_class() {
             return Some(called(Some(class)));
         }
@@ -91,20 +81,20 @@ impl Translator<'_> {
             tags::UNDEF if !self.frame().function.is_closure() => Some(this),
             tags::OBJECT => {
                 let arguments = [self.word(this), self.vm_address()];
-                Some(Val::new(Payload::Word(self.ir.call::<1>(runtime::called_class as _, &arguments)[0]), tags::UNDEF))
+                Some(Val::new(
+                    Payload::Word(self.ir.call::<1>(runtime::classes::called_class as _, &arguments)[0]),
+                    tags::UNDEF,
+                ))
             }
             _ => None,
         }
     }
 
     pub fn init_method(&mut self, callee: Temp, src: Operand, name: Operand) -> Option<()> {
-        let (name, probe, scope) = (self.name(name)?, Probe::Operand(src), self.frame().function.scope);
+        let (probe, scope) = (Probe::Operand(src), self.frame().function.scope);
         let object = self.lazy_operand(src)?;
-        let object = if self.seen(probe).is_some() {
-            self.expect_if_likely(object, probe, tags::OBJECT)
-        } else {
-            self.expect(object, tags::OBJECT)
-        }?;
+        let object = self.object(object, probe)?;
+        let Some(name) = self.name(name) else { return self.init_computed_method(callee, src, object, name) };
         let settled = |object: Val| {
             let method = object.class?.method_from(name, scope)?;
             let is_own_private = method.modifiers.contains(Modifiers::PRIVATE) && method.scope == scope;
@@ -124,7 +114,8 @@ impl Translator<'_> {
                 return None;
             }
             Some(method) if method.is_static() => {
-                return Some(self.define_header(callee, called(object.class), address_of(method), FrameFlags::empty()));
+                self.define_header(callee, called(object.class), address_of(method), FrameFlags::empty());
+                return Some(());
             }
             Some(method) => address_of(method),
             None => {
@@ -143,32 +134,57 @@ impl Translator<'_> {
         Some(())
     }
 
-    pub fn init_new(&mut self, callee: Temp, class: ClassExpr) -> Option<()> {
-        let (template, constructor) = match class {
-            ClassExpr::Static => self
-                .expect_called_class()
-                .and_then(|class| self.vm.plain_construction(class, self.frame().function.scope))?,
-            _ if let Resolved::Construction(template, constructor) = self.resolve()? => (template, constructor),
-            _ => return None,
-        };
+    fn init_computed_method(&mut self, callee: Temp, src: Operand, object: Val, named: Operand) -> Option<()> {
+        let name = self.operand(named).and_then(|name| self.expect(name, tags::STR))?;
+        let (object, site) =
+            (self.real(object, Escape::Operation), hathi_vm::tier::MethodSite::new(self.frame().function.scope));
+        let arguments = [self.word(object), self.word(name), self.keep(site), self.vm_address()];
+        let [method] = self.ir.call(runtime::classes::find_method as _, &arguments);
+        self.guard(method);
+        self.state.result = Some(self.take(src, object));
+        self.consume_operands();
+        let this = self.state.result.take()?;
+        self.define_header(callee, this, Val::int(method), FrameFlags::empty());
+        Some(())
+    }
+
+    pub fn init_new(&mut self, callee: Temp) -> Option<()> {
+        let Resolved::Construction(template, constructor) = self.resolve()? else { return None };
         let object = self.new_object(template);
         self.define_header(callee, object, address_of(constructor), FrameFlags::CONSTRUCTOR);
         Some(())
     }
 
     pub fn init_closure(&mut self, callee: Temp, src: Operand) -> Option<()> {
-        let (probe, class, offsets) =
-            (Probe::Operand(src), self.vm.builtin_class("Closure"), self.vm.closure_offsets());
+        let probe = Probe::Operand(src);
+        let target = self.lazy_operand(src).and_then(|target| self.object(target, probe))?;
+        let target = self.expect_sampled_class(target, probe);
+        let class = target.exact_class().filter(|&class| class != self.vm.builtin_class("Closure"));
+        if let Some(class) = class {
+            let invoke = class.magic.invoke.as_ref().filter(|invoke| !invoke.is_static())?;
+            let this = self.take(src, target);
+            self.define_header(callee, this, address_of(invoke), FrameFlags::DYNAMIC);
+            return Some(());
+        }
+        let (this, function) = self.parts_of_closure(target, probe, callee)?;
+        let closure = self.take(src, target);
+        self.define_closure_header(callee, [this, function, closure], FrameFlags::empty());
+        Some(())
+    }
+
+    pub fn define_closure_header(&mut self, callee: Temp, [this, function, closure]: [Val; 3], flags: FrameFlags) {
+        self.define_header(callee, this, function, flags | FrameFlags::CLOSURE | FrameFlags::DYNAMIC);
+        self.define(self.temp(callee) + 2, Role::Word, closure);
+    }
+
+    /// Checks that an object is a closure. Gives what the header of a call to it starts with, and its function.
+    pub fn parts_of_closure(&mut self, closure: Val, probe: Probe, callee: Temp) -> Option<(Val, Val)> {
+        let (class, offsets) = (self.vm.builtin_class("Closure"), self.vm.closure_offsets());
         self.classes(self.seen(probe)).is_none_or(|classes| classes == [class]).then_some(())?;
-        let closure = self.operand(src)?;
-        let closure = if self.seen(probe).is_some() {
-            self.expect_if_likely(closure, probe, tags::OBJECT)
-        } else {
-            self.expect(closure, tags::OBJECT)
-        }?;
         let is_closure = Some(self.has_class(closure, class)).filter(|&cond| cond != Cond::Always(false))?;
         self.guard(is_closure);
-        let (closure, address) = (self.refine(closure, closure.of_class(class)), self.word(closure));
+        let closure = self.refine(closure, closure.of_class(class));
+        let address = self.word(closure);
         let [magic_name, function, class] = [offsets.magic_name, offsets.function, offsets.called]
             .map(|offset| self.ir.load(address, OBJECT_SLOTS + offset));
         self.guard(!Cond::from(magic_name));
@@ -177,15 +193,7 @@ impl Translator<'_> {
         let (is_bound, object) = (self.has_tags(bound, tags::OBJECT), self.word(bound));
         let [with, without] = [Tag::Object, Tag::Undef].map(|tag| self.ir.int(tag as i64));
         let this = [self.ir.select(is_bound, object, class), self.ir.select(is_bound, with, without)];
-        let closure = self.take(src, closure);
-        self.define_header(
-            callee,
-            Val::pair(this, tags::OBJECT | tags::UNDEF, Hold::Register(header + 2)),
-            Val::int(function),
-            FrameFlags::CLOSURE | FrameFlags::DYNAMIC,
-        );
-        self.define(header + 2, Role::Word, closure);
-        Some(())
+        Some((Val::pair(this, tags::OBJECT | tags::UNDEF, Hold::Register(header + 2)), Val::int(function)))
     }
 
     /// Whether a pending callee takes an argument by reference. One that is not known is checked not to.

@@ -3,7 +3,7 @@
 use cranelift_codegen::ir::InstBuilder;
 use hathi_bytecode::{FRAME_HEADER, Operand, Temp, Wants};
 use hathi_vm::Function;
-use hathi_vm::tier::{FrameFlags, Probe, offsets};
+use hathi_vm::tier::{Code, FrameFlags, Probe, offsets};
 
 use super::Translator;
 use super::callees::header_word;
@@ -49,11 +49,15 @@ impl Translator<'_> {
         Some(())
     }
 
-    fn call_known(&mut self, call: Pending, function: &'static Function) {
+    pub fn call_known(&mut self, call: Pending, function: &'static Function) {
         let this = self.state.registers[call.header].value;
         let is_constructing = self.header_flags(call.header) == Some(FrameFlags::CONSTRUCTOR);
         let result = if is_constructing && this.exact_class().is_some_and(|class| class.magic.construct.is_none()) {
             Some(self.vacate(call.header))
+        } else if function.builtin.is_some_and(|def| def.name == "call_user_func")
+            && let Some(call) = self.forward(call)
+        {
+            return self.call_directly(call);
         } else if function.builtin.is_some() {
             self.call_builtin(call, function)
         } else if self.inline(call, function).is_some() {
@@ -106,13 +110,18 @@ impl Translator<'_> {
             self.ir.store16(count, self.state.frame, offset_of(call.header) + offsets::FRAME_ARGUMENTS);
             self.ir.store32(back, self.state.frame, offset_of(call.header) + offsets::FRAME_BACK);
         }
-        self.stub = None;
+        (self.stub, self.refusal) = (None, None);
     }
 
-    fn call_directly(&mut self, call: Pending) {
+    pub fn call_directly(&mut self, call: Pending) {
+        self.call_through(call, None);
+    }
+
+    /// Calls the callee's code, or `code` in its place.
+    pub fn call_through(&mut self, call: Pending, code: Option<Code>) {
         let (known, this) = (self.known_callee(call.header), self.state.registers[call.header].value);
         let is_constructing = self.header_flags(call.header).map(|flags| flags.contains(FrameFlags::CONSTRUCTOR));
-        let checked = known.filter(|function| function.builtin.is_none() && !self.is_general());
+        let checked = known.filter(|function| function.builtin.is_none() && !self.is_general() && code.is_none());
         // The callee's code takes no integer for a float.
         for index in 0..call.count {
             let (register, check) =
@@ -129,8 +138,11 @@ impl Translator<'_> {
         let function = self.load(call.header + 1);
         let function = self.word(function);
         self.flush(Escape::Call(known));
-        let (code, arguments) =
-            (self.ir.load(function, offsets::FUNCTION_CODE), [self.register_address(call.header), self.vm_address()]);
+        let code = match code {
+            Some(code) => self.ir.address(code as *const ()),
+            None => self.ir.load(function, offsets::FUNCTION_CODE),
+        };
+        let arguments = [self.register_address(call.header), self.vm_address()];
         let [payload, word] = self.ir.call_address(code, &arguments);
         call.registers().for_each(|register| self.state.registers[register] = Register::EMPTY);
         self.come_back(word, call.header);

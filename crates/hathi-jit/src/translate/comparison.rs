@@ -237,7 +237,7 @@ impl Translator<'_> {
     pub fn switch(&mut self, src: Operand, table: &'static SwitchTable) -> Option<()> {
         let val = self.quiet_operand(src).map(|val| self.real(val, Escape::Operation))?;
         if let Some(known) = val.known() {
-            return Some(table.target(&known).into_iter().for_each(|target| self.go_to(target)));
+            return table.target(&known).map_or(Some(()), |target| self.jump(target));
         }
         let cases = || table.cases.keys().filter_map(|case| case.as_int());
         let range = cases()
@@ -251,7 +251,7 @@ impl Translator<'_> {
             let int = self.word(int);
             let index = self.ir.offset(int, least.wrapping_neg());
             self.branch_by_index(index, &targets);
-            return Some(self.go_to(table.otherwise));
+            return self.jump(table.otherwise);
         }
         let labels: std::collections::BTreeSet<_> =
             table.cases.values().filter_map(|label| label.as_int()).chain([table.otherwise.0.into()]).collect();

@@ -68,8 +68,8 @@ impl Allocation {
     }
 }
 
-/// A cell's kind, and where it is held and how. Cells on two paths can be one if these are the same.
-pub type Signature = (Removed, Vec<(Position, Hold)>);
+/// A cell's kind and size, and where it is held and how. Cells on two paths can be one if these are the same.
+pub type Signature = ((Removed, usize), Vec<(Position, Hold)>);
 
 impl State {
     pub fn cell(&self, cell: usize) -> &Cell {
@@ -91,7 +91,8 @@ impl State {
             let Some(cell) = val.removed() else { continue };
             match found.iter_mut().find(|(known, _)| *known == cell) {
                 Some((_, (_, holders))) => holders.push((position, val.hold)),
-                None => found.push((cell, (self.cell(cell).kind, vec![(position, val.hold)]))),
+                None => found
+                    .push((cell, ((self.cell(cell).kind, self.cell(cell).fields.len()), vec![(position, val.hold)]))),
             }
         }
         for field in self.fields() {

@@ -2,6 +2,7 @@
 
 use cranelift_codegen::ir::Block;
 use hathi_bytecode::Label;
+use hathi_vm::ClassRef;
 
 use super::Translator;
 use super::emit::{Cond, Word};
@@ -37,9 +38,13 @@ pub fn common_facts(values: impl Iterator<Item = Val> + Clone) -> Val {
         facts.next().flatten().filter(|first| facts.all(|other| other.as_ref() == Some(first)))
     }
     let objects = values.clone().filter(|val| val.may_be(tags::OBJECT));
+    let supertype = |one: Option<ClassRef>, other: Option<ClassRef>| {
+        let (one, other) = one.zip(other)?;
+        if one.is_a(other) { Some(other) } else { one.lineage().find(|ancestor| other.is_a(ancestor)) }
+    };
     Val {
-        class: agreed(objects.clone().map(|val| val.class)),
-        is_exact: objects.clone().all(|val| val.is_exact),
+        class: objects.clone().map(|val| val.class).reduce(supertype).flatten(),
+        is_exact: agreed(objects.map(Val::exact_class)).is_some(),
         form: agreed(values.clone().filter(|val| val.may_be(tags::ARRAY)).map(|val| val.form)),
         ..Val::unloaded(values.fold(0, |tags, val| tags | val.tags))
     }
@@ -70,7 +75,9 @@ impl Translator<'_> {
     /// Translates what happens if the test holds, which ends its path, and goes on with the case that it does not.
     pub fn when(&mut self, cond: Cond, translate: impl FnOnce(&mut Self)) {
         if let Cond::Always(answer) = cond {
-            return answer.then(|| translate(self)).unwrap_or(());
+            return if answer {
+                translate(self)
+            };
         }
         let (then, otherwise, label) = (self.ir.block(), self.ir.block(), self.frame().label);
         let rest = Edge { block: otherwise, state: self.state.clone() };
@@ -81,8 +88,25 @@ impl Translator<'_> {
         self.resume(rest);
     }
 
-    pub fn branch(&mut self, cond: Cond, target: Label) {
+    /// Like the other methods that end an instruction, this can give `None`; it never does.
+    pub fn branch(&mut self, cond: Cond, target: Label) -> Option<()> {
         self.when(cond, |this| this.go_to(target));
+        Some(())
+    }
+
+    pub fn jump(&mut self, target: Label) -> Option<()> {
+        self.branch(Cond::Always(true), target)
+    }
+
+    /// Leaves the instruction to the interpreter's handler if the test holds.
+    pub fn generally_if(&mut self, cond: Cond) {
+        let (op, next) = (self.op(), self.next_label());
+        self.when(cond, |this| {
+            this.translate_generally(op);
+            if this.is_live {
+                this.go_to(next);
+            }
+        });
     }
 
     /// Jumps to the target that an index gives, and past their end goes on.
@@ -164,6 +188,8 @@ impl Translator<'_> {
         if edges.len() < 2 {
             return edges.pop().into_iter().for_each(|edge| self.resume(edge));
         }
+        let registers = edges.iter().map(|edge| edge.state.registers.len()).max().unwrap_or(0);
+        edges.iter_mut().for_each(|edge| edge.state.registers.resize(registers, super::state::Register::EMPTY));
         let edges = self.agree_on_cells(edges);
         let (block, mut merged) = (self.ir.block(), edges[0].state.clone());
         self.state.registers.clone_from(&merged.registers);

@@ -74,6 +74,12 @@ impl Translator<'_> {
         answer
     }
 
+    /// Has the instruction's further guards leave with the state as it is now. Its call is made before any of that changes in
+    /// fact: only how the state describes it does.
+    pub fn pin_exit(&mut self) {
+        self.refusal = Some(self.new_stub(Reason::Guard));
+    }
+
     /// Leaves the code here.
     pub fn exit(&mut self, reason: Reason) {
         let stub = self.new_stub(reason);

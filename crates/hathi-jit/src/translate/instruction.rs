@@ -1,11 +1,12 @@
 //! Choosing how each instruction is translated.
 
-use hathi_bytecode::{Arguments, Cast, Fetch, Label, Op, Operand};
+use hathi_bytecode::{Arguments, BinaryOp, Cast, ClassExpr, Fetch, Label, Op, Operand};
 use hathi_vm::tier::{Probe, Resolved, offsets};
 
 use super::Translator;
 use super::value::{Val, tags};
-use crate::deopt::Reason;
+use crate::deopt::{Reason, Role};
+use crate::runtime::scalars;
 
 impl Translator<'_> {
     pub fn op(&self) -> &'static Op {
@@ -17,7 +18,9 @@ impl Translator<'_> {
     }
 
     pub fn resolve(&mut self) -> Option<Resolved> {
-        self.vm.resolve(self.frame().function, self.frame().label)
+        let called =
+            if self.op().class() == Some(ClassExpr::Static) { Some(self.expect_called_class()?) } else { None };
+        self.vm.resolve(self.frame().function, self.frame().label, called)
     }
 
     /// Whether compiled code has failed at the instruction for reasons that samples do not show.
@@ -53,7 +56,8 @@ impl Translator<'_> {
             Op::Copy { dst: hathi_bytecode::Dst::Discard, src: Operand::Temp(_) } => Val::NULL,
             Op::Copy { src, .. } => self.lazy_operand(src).map(|val| self.take(src, val))?,
             Op::Move { src: Operand::Temp(temp), .. } => self.vacate(self.temp(temp)),
-            Op::Binary { op: hathi_bytecode::BinaryOp::Concat, left, right, .. } => self.concat(left, right)?,
+            Op::Binary { op: BinaryOp::Concat, left, right, .. } => self.concat(left, right)?,
+            Op::Binary { op: BinaryOp::Add, left, right, .. } if let Some(union) = self.union(left, right) => union,
             Op::Binary { ref op, left, right, .. } => {
                 let (left, right) = (self.number(left)?, self.number(right)?);
                 self.arithmetic(op, left, right)?
@@ -67,26 +71,39 @@ impl Translator<'_> {
             Op::Join { ref parts, .. } => self.join(parts)?,
             Op::InstanceOf { src, class, .. } => Val::boolean(self.instance_of(src, class)?),
             Op::Echo { src } => self.echo(src)?,
+            Op::Clone { src, .. } => self.duplicate(src)?,
+            Op::BeginSilence { saved } => {
+                let vm = self.vm_address();
+                let [level] = self.ir.call(scalars::begin_silence as _, &[vm]);
+                self.define(self.temp(saved), Role::Value, Val::int(level));
+                Val::NULL
+            }
+            Op::EndSilence { saved } => {
+                let level = self.vacate(self.temp(saved));
+                let arguments = [self.vm_address(), self.word(level)];
+                let [] = self.ir.call(scalars::end_silence as _, &arguments);
+                Val::NULL
+            }
 
-            Op::Jump { target } => return Some(self.go_to(target)),
+            Op::Jump { target } => return self.jump(target),
             Op::JumpIf { src, when, target } => {
-                return self.condition(src).map(|cond| self.end_with_branch(cond, when, target));
+                return self.condition(src).and_then(|cond| self.end_with_branch(cond, when, target));
             }
             Op::JumpIfNull { src, when, target } => return self.jump_if_null(src, when, target),
             Op::JumpCompare { test, when, left, right, target } => {
-                return self.comparison(test, left, right).map(|cond| self.end_with_branch(cond, when, target));
+                return self.comparison(test, left, right).and_then(|cond| self.end_with_branch(cond, when, target));
             }
             Op::Switch { src, ref table } => return self.switch(src, table),
             Op::JumpUnlessAsserting { target } => {
                 let vm = self.vm_address();
                 let assertions = self.ir.load(vm, offsets::VM_ASSERTIONS);
                 let is_asserting = self.ir.equals(assertions, 1);
-                return Some(self.branch(!is_asserting, target));
+                return self.branch(!is_asserting, target);
             }
             Op::JumpIfPassed { parameter, target } => {
                 let val = self.load(self.local(parameter));
                 let is_passed = self.has_tags(val, !tags::UNDEF);
-                return Some(self.branch(is_passed, target));
+                return self.branch(is_passed, target);
             }
 
             Op::GetLocal { mode, src, .. } => {
@@ -105,13 +122,15 @@ impl Translator<'_> {
             Op::GetStatic { mode, .. } => {
                 self.static_value().and_then(|val| self.fetched(val, mode, Probe::Level(0)))?
             }
-            Op::GetConstant { .. } | Op::GetClassConstant { .. } => self.named_constant()?,
-            Op::GetClassName { class, .. } => self.class_name(class)?,
+            Op::GetClassName { class: ClassExpr::Dynamic(object), .. } => self.class_name(object)?,
+            Op::GetConstant { .. } | Op::GetClassConstant { .. } | Op::GetClassName { .. } => self.named_constant()?,
 
             Op::Assign { dst, ref place, value } => self.assign(place, value, dst)?,
             Op::AssignOp { ref op, dst, ref place, value } => self.update(op, place, value, dst)?,
             Op::Increment { kind, ref place, .. } => self.increment(kind, place)?,
             Op::MakeRef { ref place, .. } => self.reference(place)?,
+            Op::BindRef { dst: hathi_bytecode::Dst::Discard, ref place, reference } => self.bind(place, reference)?,
+            Op::BindStatic { local, index, target } => return self.bind_static(local, index, target),
             Op::Unset { ref place } => self.unset(place)?,
             Op::NewArray { ref items, .. } => self.literal(items)?,
 
@@ -119,12 +138,12 @@ impl Translator<'_> {
             Op::IterNext { iterator, value, key, by_reference: false, body } => {
                 return self.next_element(iterator, value, key, body);
             }
-            Op::IterEnd { iterator } => return Some(self.end_iteration(iterator)),
+            Op::IterEnd { iterator } => return self.end_iteration(iterator),
 
             Op::InitFunction { callee, .. } | Op::InitStaticMethod { callee, .. } => return self.init_named(callee),
             Op::InitMethod { callee, object, name } => return self.init_method(callee, object, name),
             Op::InitDynamic { callee, target } => return self.init_closure(callee, target),
-            Op::InitNew { callee, class } => return self.init_new(callee, class),
+            Op::InitNew { callee, .. } => return self.init_new(callee),
             Op::Argument { callee, position, ref place, .. } => match self.takes_reference(callee, position)? {
                 true => self.reference(place)?,
                 false => self.read_place(place, place.steps.len(), Fetch::Read)?,
@@ -132,8 +151,15 @@ impl Translator<'_> {
             Op::Call { callee, arguments: Arguments::Positional { count, .. }, wants, .. } => {
                 return self.call(callee, count as usize, wants);
             }
+            Op::AddArgument { callee, name, value, .. } => self.add_argument(callee, name, value)?,
+            Op::SpreadArguments { callee, src } => self.spread_arguments(callee, src)?,
+            Op::Call { callee, arguments: Arguments::Collected, wants, .. } => {
+                return self.call_collected(callee, wants);
+            }
+            Op::CheckParameter { parameter } => self.check_parameter(parameter)?,
             Op::MakeClosure { index, .. } => self.make_closure(index)?,
             Op::CheckReturn { src, .. } => self.check_return(src)?,
+            Op::Yield { key, value: Some(value), .. } => return self.yield_element(key, value),
             Op::Return { src } => return self.leave(src),
             _ => return None,
         };

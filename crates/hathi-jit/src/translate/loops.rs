@@ -281,7 +281,8 @@ impl Translator<'_> {
             let is_local = matches!(position, Position::Register(index) if locals.contains(&index));
             let keeps_class = wanted.class.is_none()
                 || !now.may_be(tags::OBJECT)
-                || now.class == wanted.class && now.is_exact >= wanted.is_exact;
+                || now.class.zip(wanted.class).is_some_and(|(class, supertype)| class.is_a(supertype))
+                    && (!wanted.is_exact || now.exact_class() == wanted.class);
             let keeps_form = wanted.form.is_none() || !now.may_be(tags::ARRAY) || now.form == wanted.form;
             outcome = match position {
                 _ if now.is(wanted.tags) && keeps_class && keeps_form => continue,

@@ -21,9 +21,10 @@
 //! | `counts.rs`, `escape.rs` | Leaving out counts, and allocations |
 //! | `guards.rs` | Guards and exits |
 //! | `flow.rs`, `loops.rs` | Branches, merges and loops |
-//! | `entry.rs`, `callees.rs`, `calls.rs`, `inline.rs`, `builtins.rs` | The unit's own start and end, and calls |
+//! | `entry.rs`, `callees.rs`, `arguments.rs`, `calls.rs`, `inline.rs`, `builtins.rs` | The unit's own start and end, and calls |
 //! | the rest | Each a family of instructions |
 
+mod arguments;
 mod arithmetic;
 mod arrays;
 mod builtins;

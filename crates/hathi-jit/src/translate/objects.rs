@@ -1,7 +1,7 @@
 //! Reading properties, and what belongs to a class.
 
 use cranelift_codegen::ir::InstBuilder;
-use hathi_bytecode::{ClassExpr, Fetch, Op, Operand};
+use hathi_bytecode::{Fetch, Operand};
 use hathi_heap::Str;
 use hathi_heap::machine::{OBJECT_SLOTS, SLOT_BYTES};
 use hathi_vm::tier::{Access, Probe, PropertySite, Resolved};
@@ -77,13 +77,8 @@ impl Translator<'_> {
         if mode.is_quiet() && object.is(tags::NULL) {
             return Some(Val::NULL);
         }
-        let is_sampled = self.seen(probe).is_some();
         (mode.is_quiet() || !is_missing).then_some(())?;
-        let object = if is_sampled {
-            self.expect_if_likely(object, probe, tags::OBJECT)
-        } else {
-            self.expect(object, tags::OBJECT)
-        }?;
+        let object = self.object(object, probe)?;
         let Some(known_name) = self.name(name).filter(|_| !is_missing) else {
             return self.look_up_property(object, probe, name, mode, found);
         };
@@ -119,7 +114,7 @@ impl Translator<'_> {
         let name = self.operand(name).and_then(|name| self.expect(name, tags::STR))?;
         let object = self.real(object, Escape::Operation);
         let arguments = [self.word(object), self.word(name), self.keep(PropertySite::new(scope)), self.vm_address()];
-        let pair = self.ir.call(runtime::read_property as _, &arguments);
+        let pair = self.ir.call(runtime::classes::read_property as _, &arguments);
         self.accept(Val::pair(pair, tags::VALUES | tags::UNDEF | tags::MISS, Hold::Heap), found, mode)
     }
 
@@ -137,13 +132,6 @@ impl Translator<'_> {
     }
 
     pub fn named_constant(&mut self) -> Option<Val> {
-        if let Op::GetClassConstant { class: ClassExpr::Static, name, .. } = *self.op() {
-            let (class, name) = (self.expect_called_class()?, self.name(name)?);
-            return self
-                .vm
-                .settled_class_constant(class, name, self.frame().function.scope)
-                .map(|value| self.constant(value));
-        }
         let Resolved::Value(value) = self.resolve()? else { return None };
         let val = self.constant(&value);
         if value.is_counted() {
@@ -152,18 +140,40 @@ impl Translator<'_> {
         Some(val)
     }
 
-    pub fn class_name(&mut self, class: ClassExpr) -> Option<Val> {
-        let class = match class {
-            ClassExpr::Static => self.expect_called_class()?,
-            ClassExpr::Dynamic(src) => {
-                let object = self
-                    .lazy_operand(src)
-                    .and_then(|val| self.expect_if_likely(val, Probe::Operand(src), tags::OBJECT))?;
-                self.expect_sampled_class(object, Probe::Operand(src)).exact_class()?
-            }
-            _ => return None,
-        };
-        Some(self.constant(&class.name.as_value()))
+    /// An operand that is an object, unless samples have shown otherwise.
+    pub fn object(&mut self, val: Val, probe: Probe) -> Option<Val> {
+        if self.seen(probe).is_some() {
+            self.expect_if_likely(val, probe, tags::OBJECT)
+        } else {
+            self.expect(val, tags::OBJECT)
+        }
+    }
+
+    /// An operand that is an object, if its class is always the same or samples have shown only one.
+    fn object_of_one_class(&mut self, src: Operand) -> Option<(Val, hathi_vm::ClassRef)> {
+        let object = self.lazy_operand(src).and_then(|val| self.object(val, Probe::Operand(src)))?;
+        let object = self.expect_sampled_class(object, Probe::Operand(src));
+        Some((object, object.exact_class()?))
+    }
+
+    pub fn class_name(&mut self, src: Operand) -> Option<Val> {
+        self.object_of_one_class(src).map(|(_, class)| self.constant(&class.name.as_value()))
+    }
+
+    pub fn duplicate(&mut self, src: Operand) -> Option<Val> {
+        let (object, class) = self.object_of_one_class(src)?;
+        let is_plain = class.magic.clone.is_none()
+            && class.hooks.clone.is_none()
+            && class.kind() == hathi_bytecode::ClassKind::Class;
+        (is_plain && !class.flags.contains(hathi_vm::ClassFlags::UNCLONEABLE)).then_some(())?;
+        let object = self.real(object, Escape::Operation);
+        self.give_back_ids();
+        let address = self.word(object);
+        let flags = self.ir.load8(address, hathi_heap::machine::FLAGS);
+        let is_lazy = self.ir.has_bits(flags, hathi_heap::machine::spare_flag(hathi_vm::lazy::LAZY));
+        self.guard(!is_lazy);
+        let [copy] = self.ir.call(runtime::classes::duplicate as _, &[address]);
+        Some(Val::new(super::value::Payload::Word(copy), tags::OBJECT).of_class(class))
     }
 
     /// What `static` means, if that is always the same or samples have shown only one class.

@@ -137,7 +137,14 @@ impl Translator<'_> {
             return val;
         }
         let (tag, null) = (self.tag(val), self.ir.int(Tag::Null as i64));
-        Val { tag: TagBits::Word(self.ir.ins().umax(tag, null)), tags: val.tags & !tags::MISSING | tags::NULL, ..val }
+        let (is_missing, zero, payload) = (self.has_tags(val, tags::MISSING), self.ir.int(0), self.word(val));
+        let payload = super::value::Payload::Word(self.ir.select(is_missing, zero, payload));
+        Val {
+            payload,
+            tag: TagBits::Word(self.ir.ins().umax(tag, null)),
+            tags: val.tags & !tags::MISSING | tags::NULL,
+            ..val
+        }
     }
 
     /// What a fetch gives for what it has found.
@@ -277,8 +284,8 @@ impl Translator<'_> {
     }
 
     /// Ends an instruction that jumps if the test gives `when`.
-    pub fn end_with_branch(&mut self, cond: Cond, when: bool, target: Label) {
+    pub fn end_with_branch(&mut self, cond: Cond, when: bool, target: Label) -> Option<()> {
         self.consume_operands();
-        self.branch(if when { cond } else { !cond }, target);
+        self.branch(if when { cond } else { !cond }, target)
     }
 }

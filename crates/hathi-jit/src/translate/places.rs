@@ -92,19 +92,52 @@ impl Translator<'_> {
         Some(val)
     }
 
-    /// The property that a step of a place names. `stores` are the tags of what is to be stored in it.
-    fn property_for_writing(&mut self, place: &Place, level: usize, name: Operand, stores: u32) -> Option<Reached> {
-        let (name, probe, found) = (self.name(name)?, probe_at(place, level), probe_at(place, level + 1));
+    /// The slot of a property whose name is computed.
+    fn computed_property(&mut self, object: Val, name: Operand, found: Probe, stores: u32) -> Option<Word> {
+        let name = self
+            .operand(name)
+            .filter(|_| !self.has_been_missing(found))
+            .and_then(|name| self.expect(name, tags::STR))?;
+        let (object, site) =
+            (self.real(object, Escape::Operation), hathi_vm::tier::PropertySite::new(self.frame().function.scope));
+        let arguments =
+            [self.word(object), self.word(name), self.keep(site), self.vm_address(), self.ir.int(stores.into())];
+        let [slot] = self.ir.call(crate::runtime::classes::writable_slot as _, &arguments);
+        self.guard(slot);
+        Some(slot)
+    }
+
+    /// The property that a step of a place names. `stores` are the tags of what is to be stored in it, and `class`
+    /// a supertype of any object among that.
+    fn property_for_writing(
+        &mut self,
+        place: &Place,
+        level: usize,
+        name: Operand,
+        stores: u32,
+        class: Option<hathi_vm::ClassRef>,
+    ) -> Option<Reached> {
+        let (probe, found) = (probe_at(place, level), probe_at(place, level + 1));
         let object = self.read_place(place, level, Fetch::Read)?;
-        let object = if self.seen(probe).is_some() {
-            self.expect_if_likely(object, probe, tags::OBJECT)
-        } else {
-            self.expect(object, tags::OBJECT)
-        }?;
+        let object = self.object(object, probe)?;
         let (is_last, initialised) = (level + 1 == place.steps.len(), tags::VALUES | tags::REF);
+        let of_any_class =
+            |slot| Reached { accepted: stores, ..Reached::plain(slot, found, initialised | tags::UNINIT) };
+        let Some(name) = self.name(name) else {
+            return self.computed_property(object, name, found, stores).map(of_any_class);
+        };
         let (object, Some(access)) = self.access(object, probe, name) else {
-            let slot = self.slot_by_table(object, probe, Question::Writable(name.clone(), self.scope(), stores))?;
-            return Some(Reached { accepted: stores, ..Reached::plain(slot, found, initialised | tags::UNINIT) });
+            let slot = self.slot_by_table(
+                object,
+                probe,
+                Question::Writable(
+                    name.clone(),
+                    self.scope(),
+                    stores,
+                    class.map_or(std::ptr::null(), std::ptr::from_ref),
+                ),
+            )?;
+            return Some(of_any_class(slot));
         };
         let overwritable = match access.change {
             Change::Freely if access.has_slot() => initialised | tags::UNINIT,
@@ -145,9 +178,13 @@ impl Translator<'_> {
             self.settle_heap(Tag::Array.bit());
         }
         let mut reached = match (last_property.map(|level| (level, place.steps[level])), place.root) {
-            (Some((level, Step::Property(name))), _) => {
-                self.property_for_writing(place, level, name, if has_arrays { tags::ARRAY } else { purpose.stores })?
-            }
+            (Some((level, Step::Property(name))), _) => self.property_for_writing(
+                place,
+                level,
+                name,
+                if has_arrays { tags::ARRAY } else { purpose.stores },
+                purpose.value.and_then(|value| value.class),
+            )?,
             (_, Root::Local(local)) => {
                 let register = self.local(local);
                 self.settle(|val| val.hold == Hold::Register(register));

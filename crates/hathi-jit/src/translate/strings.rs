@@ -51,10 +51,10 @@ impl Translator<'_> {
     }
 
     pub fn echo(&mut self, src: Operand) -> Option<Val> {
-        let text = self.text(src).filter(|_| self.vm.output.plain_buffer().is_some())?;
+        let text = self.text(src)?;
         let arguments = [&self.words(text)[..], &[self.vm_address()]].concat();
         let [is_done] = self.ir.call(scalars::echo as _, &arguments);
-        self.guard(is_done);
+        self.generally_if(!Cond::from(is_done));
         Some(Val::NULL)
     }
 

@@ -61,7 +61,7 @@ impl Translator<'_> {
         self.ir.fork(is_there, done, &[answer], slow);
         self.ir.switch(slow);
         let vm = self.vm_address();
-        let [learnt] = self.ir.call(runtime::learn as _, &[table, class, vm]);
+        let [learnt] = self.ir.call(runtime::classes::learn as _, &[table, class, vm]);
         let has_none = self.ir.equals(learnt, ClassTable::NO_ANSWER as i64);
         self.guard(!has_none);
         self.ir.jump(done, &[learnt]);
@@ -148,10 +148,31 @@ impl Translator<'_> {
         Some(if admitted.is(tags::FLOAT) { admitted } else { self.take(src, admitted) })
     }
 
+    /// Checks a default value that code has computed.
+    pub fn check_parameter(&mut self, parameter: hathi_bytecode::Local) -> Option<Val> {
+        let (register, index) = (self.local(parameter), parameter.0 as usize);
+        let given = Some(self.load(register))
+            .filter(|_| !self.frame().function.takes_reference(index))
+            .and_then(|given| self.expect(given, tags::VALUES))?;
+        let admitted = self.admit(given, self.frame().function.parameter_check(index), None)?;
+        if admitted.payload != given.payload {
+            self.set_local(register, admitted);
+        }
+        Some(Val::NULL)
+    }
+
+    fn instance_of_called_class(&mut self, src: Operand) -> Option<Cond> {
+        let object = self.operand(src).and_then(|val| self.object(val, Probe::Operand(src)))?;
+        let called = self.forwarded_class()?;
+        let arguments = [self.word(object), self.word(called), self.vm_address()];
+        Some(self.ir.call::<1>(runtime::classes::is_instance as _, &arguments)[0].into())
+    }
+
     pub fn instance_of(&mut self, src: Operand, named: ClassExpr) -> Option<Cond> {
-        let class = match (self.resolve()?, named) {
-            (Resolved::Class(class), _) => Ok(class),
-            (_, ClassExpr::Named(name)) => Err(self.code().constants[name.0 as usize].as_str()?.clone()),
+        let class = match (self.resolve(), named) {
+            (None, ClassExpr::Static) => return self.instance_of_called_class(src),
+            (Some(Resolved::Class(class)), _) => Ok(class),
+            (Some(_), ClassExpr::Named(name)) => Err(self.code().constants[name.0 as usize].as_str()?.clone()),
             _ => return None,
         };
         let val = self.lazy_operand(src)?;

@@ -289,7 +289,7 @@ impl Translator<'_> {
 
     /// Writes the value's words over whatever is there.
     pub fn store_value(&mut self, val: Val, address: Word, offset: i32) {
-        if !val.is(tags::BARE) {
+        if !val.is(tags::MISSING) {
             self.store_payload(val, address, offset);
         }
         let tag = self.tag(val);

@@ -61,7 +61,13 @@ impl Translator<'_> {
     }
 
     pub fn assign(&mut self, place: &Place, src: Operand, dst: Dst) -> Option<Val> {
-        bare_local(place).is_none().then_some(())?;
+        if let Some(local) = bare_local(place) {
+            let (target, value) = (self.target(Dst::Local(local)), self.lazy_operand(src)?);
+            let value = self.take_owned(src, value);
+            self.state.result = Some(self.own(Val { hold: Hold::Heap, ..value }));
+            self.assign_target(target, value);
+            return self.state.result.take();
+        }
         let (mut value, probe) = (self.lazy_operand(src)?, Probe::Operand(src));
         let is_in_object = matches!(place.steps.last(), Some(Step::Property(_)));
         // A removed cell may go into another only if that can make no cycle.
@@ -186,6 +192,39 @@ impl Translator<'_> {
         self.consume_operands();
         self.release_from_heap(removed);
         Some(Val::NULL)
+    }
+
+    pub fn bind(&mut self, place: &Place, src: Operand) -> Option<Val> {
+        let (Some(local), Operand::Temp(temp)) = (bare_local(place), src) else { return None };
+        let given = Some(self.load(self.temp(temp)))
+            .filter(|_| self.seen(Probe::Operand(src)).is_none_or(|seen| !seen.was_direct))?;
+        self.expect(given, tags::REF)?;
+        let reference = self.take_owned(src, given);
+        self.set_local(self.local(local), reference);
+        Some(Val::NULL)
+    }
+
+    pub fn bind_static(
+        &mut self,
+        local: hathi_bytecode::Local,
+        index: u32,
+        target: hathi_bytecode::Label,
+    ) -> Option<()> {
+        let (register, closure) = (self.local(local), self.frame().base + 2);
+        let (reference, is_there) = if self.frame().function.is_closure() {
+            let closure =
+                (self.state.registers[closure].role == crate::deopt::Role::Word).then(|| self.load(closure))?;
+            let arguments = [self.word(closure), self.ir.int(index.into())];
+            let [reference] = self.ir.call(crate::runtime::calls::closure_static as _, &arguments);
+            (Val::new(Payload::Word(reference), tags::REF), reference.into())
+        } else {
+            (self.named_constant()?, super::emit::Cond::Always(true))
+        };
+        self.when(is_there, |this| {
+            this.set_local(register, reference);
+            this.go_to(target);
+        });
+        Some(())
     }
 
     /// Makes a place a reference, and borrows that.

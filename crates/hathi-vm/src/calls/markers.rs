@@ -14,7 +14,11 @@ pub(crate) fn find_attribute<'a>(attributes: &'a [Attribute], class: &str) -> Op
 impl Function {
     /// Whether calling it may have to warn.
     pub(crate) fn is_marked(&self) -> bool {
-        self.is_deprecated() || find_attribute(&self.decl.attributes, "NoDiscard").is_some()
+        self.is_deprecated() || self.must_be_used()
+    }
+
+    pub(crate) fn must_be_used(&self) -> bool {
+        find_attribute(&self.decl.attributes, "NoDiscard").is_some()
     }
 
     pub fn is_deprecated(&self) -> bool {

@@ -7,7 +7,7 @@ use hathi_heap::{Array, Object, Str, Value};
 
 use super::Arguments;
 use crate::frame::{Frame, FrameFlags};
-use crate::interpreter::{Instruction, Next, enter_exactly, enter_plainly};
+use crate::interpreter::{Instruction, Next, enter_exactly, enter_plainly, enter_with_surplus};
 use crate::stack::FrameId;
 use crate::{Callable, ClassRef, Error, FunctionRef, Result, Vm};
 
@@ -172,12 +172,17 @@ impl Vm {
     }
 
     #[inline(never)]
-    fn enter_placed(&mut self, id: FrameId, count: usize) -> Option<*mut Instruction> {
+    pub(crate) fn enter_placed(&mut self, id: FrameId, count: usize) -> Option<*mut Instruction> {
         let prepared = self.stack.at(id).function().prepared();
-        (prepared.native.is_none() && prepared.takes_plainly(count) && self.stack.at(id).extras().is_none())
-            .then_some(())?;
+        let (frame, limit) = (self.stack.pointer(id), self.stack.limit);
+        (prepared.native.is_none() && self.stack.at(id).extras().is_none()).then_some(())?;
         // SAFETY: the header and the arguments have just been placed.
-        unsafe { enter_plainly(self.stack.pointer(id), prepared, count, self.stack.limit) }.map(|()| prepared.start())
+        unsafe {
+            match prepared.takes_plainly(count) {
+                true => enter_plainly(frame, prepared, count, limit).map(|()| prepared.start()),
+                false => enter_with_surplus(frame, count, limit),
+            }
+        }
     }
 
     /// Makes a call that enters no PHP code plainly: to a built-in, or the general way.

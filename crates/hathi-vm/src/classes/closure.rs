@@ -40,6 +40,11 @@ impl Closure {
         Object::with_state(template, state)
     }
 
+    /// The reference of one of its `static` variables, once that is initialised.
+    pub fn static_variable(object: &Object, index: u32) -> Option<Value> {
+        object.state::<Closure>().statics.get(i64::from(index)).map(|reference| reference.to_value())
+    }
+
     /// What calling the object calls.
     pub fn callable(object: &Object) -> Callable {
         let callable = object.state::<Closure>().call.get().expect("a closure is made with its function");

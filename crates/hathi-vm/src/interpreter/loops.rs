@@ -4,14 +4,12 @@ use hathi_bytecode::{Dst, Label, Operand, Temp};
 use hathi_heap::{Cursor, Ref, Value};
 
 use super::Next;
+use super::tier::DELIVERED;
 use crate::classes::{Generator, Progress};
 use crate::frame::FrameFlags;
 use crate::iterate::{Element, Wanted};
 use crate::objects::Iteration;
 use crate::{Level, Result, Vm};
-
-/// The position of a loop over a generator whose current value has been used.
-pub(super) const DELIVERED: i64 = 1;
 
 impl Vm {
     pub(super) fn start_loop(&mut self, iterator: Temp, src: Operand, by_reference: bool) -> Result<Next> {

@@ -25,6 +25,8 @@ pub(crate) struct Prepared {
     pub locals: u32,
     pub frame_bytes: u32,
     pub has_captures: bool,
+    /// A call to this built-in is not plain if its result is discarded.
+    pub must_be_used: bool,
     pub native: Option<Native>,
     pub parameters: Box<[PreparedParameter]>,
     pub returns: Option<TypeCheck>,
@@ -118,7 +120,9 @@ impl Prepared {
         let dsts: Box<[Dst]> = code.ops.iter().map(Op::result).collect();
         let twins = dsts.iter().map(|&dst| MaybeUninit::new(Instruction::UNSEEN.storing(dst, code.locals.len())));
         let spare = (code.constants.len() * VALUE_BYTES).div_ceil(size_of::<Instruction>());
-        let is_plain = !function.is_marked() && !function.is_abstract();
+        let is_builtin = function.builtin.is_some();
+        let is_plain =
+            !(if is_builtin { function.is_deprecated() } else { function.is_marked() }) && !function.is_abstract();
         let most =
             function.builtin.map_or(function.fixed_parameters(), |def| def.most_arguments().min(MOST_PLAIN_ARGUMENTS));
         let prepared = Prepared {
@@ -127,6 +131,7 @@ impl Prepared {
             optional: if is_plain { most.saturating_sub(function.required_parameters()) as u32 } else { 0 },
             locals: code.locals.len() as u32,
             frame_bytes: (HEADER_BYTES + (code.locals.len() + code.temps as usize) * VALUE_BYTES) as u32,
+            must_be_used: function.must_be_used(),
             has_captures: !decl.captures.is_empty(),
             native: function.builtin.and_then(|def| def.native),
             parameters: decl.parameters.iter().map(prepare).collect(),
@@ -143,9 +148,9 @@ impl Prepared {
                 .cast::<Value>()
                 .copy_from_nonoverlapping(code.constants.as_ptr(), code.constants.len())
         };
-        for (label, handler) in function.tier.find_points(&code.ops) {
-            // SAFETY: the label is one of the twins', and nothing else sees those yet.
-            unsafe { (*prepared.at(label)).handler = handler };
+        for (twin, handler) in function.tier.find_points(&code.ops, prepared.start()) {
+            // SAFETY: nothing else sees the twins yet.
+            unsafe { (*twin).handler = handler };
         }
         function.entry.set(prepared.entry());
         prepared

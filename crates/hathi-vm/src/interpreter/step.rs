@@ -40,16 +40,16 @@ impl Vm {
             Op::Copy { src, .. } => self.read(src)?,
             Op::Move { src, .. } => self.read_keeping_reference(src)?,
             Op::Binary { op, left, right, .. } => {
-                let (left, right) = (self.read(left)?, self.read(right)?);
-                self.binary(op, &left, &right)?
+                let [left, right] = &self.read_both(left, right)?;
+                self.binary(op, left, right)?
             }
             Op::Compare { test, left, right, .. } => {
-                let (left, right) = (self.read(left)?, self.read(right)?);
-                self.test(test, &left, &right)?.into()
+                let [left, right] = &self.read_both(left, right)?;
+                self.test(test, left, right)?.into()
             }
             Op::Spaceship { left, right, .. } => {
-                let (left, right) = (self.read(left)?, self.read(right)?);
-                (self.compare(&left, &right)? as i64).into()
+                let [left, right] = &self.read_both(left, right)?;
+                (self.compare(left, right)? as i64).into()
             }
             Op::Not { src, .. } => (!self.read_condition(src)?).into(),
             Op::BitNot { src, .. } => self.read(src).and_then(|value| self.bit_not(&value))?,
@@ -81,8 +81,8 @@ impl Vm {
             Op::JumpIf { src, when, target } => return jump_if(self.read_condition(src)? == when, target),
             Op::JumpIfNull { src, when, target } => return jump_if(self.read(src)?.is_null() == when, target),
             Op::JumpCompare { test, when, left, right, target } => {
-                let (left, right) = (self.read(left)?, self.read(right)?);
-                return jump_if(self.test(test, &left, &right)? == when, target);
+                let [left, right] = &self.read_both(left, right)?;
+                return jump_if(self.test(test, left, right)? == when, target);
             }
             Op::Switch { src, ref table } => {
                 return Ok(table.target(&self.read_quietly(src).unref()).map_or(Next::Advance, Next::Jump));
@@ -319,6 +319,11 @@ impl Vm {
             Op::Tick { every } => self.tick(every)?.into(),
         };
         self.complete(result)
+    }
+
+    /// In an array, which drops them in PHP's order.
+    fn read_both(&mut self, left: Operand, right: Operand) -> Result<[Value; 2]> {
+        Ok([self.read(left)?, self.read(right)?])
     }
 
     fn read_condition(&mut self, operand: Operand) -> Result<bool> {

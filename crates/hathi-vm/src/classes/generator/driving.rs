@@ -89,7 +89,7 @@ impl Vm {
             self.stack.relocate_for_stress()?;
         }
         state.stack.rescue();
-        self.stack.restore_frame(&mut state.stack, [Value::from(&leaf), driver.into()], flags)?;
+        self.stack.restore_frame(&mut state.stack, [&leaf, driver], flags)?;
         state.progress.phase = Phase::Running;
         state.delegate.set(Value::NULL);
         Ok(())
@@ -109,20 +109,23 @@ impl Vm {
             && state.result.peek().is_null();
         (is_plain && !self.settings.moves_stack && self.stack.has_room_for(&state.stack)).then_some(())?;
         state.stack.rescue();
-        self.stack.restore_frame(&mut state.stack, [generator.into(), generator.into()], flags).ok()?;
+        self.stack.restore_frame(&mut state.stack, [generator, generator], flags).ok()?;
         (state.progress.phase, state.progress.is_past_first_yield) = (Phase::Running, true);
         Some(())
     }
 
     /// Moves a generator on from native code, and gives its next element.
+    #[inline]
     pub(crate) fn advance_generator(&mut self, generator: &Object, by_reference: bool) -> Result<Option<Element>> {
         let state = generator.state_cell::<Generator>().expect("it is a generator");
         let is_resumed = !by_reference
             && self.has_native_stack()
             && self.resume_plainly(generator, &mut state.borrow_mut(), FrameFlags::ENTRY).is_some();
         if is_resumed {
-            let next = self.complete(Value::NULL);
-            self.run_nested(next)?;
+            self.fibers.native_callers += 1;
+            let outcome = self.go_on_after_yield().map(|next| self.run(next));
+            self.fibers.native_callers -= 1;
+            outcome.transpose()?;
             self.safepoint()?;
             if let Some(element) = state.borrow().own_element() {
                 return Ok(Some(element));

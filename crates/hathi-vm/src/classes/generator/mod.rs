@@ -30,6 +30,7 @@ enum Phase {
 
 #[derive(Default, Trace)]
 #[trace(finalizer = is_inside_finally)]
+#[repr(C)]
 pub struct Generator {
     pub(crate) stack: Stack,
     key: Slot,
@@ -146,10 +147,24 @@ impl Generator {
     }
 
     /// The current element, if the generator has one that it yielded itself.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn own_element(&self) -> Option<Element> {
         (self.progress.phase == Phase::Waiting && self.chain.is_empty())
             .then(|| (self.key.get(), self.value.get().unref()))
+    }
+
+    /// The slots of [`Generator::own_element`]: the key, and then the value.
+    #[inline(always)]
+    pub(crate) fn own_slots(&self) -> Option<*const [Slot; 2]> {
+        const { assert!(std::mem::offset_of!(Generator, value) == std::mem::offset_of!(Generator, key) + size_of::<Slot>()) };
+        (self.progress.phase == Phase::Waiting && self.chain.is_empty()).then(|| std::ptr::from_ref(&self.key).cast())
+    }
+
+    /// The same for whichever generator has the current element of one that has been driven.
+    pub(crate) fn element_slots(driver: &Object) -> Option<*const [Slot; 2]> {
+        let leaf = leaf_of(driver);
+        let state = leaf.state::<Generator>();
+        (state.progress.phase != Phase::Finished).then(|| std::ptr::from_ref(&state.key).cast())
     }
 
     /// Visits the suspended frames between a running leaf and its driver, innermost first.

@@ -18,6 +18,33 @@ pub(in crate::interpreter) fn plain_method(callable: Callable) -> Option<Method>
     callable.magic_name.is_none().then(|| (unsafe { &*Rc::as_ptr(&callable.function) }, callable.this.is_none()))
 }
 
+impl Site<Method> {
+    /// The method that a call by a computed name finds, if it is plain and not static.
+    #[inline(always)]
+    fn named_method(&self, vm: &crate::Vm, object: &Object, name: &Str) -> Option<&'static Function> {
+        let find = || plain_method(vm.find_method(object, name, self.scope).ok()?).filter(|(_, is_static)| !is_static);
+        let (method, _) = match Str::find_interned(name).and_then(|name| named_key(object.class_id(), &name)) {
+            Some(key) => self.cache.get(key).or_else(|| Some(self.cache.insert(key, find()?)))?,
+            None => find()?,
+        };
+        Some(method)
+    }
+}
+
+/// A cache for calling methods by computed names, for compiled code.
+pub struct MethodSite(Site<Method>);
+
+impl MethodSite {
+    pub fn new(scope: Option<ClassRef>) -> MethodSite {
+        MethodSite(Site::new(Str::empty(), scope))
+    }
+
+    #[inline(always)]
+    pub fn find(&self, vm: &crate::Vm, object: &Object, name: &Str) -> Option<&'static Function> {
+        self.0.named_method(vm, object, name)
+    }
+}
+
 impl Machine {
     /// Writes only the fields that a pending call needs.
     #[inline(always)]
@@ -139,7 +166,9 @@ impl Machine {
     pub(super) fn init_closure(&mut self) -> Handled {
         let src = self.a();
         let target = self.defined(src)?;
-        let closure = target.as_object().filter(|object| object.class_id().0 == self.op().c)?;
+        let Some(closure) = target.as_object().filter(|object| object.class_id().0 == self.op().c) else {
+            return self.aside(Machine::init_invocation);
+        };
         // SAFETY: it is a closure, and nothing changes it meanwhile.
         let state = unsafe { &*closure.bare_state::<Closure>().as_ptr() };
         let function = Rc::as_ptr(state.call.function.as_ref().filter(|_| state.call.magic_name.is_none())?);
@@ -154,18 +183,23 @@ impl Machine {
         self.next()
     }
 
+    /// `a` is an object with `__invoke`.
+    #[inline(always)]
+    fn init_invocation(&mut self) -> Handled {
+        let target = self.defined(self.a())?;
+        let invoke =
+            self.vm().class_of(target.as_object()?).magic.invoke.as_ref().filter(|invoke| !invoke.is_static())?;
+        self.write_header(Rc::as_ptr(invoke), self.own(self.a(), target).into_raw(), FrameFlags::DYNAMIC);
+        self.next()
+    }
+
     /// `a->{c}`, with a site in `data`.
     #[inline(always)]
     pub(super) fn init_named_method(&mut self) -> Handled {
         let (src, site, named) = (self.a(), self.site::<Site<Method>>(), Src::from_bits(self.op().c));
         let (base, name) = (self.defined(src)?, self.peek(named));
         let (object, name) = (base.as_object()?, name.as_str()?);
-        let find =
-            || plain_method(self.vm().find_method(object, name, site.scope).ok()?).filter(|(_, is_static)| !is_static);
-        let (method, _) = match Str::find_interned(name).and_then(|name| named_key(object.class_id(), &name)) {
-            Some(key) => site.cache.get(key).or_else(|| Some(site.cache.insert(key, find()?)))?,
-            None => find()?,
-        };
+        let method = site.named_method(self.vm(), object, name)?;
         self.release(named);
         self.write_header(method, self.own(src, base).into_raw(), FrameFlags::empty());
         self.next()

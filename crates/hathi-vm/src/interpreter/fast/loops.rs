@@ -6,7 +6,7 @@ use super::{Exit, Flow, Handled, Machine};
 use crate::classes::Generator;
 use crate::frame::{FrameFlags, VALUE_BYTES};
 use crate::interpreter::instruction::{Src, Store};
-use crate::interpreter::loops::DELIVERED;
+use crate::interpreter::tier::DELIVERED;
 
 impl Machine {
     /// Starts a loop over the array `a`, in the temporaries at `b`.
@@ -129,13 +129,10 @@ impl Machine {
         let (a, b) = (self.a(), self.b());
         let (value, key) = (self.defined(a)?, if b == Src::THIS { None } else { Some(self.defined(b)?) });
         let vm = self.save();
-        // SAFETY: a generator's frame lies above its generator, and nothing else looks at that meanwhile.
-        let state =
-            unsafe { &mut *vm.stack.owners(vm.stack.id())[0].as_object_unchecked().bare_state::<Generator>().as_ptr() };
+        // SAFETY: only a generator yields.
+        let state = unsafe { vm.running_generator_state() };
         state.may_yield().then_some(())?;
-        state.hold(key.map(|key| self.own(b, key)), self.own(a, value));
-        let _owners = vm.stack.take_owners();
-        match vm.stack.save_frame(&mut state.stack) {
+        match vm.yield_plainly(state, key.map(|key| self.own(b, key)), self.own(a, value)) {
             Ok(flags) if flags.contains(FrameFlags::ENTRY) => Some(Flow::Exit(Exit::RETURNED)),
             Ok(_) => {
                 self.load();
@@ -143,5 +140,28 @@ impl Machine {
             }
             Err(failure) => self.leave_with(Err(failure.into())),
         }
+    }
+}
+
+impl crate::Vm {
+    /// # Safety
+    /// The current frame is a generator's, and nothing else looks at that while the result is used.
+    #[inline(always)]
+    pub(in crate::interpreter) unsafe fn running_generator_state<'a>(&self) -> &'a mut Generator {
+        // SAFETY: a generator's frame lies above its generator.
+        unsafe { &mut *self.stack.owners(self.stack.id())[0].as_object_unchecked().bare_state::<Generator>().as_ptr() }
+    }
+
+    /// Moves the current frame back into its generator, which may yield, and gives the frame's flags.
+    #[inline(always)]
+    pub(in crate::interpreter) fn yield_plainly(
+        &mut self,
+        state: &mut Generator,
+        key: Option<Value>,
+        value: Value,
+    ) -> Result<FrameFlags, hathi_heap::OutOfMemory> {
+        state.hold(key, value);
+        let _owners = self.stack.take_owners();
+        self.stack.save_frame(&mut state.stack)
     }
 }

@@ -46,6 +46,11 @@ impl PropertySite {
         PropertySite(Site::new(Str::empty(), scope))
     }
 
+    #[inline(always)]
+    pub fn access(&self, vm: &Vm, object: &Object, name: &Str) -> Access {
+        self.0.named_access(vm, object, name)
+    }
+
     /// What the object holds, if finding that takes no PHP code: `None` inside if it has no such property.
     #[inline(always)]
     pub fn read(&self, vm: &Vm, object: &Object, name: &Str) -> Option<Option<Lent>> {

@@ -32,6 +32,8 @@ struct Specializer<'a> {
     code: &'a Code,
     prepared: &'a Prepared,
     label: Label,
+    /// What `static` is taken to mean.
+    called: Option<crate::ClassRef>,
 }
 
 impl Vm {
@@ -66,7 +68,7 @@ impl Vm {
 
 impl<'a> Specializer<'a> {
     fn new(vm: &'a mut Vm, function: &'a Function, label: Label) -> Self {
-        Specializer { vm, function, code: &function.decl.code, prepared: function.prepared(), label }
+        Specializer { vm, function, code: &function.decl.code, prepared: function.prepared(), label, called: None }
     }
 
     /// Whether the twin may stand for later instructions too.

@@ -24,9 +24,9 @@ pub enum Resolved {
 }
 
 impl Vm {
-    /// `None` if what the instruction names varies, or running it has yet to load that.
-    pub fn resolve(&mut self, function: &Function, label: Label) -> Option<Resolved> {
-        Specializer::new(self, function, label).resolve().ok()
+    /// `None` if what the instruction names varies, or running it has yet to load that. `called` is what `static` means.
+    pub fn resolve(&mut self, function: &Function, label: Label, called: Option<ClassRef>) -> Option<Resolved> {
+        Specializer { called, ..Specializer::new(self, function, label) }.resolve().ok()
     }
 
     /// A constant string that is a key and not numeric, in the form that caches work best with.
@@ -55,6 +55,11 @@ impl Specializer<'_> {
             }
             Op::InitStaticMethod { class, name, .. } => match (class, self.static_callee(class, name)?) {
                 (ClassExpr::Named(_), (class, method)) => Resolved::Callee(method.clone(), Some(class)),
+                (ClassExpr::Static, (_, method))
+                    if !method.is_static() && method.modifiers.contains(hathi_bytecode::Modifiers::PRIVATE) =>
+                {
+                    return Err(Refusal::Never);
+                }
                 (_, (_, method)) => Resolved::Forwarded(method.clone()),
             },
             Op::InitNew { class, .. } => {
@@ -63,6 +68,10 @@ impl Specializer<'_> {
                     self.vm.plain_construction(class, self.function.scope).ok_or(Refusal::Never)?;
                 Resolved::Construction(template, constructor)
             }
+            Op::BindStatic { index, .. } if !self.function.is_closure() => {
+                Resolved::Value(self.function.statics.borrow().get(i64::from(index)).ok_or(Refusal::NotYet)?.to_value())
+            }
+            Op::GetClassName { class, .. } => Resolved::Value(Value::from(&self.class(class)?.name)),
             Op::MakeClosure { .. } => Resolved::Template(self.closure_template()?),
             Op::NewArray { ref items, .. } => Resolved::Shape(self.shape_of(items).ok_or(Refusal::Never)?),
             Op::GetStatic { class, name, .. } => Resolved::Static(self.static_property(class, name)?),

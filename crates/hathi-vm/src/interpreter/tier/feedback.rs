@@ -18,7 +18,7 @@ use crate::interpreter::specialize::Resolved;
 use crate::{Function, Vm};
 
 /// How many times an instruction is sampled in a row.
-pub(super) const SAMPLES: u8 = 12;
+pub(super) const SAMPLES: u8 = 7;
 const MOST_CALLEES: usize = 4;
 
 /// Which of the values at an instruction.
@@ -90,6 +90,8 @@ impl Seen {
 pub struct Site {
     pub(super) samples: u8,
     pub has_run: bool,
+    /// How often it has been sampled.
+    runs: u8,
     /// Compiled code has failed here for a reason that samples do not show, so it must assume nothing.
     pub is_general: bool,
     /// The same, for the types of the locals when a loop starts here.
@@ -110,7 +112,7 @@ impl Site {
 
     /// Whether it has run only a few times while its function ran often.
     pub fn is_rare(&self) -> bool {
-        self.samples > SAMPLES / 2
+        self.samples > 0 && self.runs <= 3
     }
 
     /// What a call has called, unless that is too much to list.
@@ -191,20 +193,17 @@ impl Vm {
     fn take_sample(&mut self) {
         let (function, label) = (self.stack.frame().function_ref(), self.stack.frame().label());
         let op = &function.decl.code.ops[label.0 as usize];
-        let static_start = match self.resolve_static_root(&function, label, op) {
+        let called = op.class().filter(|&class| class == ClassExpr::Static).and_then(|_| self.called_class());
+        let is_static = matches!(op, Op::GetStatic { .. })
+            || op.place().is_some_and(|place| matches!(place.root, Root::Static { .. }));
+        let static_start = match is_static.then(|| self.resolve(&function, label, called)).flatten() {
             Some(Resolved::Static(property)) => Some(property.static_value()),
             _ => None,
         };
         let mut site = function.site_mut(label);
         self.sample_operands(&mut site, op);
         self.sample_levels(&mut site, op, static_start);
-        if let Op::GetClassConstant { class, .. }
-        | Op::GetClassName { class, .. }
-        | Op::InitStaticMethod { class, .. }
-        | Op::InitNew { class, .. } = *op
-            && class == ClassExpr::Static
-            && let Some(called) = self.called_class()
-        {
+        if let Some(called) = called {
             site.change(Probe::Called, |seen| seen.kinds.add(called.id.0));
         }
         if function.tier.point(label).is_some() && label != Label(0) {
@@ -219,7 +218,7 @@ impl Vm {
             None
         };
         callee.iter().for_each(|callee| site.record_callee(callee));
-        (site.has_run, site.samples) = (true, site.samples.saturating_sub(1));
+        (site.has_run, site.runs, site.samples) = (true, site.runs.saturating_add(1), site.samples.saturating_sub(1));
         let is_done = site.samples == 0;
         drop(site);
         if is_done {
@@ -230,15 +229,8 @@ impl Vm {
         if let Some(callee) =
             callee.filter(|callee| callee.tier.sites.get().is_none() && callee.decl.code.ops.len() <= MOST_INLINED_OPS)
         {
-            callee.sample_all(SAMPLES);
+            callee.sample_all(2 * SAMPLES);
         }
-    }
-
-    fn resolve_static_root(&mut self, function: &Function, label: Label, op: &Op) -> Option<Resolved> {
-        let is_static = |place: &Place| matches!(place.root, Root::Static { class, .. } if class != ClassExpr::Static);
-        (matches!(op, Op::GetStatic { .. }) || op.place().is_some_and(is_static))
-            .then(|| self.resolve(function, label))
-            .flatten()
     }
 
     /// The operand as it is stored.
@@ -294,8 +286,12 @@ impl Vm {
                 let (subject, position) =
                     (self.as_stored(Operand::Peek(iterator)), self.as_stored(Operand::Peek(iterator.next())));
                 let next = subject.as_array().and_then(|array| array.entry_from(position.as_int()? as usize));
+                let generator = subject.as_object().and_then(|object| object.state_cell::<crate::classes::Generator>());
+                let next = next
+                    .map(|(key, value)| (key.into(), value.to_value()))
+                    .or_else(|| generator?.try_borrow().ok()?.own_element());
                 return next.into_iter().for_each(|(key, value)| {
-                    site.record(Probe::Level(0), &key.into());
+                    site.record(Probe::Level(0), &key);
                     site.record(Probe::Level(1), &value);
                 });
             }

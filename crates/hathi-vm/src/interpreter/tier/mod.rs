@@ -5,6 +5,7 @@
 //! | `points.rs` | Counts at each function's start, loop and `yield`, and asks the [`Compiler`] for what gets hot |
 //! | `feedback.rs` | Samples the operands of each instruction of a warm function |
 //! | `transitions.rs` | Calls from either tier to the other |
+//! | `generators.rs` | The same for generators |
 //! | `offsets.rs` | Where compiled code finds things |
 //!
 //! Compiled code keeps its frames on the VM's stack, and writes them out whole before it calls anything that could look
@@ -13,6 +14,7 @@
 #![allow(unsafe_code)]
 
 mod feedback;
+mod generators;
 pub mod offsets;
 mod points;
 mod transitions;
@@ -23,14 +25,20 @@ use std::rc::Rc;
 use hathi_bytecode::Label;
 
 pub use feedback::{Kinds, Probe, Seen, Site};
+pub use generators::{DELIVERED, next_in_generator, yield_element};
 pub(crate) use points::Tiering;
-pub use transitions::{Code, Departure, Returned, attend, attend_after_return, call_slowly, depart, execute};
+pub use transitions::{
+    Code, Departure, Returned, attend, attend_after_return, call_builtin, call_collected, call_slowly, depart, execute,
+};
 
-pub use super::fast::{PropertySite, append_to, cast_plainly, equal_plainly, join, lookup, plain_key, text_of};
+pub use super::fast::{
+    MethodSite, PropertySite, append_to, cast_plainly, equal_plainly, join, lookup, plain_key, spreads_plainly, text_of,
+};
 pub use super::instruction::Instruction;
 pub use super::prepared::MOST_PLAIN_ARGUMENTS;
 pub use super::sites::{Access, Change, FieldStep};
 pub use super::specialize::{Resolved, type_tested_by};
+pub use crate::dims::add_missing;
 pub use crate::frame::{Frame, FrameFlags};
 pub use crate::type_check::Tags;
 use crate::{ClassRef, FunctionRef, Vm, php_exports};

@@ -14,23 +14,32 @@ use crate::interpreter::{Entry, Instruction};
 use crate::{Function, Vm};
 
 /// The counts at which a function is sampled. At the last it is compiled.
-const STAGES: [u32; 3] = [150, 600, 1200];
+const STAGES: [u32; 3] = [800, 1400, 2000];
 /// How often a point that waits for its code asks for it.
 const POLL_EVERY: u32 = 50;
 /// A loop of a function that has been called this often is short, so the function is compiled whole.
-const OFTEN_CALLED: u32 = 24;
+const OFTEN_CALLED: u32 = 32;
 
 pub(super) struct Point {
     label: Label,
+    pc: *mut Instruction,
     count: Cell<u32>,
     /// The count at which something is next due.
     due: Cell<u32>,
     is_requested: Cell<bool>,
     /// The handler that the twin would have otherwise.
     beneath: Cell<Handler>,
-    pub code: Cell<Option<Code>>,
+    code: Cell<Option<Code>>,
     /// Whether its instruction is to be sampled next, which compiled code would not do.
     is_sampling: Cell<bool>,
+}
+
+impl Point {
+    /// The code that is to run from here now, if any is.
+    #[inline(always)]
+    pub fn ready(&self) -> Option<Code> {
+        self.code.get().filter(|_| !self.is_sampling.get())
+    }
 }
 
 /// What a function has to do with compiled code.
@@ -47,10 +56,10 @@ pub(crate) struct Tiering {
     pub(super) sites: OnceCell<Box<[RefCell<Site>]>>,
 }
 
-impl Default for Tiering {
-    fn default() -> Tiering {
+impl Tiering {
+    pub fn new(code: Code) -> Tiering {
         Tiering {
-            code: Cell::new(call_slowly),
+            code: Cell::new(code),
             is_compiled: Cell::new(false),
             is_requested: Cell::new(false),
             reach: Cell::new(0),
@@ -58,9 +67,7 @@ impl Default for Tiering {
             sites: OnceCell::new(),
         }
     }
-}
 
-impl Tiering {
     /// The code for a call, if the function has been compiled.
     #[inline(always)]
     pub fn compiled(&self) -> Option<Code> {
@@ -72,13 +79,25 @@ impl Tiering {
     }
 
     #[inline(always)]
+    pub(super) fn point_at(&self, pc: *const Instruction) -> Option<&Point> {
+        const FEW: usize = 6;
+        match self.points() {
+            points if points.len() <= FEW => points.iter().find(|point| point.pc.cast_const() == pc),
+            points => points.binary_search_by_key(&pc, |point| point.pc).ok().map(|index| &points[index]),
+        }
+    }
+
     pub(super) fn point(&self, label: Label) -> Option<&Point> {
         let points = self.points();
         points.binary_search_by_key(&label, |point| point.label).ok().map(|index| &points[index])
     }
 
-    /// Finds the points of this code, and gives their labels and their handler.
-    pub(in crate::interpreter) fn find_points(&self, ops: &[Op]) -> impl Iterator<Item = (Label, Handler)> {
+    /// Finds the points of this code, whose twins start at `first`. Gives their twins and their handler.
+    pub(in crate::interpreter) fn find_points(
+        &self,
+        ops: &[Op],
+        first: *mut Instruction,
+    ) -> impl Iterator<Item = (*mut Instruction, Handler)> {
         let mut labels = vec![Label(0)];
         for (op, label) in ops.iter().zip(0..) {
             match op {
@@ -92,8 +111,9 @@ impl Tiering {
         labels.retain(|label| ops.get(label.0 as usize).is_some());
         labels.sort_unstable();
         labels.dedup();
-        let point = |label| Point {
+        let point = |label: Label| Point {
             label,
+            pc: first.wrapping_add(label.0 as usize),
             count: Cell::new(0),
             due: Cell::new(0),
             is_requested: Cell::new(false),
@@ -102,7 +122,7 @@ impl Tiering {
             is_sampling: Cell::new(false),
         };
         let points = self.points.get_or_init(|| labels.into_iter().map(point).collect());
-        points.iter().map(|point| (point.label, at_point as Handler))
+        points.iter().map(|point| (point.pc, at_point as Handler))
     }
 }
 
@@ -129,7 +149,7 @@ impl Function {
     #[inline(always)]
     pub(super) fn plain_handler(&self, twin: &Instruction) -> Handler {
         let is_point = std::ptr::fn_addr_eq(twin.handler, at_point as Handler);
-        let point = is_point.then(|| self.tier.point(self.prepared().label_of(twin))).flatten();
+        let point = is_point.then(|| self.tier.point_at(twin)).flatten();
         point.map_or(twin.handler, |point| point.beneath.get())
     }
 
@@ -189,9 +209,9 @@ impl Function {
 fn at_point(vm: *mut Vm, fp: *mut Frame, pc: *mut Instruction, fuel: usize) -> Exit {
     // SAFETY: a handler has the VM to itself, and its frame keeps the function alive.
     let (machine, function) = unsafe { (&mut *vm, &*(*fp).function) };
-    let point = function.tier.point(function.prepared().label_of(pc)).expect("only points have this handler");
-    if let Some(code) = point.code.get() {
-        if !point.is_sampling.get() && machine.has_native_stack() {
+    let point = function.tier.point_at(pc).expect("only points have this handler");
+    if point.code.get().is_some() {
+        if let Some(code) = point.ready().filter(|_| machine.has_native_stack()) {
             // SAFETY: the code was compiled for this point of this frame's function.
             return unsafe { machine.resume_compiled(code, fp, pc, fuel) };
         }
@@ -236,7 +256,7 @@ impl Vm {
                     tier.points().iter().for_each(|point| {
                         point
                             .due
-                            .set(point.due.get().max(point.count.get().saturating_add(4 * STAGES[2]).min(u32::MAX - 1)))
+                            .set(point.due.get().max(point.count.get().saturating_add(2 * STAGES[2]).min(u32::MAX - 1)))
                     });
                 }
                 return;

@@ -4,12 +4,12 @@
 
 use std::mem::ManuallyDrop;
 
-use hathi_bytecode::{Label, Op};
+use hathi_bytecode::{Arguments, Label, Op};
 use hathi_heap::{Tag, Value};
 
 use crate::frame::{Frame, FrameFlags};
-use crate::interpreter::fast::Exit;
-use crate::interpreter::{Instruction, Next, enter_plainly};
+use crate::interpreter::fast::{Exit, unpack_arguments};
+use crate::interpreter::{Instruction, Next};
 use crate::stack::FrameId;
 use crate::{Result, Vm};
 
@@ -17,12 +17,12 @@ use crate::{Result, Vm};
 /// and those arguments; it is gone when the code returns a value.
 pub type Code = unsafe extern "C" fn(*mut Frame, *mut Vm) -> Returned;
 
-/// A value's payload, and then its tag under the address that the frame has now; or one of three small words.
+/// A value's payload, and then its tag under the address that the frame has now; or one of a few small words.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct Returned {
     payload: u64,
-    word: u64,
+    pub(super) word: u64,
 }
 
 impl Returned {
@@ -32,11 +32,13 @@ impl Returned {
     const DECLINED: Returned = Returned { payload: 0, word: 1 };
     /// From code that started in a running frame: the frame's instruction is for the interpreter.
     pub const HANDED_BACK: u64 = 2;
+    /// From a generator that native code waits for: it has yielded.
+    pub(super) const YIELDED: Returned = Returned { payload: 0, word: 3 };
     /// How far the frame's address is shifted in the word.
     pub const FRAME_SHIFT: u32 = 8;
 
     #[inline(always)]
-    fn new(payload: u64, tag: Tag, frame: *mut Frame) -> Returned {
+    pub(super) fn new(payload: u64, tag: Tag, frame: *mut Frame) -> Returned {
         Returned { payload, word: (frame.expose_provenance() as u64) << Returned::FRAME_SHIFT | tag as u64 }
     }
 
@@ -51,21 +53,21 @@ impl Returned {
 
 impl Vm {
     #[inline(always)]
-    fn abandon(&mut self, outcome: Result<Next>) -> Returned {
+    pub(super) fn abandon(&mut self, outcome: Result<Next>) -> Returned {
         // The old outcome has been taken, so there is nothing to drop.
         std::mem::forget(std::mem::replace(&mut self.outcome, outcome));
         Returned::ABANDONED
     }
 
     #[inline(always)]
-    fn take_outcome(&mut self) -> Result<Next> {
+    pub(super) fn take_outcome(&mut self) -> Result<Next> {
         std::mem::replace(&mut self.outcome, Ok(Next::Resume))
     }
 
     /// # Safety
     /// The code is the frame's; see [`Code`].
     #[inline(always)]
-    unsafe fn run_code(&mut self, code: Code, frame: *mut Frame) -> Returned {
+    pub(super) unsafe fn run_code(&mut self, code: Code, frame: *mut Frame) -> Returned {
         let _owner = self.tier.owner.clone();
         // SAFETY: the function's contract, and the code is kept while it runs.
         unsafe { code(frame, self) }
@@ -136,17 +138,23 @@ impl Vm {
         // SAFETY: the function's contract.
         let returned = unsafe { self.run_code(code, self.stack.current) };
         if returned.word != Returned::HANDED_BACK {
-            return Exit::LEFT;
+            return if returned.word == Returned::YIELDED.word { Exit::RETURNED } else { Exit::LEFT };
         }
-        self.stack.current = std::ptr::with_exposed_provenance_mut(returned.payload as usize);
+        self.take_back(returned);
         let frame = self.stack.frame();
         // SAFETY: a frame's `pc` is one of its function's twins.
         let (pc, handler) = (frame.pc, frame.function().plain_handler(unsafe { &*frame.pc }));
         handler(self, self.stack.current, pc, fuel)
     }
 
+    /// Makes the frame that code has handed back the current one.
+    #[inline(always)]
+    pub(super) fn take_back(&mut self, returned: Returned) {
+        self.stack.current = std::ptr::with_exposed_provenance_mut(returned.payload as usize);
+    }
+
     /// Interprets until the frame at `id` ends, for compiled code that waits for it.
-    fn finish_frame(&mut self, id: FrameId, outcome: Result<Next>) -> Result<Value> {
+    pub(super) fn finish_frame(&mut self, id: FrameId, outcome: Result<Next>) -> Result<Value> {
         self.stack.at_mut(id).flags |= FrameFlags::ENTRY;
         let result = self.run(outcome);
         if result.as_ref().is_err_and(crate::Error::is_suspending) {
@@ -164,8 +172,30 @@ impl Vm {
         Ok(if drops_reference { result.unref() } else { result })
     }
 
+    /// Starts the current instruction's call the general way. It has so many positional arguments, or else they are collected.
+    fn start_current_call(&mut self, count: Option<u32>) -> Result<Option<Value>> {
+        let Op::Call { callee, arguments, .. } = *self.stack.frame().op() else {
+            unreachable!("a frame is called by a call")
+        };
+        let call_results = if let Arguments::Positional { call_results, .. } = arguments { call_results } else { 0 };
+        self.start_call(
+            callee,
+            count.map_or(Arguments::Collected, |count| Arguments::Positional { count, call_results }),
+        )
+    }
+
+    /// Ends compiled code's call to a built-in that has failed, or has given way to another call.
+    #[cold]
+    fn follow_failure(&mut self, error: crate::Error, flags: FrameFlags, back: u32, epoch: u32) -> Returned {
+        if error.is_suspending() {
+            return self.abandon(Err(error));
+        }
+        let result = self.fail_builtin(error, flags).and_then(|result| result.map_or_else(|| self.finish_callee(), Ok));
+        self.return_to_compiled(result, back, epoch)
+    }
+
     /// Ends a call that compiled code made in `epoch`, to a frame `back` bytes above the current one.
-    #[inline(always)]
+    #[inline(never)]
     fn return_to_compiled(&mut self, result: Result<Value>, back: u32, epoch: u32) -> Returned {
         match result.and_then(|value| self.safepoint().map(|()| value)) {
             Ok(value) if epoch == self.tier.epoch => {
@@ -180,49 +210,81 @@ impl Vm {
     }
 }
 
-/// The [`Code`] of every function that has no other, and of every call that compiled code turns down.
+/// The [`Code`] of user code that has no other, and of every call that other code turns down.
 ///
 /// # Safety
 /// As for [`Code`].
 pub unsafe extern "C" fn call_slowly(callee: *mut Frame, vm: *mut Vm) -> Returned {
     // SAFETY: the function's contract.
     let (vm, header) = unsafe { (&mut *vm, &*callee) };
-    let (count, back, flags, epoch) = (usize::from(header.arguments), header.back, header.flags, vm.tier.epoch);
-    if flags.contains(FrameFlags::ENTRY) {
+    let (count, back, epoch) = (usize::from(header.arguments), header.back, vm.tier.epoch);
+    if header.flags.contains(FrameFlags::ENTRY) {
         return Returned::DECLINED;
     }
-    // SAFETY: the header and its arguments are in place, and its caller's `pc` is set.
-    let started = unsafe {
-        if let Some(result) = vm.run_plain_builtin(callee, count) {
-            match result {
-                Ok(value) => Ok(Some(vm.stack.pop().into_result(value))),
-                Err(error) => vm.fail_builtin(error, flags),
-            }
-        } else {
-            vm.stack.current = callee.byte_sub(back as usize);
-            let is_plain = |prepared: &&crate::interpreter::Prepared| {
-                prepared.native.is_none()
-                    && prepared.takes_plainly(count)
-                    && !flags.contains(FrameFlags::EXTRAS)
-                    && !hathi_heap::attention()
-            };
-            let prepared = header.function().prepared.get().filter(is_plain);
-            match prepared
-                .and_then(|prepared| enter_plainly(callee, prepared, count, vm.stack.limit).map(|()| prepared.start()))
-            {
-                Some(start) => {
-                    ((*callee).pc, vm.stack.current) = (start, callee);
-                    Ok(None)
-                }
-                None => match *vm.stack.frame().op() {
-                    Op::Call { callee, arguments, .. } => vm.start_call(callee, arguments),
-                    _ => unreachable!("a frame is called by a call"),
-                },
-            }
+    vm.stack.current = callee;
+    let id = vm.stack.id();
+    vm.stack.leave_popped(callee);
+    let started = match (!hathi_heap::attention()).then(|| vm.enter_placed(id, count)).flatten() {
+        Some(start) => {
+            (vm.stack.at_mut(id).pc, vm.stack.current) = (start, callee);
+            Ok(None)
         }
+        None => vm.start_current_call(Some(count as u32)),
     };
     let result = started.and_then(|result| result.map_or_else(|| vm.finish_callee(), Ok));
     vm.return_to_compiled(result, back, epoch)
+}
+
+/// The [`Code`] of a built-in.
+///
+/// # Safety
+/// As for [`Code`], and the caller is compiled code.
+pub unsafe extern "C" fn call_builtin(callee: *mut Frame, vm: *mut Vm) -> Returned {
+    // SAFETY: the function's contract; the built-in's frame is the current one until it is released here.
+    unsafe {
+        let (vm, count, back, flags) = (&mut *vm, usize::from((*callee).arguments), (*callee).back, (*callee).flags);
+        let epoch = vm.tier.epoch;
+        let value = match vm.run_plain_builtin(callee, count) {
+            Some(Ok(value)) => value,
+            Some(Err(error)) => return vm.follow_failure(error, flags, back, epoch),
+            None => return call_slowly(callee, vm),
+        };
+        let frame = vm.stack.current;
+        vm.stack.leave_popped(frame);
+        let value = if (*frame).flags.intersects(FrameFlags::EXTRAS | FrameFlags::CLOSURE | FrameFlags::CONSTRUCTOR) {
+            vm.stack.current = frame;
+            vm.stack.pop().into_result(value)
+        } else {
+            let release = |value: *mut Value| drop(ManuallyDrop::into_inner(crate::interpreter::lend(&*value)));
+            (0..count).for_each(|index| release(frame.add(1).cast::<Value>().add(index)));
+            release(frame.cast());
+            value
+        };
+        if hathi_heap::attention() || epoch != vm.tier.epoch {
+            return vm.return_to_compiled(Ok(value), back, epoch);
+        }
+        let (payload, tag) = value.into_raw();
+        Returned::new(payload, tag, frame)
+    }
+}
+
+/// As a [`Code`], for a call whose arguments have been collected in an array.
+///
+/// # Safety
+/// As for [`call_builtin`], but for the arguments.
+pub unsafe extern "C" fn call_collected(callee: *mut Frame, vm: *mut Vm) -> Returned {
+    // SAFETY: the function's contract.
+    unsafe {
+        let (vm, back) = (&mut *vm, (*callee).back);
+        if let Some(count) = unpack_arguments(callee, vm.stack.limit, |_| true) {
+            (*callee).arguments = count as u16;
+            return (*callee).function().tier.code.get()(callee, vm);
+        }
+        let epoch = vm.tier.epoch;
+        vm.stack.leave_popped(callee);
+        let result = vm.start_current_call(None).and_then(|result| result.map_or_else(|| vm.finish_callee(), Ok));
+        vm.return_to_compiled(result, back, epoch)
+    }
 }
 
 /// Executes the frame's instruction, which is [isolated](crate::Function::isolate), with whatever it calls. Gives the
@@ -239,6 +301,9 @@ pub unsafe extern "C" fn execute(frame: *mut Frame, vm: *mut Vm) -> Returned {
         // SAFETY: a frame's `pc` is one of its function's twins.
         let handler = vm.stack.frame().function().plain_handler(unsafe { &*pc });
         let mut outcome = match handler(vm, vm.stack.current, pc, 1).instruction() {
+            Ok(next) if next != pc && vm.stack.id() == id && epoch == vm.tier.epoch => {
+                return Returned::new(next.addr() as u64, Tag::Int, vm.stack.current);
+            }
             Ok(next) => {
                 vm.stack.frame_mut().pc = next;
                 Ok(Next::Resume)
