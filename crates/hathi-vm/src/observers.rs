@@ -40,6 +40,7 @@ impl Vm {
 
     /// Also shows the observer each instruction, by leaving all of them to the general executor. No code may have run.
     pub fn observe_steps(&mut self, observer: Rc<dyn Observer>) {
+        self.forbid_compiling();
         self.observers.stepping = Some(observer.clone());
         self.observe(observer);
     }

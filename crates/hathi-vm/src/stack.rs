@@ -86,6 +86,16 @@ pub(crate) struct Stack {
     pub limit: *mut u8,
 }
 
+thread_local! {
+    static WAS_WALKED: std::cell::Cell<bool> = const { std::cell::Cell::new(false) };
+}
+
+/// Whether any stack's frames have been walked since this was last asked.
+#[inline(always)]
+pub(crate) fn take_was_walked() -> bool {
+    WAS_WALKED.replace(false)
+}
+
 impl Default for Stack {
     fn default() -> Stack {
         Stack { block: None, base: ptr::null_mut(), current: ptr::null_mut(), limit: ptr::null_mut() }
@@ -116,6 +126,7 @@ impl Stack {
 
     /// The frames, innermost first.
     pub fn ids(&self) -> impl Iterator<Item = FrameId> {
+        WAS_WALKED.set(true);
         std::iter::successors((!self.is_empty()).then(|| self.id()), |&id| self.caller(id))
     }
 

@@ -35,6 +35,7 @@ Usage: hathi [options] [-f] <file> [--] [args...]
   --rc <name>      Describe a class
   --re <name>      Describe an extension
   --ri <name>      Show an extension's settings
+  --explain-jit          Tell what is compiled, inlined and kept off the heap, on standard error
   --profile-heap <file>  Write a profile of allocations, for pprof
   --profile-cpu <file>   Write a profile of processor time, for pprof
 
@@ -112,6 +113,7 @@ pub fn parse() -> Result<Command, lexopt::Error> {
             Some(Short('c') | Long("php-ini")) => command.ini_path = Some(parser.value()?),
             Some(Short('n') | Long("no-php-ini")) => command.ignores_default_ini = true,
             Some(Short('d') | Long("define")) => command.settings.push(parser.value()?),
+            Some(Long("explain-jit")) => command.settings.push("hathi.explain_jit=1".into()),
             Some(Long("profile-heap")) => command.profiles.push(("hathi.profile_heap", parser.value()?)),
             Some(Long("profile-cpu")) => command.profiles.push(("hathi.profile_cpu", parser.value()?)),
             Some(Short('f') | Long("file")) => command.script = Some(parser.value()?),

@@ -18,11 +18,15 @@ pub struct PureCall {
 
 pub unsafe extern "C" fn call_pure(frame: *mut Frame, vm: &mut Vm, call: &PureCall, arguments: *const Value) -> Pair {
     // SAFETY: the frame is the unit's, and that many lent values are there.
-    let args = unsafe {
-        vm.stand_at(frame, call.pc);
-        std::slice::from_raw_parts(arguments, call.count)
-    };
-    Pair::owned(vm.try_frameless(call.native, &Call { args, this: const { &Value::UNDEF }, class: None, named: None }))
+    unsafe {
+        let args = std::slice::from_raw_parts(arguments, call.count);
+        Pair::owned(vm.try_unobserved(
+            frame,
+            call.pc,
+            call.native,
+            &Call { args, this: const { &Value::UNDEF }, class: None, named: None },
+        ))
+    }
 }
 
 /// As [`call_pure`], with `$this` after the arguments.
@@ -33,12 +37,11 @@ pub unsafe extern "C" fn call_pure_method(
     arguments: *const Value,
 ) -> Pair {
     // SAFETY: as in `call_pure`.
-    let (args, this) = unsafe {
-        vm.stand_at(frame, call.pc);
-        (std::slice::from_raw_parts(arguments, call.count), &*arguments.add(call.count))
-    };
-    let class = this.as_object().map(|this| vm.class_of(this));
-    Pair::owned(vm.try_frameless(call.native, &Call { args, this, class, named: None }))
+    unsafe {
+        let (args, this) = (std::slice::from_raw_parts(arguments, call.count), &*arguments.add(call.count));
+        let class = this.as_object().map(|this| vm.class_of(this));
+        Pair::owned(vm.try_unobserved(frame, call.pc, call.native, &Call { args, this, class, named: None }))
+    }
 }
 
 /// What a `MakeClosure` makes each time.

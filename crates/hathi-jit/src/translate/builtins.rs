@@ -4,7 +4,9 @@ use cranelift_codegen::ir::InstBuilder;
 use cranelift_codegen::ir::condcodes::IntCC;
 use hathi_bytecode::Fetch;
 use hathi_heap::machine::STRING_BYTES;
+use hathi_heap::{Str, Tag, Value};
 use hathi_vm::Function;
+use hathi_vm::builtin::Call;
 use hathi_vm::tier::{self, FrameFlags, Probe, offsets};
 
 use super::Translator;
@@ -110,6 +112,7 @@ impl Translator<'_> {
                 )?;
                 Val::boolean(self.has_tags(found, !tags::MISSING))
             }
+            (_, 1) if name.starts_with("ctype_") => self.classify_byte(call)?,
             (_, 1) => {
                 let (tested, given) = (tier::type_tested_by(name)?, self.view(call.argument(0)));
                 let given = self.expect(given, tags::VALUES)?;
@@ -117,6 +120,28 @@ impl Translator<'_> {
             }
             _ => return None,
         })
+    }
+
+    /// A test of a string that has just been cut out as one byte. The built-in's answers for ASCII become a mask.
+    fn classify_byte(&mut self, call: Pending) -> Option<Val> {
+        let (string, native) = (self.view(call.argument(0)), self.known_callee(call.header)?.pure_native()?);
+        let (address, length) =
+            (string.tags == Tag::StaticStr.bit()).then(|| (self.word(string), self.string_length(string)))?;
+        let mut mask = 0u128;
+        for byte in 0..128 {
+            let call = Call { args: &[Str::byte(byte).into()], this: &Value::UNDEF, class: None, named: None };
+            mask |= u128::from(self.vm.try_frameless(native, &call)?.as_bool()?) << byte;
+        }
+        let length = self.word(length);
+        let is_one_byte = self.ir.equals(length, 1);
+        self.guard(is_one_byte);
+        let byte = self.ir.load8(address, STRING_BYTES);
+        let [is_ascii, is_low] = [128, 64].map(|bound| self.ir.compare(IntCC::UnsignedLessThan, byte, bound));
+        self.guard(is_ascii);
+        let [low, high] = [mask, mask >> 64].map(|half| self.ir.int(half as i64));
+        let half = self.ir.select(is_low, low, high);
+        let shifted = self.ir.ins().ushr(half, byte);
+        Some(Val::boolean(self.ir.has_bits(shifted, 1)))
     }
 
     fn call_pure(&mut self, call: Pending, function: &'static Function) -> Option<Val> {

@@ -54,9 +54,6 @@ impl Vm {
                 .zip(def.params)
                 .all(|(value, param)| param.passing == Passing::ByValue && value.as_reference().is_none());
         let native = def.native.filter(|_| fits && !self.is_frameless && !hathi_heap::attention())?;
-        self.is_frameless = true;
-        let result = native(self, call);
-        self.is_frameless = false;
-        result.ok()
+        self.try_frameless(native, call)
     }
 }

@@ -28,14 +28,23 @@ impl crate::Vm {
         result.ok()
     }
 
-    /// Makes this frame, at this instruction, the one that diagnostics and samples are about.
+    /// The same for compiled code, whose frames are out of date: a built-in that looks at them, as for its scope, fails too.
     ///
     /// # Safety
-    /// It is a frame of the running stack, with a complete header, and the instruction is its function's.
+    /// `frame` is the code's own, and the instruction is its function's.
     #[inline(always)]
-    pub unsafe fn stand_at(&mut self, frame: *mut crate::frame::Frame, pc: *mut crate::interpreter::Instruction) {
+    pub unsafe fn try_unobserved(
+        &mut self,
+        frame: *mut crate::frame::Frame,
+        pc: *mut crate::interpreter::Instruction,
+        native: Native,
+        call: &Call,
+    ) -> Option<Value> {
         self.stack.current = frame;
-        self.stack.frame_mut().pc = pc;
+        // SAFETY: the function's contract.
+        unsafe { (*frame).pc = pc };
+        crate::stack::take_was_walked();
+        self.try_frameless(native, call).filter(|_| !crate::stack::take_was_walked())
     }
 }
 

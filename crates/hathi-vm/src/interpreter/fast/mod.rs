@@ -79,7 +79,7 @@ pub(crate) fn call_native(native: crate::builtin::Native, vm: &mut Vm, call: &cr
     // SAFETY: either part is moved out of a result that is not dropped.
     unsafe {
         match &*result {
-            Ok(value) => Ok(ManuallyDrop::into_inner(load(value))),
+            Ok(value) => Ok(Value::from_raw(std::ptr::from_ref(value).cast::<u64>().read_volatile(), value.tag())),
             Err(error) => Err(std::ptr::read(error)),
         }
     }
