@@ -42,6 +42,11 @@ pub trait Environment {
         false
     }
 
+    /// Whether source in this encoding has been converted for the compiler.
+    fn knows_encoding(&self, _name: &[u8]) -> bool {
+        false
+    }
+
     /// A built-in constant that can be folded into code.
     fn constant(&mut self, name: &[u8]) -> Option<Value>;
 

@@ -24,6 +24,10 @@ impl Environment for Target<'_> {
         self.vm.ini_flag("zend.multibyte")
     }
 
+    fn knows_encoding(&self, name: &[u8]) -> bool {
+        hathi_ext_mbstring::is_encoding(name)
+    }
+
     fn constant(&mut self, name: &[u8]) -> Option<Value> {
         self.vm.constant_def(name).filter(|constant| constant.deprecated.is_none())?.value.constant()
     }
@@ -59,6 +63,11 @@ fn as_error(diagnostic: &Diagnostic) -> Error {
 
 impl hathi_vm::Host for Host {
     fn compile(&self, vm: &mut Vm, source: &[u8], file: &Str, kind: SourceKind) -> Result<Script> {
+        let source = &*if vm.ini_flag("zend.multibyte") {
+            hathi_ext_mbstring::convert_script(vm, source)?
+        } else {
+            source.into()
+        };
         let options = Options {
             file: file.clone(),
             start: if matches!(kind, SourceKind::Eval | SourceKind::Command) { Start::Code } else { Start::File },

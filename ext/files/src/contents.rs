@@ -19,6 +19,12 @@ const FILE_NO_DEFAULT_CONTEXT: i64 = 16;
 
 /// The source that `include` asks for, or why it cannot be opened.
 pub fn read_script(vm: &mut Vm, path: &[u8]) -> Result<Result<Vec<u8>, String>> {
+    if matches!(crate::wrappers::registered(vm, path), Some(crate::wrappers::Handler::Files))
+        && path.starts_with(b"/")
+        && crate::is_within_reach(vm, path)
+    {
+        return Ok(std::fs::read(crate::as_path(path)).map_err(|error| crate::describe(&error)));
+    }
     match try_open(vm, path, b"rb", FOR_INCLUDE, None)? {
         Ok(stream)
             if borrow(&stream)?.file().is_some_and(|file| file.metadata().is_ok_and(|status| status.is_dir())) =>

@@ -137,7 +137,10 @@ pub fn write(vm: &mut Vm, resource: &Resource, bytes: &[u8]) -> Result<Option<us
             allow_growth(&mut stream, size)?.and_then(|()| stream.write(bytes))
         }
         // The file may be where the program's output goes too.
-        Source::File(_) => vm.flush_output().map(|()| stream.write(bytes))?,
+        Source::File(_) => {
+            crate::status::forget(vm);
+            vm.flush_output().map(|()| stream.write(bytes))?
+        }
     };
     let action = if stream.socket().is_some() { "Send" } else { "Write" };
     drop(stream);
@@ -158,6 +161,7 @@ fn read_line(vm: &mut Vm, stream: &Resource, limit: usize) -> Result<Option<Str>
 
 /// Closes a stream, whatever pins it.
 pub fn close(vm: &mut Vm, stream: &Resource) -> Result<()> {
+    crate::status::forget(vm);
     let closed = match UserStream::of(stream) {
         Some(user) => user.close(vm),
         None => Filtered::of(stream).map_or(Ok(()), |filtered| filtered.close(vm)),
@@ -370,6 +374,7 @@ fn rewind(vm: &mut Vm, stream: &Resource) -> Result<bool> {
 
 #[php_function]
 pub fn ftruncate(vm: &mut Vm, stream: &Resource, size: i64) -> Result<bool> {
+    crate::status::forget(vm);
     let is_packed = borrow(stream)?.origin.kind == "ZLIB";
     let (size, stream) = (not_negative(2, size)? as u64, &unfiltered(stream));
     let outcome = match UserStream::of(stream) {

@@ -163,6 +163,7 @@ fn search_include_path(vm: &mut Vm, name: &[u8]) -> Result<Option<Str>> {
 
 pub fn open_url(vm: &mut Vm, opening: Opening) -> Result<Opened> {
     let Opening { url, mode, options, .. } = opening;
+    crate::status::forget(vm);
     let searches = options & STREAM_USE_PATH != 0;
     let redirect = vm.state::<Redirection>().0.filter(|_| mode.starts_with(b"r") && scheme(url).is_none());
     let mut found = redirect.and_then(|redirect| redirect(vm, url, searches));

@@ -55,8 +55,20 @@ fn pipe(child_writes: bool) -> std::io::Result<Ends> {
     })
 }
 
+/// The pseudo-terminal that all the `pty` entries of one list share.
+#[derive(Default)]
+struct Terminal(Option<nix::pty::OpenptyResult>);
+
+impl Terminal {
+    fn try_clone_ends(&mut self) -> std::io::Result<Ends> {
+        let ends = self.0.take().map_or_else(|| nix::pty::openpty(None, None), Ok)?;
+        let ends = self.0.insert(ends);
+        Ok((ends.slave.try_clone()?, Some((ends.master.try_clone()?, "r+b"))))
+    }
+}
+
 /// What one entry of a descriptor list asks for, or `None` after a warning.
-fn descriptor(vm: &mut Vm, entry: &Value, earlier: &[FdMapping]) -> Result<Option<Ends>> {
+fn descriptor(vm: &mut Vm, entry: &Value, earlier: &[FdMapping], terminal: &mut Terminal) -> Result<Option<Ends>> {
     let duplicate = |of: &dyn AsFd| of.as_fd().try_clone_to_owned().map(|fd| (fd, None));
     let invalid = invalid_stream(vm);
     let of_stream = |stream: &Resource| -> Result<_> {
@@ -75,6 +87,7 @@ fn descriptor(vm: &mut Vm, entry: &Value, earlier: &[FdMapping]) -> Result<Optio
         View::Array(_) => match &*part(0, "handle qualifier")? {
             b"pipe" => pipe(part(1, "mode parameter for 'pipe'")?.starts_with(b"w")),
             b"socket" => UnixStream::pair().map(|(theirs, ours)| (theirs.into(), Some((ours.into(), "r+")))),
+            b"pty" => terminal.try_clone_ends(),
             b"null" => File::options().read(true).write(true).open("/dev/null").map(|file| (file.into(), None)),
             b"file" => {
                 let (name, mode) = (part(1, "file name parameter for 'file'")?, part(2, "mode parameter for 'file'")?);
@@ -142,13 +155,16 @@ fn proc_open(
         }
     }
     cwd.map(|cwd| command.current_dir(as_path(cwd)));
-    let (mut mappings, mut ours) = (Vec::new(), Vec::new());
+    let (mut mappings, mut ours, mut terminal) = (Vec::new(), Vec::new(), Terminal::default());
     for (number, entry) in descriptor_spec {
         let number = number.as_int().ok_or_else(|| Error::argument(2, "must be an integer indexed array"))?;
-        let Some((parent_fd, our_end)) = descriptor(vm, &entry.deref_value(), &mappings)? else { return Ok(None) };
+        let Some((parent_fd, our_end)) = descriptor(vm, &entry.deref_value(), &mappings, &mut terminal)? else {
+            return Ok(None);
+        };
         mappings.push(FdMapping { parent_fd, child_fd: number as i32 });
         ours.extend(our_end.map(|end| (number, end)));
     }
+    drop(terminal);
     vm.flush_output()?;
     let child = match command.fd_mappings(mappings).map_err(std::io::Error::other).and_then(Command::spawn) {
         Ok(child) => child,
@@ -173,6 +189,7 @@ fn proc_close(vm: &mut Vm, #[name("process")] resource: &Resource) -> Result<i64
     let mut running = process(vm, resource)?;
     running.pipes.iter().filter_map(|pipe| pipe.get().into_resource()).for_each(|pipe| pipe.close());
     let code = exit_code(running.child.wait());
+    crate::status::forget(vm);
     drop(running);
     resource.close();
     Ok(code)

@@ -1,4 +1,4 @@
-//! What the file system says about a file. Nothing is cached.
+//! What the file system says about a file. As in PHP, the latest answer is kept until something may have changed it.
 
 use std::fs::Metadata;
 use std::os::unix::fs::MetadataExt;
@@ -23,7 +23,16 @@ const NAMES: [&str; 13] =
     ["dev", "ino", "mode", "nlink", "uid", "gid", "rdev", "size", "atime", "mtime", "ctime", "blksize", "blocks"];
 
 /// The fields of `stat`, in the order of their names.
+#[derive(Clone)]
 pub struct Status(pub [i64; 13]);
+
+/// The latest path with its status, and the same for a status that does not follow links.
+#[derive(Default)]
+struct Latest([Option<(Vec<u8>, Status)>; 2]);
+
+pub fn forget(vm: &mut Vm) {
+    *vm.state() = Latest::default();
+}
 
 impl Status {
     pub fn of(status: &Metadata) -> Self {
@@ -62,6 +71,10 @@ impl Status {
         let redirected = redirected(vm, filename);
         let filename = redirected.as_deref().unwrap_or(filename);
         let (path, is_link) = (as_path(filename), flags & STREAM_URL_STAT_LINK != 0);
+        let known = vm.state::<Latest>().0[usize::from(is_link)].as_ref().filter(|(name, _)| name == filename);
+        if let Some((_, status)) = known {
+            return Ok(Some(status.clone()));
+        }
         let found = match wrappers::locate(vm, filename, 0)? {
             None => None,
             Some(Handler::User { class, .. }) => paths::status(vm, class, filename, flags)?,
@@ -71,6 +84,9 @@ impl Status {
                 if is_link { path.symlink_metadata() } else { path.metadata() }.ok().as_ref().map(Self::of)
             }
         };
+        if let Some(status) = found.as_ref().filter(|_| !filename.starts_with(b"phar://")) {
+            vm.state::<Latest>().0[usize::from(is_link)] = Some((filename.into(), status.clone()));
+        }
         if found.is_none() && flags & STREAM_URL_STAT_QUIET == 0 && !filename.is_empty() {
             let call = if is_link { "Lstat" } else { "stat" };
             let failure = format!("{call} failed for {}", Shown(filename));
@@ -195,10 +211,14 @@ questions! {
     is_link = is_kind(FileType::Symlink),
 }
 
-/// Every question goes to the file system, so the next answer is always fresh.
+/// Real paths are not kept.
 #[php_function]
-fn clearstatcache(#[default(false)] _clear_realpath_cache: bool, #[default("")] filename: &[u8]) -> Result<()> {
-    path_argument(2, filename).map(drop)
+fn clearstatcache(
+    vm: &mut Vm,
+    #[default(false)] _clear_realpath_cache: bool,
+    #[default("")] filename: &[u8],
+) -> Result<()> {
+    path_argument(2, filename).map(|_| forget(vm))
 }
 
 fn disk_space(vm: &mut Vm, directory: &[u8], blocks: fn(&rustix::fs::StatVfs) -> u64) -> Result<Option<f64>> {

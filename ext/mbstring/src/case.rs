@@ -22,7 +22,9 @@ pub fn fold_simply(text: &[u8]) -> Vec<u8> {
 }
 
 fn is_cased(character: char) -> bool {
-    character.is_lowercase() || character.is_uppercase()
+    character.is_lowercase()
+        || character.is_uppercase()
+        || (!character.is_ascii() && character.to_lowercase().ne([character]))
 }
 
 /// Whether a word goes on past the character. The rule for a final sigma looks past just these.
@@ -60,8 +62,12 @@ fn convert_valid(text: &str, mode: i64) -> String {
     }
     let mut out = String::with_capacity(text.len());
     let mut in_word = false;
-    for character in text.chars() {
+    for (at, character) in text.char_indices() {
         let start = out.len();
+        let ends_word =
+            || !text[at + character.len_utf8()..].chars().find(|&next| !is_case_ignorable(next)).is_some_and(is_cased);
+        let character =
+            if mode == MB_CASE_TITLE && in_word && character == 'Σ' && ends_word() { 'ς' } else { character };
         map(&mut out, character, if in_word { MB_CASE_LOWER } else { mode % SIMPLE });
         if mode >= SIMPLE && out[start..].chars().count() > 1 {
             out.truncate(start);
@@ -115,7 +121,16 @@ fn converted(vm: &mut Vm, string: &[u8], mode: i64, position: usize, encoding: O
     if let Some(text) = simdutf8::basic::from_utf8(string).ok().filter(|_| encoding.is_utf8()) {
         return Ok(convert_valid(text, mode).into());
     }
-    Ok(encoded(vm, encoding, &convert(&encoding.decode(string), mode)))
+    let mut text = encoding.decode(string).into_owned();
+    // In Turkish, the letter with a dot and the one without are two.
+    if encoding.name == "ISO-8859-9" && mode % SIMPLE != MB_CASE_TITLE {
+        let pairs = if mode % SIMPLE == MB_CASE_UPPER { [("i", "İ"); 2] } else { [("I", "ı"), ("İ", "i")] };
+        text = pairs
+            .into_iter()
+            .fold(String::from_utf8_lossy(&text).into_owned(), |text, (from, to)| text.replace(from, to))
+            .into();
+    }
+    Ok(encoded(vm, encoding, &convert(&text, mode)))
 }
 
 #[php_function(pure)]

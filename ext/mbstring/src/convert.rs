@@ -2,27 +2,63 @@
 
 use hathi_vm::prelude::*;
 
-use crate::encoding::Encoding;
+use crate::armor::Armor;
+use crate::encoding::{BINARY, Encoding};
 use crate::settings::{chosen, chosen_list, detect_order, encoded};
 use crate::utf8;
 
-/// The candidate in which `text` is likeliest: the one with the fewest errors, then the fewest odd characters.
-pub fn detect(text: &[u8], candidates: &[&'static Encoding], strict: bool) -> Option<&'static Encoding> {
-    let oddness = |character: Option<char>| match character {
+/// How unlikely a character is in text.
+fn oddness(character: Option<char>) -> u64 {
+    let is_everyday = |table: &'static encoding_rs::Encoding, last_row, character: char| matches!(*table.encode(character.encode_utf8(&mut [0; 4])).0, [row @ 0xa1..=0xff, 0x40..=0xff] if row <= last_row);
+    match character {
         None => 1000,
-        Some(' '..='~' | '\t' | '\n' | '\r') => 1,
-        Some(character) if character.is_alphanumeric() => 2,
+        Some('!'..='/') => 6,
+        Some(
+            ' '..='~'
+            | '\t'
+            | '\n'
+            | '\r'
+            | '¡'..='¬'
+            | '®'..='ÿ'
+            | 'Ͱ'..='ѡ'
+            | '\u{590}'..='ۿ'
+            | '‐'..='‷'
+            | '₠'..='₿'
+            | '　'..='ヿ'
+            | '！'..='｡',
+        ) => 1,
+        Some(letter) if "ĄąĆćČčĎďĘęĚěĞğİıŁłŃńŇňŐőŒœŘřŚśŞşŠšŤťŮůŰűŹźŻżŽž".contains(letter) => {
+            1
+        }
+        Some(han @ '一'..='鿿')
+            if is_everyday(encoding_rs::EUC_JP, 0xcf, han) || is_everyday(encoding_rs::BIG5, 0xc6, han) =>
+        {
+            1
+        }
+        Some(syllable @ '가'..='힣') if is_everyday(encoding_rs::EUC_KR, 0xc8, syllable) => 1,
+        Some('\u{10000}'..) => 40,
         Some(_) => 30,
-    };
-    let marked =
-        |encoding: &&Encoding| encoding.decode(text).starts_with("\u{feff}".as_bytes()) && encoding.is_valid(text);
-    if let Some(encoding) = candidates.iter().copied().find(marked) {
-        return Some(encoding);
     }
-    let eligible = candidates.iter().copied().filter(|encoding| !strict || encoding.is_valid(text));
-    let valid = || candidates.iter().copied().find(|encoding| encoding.is_valid(text));
-    let likeliest = eligible.min_by_key(|encoding| utf8::decode(&encoding.decode(text)).map(oddness).sum::<u64>());
-    if candidates.len() == 1 { valid() } else { likeliest }
+}
+
+/// The candidate in which `text` is likeliest. Earlier ones are preferred a little.
+pub fn detect(text: &[u8], candidates: &[&'static Encoding], strict: bool) -> Option<&'static Encoding> {
+    let is_eligible = |encoding: &&Encoding| {
+        encoding.armor().is_none() && !matches!(encoding.name, "7bit" | "8bit") && (!strict || encoding.is_valid(text))
+    };
+    let score = |(place, encoding): &(usize, &Encoding)| {
+        let decoded = encoding.decode(text);
+        let sum: u64 = utf8::decode(decoded.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&decoded)).map(oddness).sum();
+        (sum + if encoding.has_state() && !encoding.is_valid(text) { 500 } else { 0 })
+            * (10 * candidates.len() + 3 * place) as u64
+            / (10 * candidates.len()) as u64
+    };
+    let eligible: Vec<_> = candidates.iter().copied().filter(is_eligible).enumerate().collect();
+    if let [(_, only)] = eligible[..] {
+        Some(only)
+    } else {
+        eligible.into_iter().min_by_key(score).map(|found| found.1)
+    }
 }
 
 #[php_function(pure, or_false)]
@@ -44,14 +80,22 @@ fn mb_detect_encoding(
 pub fn convert(
     vm: &mut Vm,
     value: &Value,
-    to: &Encoding,
+    to: &'static Encoding,
     from: &[&'static Encoding],
     open: &mut Vec<usize>,
 ) -> Result<Option<Value>> {
     match value.view() {
         View::Str(text) => {
-            let from = if let [only] = from { Some(*only) } else { detect(text, from, false) };
-            Ok(from.map(|from| encoded(vm, to, &from.decode(text)).into()))
+            let from = if let [only] = from {
+                Some(*only)
+            } else {
+                detect(text, from, vm.ini_flag("mbstring.strict_detection"))
+            };
+            let Some(from) = from else { return vm.warning("Unable to detect character encoding").map(|()| None) };
+            // All but entities work on bytes, whatever the other encoding is.
+            let is_raw = |encoding: &Encoding| encoding.armor().is_some_and(|armor| armor != Armor::Entities);
+            let (from, to) = (if is_raw(to) { BINARY } else { from }, if is_raw(from) { BINARY } else { to });
+            Ok(Some(encoded(vm, to, &from.decode(text)).into()))
         }
         View::Array(array) if open.contains(&array.identity()) => {
             vm.warning("Cannot convert recursively referenced values").map(|()| Some(Array::new().into()))
@@ -91,7 +135,7 @@ fn check(vm: &mut Vm, value: &Value, encoding: &Encoding, open: &mut Vec<usize>)
     match value.view() {
         View::Str(text) => Ok(encoding.is_valid(text)),
         View::Array(array) if open.contains(&array.identity()) => {
-            vm.warning("Cannot not check circular references").map(|()| false)
+            vm.warning("Cannot not handle circular references").map(|()| false)
         }
         View::Array(array) => vm.deeper(|vm| {
             open.push(array.identity());
@@ -118,6 +162,7 @@ fn mb_check_encoding(
     let encoding = chosen(vm, 2, encoding)?;
     if value.is_null() {
         vm.deprecated("Calling mb_check_encoding() without argument is deprecated")?;
+        return Ok(vm.state::<crate::settings::Settings>().illegal_count == 0);
     }
     check(vm, value, encoding, &mut Vec::new())
 }
@@ -128,18 +173,29 @@ fn mb_scrub(vm: &mut Vm, string: &[u8], #[default(null)] encoding: Option<&[u8]>
     Ok(encoded(vm, encoding, &encoding.decode(string)))
 }
 
-#[php_function(pure, or_false)]
+fn stateless(vm: &mut Vm, name: Option<&[u8]>) -> Result<&'static Encoding> {
+    match chosen(vm, 2, name)? {
+        encoding if !encoding.has_state() && encoding.armor().is_none() => Ok(encoding),
+        encoding => Err(Error::value_error(format!(
+            "{}() does not support the \"{}\" encoding",
+            vm.running_name(),
+            encoding.name
+        ))),
+    }
+}
+
+#[php_function(or_false)]
 fn mb_ord(vm: &mut Vm, string: &[u8], #[default(null)] encoding: Option<&[u8]>) -> Result<Option<i64>> {
     if string.is_empty() {
         return Err(Error::argument(1, "must not be empty"));
     }
-    let text = chosen(vm, 2, encoding)?.decode(&string[..string.len().min(8)]);
+    let text = stateless(vm, encoding)?.decode(&string[..string.len().min(8)]);
     Ok(utf8::decode(&text).next().flatten().map(|character| u32::from(character).into()))
 }
 
-#[php_function(pure, or_false)]
+#[php_function(or_false)]
 fn mb_chr(vm: &mut Vm, codepoint: i64, #[default(null)] encoding: Option<&[u8]>) -> Result<Option<Vec<u8>>> {
-    let encoding = chosen(vm, 2, encoding)?;
+    let encoding = stateless(vm, encoding)?;
     let text = u32::try_from(codepoint).ok().and_then(char::from_u32).map(String::from);
     Ok(text
         .map(|text| encoding.encode(text.as_bytes(), |_| String::new()).into_owned())
@@ -194,7 +250,8 @@ fn mb_decode_numericentity(
         let (base, start) =
             if text.starts_with(b"&#x") { (16, 3) } else { text.starts_with(b"&#").then_some((10, 2))? };
         let end = start + text[start..].iter().take_while(|&&byte| char::from(byte).is_digit(base)).count();
-        let number = u32::from_str_radix(str::from_utf8(&text[start..end]).ok()?, base).ok()?;
+        let digits = Some(&text[start..end]).filter(|digits| digits.len() <= if base == 16 { 8 } else { 10 })?;
+        let number = u32::from_str_radix(str::from_utf8(digits).ok()?, base).ok()?;
         let code = rows
             .iter()
             .find_map(|row| Some(number.wrapping_sub(row[2])).filter(|code| (row[0]..=row[1]).contains(code)))?;

@@ -1,4 +1,4 @@
-//! The `iconv` functions, over the same encodings. They refuse malformed text.
+//! The `iconv` functions. They refuse malformed text.
 
 use hathi_ops::Case;
 use hathi_vm::prelude::*;
@@ -6,6 +6,7 @@ use hathi_vm::prelude::*;
 use crate::encoding::{Encoding, UTF8};
 use crate::search::{Which, find};
 use crate::slice::part;
+use crate::system::{Converter, Stop};
 use crate::utf8;
 
 /// The setting of this extension's own for `kind`, or else the general ones.
@@ -64,9 +65,8 @@ pub fn refuse_pair<T>(vm: &mut Vm, from: &[u8], to: &[u8]) -> Result<Option<T>> 
         .map(|()| None)
 }
 
-fn refuse_text<T>(vm: &mut Vm, decoded: &[u8]) -> Result<Option<T>> {
-    let is_cut_short = str::from_utf8(decoded).is_err_and(|error| error.error_len().is_none());
-    let what = if is_cut_short { "incomplete multibyte" } else { "illegal" };
+fn refuse_text<T>(vm: &mut Vm, stop: Stop) -> Result<Option<T>> {
+    let what = if stop == Stop::Incomplete { "incomplete multibyte" } else { "illegal" };
     vm.notice(format!("Detected an {what} character in input string")).map(|()| None)
 }
 
@@ -74,51 +74,20 @@ fn refuse_text<T>(vm: &mut Vm, decoded: &[u8]) -> Result<Option<T>> {
 fn checked(vm: &mut Vm, name: Option<&[u8]>, text: &[u8]) -> Result<Option<&'static Encoding>> {
     match name.map_or_else(|| Encoding::named(&internal_name(vm)), Encoding::named) {
         Some(encoding) if encoding.is_valid(text) => Ok(Some(encoding)),
-        Some(encoding) => refuse_text(vm, &encoding.decode(text)),
+        Some(encoding) => {
+            let is_cut_short = str::from_utf8(&encoding.decode(text)).is_err_and(|error| error.error_len().is_none());
+            refuse_text(vm, if is_cut_short { Stop::Incomplete } else { Stop::Illegal })
+        }
         None => refuse_pair(vm, name.unwrap_or_default(), b"UCS-4LE"),
-    }
-}
-
-/// A conversion between two encodings, of which the second may end in `//IGNORE` or `//TRANSLIT`.
-pub struct Converter {
-    from: &'static Encoding,
-    to: &'static Encoding,
-    ignores: bool,
-    replaces: bool,
-}
-
-impl Converter {
-    pub fn new(from: &[u8], to: &[u8]) -> Option<Self> {
-        let named = |name: &[u8]| Encoding::named(name.split(|&byte| byte == b'/').next()?);
-        let has_option = |option: &[u8]| to.split(|&byte| byte == b'/').any(|part| part.eq_ignore_ascii_case(option));
-        Some(Self {
-            from: named(from)?,
-            to: named(to)?,
-            ignores: has_option(b"IGNORE"),
-            replaces: has_option(b"TRANSLIT"),
-        })
-    }
-
-    /// `None` if the text is malformed, or has a character that the target lacks.
-    pub fn convert(&self, text: &[u8]) -> Option<Vec<u8>> {
-        let (text, mut has_failed) = (self.from.decode(text), false);
-        let converted = self.to.encode(&text, |character| {
-            let is_replaced = character.is_some() && self.replaces;
-            has_failed |= !is_replaced && !self.ignores;
-            if is_replaced { "?".into() } else { String::new() }
-        });
-        (!has_failed).then(|| converted.into_owned())
     }
 }
 
 #[php_function(or_false)]
 pub fn iconv(vm: &mut Vm, from_encoding: &[u8], to_encoding: &[u8], string: &[u8]) -> Result<Option<Vec<u8>>> {
-    let Some(converter) = Converter::new(from_encoding, to_encoding) else {
-        return refuse_pair(vm, from_encoding, to_encoding);
-    };
-    converter
-        .convert(string)
-        .map_or_else(|| refuse_text(vm, &converter.from.decode(string)), |converted| Ok(Some(converted)))
+    let converter = Converter::new(from_encoding, to_encoding)
+        .filter(|_| from_encoding.len().max(to_encoding.len()) < LONGEST_NAME);
+    let Some(mut converter) = converter else { return refuse_pair(vm, from_encoding, to_encoding) };
+    converter.convert(string).map_or_else(|stop| refuse_text(vm, stop), |converted| Ok(Some(converted)))
 }
 
 #[php_function(or_false)]
@@ -164,7 +133,7 @@ fn iconv_strrpos(
 php_exports! {
     functions: iconv, iconv_strlen, iconv_substr, iconv_strpos, iconv_strrpos, iconv_get_encoding, iconv_set_encoding,
         output_handler;
-    constants: ICONV_IMPL = "encoding_rs", ICONV_VERSION = "0.8";
+    constants: ICONV_IMPL = if cfg!(target_env = "gnu") { "glibc" } else { "unknown" }, ICONV_VERSION = "unknown";
     settings: #[deprecated] "iconv.input_encoding", #[deprecated] "iconv.output_encoding",
         #[deprecated] "iconv.internal_encoding";
 }

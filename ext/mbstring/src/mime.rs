@@ -16,6 +16,8 @@ struct Style<'a> {
     charset: &'static Encoding,
     label: &'a [u8],
     is_quoted: bool,
+    /// Whether a byte stands for itself in a quoted word.
+    is_plain: fn(u8) -> bool,
     newline: &'a [u8],
     width: usize,
 }
@@ -24,11 +26,7 @@ impl Style<'_> {
     fn word(&self, text: &[u8]) -> Vec<u8> {
         let bytes = self.charset.encode(text, |_| "?".into());
         let quote = |&byte: &u8| {
-            if byte.is_ascii_graphic() && !b"=?_".contains(&byte) {
-                char::from(byte).into()
-            } else {
-                format!("={byte:02X}")
-            }
+            if (self.is_plain)(byte) { char::from(byte).into() } else { format!("={byte:02X}") }
         };
         let (scheme, body) =
             if self.is_quoted { (b"?Q?", bytes.iter().map(quote).collect()) } else { (b"?B?", base64_encode(&bytes)) };
@@ -61,7 +59,9 @@ fn read_word(text: &[u8]) -> Option<(Vec<u8>, &[u8])> {
         ),
         _ => return None,
     };
-    Some((Encoding::named(label.split(|&byte| byte == b'*').next()?)?.decode(&bytes).into_owned(), rest))
+    let label = label.split(|&byte| byte == b'*').next()?;
+    let by_system = || crate::Converter::new(label, b"UTF-8")?.convert(&bytes).ok();
+    Some((Encoding::named(label).map(|encoding| encoding.decode(&bytes).into_owned()).or_else(by_system)?, rest))
 }
 
 /// Unfolds and decodes a header into UTF-8, and says whether every word in it was well formed.
@@ -77,7 +77,9 @@ fn decode(mut text: &[u8], strict: bool) -> (Vec<u8>, bool) {
             out.extend((!rest.trim_ascii_start().is_empty()).then_some(b' '));
             rest.trim_ascii_start()
         } else {
-            is_sound &= !text.starts_with(b"=?") || read_word(text).is_some();
+            is_sound &= !text.starts_with(b"=?")
+                || read_word(text).is_some()
+                || text.iter().filter(|&&byte| byte == b'?').count() < 3;
             out.push(byte);
             rest
         };
@@ -101,10 +103,19 @@ fn mb_encode_mimeheader(
     #[default(0)] indent: i64,
 ) -> Result<Vec<u8>> {
     const WIDTH: usize = 74;
-    let language = Language::current(vm);
+    let (language, is_default) = (Language::current(vm), charset.is_none());
     let charset = chosen(vm, 2, Some(charset.unwrap_or(language.mail_charset.as_bytes())))?;
-    let is_quoted = matches!(transfer_encoding, Some([b'Q' | b'q', ..]));
-    let style = Style { charset, label: charset.mime_name().as_bytes(), is_quoted, newline, width: WIDTH + 1 };
+    let usual = if is_default { language.mail_encodings()[0] } else { "B" };
+    let is_quoted =
+        matches!(transfer_encoding.filter(|name| !name.is_empty()).unwrap_or(usual.as_bytes()), [b'Q' | b'q', ..]);
+    let style = Style {
+        charset,
+        label: charset.mime_name().as_bytes(),
+        is_quoted,
+        is_plain: |byte| byte.is_ascii_alphabetic() || b"!*+-/".contains(&byte),
+        newline,
+        width: WIDTH + 1,
+    };
     let text = chosen(vm, 1, None)?.decode(string);
     let (mut out, mut rest, mut used) =
         (Vec::new(), &*text, if (0..WIDTH as i64).contains(&indent) { indent as usize } else { 0 });
@@ -150,7 +161,16 @@ fn iconv_mime_encode(
     let (is_quoted, width) =
         (matches!(*scheme, [b'Q' | b'q', ..]), hathi_ops::str_to_int(&width).clamp(0, 1000) as usize);
     let mut out = [field_name, b": "].concat();
-    Style { charset, label: &to, is_quoted, newline: &newline, width }.write(&mut out, &text, field_name.len() + 2);
+    let style = Style {
+        charset,
+        label: &to,
+        is_quoted,
+        is_plain: |byte| byte.is_ascii_graphic() && !b"=?_".contains(&byte),
+        newline: &newline,
+        width,
+    };
+    out.extend(if text.is_empty() { style.word(b"") } else { Vec::new() });
+    style.write(&mut out, &text, field_name.len() + 2);
     Ok(Some(out))
 }
 
@@ -168,7 +188,15 @@ fn iconv_mime_decode(
     } else if !is_sound {
         return vm.warning("Malformed string").map(|()| None);
     }
-    iconv::iconv(vm, UTF8.name.as_bytes(), &target, &text)
+    let is_lenient = mode & ICONV_MIME_DECODE_CONTINUE_ON_ERROR != 0;
+    let bare: Vec<u8> = if string.is_ascii() {
+        text
+    } else if is_lenient {
+        decode(&string.iter().copied().filter(u8::is_ascii).collect::<Vec<_>>(), false).0
+    } else {
+        vec![0xff]
+    };
+    iconv::iconv(vm, UTF8.name.as_bytes(), &target, &bare)
 }
 
 /// Each header field with its continuation lines, up to an empty line.
@@ -201,10 +229,67 @@ fn iconv_mime_decode_headers(
     Ok(Some(decoded))
 }
 
+#[php_function]
+fn mb_send_mail(
+    vm: &mut Vm,
+    to: &Str,
+    subject: &[u8],
+    message: &[u8],
+    #[ty("array|string")]
+    #[default([])]
+    additional_headers: &Value,
+    #[default(null)] additional_params: Option<&Str>,
+) -> Result<bool> {
+    let texts = [
+        &to[..],
+        subject,
+        message,
+        additional_headers.as_str().map_or(&[][..], Str::as_bytes),
+        additional_params.map_or(&[][..], Str::as_bytes),
+    ];
+    if let Some(index) = texts.iter().position(|text| text.contains(&0)) {
+        return Err(Error::argument(index + 1, "must not contain any null bytes"));
+    }
+    let (language, internal) = (Language::current(vm), chosen(vm, 1, None)?);
+    let (charset, transfer) = (chosen(vm, 1, Some(language.mail_charset.as_bytes()))?, language.mail_encodings()[1]);
+    let mut body = encoded(vm, charset, &internal.decode(message)).to_vec();
+    if transfer == "BASE64" {
+        body = crate::armor::Armor::Base64.encode(&encoding_rs::mem::decode_latin1(&body));
+    }
+    let mut headers = additional_headers.clone();
+    for (name, value) in [
+        ("MIME-Version", "1.0".into()),
+        ("Content-Type", format!("text/plain; charset={}", charset.mime_name())),
+        ("Content-Transfer-Encoding", transfer.into()),
+    ] {
+        let has_name = |line: &[u8]| {
+            line.split(|&byte| byte == b':').next().is_some_and(|own| own.eq_ignore_ascii_case(name.as_bytes()))
+        };
+        headers = match headers.view() {
+            View::Array(all) if !all.keys().any(|key| has_name(&key.into_str())) => all
+                .iter()
+                .map(|(key, line)| (key, Value::from(line)))
+                .chain([(name.into(), value.into())])
+                .collect::<Array>()
+                .into(),
+            View::Str(all) if !all.split(|&byte| byte == b'\n').any(has_name) => {
+                format!("{}\r\n{name}: {value}", Shown(all.trim_ascii_end())).trim_start().into()
+            }
+            _ => continue,
+        };
+    }
+    let subject = mb_encode_mimeheader(vm, subject, None, None, b"\r\n", "Subject: ".len() as i64)?;
+    let sent = vm.call_function(
+        "mail",
+        [to.into(), subject.into(), body.into(), headers, additional_params.cloned().unwrap_or_default().into()],
+    )?;
+    Ok(sent.as_bool() == Some(true))
+}
+
 pub mod for_mbstring {
     use super::*;
     php_exports! {
-        functions: mb_encode_mimeheader, mb_decode_mimeheader;
+        functions: mb_encode_mimeheader, mb_decode_mimeheader, mb_send_mail;
     }
 }
 

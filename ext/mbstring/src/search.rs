@@ -9,7 +9,7 @@ use memchr::memmem;
 use crate::case::fold_simply;
 use crate::encoding::Encoding;
 use crate::settings::chosen;
-use crate::slice::part;
+use crate::slice::{part, repaired};
 use crate::utf8;
 
 #[derive(Clone, Copy)]
@@ -22,7 +22,7 @@ pub enum Which {
 fn comparable<'a>(encoding: &'static Encoding, text: &'a [u8], case: Case) -> Cow<'a, [u8]> {
     match case {
         Case::Sensitive => encoding.for_slicing().decode(text),
-        Case::Insensitive => fold_simply(&encoding.decode(text)).into(),
+        Case::Insensitive => fold_simply(&repaired(encoding.decode(text))).into(),
     }
 }
 
@@ -92,11 +92,11 @@ fn mb_substr_count(
     needle: &[u8],
     #[default(null)] encoding: Option<&[u8]>,
 ) -> Result<usize> {
-    if needle.is_empty() {
-        return Err(Error::argument(2, "must not be empty"));
-    }
     let encoding = chosen(vm, 3, encoding)?.for_slicing();
-    Ok(memmem::find_iter(&encoding.decode(haystack), &encoding.decode(needle)).count())
+    let needle = Some(repaired(encoding.decode(needle)))
+        .filter(|needle| !needle.is_empty())
+        .ok_or_else(|| Error::argument(2, "must not be empty"))?;
+    Ok(memmem::find_iter(&repaired(encoding.decode(haystack)), &needle).count())
 }
 
 php_exports! {

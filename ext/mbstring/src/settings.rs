@@ -35,7 +35,7 @@ static LANGUAGES: [Language; 9] = {
         language("English", "en", "ISO-8859-1", &["UTF-8"]),
         language("German", "de", "ISO-8859-15", &["UTF-8"]),
         language("Japanese", "ja", "ISO-2022-JP", &["JIS", "UTF-8", "EUC-JP", "SJIS"]),
-        language("Korean", "ko", "EUC-KR", &["UTF-8", "EUC-KR", "UHC"]),
+        language("Korean", "ko", "ISO-2022-KR", &["UTF-8", "EUC-KR", "UHC"]),
         language("Russian", "ru", "KOI8-R", &["UTF-8", "KOI8-R", "Windows-1251", "CP866"]),
         language("Turkish", "tr", "ISO-8859-9", &["UTF-8", "ISO-8859-9", "Windows-1254"]),
         language("Ukrainian", "ua", "KOI8-U", &["UTF-8", "KOI8-U"]),
@@ -53,6 +53,15 @@ impl Language {
         vm.ini("mbstring.language").and_then(|name| Self::named(&name)).unwrap_or(&LANGUAGES[0])
     }
 
+    /// The transfer encodings of a mail's headers and of its body.
+    pub fn mail_encodings(&self) -> [&'static str; 2] {
+        match self.mail_charset {
+            "UTF-8" => ["BASE64"; 2],
+            "ISO-2022-JP" | "ISO-2022-KR" => ["BASE64", "7bit"],
+            _ => ["Quoted-Printable", "8bit"],
+        }
+    }
+
     fn likely(&self) -> impl Iterator<Item = &'static Encoding> {
         [ASCII].into_iter().chain(self.likely.iter().filter_map(|name| Encoding::named(name.as_bytes())))
     }
@@ -62,6 +71,12 @@ impl Language {
 #[derive(Default)]
 pub struct Settings {
     internal: Option<&'static Encoding>,
+    /// How many characters have been substituted.
+    pub illegal_count: i64,
+    /// The encoding that the latest `mb_parse_str` found.
+    pub input: Option<&'static Encoding>,
+    /// The name that a function was given last, whose deprecation is not repeated.
+    last_armor: Vec<u8>,
     detect_order: Option<Vec<&'static Encoding>>,
     substitute: Option<Substitute>,
     pub output: Option<Option<&'static Encoding>>,
@@ -107,6 +122,11 @@ impl Substitute {
         chosen.or_else(|| vm.ini("mbstring.substitute_character").and_then(configured)).unwrap_or(Self::Character('?'))
     }
 
+    fn counted(vm: &mut Vm) -> Self {
+        vm.state::<Settings>().illegal_count += 1;
+        Self::current(vm)
+    }
+
     fn to_value(self) -> Value {
         match self {
             Self::Character(character) => u32::from(character).into(),
@@ -121,8 +141,15 @@ impl Substitute {
 #[inline]
 pub fn chosen(vm: &mut Vm, position: usize, name: Option<&[u8]>) -> Result<&'static Encoding> {
     let Some(name) = name else { return Ok(internal(vm)) };
-    Encoding::named(name)
-        .ok_or_else(|| Error::argument(position, format!("must be a valid encoding, \"{}\" given", Shown(name))))
+    let encoding = Encoding::named(name)
+        .ok_or_else(|| Error::argument(position, format!("must be a valid encoding, \"{}\" given", Shown(name))))?;
+    if let Some(armor) = encoding.armor().filter(|_| !vm.state::<Settings>().last_armor.eq_ignore_ascii_case(name)) {
+        vm.deprecated(format!("Handling {} instead", armor.advice()))?;
+    }
+    if encoding.armor().is_some() || !vm.state::<Settings>().last_armor.is_empty() {
+        vm.state::<Settings>().last_armor = if encoding.armor().is_some() { name.into() } else { Vec::new() };
+    }
+    Ok(encoding)
 }
 
 /// The encodings in an array or a comma-separated string.
@@ -150,7 +177,7 @@ pub fn chosen_list(vm: &mut Vm, position: usize, names: &Value) -> Result<Vec<&'
 
 /// UTF-8 `text` in `encoding`, with substitutes for what is malformed or missing there.
 pub fn encoded(vm: &mut Vm, encoding: &Encoding, text: &[u8]) -> Str {
-    Str::new(&encoding.encode(text, |character| match (Substitute::current(vm), character) {
+    Str::new(&encoding.encode(text, |character| match (Substitute::counted(vm), character) {
         (Substitute::Character(substitute), _) => substitute.into(),
         (Substitute::None, _) => String::new(),
         (_, None) => "?".into(),
@@ -165,7 +192,7 @@ fn names<'a>(encodings: impl IntoIterator<Item = &'a Encoding>) -> Array {
 
 #[php_function(returns = "string|bool")]
 fn mb_internal_encoding(vm: &mut Vm, #[default(null)] encoding: Option<&[u8]>) -> Result<Value> {
-    let internal = chosen(vm, 1, encoding)?;
+    let internal = encoding.and_then(Encoding::named).map_or_else(|| chosen(vm, 1, encoding), Ok)?;
     if encoding.is_none() {
         return Ok(internal.name.into());
     }
@@ -207,8 +234,10 @@ fn mb_substitute_character(
 #[php_function(returns = "string|bool")]
 fn mb_language(vm: &mut Vm, #[default(null)] language: Option<&Str>) -> Result<Value> {
     let Some(name) = language else { return Ok(Language::current(vm).name.into()) };
-    Language::named(name).ok_or_else(|| Error::argument(1, format!("must be a valid language, \"{name}\" given")))?;
-    Ok(vm.set_ini(b"mbstring.language", Some(name.clone()))?.into())
+    vm.set_ini(b"mbstring.language", Some(Language::named(name).map_or("neutral".into(), |_| name.clone())))?;
+    Language::named(name)
+        .map(|_| Value::TRUE)
+        .ok_or_else(|| Error::argument(1, format!("must be a valid language, \"{name}\" given")))
 }
 
 #[php_function(returns = "string|false")]
@@ -221,16 +250,26 @@ fn mb_get_info(vm: &mut Vm, #[default("all")] r#type: &[u8]) -> Result<Value> {
     let language = Language::current(vm);
     let all = Array::from_iter([
         ("internal_encoding", Value::from(internal(vm).name)),
+        ("http_input", vm.state::<Settings>().input.map(|encoding| encoding.name).into()),
         ("http_output", crate::transfer::output_encoding(vm).map_or("pass", |encoding| encoding.name).into()),
+        ("http_output_conv_mimetypes", vm.ini("mbstring.http_output_conv_mimetypes").into()),
         ("mail_charset", language.mail_charset.into()),
+        ("mail_header_encoding", language.mail_encodings()[0].into()),
+        ("mail_body_encoding", language.mail_encodings()[1].into()),
+        ("illegal_chars", vm.state::<Settings>().illegal_count.into()),
+        ("encoding_translation", if vm.ini_flag("mbstring.encoding_translation") { "On" } else { "Off" }.into()),
         ("language", language.name.into()),
         ("detect_order", names(detect_order(vm)).into()),
         ("substitute_character", Substitute::current(vm).to_value()),
         ("strict_detection", if vm.ini_flag("mbstring.strict_detection") { "On" } else { "Off" }.into()),
     ]);
     match &*r#type.to_ascii_lowercase() {
-        b"all" => Ok(all.into()),
-        b"http_input" => Ok(Value::NULL),
+        b"all" => Ok(all
+            .iter()
+            .filter(|(_, value)| !value.is_null())
+            .map(|(key, value)| (key, Value::from(value)))
+            .collect::<Array>()
+            .into()),
         name => all.get(name).map_or_else(
             || vm.warning("argument #1 ($type) must be a valid type").map(|()| Value::FALSE),
             |value| Ok(value.into()),
@@ -248,9 +287,36 @@ fn mb_encoding_aliases(vm: &mut Vm, encoding: &[u8]) -> Result<Array> {
     Ok(chosen(vm, 1, Some(encoding))?.aliases.iter().map(|&alias| Value::from(alias)).collect())
 }
 
+/// Warns of the first name in a setting's list that is no encoding.
+pub fn check_list(vm: &mut Vm, setting: &str) -> Result<()> {
+    let list = vm.ini(setting).unwrap_or_default();
+    let is_unknown = |name: &&[u8]| !matches!(*name, b"" | b"auto" | b"pass") && Encoding::named(name).is_none();
+    let unknown = list.split(|&byte| byte == b',').map(<[u8]>::trim_ascii).find(is_unknown);
+    unknown.map_or(Ok(()), |name| complain(vm, format!("INI setting contains invalid encoding \"{}\"", Shown(name))))
+}
+
+fn complain(vm: &mut Vm, message: String) -> Result<()> {
+    if vm.location().is_some() {
+        vm.warning(message)
+    } else {
+        vm.raise(Level::WARNING, format!("PHP Startup: {message}"))
+    }
+}
+
+fn check_order(vm: &mut Vm) -> Result<()> {
+    check_list(vm, "mbstring.detect_order")
+}
+
+fn take_internal(vm: &mut Vm) -> Result<()> {
+    vm.state::<Settings>().internal = None;
+    let unknown =
+        vm.ini("mbstring.internal_encoding").filter(|name| !name.is_empty() && Encoding::named(name).is_none());
+    unknown.map_or(Ok(()), |name| complain(vm, format!("Unknown encoding \"{name}\" in ini setting")))
+}
+
 php_exports! {
     functions: mb_internal_encoding, mb_detect_order, mb_substitute_character, mb_list_encodings, mb_encoding_aliases,
         mb_language, mb_preferred_mime_name, mb_get_info;
-    settings: "mbstring.language" = "neutral", "mbstring.detect_order", "mbstring.substitute_character",
-        "mbstring.strict_detection" = "0", #[deprecated] "mbstring.internal_encoding";
+    settings: "mbstring.language" = "neutral", #[then(check_order)] "mbstring.detect_order", "mbstring.substitute_character",
+        "mbstring.strict_detection" = "0", #[deprecated] #[then(take_internal)] "mbstring.internal_encoding";
 }

@@ -1,5 +1,6 @@
 //! Lengths, widths and parts of text.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use hathi_ext_strings::{clamp_range, left_share};
@@ -10,6 +11,17 @@ use crate::encoding::Encoding;
 use crate::settings::{chosen, encoded};
 use crate::utf8;
 
+/// Text in which each malformed sequence is one byte, and so counts as one character.
+#[inline]
+pub fn repaired(text: Cow<'_, [u8]>) -> Cow<'_, [u8]> {
+    if text.is_ascii() || simdutf8::basic::from_utf8(&text).is_ok() {
+        return text;
+    }
+    let mut out = Vec::with_capacity(text.len());
+    utf8::decode(&text).for_each(|character| utf8::push(&mut out, character));
+    out.into()
+}
+
 /// Part of text that was decoded, as it was written.
 pub fn restored(vm: &mut Vm, encoding: &Encoding, text: &[u8]) -> Str {
     if encoding.is_utf8() { Str::new(text) } else { encoded(vm, encoding, text) }
@@ -17,17 +29,20 @@ pub fn restored(vm: &mut Vm, encoding: &Encoding, text: &[u8]) -> Str {
 
 /// The part of `string` that `select` picks from its UTF-8 form.
 #[inline]
-pub fn part(vm: &mut Vm, encoding: &'static Encoding, string: &Str, select: impl FnOnce(&[u8]) -> Range<usize>) -> Str {
+pub fn part(vm: &mut Vm, encoding: &'static Encoding, string: &Str, select: impl Fn(&[u8]) -> Range<usize>) -> Str {
     if encoding.is_utf8() {
-        return string.slice(select(string));
+        let range = select(string);
+        if simdutf8::basic::from_utf8(&string[range.clone()]).is_ok() {
+            return string.slice(range);
+        }
     }
-    let text = encoding.for_slicing().decode(string);
+    let text = repaired(encoding.for_slicing().decode(string));
     encoded(vm, encoding.for_slicing(), &text[select(&text)])
 }
 
 #[php_function(pure)]
 fn mb_strlen(vm: &mut Vm, string: &[u8], #[default(null)] encoding: Option<&[u8]>) -> Result<usize> {
-    Ok(utf8::length(&chosen(vm, 2, encoding)?.decode(string)))
+    Ok(utf8::length(&repaired(chosen(vm, 2, encoding)?.decode(string))))
 }
 
 #[php_function(pure)]
@@ -50,19 +65,34 @@ fn mb_strcut(
     #[default(null)] length: Option<i64>,
     #[default(null)] encoding: Option<&[u8]>,
 ) -> Result<Str> {
-    let encoding = chosen(vm, 4, encoding)?.for_slicing();
-    let text = encoding.decode(string);
-    let ends = utf8::split(&text).scan(0, |end, character| {
-        *end += if encoding.is_utf8() { character.len() } else { encoding.encode(character, |_| "?".into()).len() };
-        Some(*end)
-    });
-    let ends: Vec<usize> = ends.collect();
-    let boundary =
-        |at: usize| ends[..ends.partition_point(|&end| end <= at)].last().map_or(0, |&end| end.min(string.len()));
-    let asked = clamp_range(string.len(), start, length);
-    let first = boundary(asked.start);
+    let (encoding, asked) = (chosen(vm, 4, encoding)?, clamp_range(string.len(), start, length));
     let length = length.map_or(string.len(), |length| usize::try_from(length).unwrap_or(asked.len()));
-    Ok(string.slice(first..boundary(first + length)))
+    if encoding.length_at(b"").is_none() {
+        return Ok(cut_with_state(encoding, string, asked.start, length));
+    }
+    // The last boundary between characters from `from` up to `at`.
+    let boundary = |from: usize, at: usize| match at {
+        _ if at >= string.len() => string.len() - (string.len() - from) % encoding.length_at(b"").unwrap_or(1),
+        _ if encoding.is_utf8() => (from..=at).rev().find(|&at| utf8::is_start(string[at])).unwrap_or(from),
+        _ => encoding
+            .split(&string[from..])
+            .scan(from, |end, character| Some(*end += character.len()).map(|()| *end))
+            .take_while(|&end| end <= at)
+            .last()
+            .unwrap_or(from),
+    };
+    let first = boundary(0, asked.start);
+    Ok(string.slice(first..boundary(first, first.saturating_add(length))))
+}
+
+/// As many characters as fit in `length` bytes with their escapes, from the first that does not end within `start`.
+fn cut_with_state(encoding: &Encoding, string: &[u8], start: usize, length: usize) -> Str {
+    let before = encoding.decode(&string[..start]);
+    let text = encoding.decode(string);
+    let rest = &text[utf8::offset(&text, utf8::length(before.strip_suffix(b"\xff").unwrap_or(&before)))..];
+    let encode = |count: usize| encoding.encode(&rest[..utf8::offset(rest, count)], |_| "?".into());
+    let counts: Vec<usize> = (1..=utf8::length(rest).min(length)).collect();
+    Str::new(&encode(counts.partition_point(|&count| encode(count).len() <= length)))
 }
 
 #[php_function(pure)]
@@ -76,6 +106,14 @@ fn mb_str_split(
         return Err(Error::argument(2, "must be greater than 0"));
     }
     let encoding = chosen(vm, 3, encoding)?.for_slicing();
+    if encoding.length_at(b"").is_some() && !encoding.is_utf8() && !encoding.name.starts_with("UTF-16") {
+        return Ok(encoding
+            .split(string)
+            .collect::<Vec<_>>()
+            .chunks(length as usize)
+            .map(|part| Value::from(part.concat()))
+            .collect());
+    }
     let text = encoding.decode(string);
     let (mut rest, mut parts) = (&*text, Array::new());
     while let Some(part @ [_, ..]) = rest.split_off(..utf8::offset(rest, length as usize)) {
@@ -122,7 +160,13 @@ fn mb_strimwidth(
         used <= limit
     };
     let kept: usize = utf8::split(text).take_while(fits).map(<[u8]>::len).sum();
-    Ok(encoded(vm, encoding, &[&text[..kept], &marker].concat()))
+    Ok(if kept == 0 {
+        trim_marker.into()
+    } else if encoding.is_utf8() {
+        Str::concat(&[&encoded(vm, encoding, &text[..kept]), trim_marker])?
+    } else {
+        encoded(vm, encoding, &[&text[..kept], &marker].concat())
+    })
 }
 
 #[php_function]

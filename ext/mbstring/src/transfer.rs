@@ -4,7 +4,7 @@ use hathi_vm::prelude::*;
 
 use crate::convert::detect;
 use crate::encoding::Encoding;
-use crate::settings::{Settings, chosen, chosen_list, encoded};
+use crate::settings::{Settings, check_list, chosen, chosen_list, encoded};
 
 /// Passes each string in arrays and in objects' properties through `change`, keys apart.
 fn map_strings(
@@ -76,15 +76,60 @@ fn mb_convert_variables(
     Ok(Some(from.name))
 }
 
+/// The encodings that input may be in.
+fn input_encodings(vm: &mut Vm) -> Vec<&'static Encoding> {
+    let names = ["mbstring.http_input", "input_encoding", "default_charset"]
+        .into_iter()
+        .filter_map(|name| vm.ini(name))
+        .find(|list| !list.is_empty());
+    chosen_list(vm, 1, &names.unwrap_or_default().into()).unwrap_or_default()
+}
+
 #[php_function]
 fn mb_parse_str(vm: &mut Vm, string: &[u8], result: &Ref) -> Result<bool> {
     hathi_ext_strings::parse_str(vm, string, result)?;
-    if let Some(from) = vm.ini("input_encoding").and_then(|name| Encoding::named(&name)) {
+    let (candidates, sample) = (input_encodings(vm), hathi_ext_strings::rawurldecode(string)?);
+    let from = if let [only] = candidates[..] {
+        Some(only)
+    } else {
+        detect(&sample, &candidates, vm.ini_flag("mbstring.strict_detection"))
+    };
+    vm.state::<Settings>().input = from;
+    if let Some(from) = from {
         let internal = chosen(vm, 1, None)?;
         let converted = crate::convert::convert(vm, &result.get(), internal, &[from], &mut Vec::new())?;
         vm.assign(result, converted)?;
+    } else if !candidates.is_empty() {
+        vm.warning("Unable to detect encoding")?;
     }
     Ok(!string.is_empty())
+}
+
+/// Requests are not converted as they arrive, so only `mb_parse_str` identifies an encoding.
+#[php_function(returns = "array|string|false")]
+fn mb_http_input(vm: &mut Vm, #[default(null)] r#type: Option<&[u8]>) -> Result<Value> {
+    let names: Vec<_> = input_encodings(vm).iter().map(|encoding| encoding.name).collect();
+    Ok(match r#type.map(<[u8]>::to_ascii_uppercase).as_deref() {
+        None => vm.state::<Settings>().input.map_or(Value::FALSE, |encoding| encoding.name.into()),
+        Some(b"I") => names.into_iter().map(Value::from).collect::<Array>().into(),
+        Some(b"L") if !names.is_empty() => names.join(",").into(),
+        Some(b"G" | b"P" | b"C" | b"S" | b"L") => Value::FALSE,
+        Some(_) => return Err(Error::argument(1, r#"must be one of "G", "P", "C", "S", "I", or "L""#)),
+    })
+}
+
+/// Whether the response is of a type that is converted.
+fn is_converted(vm: &mut Vm) -> Result<bool> {
+    let headers = &vm.state::<hathi_ext_core::Response>().headers;
+    let line = headers.iter().rev().find(|line| line.to_ascii_lowercase().starts_with(b"content-type:"));
+    let Some(kind) = line.map(|line| Str::new(line["content-type:".len()..].trim_ascii())) else { return Ok(true) };
+    let pattern =
+        Str::concat(&[b"\x01", &vm.ini("mbstring.http_output_conv_mimetypes").unwrap_or_default(), b"\x01i"])?;
+    Ok(vm.call_function("preg_match", [pattern.into(), kind.into()])?.as_int() == Some(1))
+}
+
+fn check_input(vm: &mut Vm) -> Result<()> {
+    check_list(vm, "mbstring.http_input")
 }
 
 /// `None` passes output unchanged.
@@ -113,6 +158,9 @@ struct Unfinished(Vec<u8>);
 #[php_function]
 fn mb_output_handler(vm: &mut Vm, string: &Str, status: i64) -> Result<Str> {
     let (internal, Some(output)) = (chosen(vm, 1, None)?, output_encoding(vm)) else { return Ok(string.clone()) };
+    if !is_converted(vm)? {
+        return Ok(string.clone());
+    }
     let held = &mut vm.state::<Unfinished>().0;
     let mut bytes = [&std::mem::take(held)[..], string].concat();
     if status & hathi_vm::OutputFlags::FINAL.bits() == 0 {
@@ -123,6 +171,8 @@ fn mb_output_handler(vm: &mut Vm, string: &Str, status: i64) -> Result<Str> {
 }
 
 php_exports! {
-    functions: mb_convert_variables, mb_parse_str, mb_http_output, mb_output_handler;
-    settings: #[deprecated] "mbstring.http_output";
+    functions: mb_convert_variables, mb_parse_str, mb_http_input, mb_http_output, mb_output_handler;
+    settings: #[deprecated] "mbstring.http_output", #[deprecated] #[then(check_input)] "mbstring.http_input",
+        #[system] "mbstring.encoding_translation" = "0",
+        "mbstring.http_output_conv_mimetypes" = r"^(text/|application/xhtml\+xml)";
 }

@@ -1,8 +1,11 @@
 //! UTF-7, and its variant for IMAP mailbox names.
 
-use hathi_ext_strings::{base64_decode, base64_encode};
+use hathi_ext_strings::base64_encode;
 
 use crate::utf8;
+
+/// All the digits of Base64 but the last.
+const DIGITS: &[u8] = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+";
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Flavor {
@@ -23,29 +26,43 @@ impl Flavor {
         }
     }
 
-    pub fn decode(self, mut bytes: &[u8], out: &mut Vec<u8>) {
-        let (opener, last_digit) = self.marks();
+    /// Appends the text as UTF-8, and says whether it keeps strictly to the rules.
+    pub fn decode(self, mut bytes: &[u8], out: &mut Vec<u8>) -> bool {
+        let ((opener, last_digit), mut is_strict) = (self.marks(), true);
         while let Some(&byte) = bytes.split_off_first() {
             if byte != opener {
-                utf8::push(out, byte.is_ascii().then_some(byte.into()));
+                let is_allowed = self.is_direct(byte.into())
+                    || (self == Self::Standard && byte.is_ascii_graphic() && !b"\\~".contains(&byte));
+                utf8::push(out, is_allowed.then_some(byte.into()));
                 continue;
             }
-            let length = bytes
-                .iter()
-                .take_while(|&&byte| byte.is_ascii_alphanumeric() || byte == b'+' || byte == last_digit)
-                .count();
-            let digits: Vec<u8> =
-                bytes[..length].iter().map(|&digit| if digit == last_digit { b'/' } else { digit }).collect();
-            let is_closed = bytes.get(length) == Some(&b'-');
-            bytes = &bytes[length + usize::from(is_closed)..];
-            let units = base64_decode(&digits, true).filter(|_| is_closed || self == Self::Standard);
-            match units.as_deref().map(<[u8]>::as_chunks) {
-                Some(([], [])) if is_closed => out.push(opener),
-                Some((units, [])) => char::decode_utf16(units.iter().copied().map(u16::from_be_bytes))
-                    .for_each(|decoded| utf8::push(out, decoded.ok())),
-                _ => utf8::push(out, None),
+            let value =
+                |&digit: &u8| DIGITS.iter().position(|&known| known == digit).or((digit == last_digit).then_some(63));
+            let (mut bits, mut count, mut units, length) = (0, 0, Vec::new(), bytes.iter().map_while(value).count());
+            for digit in bytes.iter().map_while(value) {
+                (bits, count) = (bits << 6 | digit, count + 6);
+                if count >= 16 {
+                    count -= 16;
+                    units.push((bits >> count) as u16);
+                    bits &= (1 << count) - 1;
+                }
             }
+            let (is_closed, is_last) = (bytes.get(length) == Some(&b'-'), length == bytes.len());
+            let mut characters: Vec<_> = char::decode_utf16(units)
+                .map(|unit| {
+                    unit.ok().filter(|&found| self == Self::Standard || !matches!(found, ' '..='~') || found == '&')
+                })
+                .collect();
+            let is_cut = bits != 0 || count >= 6 || (self == Self::Imap && !is_closed);
+            if is_cut && characters.last() != Some(&None) {
+                characters.push(None);
+            }
+            characters.into_iter().for_each(|character| utf8::push(out, character));
+            out.extend((length == 0 && is_closed).then_some(opener));
+            is_strict &= length > 0 || is_closed || is_last;
+            bytes = &bytes[length + usize::from(is_closed || (self == Self::Imap && !is_last))..];
         }
+        is_strict
     }
 
     pub fn encode(self, text: &str) -> Vec<u8> {

@@ -29,6 +29,7 @@ pub use digests::{digest_text, md5, sha1};
 pub use encodings::{base64_decode, base64_encode, bin2hex, quoted_printable_decode};
 use hathi_vm::prelude::*;
 pub use html::escape::{ENT_QUOTES, htmlentities, htmlspecialchars};
+pub use html::html4_entities;
 pub use html::tags::strip_tags;
 pub use layout::left_share;
 pub use printf::{Source, format_values, vsprintf};

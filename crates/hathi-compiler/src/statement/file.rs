@@ -197,7 +197,7 @@ impl<'a> Compiler<'a> {
                 Severity::CompileWarning,
                 "declare(encoding=...) ignored because Zend multibyte feature is turned off by settings",
             );
-        } else if !["UTF-8", "UTF8", "ASCII", "US-ASCII"].iter().any(|known| name.eq_ignore_ascii_case(known)) {
+        } else if !self.environment.knows_encoding(name.as_bytes()) {
             self.warn(Severity::CompileWarning, format!("Unsupported encoding [{name}]"));
         }
     }

@@ -1,6 +1,6 @@
 //! The built-in filters.
 
-use hathi_ext_mbstring::Converter;
+use hathi_ext_mbstring::{Converter, Stop};
 use hathi_ext_strings::{base64_decode, base64_encode, quoted_printable_decode, str_rot13};
 use hathi_ext_zlib::{Engine, Flush, Settings, ZLIB_ENCODING_RAW};
 use hathi_vm::prelude::*;
@@ -169,15 +169,18 @@ pub fn named(vm: &mut Vm, name: &[u8], params: &Value) -> Result<Option<Codec>> 
         name => {
             let pair =
                 name.strip_prefix(b"convert.iconv.").map(|pair| pair.splitn(2, |byte| matches!(byte, b'/' | b'.')));
-            let Some(converter) = pair.and_then(|mut pair| Converter::new(pair.next()?, pair.next()?)) else {
+            let Some(mut converter) = pair.and_then(|mut pair| Converter::new(pair.next()?, pair.next()?)) else {
                 return Ok(None);
             };
-            // The last few bytes may be the start of a character.
             Box::new(move |held, pass| {
-                let mut tails = 0..=if pass == Pass::Closing { 0 } else { held.len().min(3) };
-                let (kept, out) = tails
-                    .find_map(|kept| Some((kept, converter.convert(&held[..held.len() - kept])?)))
-                    .ok_or("invalid multibyte sequence")?;
+                let (mut rest, mut out) = (&held[..], Vec::new());
+                match converter.feed(&mut rest, &mut out) {
+                    Ok(()) if pass == Pass::Closing => converter.finish(&mut out),
+                    Err(Stop::Incomplete) if pass != Pass::Closing => Ok(()),
+                    outcome => outcome,
+                }
+                .map_err(|_| "invalid multibyte sequence")?;
+                let kept = rest.len();
                 take(held, kept, Pass::Normal);
                 Ok(out)
             })

@@ -44,12 +44,13 @@ fn run(vm: &mut Vm, filter: &Resource, stream: &Resource, bytes: &[u8], pass: Pa
     match outcome {
         Ok(bytes) => Ok(Some(bytes)),
         Err(complaint) if name.starts_with(b"zlib") => vm.notice(format!("zlib: {complaint}")).map(|()| None),
-        Err(complaint) => vm
-            .warning(format!(
-                "{} ({name}): {complaint}",
-                if name.starts_with(b"convert.iconv") { "iconv stream filter" } else { "Stream filter" }
-            ))
-            .map(|()| None),
+        Err(complaint) => {
+            let pair =
+                name.to_string().strip_prefix("convert.iconv.").map(|pair| pair.replacen(['/', '.'], "\"=>\"", 1));
+            let filter = pair
+                .map_or_else(|| format!("Stream filter ({name})"), |pair| format!("iconv stream filter (\"{pair}\")"));
+            vm.warning(format!("{filter}: {complaint}")).map(|()| None)
+        }
     }
 }
 

@@ -125,6 +125,9 @@ pub(crate) fn against_doctype(vm: &mut Vm, document: &Node, options: i64) -> Res
                 .map(|()| false);
         }
     }
-    let declarations = doctype.text() + &doctype.details().external_subset.clone().unwrap_or_default();
+    let all = doctype.text() + &doctype.details().external_subset.clone().unwrap_or_default();
+    // Entities have been replaced by now.
+    let declarations: String =
+        all.split_inclusive(">\n").filter(|declaration| !declaration.starts_with("<!ENTITY")).collect();
     against(vm, document, Grammar::Doctype, declarations.as_bytes(), None)
 }

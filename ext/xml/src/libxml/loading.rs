@@ -126,7 +126,17 @@ pub fn load_entity(
     };
     let of_doctype = |part: fn(&Node) -> String| crate::unless_empty(&doctype.as_ref().map(part).unwrap_or_default());
     let context = Array::from_iter([
-        ("directory", crate::unless_empty(&resolve(&base, ""))),
+        (
+            "directory",
+            if document.children().next().is_some() {
+                Value::NULL
+            } else {
+                std::env::current_dir()
+                    .ok()
+                    .map(|here| resolve(&format!("{}/", here.display()), &resolve(&base, "")))
+                    .into()
+            },
+        ),
         ("intSubName", of_doctype(|doctype| doctype.data().name.to_string())),
         ("extSubURI", of_doctype(|doctype| doctype.details().system_id.clone())),
         ("extSubSystem", of_doctype(|doctype| doctype.details().public_id.clone())),
