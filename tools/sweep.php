@@ -1,5 +1,5 @@
 <?php
-// Calls every built-in function and method that touches no file, process or network, with seeded arguments, and
+// Calls every built-in function and method that touches no file, process or network (streams are in memory), with seeded arguments, and
 // reports those that crash or hang. Given a second executable, it also reports calls whose outcomes differ.
 //
 //     hathi tools/sweep.php [--extreme] [--calls=200] [--seed=1] [--only=REGEX] EXECUTABLE [REFERENCE]

@@ -27,6 +27,11 @@ function counting(): Generator { yield 1; yield 'k' => 2; yield [3]; }
 function selfHolding(): array { $array = [1]; $array[] = &$array; return $array; }
 function nested(int $depth): array { for ($array = []; $depth--;) $array = [$array]; return $array; }
 
+function memory(): mixed { fwrite($stream = fopen('php://memory', 'r+'), "a,\"b\nc\",1\n\nend"); rewind($stream); return $stream; }
+const MARKUP = '<r xmlns:n="u" id="1"><a n:k="v">t<b/><![CDATA[c]]></a><!--d--><?p q?><n:a/></r>';
+function document(): DOMDocument { static $document = new DOMDocument(); $document->firstChild ?? $document->loadXML(MARKUP); return $document; }
+function node(string $path): mixed { return new DOMXPath(document())->query($path)[0] ?? document()->createElement('e'); }
+
 /** Changes whatever the running call works on. */
 function meddle(): int
 {
@@ -93,6 +98,10 @@ const GRAMMARS = [
     '/ (algo)$/' => ['"md5"', '"sha256"', '"crc32b"', '"crc32c"', '"crc32"', '"xxh3"', '"murmur3f"', '"tiger128,4"', '"x"'],
     '/ (\w*encoding|charset)$/' => ['"UTF-8"', '"ISO-8859-1"', '"SJIS"', '"UTF-16"', '"x"'],
     '/filter\w* (filter|options)/' => ['257', '258', '259', '273', '274', '275', '277', '515', '516', '518', '519', '520', '522', '134217728'],
+    '/ (qualifiedName|localName|prefix|namespace)$/' => ['"a"', '"n:a"', '"n"', '"u"', '"*"', '"xmlns"', '"xmlns:n"', '"id"', '""'],
+    '/(xpath|XPath)\S* expression/' => '/|//|a|*|@|[|]|1|.|..|(|)|text()|count(|last()|n:|=|\'|substring(.,|,|-1e9',
+    '/(XML|HTML|xml_parse|load_string)\S* (source|data)$/' => '<a>|</a>|<b c="d"/>|t|&amp;|&#0;|<!--|-->|<![CDATA[|]]>|<p>|<table>|<a xmlns="u">',
+    '/ filter_name$/' => ['"string.rot13"', '"convert.base64-encode"', '"convert.quoted-printable-decode"', '"zlib.inflate"', '"dechunk"', '"convert.iconv.UTF-8/UTF-16"'],
     '/metaphone|soundex/' => 'a|b|c|d|e|g|gh|h|i|k|m|n|o|p|s|sch|t|th|w|x|y|z| ',
     '/ (string|text)$/' => 'a|bc|Word| |  |-|_|\\|\\n|\'|%20|=|=3D|1|.|Z|' . "\n|\r\n|\t|\xc3\xa9",
 ];
@@ -103,6 +112,17 @@ const INSTANCES = [
     'DateTimeZone' => ['new DateTimeZone("UTC")', 'new DateTimeZone("America/Lima")', 'new DateTimeZone("+05:45")', 'new DateTimeZone("CEST")'],
     'DateInterval' => ['new DateInterval("P1M2DT3H")', 'DateInterval::createFromDateString("next weekday")', 'date_create("2021-03-31")->diff(date_create("2020-02-01"))'],
     'DatePeriod' => ['new DatePeriod(new DateTime("2020-01-31"), new DateInterval("P1M"), 2)'],
+    'DOMDocument' => ['document()', 'new DOMDocument()'],
+    'DOMElement' => ['node("/*")', 'node("//a")', 'node("//b")', 'new DOMElement("e")'],
+    'DOMText' => ['document()->createTextNode("text")', 'node("//text()")'],
+    'DOMAttr' => ['node("//@*")', 'new DOMAttr("k")'],
+    'DOMDocumentFragment' => ['document()->createDocumentFragment()'],
+    'DOMNodeList' => ['document()->getElementsByTagName("*")'],
+    'SimpleXMLElement' => ['simplexml_load_string(MARKUP)', 'simplexml_load_string(MARKUP)->a', 'simplexml_load_string(MARKUP)->attributes()'],
+    'SimpleXMLIterator' => ['new SimpleXMLIterator(MARKUP)'],
+    'XMLParser' => ['xml_parser_create()', 'xml_parser_create_ns()'],
+    'XMLReader' => ['XMLReader::fromString(MARKUP)'],
+    'XMLWriter' => ['XMLWriter::toMemory()'],
     'HashContext' => ['hash_init("md5")', 'hash_init("sha1", HASH_HMAC, "k")'],
     'ArrayObject' => ['new ArrayObject([3, "a" => 1, 2])'],
     'ArrayIterator' => ['new ArrayIterator([3, "a" => 1, 2])', 'new ArrayIterator([])'],
@@ -169,6 +189,9 @@ final class Arguments
 
     private function ofType(string $declared, string $place): string
     {
+        if (str_ends_with($place, ' stream')) {
+            return 'memory()';
+        }
         $isOpen = in_array($declared, ['', 'mixed'], true) || $this->extreme && $this->below(12) === 0;
         $type = $this->pick($isOpen ? [...array_keys(PLAIN), 'int', 'string', 'string'] : explode('|', strtr($declared, ['?' => 'null|', 'false' => 'bool'])));
         if ($this->extreme && isset(EXTREME[$type]) && $this->below(5) < 2) {

@@ -66,7 +66,7 @@ function callMethods(string $name, Arguments $source, bool $extreme): void
         $sources = $constructor ? $source->for($constructor, "$name::__construct") : [];
         attempt("new $name", $sources, new ReflectionFunction('time'), fn () => is_object($GLOBALS['subject'] = new $name(...$GLOBALS['arguments'])));
     }
-    $names = array_column($class->getMethods(ReflectionMethod::IS_PUBLIC), 'name');
+    $names = array_column(array_filter($class->getMethods(ReflectionMethod::IS_PUBLIC), staysInside(...)), 'name');
     $names = $extreme ? $names : array_diff($names, ['__construct']);
     sort($names);
     for ($left = $subject && $names ? 8 : 0; $left > 0; $left--) {

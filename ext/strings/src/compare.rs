@@ -82,6 +82,11 @@ fn longest_common(a: &[u8], b: &[u8]) -> (usize, usize, usize) {
     let mut best = (0, 0, 0);
     for i in 0..a.len() {
         for j in 0..b.len() {
+            // A longer run must match at its last byte.
+            let Some((x, y)) = a.get(i + best.2).zip(b.get(j + best.2)) else { break };
+            if x != y {
+                continue;
+            }
             let length = a[i..].iter().zip(&b[j..]).take_while(|(x, y)| x == y).count();
             if length > best.2 {
                 best = (i, j, length);
