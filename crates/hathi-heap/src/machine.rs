@@ -3,6 +3,7 @@
 use crate::Slot;
 use crate::cell::CellPtr;
 
+pub use crate::alloc::machine::*;
 pub use crate::array::machine::*;
 pub use crate::attention::{PAUSED_RELEASE, attention_address};
 pub use crate::object::machine::*;

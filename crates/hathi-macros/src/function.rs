@@ -96,13 +96,15 @@ pub fn declare(signature: &mut Signature, mut options: Options, role: Role, tent
         native = quote!(Some(#scope #wrapper_name));
         wrapper.extend(quote! {
             #[allow(unused, non_snake_case, clippy::all)]
-            fn #wrapper_name(vm: &mut __php::Vm, call: &__php::Call) -> __php::Result<__php::Value> {
-                'exact: {
-                    #(#unpack)*
-                    #(#resolve)*
-                    return #result;
-                }
-                call.coerce_and_retry(vm, #scope #params_name, #scope #wrapper_name)
+            extern "C" fn #wrapper_name(vm: &mut __php::Vm, call: &__php::Call) -> __php::Outcome {
+                __php::Outcome::of(move || {
+                    'exact: {
+                        #(#unpack)*
+                        #(#resolve)*
+                        return #result;
+                    }
+                    call.coerce_and_retry(vm, #scope #params_name, #scope #wrapper_name)
+                })
             }
         });
     }
@@ -117,7 +119,7 @@ pub fn declare(signature: &mut Signature, mut options: Options, role: Role, tent
     let entry = quote!(__php::FunctionDef {
         name: #name, hash: __php::name_hash(#name.as_bytes()), native: #native,
         params: #scope #params_name, required: #required, returns: #returns, tentative: #tentative,
-        pure: #pure, takes_named: #takes_named, visibility: #visibility, is_static: #is_static,
+        pure: #pure, reaches_vm: #reaches_vm, takes_named: #takes_named, visibility: #visibility, is_static: #is_static,
         is_final: #is_final, deprecated: #deprecated, no_discard: #no_discard,
     });
     Ok(Declared { entry, wrapper })

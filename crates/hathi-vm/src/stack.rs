@@ -84,21 +84,20 @@ pub(crate) struct Stack {
     /// The running frame, or null.
     pub current: *mut Frame,
     pub limit: *mut u8,
-}
-
-thread_local! {
-    static WAS_WALKED: std::cell::Cell<bool> = const { std::cell::Cell::new(false) };
-}
-
-/// Whether any stack's frames have been walked since this was last asked.
-#[inline(always)]
-pub(crate) fn take_was_walked() -> bool {
-    WAS_WALKED.replace(false)
+    /// Compiled code clears this, and `current`, before it calls a built-in without a frame. Its own frames are out of date,
+    /// so it learns from this that the built-in has looked for them, as for its scope.
+    pub was_walked: std::cell::Cell<bool>,
 }
 
 impl Default for Stack {
     fn default() -> Stack {
-        Stack { block: None, base: ptr::null_mut(), current: ptr::null_mut(), limit: ptr::null_mut() }
+        Stack {
+            block: None,
+            base: ptr::null_mut(),
+            current: ptr::null_mut(),
+            limit: ptr::null_mut(),
+            was_walked: false.into(),
+        }
     }
 }
 
@@ -126,7 +125,7 @@ impl Stack {
 
     /// The frames, innermost first.
     pub fn ids(&self) -> impl Iterator<Item = FrameId> {
-        WAS_WALKED.set(true);
+        self.was_walked.set(true);
         std::iter::successors((!self.is_empty()).then(|| self.id()), |&id| self.caller(id))
     }
 

@@ -121,6 +121,7 @@ impl Vm {
 
     /// Fails if the running built-in, which reads its caller's frame, was not called by name.
     pub fn forbid_dynamic_call(&self) -> Result<()> {
+        self.require_frame()?;
         let frame = self.stack.frame();
         match frame.flags.contains(FrameFlags::DYNAMIC) {
             true => Err(Error::error(format!("Cannot call {}() dynamically", frame.function()))),

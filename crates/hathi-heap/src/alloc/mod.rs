@@ -8,6 +8,7 @@ mod block;
 mod blocks;
 mod classes;
 mod large;
+pub(crate) mod machine;
 mod os;
 mod pages;
 pub mod sampling;

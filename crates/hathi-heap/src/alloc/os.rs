@@ -55,6 +55,15 @@ pub(super) unsafe fn remap(address: *mut u8, size: usize, new_size: usize) -> *m
         .cast()
 }
 
+/// Has the system back a range now, which is quicker than a fault for each of its pages.
+///
+/// # Safety
+/// The range is mapped.
+pub(super) unsafe fn populate(address: *mut u8, size: usize) {
+    // Failing, as before Linux 5.14, leaves that to the faults.
+    let _ = mm::madvise(address.cast(), size, Advice::LinuxPopulateWrite);
+}
+
 /// Gives back the memory behind a range, which stays mapped.
 ///
 /// # Safety

@@ -35,6 +35,11 @@ fn current(class: usize) -> &'static Page {
     CURRENT.with(|current| unsafe { &*current.get_unchecked(class).get() })
 }
 
+/// The address of the pointer to a class's current page.
+pub(super) fn current_address(class: usize) -> usize {
+    CURRENT.with(|current| current[class].as_ptr().expose_provenance())
+}
+
 #[inline(always)]
 pub(super) fn allocate(class: usize) -> *mut u8 {
     let mut page = current(class);

@@ -113,7 +113,14 @@ heap_local! {
 pub(super) fn take_page() -> &'static Page {
     POOL.with(|pool| {
         let pool = &mut *pool.borrow_mut();
-        let page = pool.resident.pop().or_else(|| pool.purged.pop());
+        // A small heap has many pages that it hardly uses, and a large one will fill this.
+        // SAFETY: segments stay mapped.
+        let back = |page: &&Page| {
+            if pool.segments.len() > 2 {
+                unsafe { os::populate(page.area().0, page.area().1) }
+            }
+        };
+        let page = pool.resident.pop().or_else(|| pool.purged.pop().inspect(back));
         pool.low_water = pool.low_water.min(pool.resident.len());
         pool.stale = pool.stale.min(pool.resident.len());
         page.unwrap_or_else(|| {

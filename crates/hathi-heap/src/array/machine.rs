@@ -63,6 +63,13 @@ pub unsafe extern "C" fn new_unfilled_array(length: u32, form: u32) -> Array {
     array
 }
 
+/// The fast path of [`new_unfilled_array`].
+pub fn array_allocator(length: u32, form: u32) -> crate::machine::Allocator {
+    const { assert!(ARRAY_LENGTH == 8 && ARRAY_CAPACITY == 12 && ARRAY_FORM == 16 && ARRAY_SLOTS == 24) };
+    let head = [u64::from(length) << 32 | u64::from(length), form.into()];
+    crate::machine::Allocator::new(crate::cell::Kind::Array, super::build::size_for(length as usize), &head)
+}
+
 /// The first element at or after a position: its position and its slot.
 #[inline(always)]
 pub fn next_slot(array: &Array, position: usize) -> Option<(usize, *mut Slot)> {

@@ -1,45 +1,13 @@
-//! Making objects, and their ids.
+//! Making objects.
 
-use std::cell::{RefCell, UnsafeCell};
+use std::cell::RefCell;
 use std::mem::ManuallyDrop;
 
+use super::ids::take_id;
 use super::layout::Registered;
 use super::{ClassId, Head, NativeType, Object};
 use crate::cell::Kind;
 use crate::{Slot, TypedProperty, Value, alloc};
-
-struct Ids {
-    freed: Vec<u32>,
-    highest: u32,
-}
-
-thread_local! {
-    static IDS: UnsafeCell<ManuallyDrop<Ids>> =
-        const { UnsafeCell::new(ManuallyDrop::new(Ids { freed: Vec::new(), highest: 0 })) };
-}
-
-#[inline(always)]
-fn with_ids<T>(use_them: impl FnOnce(&mut Ids) -> T) -> T {
-    // SAFETY: no caller's closure reaches the ids again.
-    IDS.with(|ids| use_them(unsafe { &mut *ids.get() }))
-}
-
-/// The id that the next object gets.
-#[inline(always)]
-pub extern "C" fn take_id() -> u32 {
-    with_ids(|ids| {
-        ids.freed.pop().unwrap_or_else(|| {
-            ids.highest += 1;
-            ids.highest
-        })
-    })
-}
-
-/// Makes an id the next one to be used.
-#[inline(always)]
-pub extern "C" fn give_back_id(id: u32) {
-    with_ids(|ids| if id == ids.highest && ids.freed.is_empty() { ids.highest -= 1 } else { ids.freed.push(id) });
-}
 
 /// A class's initial slots, ready to be copied into each new object.
 pub struct Template {
@@ -87,6 +55,11 @@ impl Template {
 /// The caller fills the slots before anything else sees the object.
 pub unsafe extern "C" fn new_unfilled_object(template: &Template, id: u32) -> Object {
     ManuallyDrop::into_inner(Object::allocate(template.class, id, template.registered, default_state))
+}
+
+/// The fast path of [`new_unfilled_object`], but for the id.
+pub fn object_allocator(template: &Template) -> crate::machine::Allocator {
+    crate::machine::Allocator::new(Kind::Object, template.registered.size, &[template.class.0.into()])
 }
 
 #[inline(always)]

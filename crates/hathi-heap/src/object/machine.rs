@@ -2,11 +2,13 @@
 
 use std::mem::offset_of;
 
-pub use super::create::{give_back_id, new_unfilled_object, take_id};
+pub use super::create::{new_unfilled_object, object_allocator};
+pub use super::ids::{ID_COUNT, ID_HIGHEST, ID_LIST, give_back_id, ids_address};
 use super::{FIRST_SPARE_FLAG, Head, Object, SLOTS, Template};
 
 /// A `u32`.
 pub const OBJECT_CLASS: i32 = offset_of!(Head, class) as i32;
+pub const OBJECT_ID: i32 = offset_of!(Head, id) as i32;
 /// The slots, or the native state of a class that has no slots.
 pub const OBJECT_SLOTS: i32 = SLOTS as i32;
 

@@ -7,6 +7,7 @@
 
 mod create;
 mod dynamic;
+mod ids;
 mod layout;
 pub(crate) mod machine;
 mod teardown;

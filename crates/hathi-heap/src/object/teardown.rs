@@ -1,6 +1,6 @@
 //! What releasing and collecting need to know about an object.
 
-use super::create::give_back_id;
+use super::ids::give_back_id;
 use super::layout::Registered;
 use super::{HAS_SIDE_PROPERTIES, Object, WEAKLY_KNOWN};
 use crate::{Slot, Trace, Tracer, TypedProperty, Value, alloc, weak};

@@ -76,7 +76,7 @@ impl StrBuf {
     #[inline(always)]
     pub fn extend_from_slice(&mut self, bytes: &[u8]) {
         // SAFETY: `advance` made the room.
-        unsafe { self.advance(bytes.len()).copy_from_nonoverlapping(bytes.as_ptr(), bytes.len()) };
+        unsafe { super::copy::copy_bytes(bytes, self.advance(bytes.len())) };
     }
 
     #[inline(always)]

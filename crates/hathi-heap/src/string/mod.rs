@@ -9,6 +9,7 @@
 
 mod buffer;
 mod checked;
+mod copy;
 mod intern;
 mod shown;
 
@@ -241,7 +242,7 @@ impl Str {
     unsafe fn append_in_place(&mut self, bytes: &[u8]) {
         let len = self.head().len.get() as usize;
         self.set_len(len + bytes.len());
-        std::ptr::copy_nonoverlapping(bytes.as_ptr(), self.0.at(BYTES + len), bytes.len());
+        copy::copy_bytes(bytes, self.0.at(BYTES + len));
     }
 
     /// Makes the string unshared, with room for `len` bytes in all.

@@ -1,47 +1,41 @@
 //! Built-ins that need no frame, and closures.
 
+use std::cell::UnsafeCell;
 use std::mem::ManuallyDrop;
 
 use hathi_heap::{Array, Template, Value};
-use hathi_vm::builtin::{Call, Native};
-use hathi_vm::tier::{Frame, Instruction};
+use hathi_vm::builtin::{Call, Outcome};
+use hathi_vm::tier::MOST_PLAIN_ARGUMENTS;
 use hathi_vm::{ClassRef, FunctionRef, Vm};
 
-use super::{Pair, lent};
+use super::lent;
 
-/// A call to a pure built-in, and the instruction of the unit's own frame that it is made under.
+/// What one site passes to a pure built-in. It runs no PHP code, so no site is ever in use twice at once.
+#[repr(C)]
 pub struct PureCall {
-    pub native: Native,
-    pub count: usize,
-    pub pc: *mut Instruction,
+    /// Lent arguments, and then `$this`.
+    pub values: [ManuallyDrop<Value>; MOST_PLAIN_ARGUMENTS + 1],
+    pub call: Call<'static>,
 }
 
-pub unsafe extern "C" fn call_pure(frame: *mut Frame, vm: &mut Vm, call: &PureCall, arguments: *const Value) -> Pair {
-    // SAFETY: the frame is the unit's, and that many lent values are there.
-    unsafe {
-        let args = std::slice::from_raw_parts(arguments, call.count);
-        Pair::owned(vm.try_unobserved(
-            frame,
-            call.pc,
-            call.native,
-            &Call { args, this: const { &Value::UNDEF }, class: None, named: None },
-        ))
+impl PureCall {
+    /// Its call points into it, so it stays where it is made.
+    pub fn new(count: usize) -> Box<UnsafeCell<PureCall>> {
+        let call = Call { args: &[], this: const { &Value::UNDEF }, class: None, named: None };
+        let site = Box::new(UnsafeCell::new(PureCall { values: [const { ManuallyDrop::new(Value::UNDEF) }; _], call }));
+        // SAFETY: the values lie in the same box as the call, and only compiled code writes them, between calls.
+        unsafe {
+            let values = (&raw const (*site.get()).values).cast::<Value>();
+            ((*site.get()).call.args, (*site.get()).call.this) =
+                (std::slice::from_raw_parts(values, count), &*values.add(count));
+        }
+        site
     }
 }
 
-/// As [`call_pure`], with `$this` after the arguments.
-pub unsafe extern "C" fn call_pure_method(
-    frame: *mut Frame,
-    vm: &mut Vm,
-    call: &PureCall,
-    arguments: *const Value,
-) -> Pair {
-    // SAFETY: as in `call_pure`.
-    unsafe {
-        let (args, this) = (std::slice::from_raw_parts(arguments, call.count), &*arguments.add(call.count));
-        let class = this.as_object().map(|this| vm.class_of(this));
-        Pair::owned(vm.try_unobserved(frame, call.pc, call.native, &Call { args, this, class, named: None }))
-    }
+/// Drops the outcome of a built-in that is to be run again, with a frame.
+pub extern "C" fn discard(outcome: Outcome) {
+    drop(outcome.into_result());
 }
 
 /// What a `MakeClosure` makes each time.

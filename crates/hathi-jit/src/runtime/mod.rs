@@ -27,7 +27,7 @@ pub struct Pair {
 }
 
 /// In place of a tag or an answer: the case is for the interpreter.
-pub const MISS: u64 = 31;
+pub const MISS: u64 = hathi_vm::builtin::Outcome::FAILED;
 
 impl Pair {
     const MISS: Pair = Pair { payload: 0, tag: MISS };

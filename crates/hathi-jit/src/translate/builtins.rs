@@ -1,5 +1,7 @@
 //! Calls to built-ins that need no frame: small ones in line, and pure ones directly.
 
+use std::mem::offset_of;
+
 use cranelift_codegen::ir::InstBuilder;
 use cranelift_codegen::ir::condcodes::IntCC;
 use hathi_bytecode::Fetch;
@@ -144,6 +146,31 @@ impl Translator<'_> {
         Some(Val::boolean(self.ir.has_bits(shifted, 1)))
     }
 
+    /// Calls a built-in, and leaves the code if it fails or looks for a frame.
+    fn call_frameless(&mut self, native: *const (), [vm, call]: [Word; 2], reaches_vm: bool) -> [Word; 2] {
+        let [no, yes] = [0, 1].map(|flag| self.ir.int(flag));
+        self.ir.store8(yes, vm, offsets::VM_IS_FRAMELESS);
+        if reaches_vm {
+            self.ir.store(no, vm, offsets::VM_CURRENT_FRAME);
+            self.ir.store8(no, vm, offsets::VM_WAS_WALKED);
+        }
+        let outcome = self.ir.call(native, &[vm, call]);
+        self.ir.store8(no, vm, offsets::VM_IS_FRAMELESS);
+        let (failed, has_failed) = (self.ir.cold_block(), self.ir.equals(outcome[1], crate::runtime::MISS as i64));
+        self.ir.leave_if(has_failed, failed, &[]);
+        if reaches_vm {
+            let was_walked = self.ir.load8(vm, offsets::VM_WAS_WALKED);
+            self.ir.leave_if(was_walked, failed, &[]);
+        }
+        let resume = self.ir.current();
+        self.ir.switch(failed);
+        let [] = self.ir.call(calls::discard as _, &outcome);
+        let stub = self.stub();
+        self.ir.jump(stub, &[]);
+        self.ir.switch(resume);
+        outcome
+    }
+
     fn call_pure(&mut self, call: Pending, function: &'static Function) -> Option<Val> {
         let (native, is_method) = (function.pure_native()?, function.scope.is_some());
         (!function.is_static()).then_some(())?;
@@ -166,12 +193,25 @@ impl Translator<'_> {
             self.settle_heap(tags::COUNTED);
         }
         self.give_back_ids();
-        let lent: Vec<_> = registers.into_iter().map(|register| self.load(register)).collect();
-        let site = calls::PureCall { native, count: call.count, pc: self.frames[0].function.pc(self.frames[0].label) };
-        let arguments = [self.state.frame, self.vm_address(), self.keep(site), self.lend_all(&lent)];
-        let pair =
-            self.ir.call(if is_method { calls::call_pure_method as _ } else { calls::call_pure as _ }, &arguments);
-        let result = self.expect(Val::pair(pair, tags::VALUES | tags::MISS, Hold::Owned), tags::VALUES)?;
+        let site = calls::PureCall::new(call.count);
+        let address = self.ir.address(site.get());
+        self.generation.charge(size_of::<calls::PureCall>());
+        self.generation.keep(site);
+        for (register, index) in registers.into_iter().zip(0..) {
+            let lent = self.load(register);
+            self.store_value(
+                lent,
+                address,
+                offset_of!(calls::PureCall, values) as i32 + super::state::offset_of(index),
+            );
+        }
+        if is_method {
+            let class = self.class_word(self.state.registers[call.header].value);
+            self.ir.store(class, address, offset_of!(calls::PureCall, call.class) as i32);
+        }
+        let arguments = [self.vm_address(), self.ir.offset(address, offset_of!(calls::PureCall, call) as i64)];
+        let pair = self.call_frameless(native as _, arguments, function.builtin?.reaches_vm);
+        let result = Val::pair(pair, tags::VALUES, Hold::Owned);
         self.state.has_released |= changes_heap;
         // These types are those of the Rust function's result.
         let is_certain = function.builtin.is_some_and(|def| {

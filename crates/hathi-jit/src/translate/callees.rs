@@ -79,13 +79,7 @@ impl Translator<'_> {
         let this = self.load(self.frame().base);
         match this.tags {
             tags::UNDEF if !self.frame().function.is_closure() => Some(this),
-            tags::OBJECT => {
-                let arguments = [self.word(this), self.vm_address()];
-                Some(Val::new(
-                    Payload::Word(self.ir.call::<1>(runtime::classes::called_class as _, &arguments)[0]),
-                    tags::UNDEF,
-                ))
-            }
+            tags::OBJECT => Some(Val::new(Payload::Word(self.class_word(this)), tags::UNDEF)),
             _ => None,
         }
     }

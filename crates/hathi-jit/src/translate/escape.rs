@@ -128,7 +128,7 @@ impl Translator<'_> {
             let [object] = self.ir.call(machine::new_object as _, &[template]);
             return Val::new(Payload::Word(object), tags::OBJECT).of_class(class);
         };
-        let id = self.state.freed_ids.pop().unwrap_or_else(|| self.ir.call::<1>(machine::take_id as _, &[])[0]);
+        let id = self.state.freed_ids.pop().unwrap_or_else(|| self.take_id());
         let mut fields = vec![Val::int(id)];
         for slot in 0..slots as u32 {
             // The template keeps its defaults for ever.
@@ -165,15 +165,9 @@ impl Translator<'_> {
         let Cell { kind, holders, fields, origin } = self.state.cells[index].take().expect("the cell is removed");
         let line = self.line();
         self.allocations[origin].escape.get_or_insert((escape, line));
-        let ([address], slots) = match kind {
-            Removed::Object(template) => {
-                let arguments = [self.ir.address(template), self.word(fields[0])];
-                (self.ir.call(machine::new_unfilled_object as _, &arguments), OBJECT_SLOTS)
-            }
-            Removed::Array(form) => {
-                let arguments = [self.ir.int(fields.len() as i64 - 1), self.ir.int(form.into())];
-                (self.ir.call(machine::new_unfilled_array as _, &arguments), ARRAY_SLOTS)
-            }
+        let (address, slots) = match kind {
+            Removed::Object(template) => (self.allocate_object(template, fields[0]), OBJECT_SLOTS),
+            Removed::Array(form) => (self.allocate_array(fields.len() as u32 - 1, form), ARRAY_SLOTS),
         };
         for (&field, slot) in fields[1..].iter().zip(0..) {
             self.store_value(field, address, slots + slot * SLOT_BYTES);

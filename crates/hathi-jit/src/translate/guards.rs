@@ -36,12 +36,17 @@ impl Translator<'_> {
         self.seen(probe).map(|seen| tags::widen(seen.tags) & val.tags).filter(|&tags| tags != 0).unwrap_or(val.tags)
     }
 
+    /// Where a guard that fails now leads.
+    pub fn stub(&mut self) -> Block {
+        let stub = self.refusal.or(self.stub).unwrap_or_else(|| self.new_stub(self.reason));
+        *self.stub.insert(stub)
+    }
+
     /// Leaves the code unless the test holds.
     pub fn guard(&mut self, cond: impl Into<Cond>) {
         let cond = cond.into();
         if cond != Cond::Always(true) {
-            let stub = self.refusal.or(self.stub).unwrap_or_else(|| self.new_stub(self.reason));
-            self.stub = Some(stub);
+            let stub = self.stub();
             self.ir.leave_if(!cond, stub, &[]);
         }
     }

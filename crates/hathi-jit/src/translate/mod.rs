@@ -19,11 +19,13 @@
 //! |---|---|
 //! | `value.rs`, `state.rs` | What is known of a value, and of the frames |
 //! | `counts.rs`, `escape.rs` | Leaving out counts, and allocations |
+//! | `allocation.rs` | Making the cells that are left |
 //! | `guards.rs` | Guards and exits |
 //! | `flow.rs`, `loops.rs` | Branches, merges and loops |
 //! | `entry.rs`, `callees.rs`, `arguments.rs`, `calls.rs`, `inline.rs`, `builtins.rs` | The unit's own start and end, and calls |
 //! | the rest | Each a family of instructions |
 
+mod allocation;
 mod arguments;
 mod arithmetic;
 mod arrays;

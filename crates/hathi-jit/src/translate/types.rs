@@ -35,6 +35,15 @@ impl Translator<'_> {
         }
     }
 
+    /// The address of an object's class.
+    pub fn class_word(&mut self, object: Val) -> Word {
+        if let Some(class) = object.exact_class() {
+            return self.ir.address(class);
+        }
+        let arguments = [self.word(object), self.vm_address()];
+        self.ir.call::<1>(runtime::classes::called_class as _, &arguments)[0]
+    }
+
     /// An object, checked to be of its class if samples have shown only one.
     pub fn expect_sampled_class(&mut self, object: Val, probe: Probe) -> Val {
         match self.classes(self.seen(probe)).as_deref() {

@@ -7,10 +7,10 @@
 use hathi_heap::{Array, Object, Ref, Resource, Str, Value};
 use hathi_ops::Number;
 
-use super::{Check, ParamDef};
+use super::{Check, Outcome, ParamDef};
 use crate::{Callable, ClassRef, Error, Result, Vm};
 
-pub type Native = fn(&mut Vm, &Call) -> Result<Value>;
+pub type Native = extern "C" fn(&mut Vm, &Call) -> Outcome;
 
 /// The arguments of one call to a built-in.
 ///
@@ -98,7 +98,7 @@ impl<'a> Call<'a> {
                 _ => {}
             }
         }
-        vm.deeper(|vm| wrapper(vm, &Call { args: &args, ..*self }))
+        vm.deeper(|vm| wrapper(vm, &Call { args: &args, ..*self }).into_result())
     }
 }
 

@@ -21,6 +21,8 @@ pub struct FunctionDef {
     pub tentative: bool,
     /// It has no effect before it fails, warns or calls PHP code, so it can be tried without a frame and run again.
     pub pure: bool,
+    /// It is given the VM.
+    pub reaches_vm: bool,
     /// Its variadic parameter collects unknown named arguments.
     pub takes_named: bool,
     pub visibility: Visibility,

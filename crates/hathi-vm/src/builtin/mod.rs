@@ -8,6 +8,7 @@ mod extension;
 mod function;
 mod literal;
 mod names;
+mod outcome;
 
 pub use crate::dims::as_fetched;
 pub use call::{Call, FromArgument, Native, default_bytes, is_instance};
@@ -18,6 +19,7 @@ pub use extension::{ConstantDef, Exports, Extension, SettingDef, name_hash};
 pub use function::{Check, DefaultValue, Deprecation, FunctionDef, OBSOLETE, ParamDef, Passing, Visibility};
 pub use literal::{Constant, Literal};
 pub use names::{KnownName, KnownShapes, if_any};
+pub use outcome::Outcome;
 
 // Generated code reaches everything through this module.
 #[doc(hidden)]

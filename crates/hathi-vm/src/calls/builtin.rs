@@ -92,7 +92,7 @@ impl Vm {
         let this = lend(frame.this_value());
         let class = self.class_called_by(frame);
         match frame.function().builtin.and_then(|def| def.native) {
-            Some(native) => crate::interpreter::call_native(native, self, &Call { args, this: &this, class, named }),
+            Some(native) => native(self, &Call { args, this: &this, class, named }).into_result(),
             None => Err(Error::error(format!("Cannot call abstract method {}()", frame.function()))),
         }
     }

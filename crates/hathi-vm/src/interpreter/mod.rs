@@ -18,7 +18,7 @@ pub mod tier;
 use hathi_bytecode::Label;
 use hathi_heap::Value;
 
-pub(crate) use fast::{call_native, enter_exactly, enter_plainly, enter_with_surplus, lend};
+pub(crate) use fast::{enter_exactly, enter_plainly, enter_with_surplus, lend};
 pub use instruction::Instruction;
 pub(crate) use prepared::{Entry, Prepared};
 

@@ -7,6 +7,16 @@ use crate::builtin::{Call, Check, FunctionDef, Native, ParamDef, Passing, Visibi
 use crate::class::ClassConstant;
 use crate::{ClassRef, Error, Result, TypeCheck, Vm};
 
+/// The [`Native`] for a function that gives a `Result<Value>`.
+macro_rules! native {
+    ($function:ident) => {{
+        extern "C" fn wrapper(vm: &mut Vm, call: &Call) -> crate::builtin::Outcome {
+            crate::builtin::Outcome::of(|| $function(vm, call))
+        }
+        wrapper
+    }};
+}
+
 const VALUE: &[ParamDef] = &[ParamDef {
     name: "value",
     ty: "string|int",
@@ -18,9 +28,9 @@ const VALUE: &[ParamDef] = &[ParamDef {
 }];
 
 static METHODS: [FunctionDef; 3] = [
-    static_method("cases", &[], "array", cases),
-    static_method("from", VALUE, "static", from),
-    static_method("tryFrom", VALUE, "?static", try_from),
+    static_method("cases", &[], "array", native!(cases)),
+    static_method("from", VALUE, "static", native!(from)),
+    static_method("tryFrom", VALUE, "?static", native!(try_from)),
 ];
 
 const fn static_method(
@@ -33,6 +43,7 @@ const fn static_method(
         name,
         hash: name_hash(name.as_bytes()),
         native: Some(native),
+        reaches_vm: true,
         params,
         required: params.len() as u8,
         returns,

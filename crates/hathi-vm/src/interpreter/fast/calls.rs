@@ -69,7 +69,7 @@ impl Machine {
         // SAFETY: verified code has put a header and that many arguments there.
         unsafe {
             if (*callee).function().tier.compiled().is_some() {
-                return self.aside(Machine::call_compiled);
+                return self.aside(Machine::start_calling_compiled);
             }
             let prepared = (*callee).function().prepared.get()?;
             if !prepared.takes_plainly(arguments) || (*callee).flags.contains(FrameFlags::EXTRAS) {
@@ -83,14 +83,27 @@ impl Machine {
         }
     }
 
+    /// Has the twin expect compiled code from now on.
+    #[inline(always)]
+    fn start_calling_compiled(&mut self) -> Handled {
+        if std::mem::replace(&mut self.op_mut().kind, super::Kind::CallCompiled) != super::Kind::CallCompiled {
+            let function = self.frame().function();
+            function.refresh_handler(function.prepared().label_of(self.pc));
+        }
+        self.call_compiled()
+    }
+
     /// As [`Machine::call`], for a function that has been compiled.
     #[inline(always)]
-    fn call_compiled(&mut self) -> Handled {
+    pub(super) fn call_compiled(&mut self) -> Handled {
         let (offset, arguments) = (self.b().offset(), self.op().c as usize);
         let callee = self.header_at(offset);
         // SAFETY: as in `call`.
         unsafe {
-            let (code, prepared) = ((*callee).function().tier.compiled()?, (*callee).function().prepared.get()?);
+            let Some(code) = (*callee).function().tier.compiled() else {
+                return Some(Flow::Aside(super::kinds::plain_call()));
+            };
+            let prepared = (*callee).function().prepared.get()?;
             if !prepared.takes_plainly(arguments) || (*callee).flags.contains(FrameFlags::EXTRAS) {
                 return self.call_with_surplus();
             }
@@ -224,16 +237,8 @@ impl crate::Vm {
             self.stack.current = callee;
             let this = lend((*callee).this_value());
             let class = if (*callee).this_payload == 0 { None } else { self.class_called_by(&*callee) };
-            Some(super::call_native(
-                native,
-                self,
-                &Call {
-                    args: std::slice::from_raw_parts(lent.as_ptr().cast(), count),
-                    this: &this,
-                    class,
-                    named: None,
-                },
-            ))
+            let args = std::slice::from_raw_parts(lent.as_ptr().cast(), count);
+            Some(native(self, &Call { args, this: &this, class, named: None }).into_result())
         }
     }
 

@@ -23,28 +23,9 @@ impl crate::Vm {
     #[inline(always)]
     pub fn try_frameless(&mut self, native: Native, call: &Call) -> Option<Value> {
         self.is_frameless = true;
-        let result = super::call_native(native, self, call);
+        let result = native(self, call).into_result();
         self.is_frameless = false;
         result.ok()
-    }
-
-    /// The same for compiled code, whose frames are out of date: a built-in that looks at them, as for its scope, fails too.
-    ///
-    /// # Safety
-    /// `frame` is the code's own, and the instruction is its function's.
-    #[inline(always)]
-    pub unsafe fn try_unobserved(
-        &mut self,
-        frame: *mut crate::frame::Frame,
-        pc: *mut crate::interpreter::Instruction,
-        native: Native,
-        call: &Call,
-    ) -> Option<Value> {
-        self.stack.current = frame;
-        // SAFETY: the function's contract.
-        unsafe { (*frame).pc = pc };
-        crate::stack::take_was_walked();
-        self.try_frameless(native, call).filter(|_| !crate::stack::take_was_walked())
     }
 }
 

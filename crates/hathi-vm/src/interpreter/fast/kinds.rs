@@ -46,7 +46,7 @@ macro_rules! kinds {
 }
 
 #[inline(always)]
-fn plain_call() -> Handler {
+pub(super) fn plain_call() -> Handler {
     make::hot(&Instruction::UNSEEN, body!(OtherCall | m | m.call()))
 }
 
@@ -162,6 +162,7 @@ kinds! {
     Call1: hot |m| m.call_exactly::<1>(plain_call()),
     Call2: hot |m| m.call_exactly::<2>(plain_call()),
     Call3: hot |m| m.call_exactly::<3>(plain_call()),
+    CallCompiled: apart |m| m.call_compiled(),
     CallBuiltin: apart |m| m.call_builtin(),
     Return: by_a |m| m.leave(m.op().jump as usize),
     Return0: by_a |m| m.leave(0),

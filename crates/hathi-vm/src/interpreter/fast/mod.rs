@@ -72,19 +72,6 @@ unsafe fn load(register: *const Value) -> Lent {
     }
 }
 
-/// Calls a built-in. It stores its result in two parts, and copying that in one would have to wait for both stores.
-#[inline(always)]
-pub(crate) fn call_native(native: crate::builtin::Native, vm: &mut Vm, call: &crate::builtin::Call) -> Result<Value> {
-    let result = ManuallyDrop::new(native(vm, call));
-    // SAFETY: either part is moved out of a result that is not dropped.
-    unsafe {
-        match &*result {
-            Ok(value) => Ok(Value::from_raw(std::ptr::from_ref(value).cast::<u64>().read_volatile(), value.tag())),
-            Err(error) => Err(std::ptr::read(error)),
-        }
-    }
-}
-
 /// Stores the result through the reference in its register. Says why to stop, if a typed property holds that.
 #[inline(never)]
 fn assign_reference(vm: *mut Vm, fp: *mut Frame, pc: *mut Instruction, result: Value) -> Option<Exit> {

@@ -37,6 +37,10 @@ pub const FUNCTION_BY_REFERENCE: i32 = offset_of!(Function, by_reference) as i32
 pub const VM_STACK_LIMIT: i32 = offset_of!(Vm, stack.limit) as i32;
 /// The address below which the native stack is too low for compiled code to call more of itself.
 pub const VM_NATIVE_LOW: i32 = offset_of!(Vm, native.low) as i32;
+pub const VM_CURRENT_FRAME: i32 = offset_of!(Vm, stack.current) as i32;
+/// Each is a `bool`.
+pub const VM_WAS_WALKED: i32 = offset_of!(Vm, stack.was_walked) as i32;
+pub const VM_IS_FRAMELESS: i32 = offset_of!(Vm, is_frameless) as i32;
 pub const VM_ASSERTIONS: i32 = offset_of!(Vm, settings.assertions) as i32;
 
 /// Where a `Closure` keeps its parts, from the start of its native state.
