@@ -7,7 +7,9 @@ use crate::builtin::Hooks;
 use crate::{Error, Level, Result, Vm};
 
 pub(crate) fn join(strings: &[Str]) -> Result<Str> {
-    Ok(Str::concat(&strings.iter().map(Str::as_bytes).collect::<smallvec::SmallVec<[_; 8]>>())?)
+    let mut text = hathi_heap::StrBuf::try_with_capacity(strings.iter().map(|string| string.len()).sum())?;
+    strings.iter().for_each(|string| text.extend_from_slice(string));
+    Ok(text.finish())
 }
 
 impl Vm {

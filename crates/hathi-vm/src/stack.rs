@@ -317,8 +317,12 @@ impl Stack {
     /// Makes room for all that the current frame's compiled code may use.
     #[inline(always)]
     pub fn reserve_reach(&mut self) -> Result<(), OutOfMemory> {
-        let needed = self.id().0 + self.frame().function().tier.reach.get() as usize;
-        if needed <= self.capacity() { Ok(()) } else { self.grow(needed) }
+        match self.id().0 + self.frame().function().tier.reach.get() as usize {
+            needed if needed <= self.capacity() => Ok(()),
+            // A fiber that has just been resumed would otherwise grow and shrink at each switch.
+            needed if needed < *SPARE_BYTES.start() => Block::new(needed).map(|block| self.move_to(block)),
+            needed => self.grow(needed),
+        }
     }
 
     /// Makes the caller current, leaving the frame's bytes as they are.

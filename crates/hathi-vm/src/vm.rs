@@ -4,7 +4,6 @@ use std::any::{Any, TypeId};
 use std::io::Write;
 use std::rc::Rc;
 
-use hashbrown::HashSet;
 use hathi_heap::Array;
 
 use crate::builtin::Extension;
@@ -15,7 +14,7 @@ use crate::include::IncludedFiles;
 use crate::lifecycle::Lifecycle;
 use crate::observers::Observers;
 use crate::output::Output;
-use crate::properties::{Guard, Reinitializing};
+use crate::properties::{Guards, Reinitializing};
 use crate::safepoint::Collecting;
 use crate::settings::Settings;
 use crate::stack::{FrameId, Stack};
@@ -39,7 +38,7 @@ pub struct Vm {
     pub(crate) globals: Array,
     /// The innermost frame of the main stack that runs in the global scope.
     pub(crate) global_frame: Option<FrameId>,
-    pub(crate) guards: HashSet<Guard>,
+    pub(crate) guards: Guards,
     pub(crate) reinitializing: Vec<Reinitializing>,
     /// The addresses of the `#[\Deprecated]` attributes whose arguments are being evaluated.
     pub(crate) markers_in_progress: Vec<usize>,
@@ -77,7 +76,7 @@ impl Vm {
             fibers: Fibers::default(),
             globals: Array::new(),
             global_frame: None,
-            guards: HashSet::new(),
+            guards: Guards::default(),
             reinitializing: Vec::new(),
             markers_in_progress: Vec::new(),
             tick_functions: Vec::new(),

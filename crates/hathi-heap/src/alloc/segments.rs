@@ -114,9 +114,9 @@ pub(super) fn take_page() -> &'static Page {
     POOL.with(|pool| {
         let pool = &mut *pool.borrow_mut();
         // A small heap has many pages that it hardly uses, and a large one will fill this.
-        // SAFETY: segments stay mapped.
         let back = |page: &&Page| {
             if pool.segments.len() > 2 {
+                // SAFETY: segments stay mapped.
                 unsafe { os::populate(page.area().0, page.area().1) }
             }
         };

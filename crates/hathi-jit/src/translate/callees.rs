@@ -21,7 +21,7 @@ pub fn header_word(flags: FrameFlags, arguments: usize, back: i32) -> u64 {
         | at(back as u64, offsets::FRAME_BACK)
 }
 
-fn address_of(function: &Function) -> Val {
+pub fn address_of(function: &Function) -> Val {
     Val::constant_int(std::ptr::from_ref(function).expose_provenance() as i64)
 }
 
@@ -34,7 +34,7 @@ fn called(class: Option<ClassRef>) -> Val {
 }
 
 impl Translator<'_> {
-    fn define_header(&mut self, callee: Temp, this: Val, function: Val, flags: FrameFlags) {
+    pub fn define_header(&mut self, callee: Temp, this: Val, function: Val, flags: FrameFlags) {
         let header = self.temp(callee);
         self.define(header, Role::This(header_word(flags, 0, 0)), this);
         self.define(header + 1, Role::Word, function);

@@ -143,15 +143,12 @@ impl Translator<'_> {
             None => self.ir.load(function, offsets::FUNCTION_CODE),
         };
         let arguments = [self.register_address(call.header), self.vm_address()];
-        let [payload, word] = self.ir.call_address(code, &arguments);
+        let returned = self.ir.call_address(code, &arguments);
         call.registers().for_each(|register| self.state.registers[register] = Register::EMPTY);
-        self.come_back(word, call.header);
 
         let may_be_reference = call.wants != Wants::Value
             && known.is_none_or(|function| function.decl.returns_reference || function.builtin.is_some());
-        let tag = self.ir.ins().band_imm_u(word, 0xff);
-        let result =
-            Val::pair([payload, tag], tags::VALUES | if may_be_reference { tags::REF } else { 0 }, Hold::Owned);
+        let result = self.returned(returned, call.header, tags::VALUES | if may_be_reference { tags::REF } else { 0 });
         let declared = known
             .filter(|function| function.builtin.is_none() && !function.decl.is_generator)
             .and_then(Function::return_check);
@@ -161,6 +158,12 @@ impl Translator<'_> {
             None => result,
         });
         self.store_result();
+    }
+
+    /// Goes on after a call that has returned a value, with the address of the frame at `register`.
+    pub fn returned(&mut self, [payload, word]: [super::emit::Word; 2], register: usize, tags: u32) -> Val {
+        self.come_back(word, register);
+        Val::pair([payload, self.ir.ins().band_imm_u(word, 0xff)], tags, Hold::Owned)
     }
 
     /// Checks an argument that is taken by value, and converts it if its parameter's type does.

@@ -59,7 +59,9 @@ impl Translator<'_> {
             () if !function.takes_plainly(call.count) => "it is not given one argument for each parameter",
             () if size == 0 => "it has not been sampled",
             () if size > most => "it is too large",
-            () if recursion > 1 || recursion == 1 && self.frames.len() > 1 => "it is recursive",
+            () if recursion > 1 || recursion == 1 && (self.frames.len() > 1 || !self.frame().loops.is_empty()) => {
+                "it is recursive"
+            }
             () if self.frames.len() > MOST_DEPTH
                 || self.inlined_size + size > if size <= TINY { 2 * BUDGET } else { BUDGET } =>
             {

@@ -67,6 +67,7 @@ impl Translator<'_> {
             Op::Spaceship { left, right, .. } => self.spaceship(left, right)?,
             Op::Not { src, .. } => Val::boolean(!self.condition(src)?),
             Op::Cast { to: Cast::Bool, src, .. } => Val::boolean(self.condition(src)?),
+            Op::Cast { to: Cast::String, src, .. } if self.object_to_string(src).is_some() => return Some(()),
             Op::Cast { ref to, src, .. } => self.cast(to, src)?,
             Op::Join { ref parts, .. } => self.join(parts)?,
             Op::InstanceOf { src, class, .. } => Val::boolean(self.instance_of(src, class)?),
@@ -109,6 +110,10 @@ impl Translator<'_> {
             Op::GetLocal { mode, src, .. } => {
                 self.quiet_operand(src).and_then(|val| self.fetched(val, mode, Probe::Operand(src)))?
             }
+            Op::GetDim { mode, base, key, .. } if self.read_offset(base, key, mode).is_some() => return Some(()),
+            Op::GetProperty { ref mode, base, name, .. } if self.read_overloaded(base, name, mode).is_some() => {
+                return Some(());
+            }
             Op::GetDim { mode, base, key, .. } => {
                 let container = self.base(base, mode)?;
                 let element = self.element(container, Probe::Operand(base), key, mode, 1)?;
@@ -125,6 +130,7 @@ impl Translator<'_> {
             Op::GetClassName { class: ClassExpr::Dynamic(object), .. } => self.class_name(object)?,
             Op::GetConstant { .. } | Op::GetClassConstant { .. } | Op::GetClassName { .. } => self.named_constant()?,
 
+            Op::Assign { dst, ref place, value } if self.write_offset(place, value, dst).is_some() => return Some(()),
             Op::Assign { dst, ref place, value } => self.assign(place, value, dst)?,
             Op::AssignOp { ref op, dst, ref place, value } => self.update(op, place, value, dst)?,
             Op::Increment { kind, ref place, .. } => self.increment(kind, place)?,

@@ -1,4 +1,4 @@
-//! `foreach` by value over an array or a generator, and `yield`.
+//! `foreach` by value over an array, a generator or another object, and `yield`.
 
 use hathi_bytecode::{Dst, Fetch, HandlerKind, Label, Operand, Temp};
 use hathi_heap::machine::{Form, SLOT_BYTES};
@@ -9,6 +9,7 @@ use super::arrays::are_lists;
 use super::emit::{Cond, Word};
 use super::escape::Escape;
 use super::operands::Target;
+use super::state::offset_of;
 use super::value::{Hold, Val, tags};
 use crate::deopt::{Reason, Role};
 use crate::runtime::arrays as runtime;
@@ -31,9 +32,10 @@ impl Translator<'_> {
         let subject = self.operand(Operand::Peek(iterator)).filter(|_| value != key)?;
         if let Some(object) = self.expect_if_likely(subject, probe, tags::OBJECT) {
             let object = self.expect_sampled_class(object, probe);
-            let generator =
-                Some(object).filter(|object| object.exact_class() == Some(self.vm.builtin_class("Generator")))?;
-            self.next_in_generator(generator, counter, [value, key], body);
+            if !object.exact_class()?.is_generator() {
+                return self.next_in_object(counter, [value, key], body);
+            }
+            self.next_in_generator(object, counter, [value, key], body);
             return Some(());
         }
         let array = self.expect_if_likely(subject, probe, tags::ARRAY)?;
@@ -105,6 +107,27 @@ impl Translator<'_> {
             let slot = this.ir.offset(slots, SLOT_BYTES);
             this.deliver(slot, key, (counter, Val::constant_int(tier::DELIVERED)), targets, body);
         });
+    }
+
+    /// The code cannot be left once the object has moved on, so its variables must be plain ones that stay so.
+    fn next_in_object(&mut self, counter: usize, [value, key]: [Dst; 2], body: Label) -> Option<()> {
+        let targets =
+            (!self.frames[0].is_open || self.frames.len() > 1).then(|| [self.target(value), self.target(key)])?;
+        (!targets.iter().any(|target| matches!(target, Target::Through(..)))).then_some(())?;
+        self.flush(Escape::Operation);
+        let (base, found) = (self.frame().base, self.ir.room(self.scratch, 2 * size_of::<hathi_heap::Value>()));
+        let [iterator, wants_key] =
+            [offset_of(counter - 1 - base).into(), (key != Dst::Discard).into()].map(|argument| self.ir.int(argument));
+        let arguments = [self.register_address(base), self.vm_address(), iterator, wants_key, found];
+        let [is_there, word] = self.ir.call(tier::next_in_object as _, &arguments);
+        self.come_back(word, base);
+        self.forget(counter, tags::INT);
+        self.when(is_there.into(), |this| {
+            let found = [0, 1].map(|index| this.load_value(found, offset_of(index), tags::VALUES, Hold::Owned));
+            targets.into_iter().zip(found).for_each(|(target, val)| this.assign_target(target, val));
+            this.go_to(body);
+        });
+        Some(())
     }
 
     pub fn yield_element(&mut self, key: Option<Operand>, value: Operand) -> Option<()> {

@@ -22,7 +22,7 @@
 //! | `allocation.rs` | Making the cells that are left |
 //! | `guards.rs` | Guards and exits |
 //! | `flow.rs`, `loops.rs` | Branches, merges and loops |
-//! | `entry.rs`, `callees.rs`, `arguments.rs`, `calls.rs`, `inline.rs`, `builtins.rs` | The unit's own start and end, and calls |
+//! | `entry.rs`, `callees.rs`, `arguments.rs`, `calls.rs`, `implied.rs`, `inline.rs`, `builtins.rs` | The unit's own start and end, and calls |
 //! | the rest | Each a family of instructions |
 
 mod allocation;
@@ -40,6 +40,7 @@ mod escape;
 mod flow;
 mod general;
 mod guards;
+mod implied;
 mod inline;
 mod instruction;
 mod iteration;

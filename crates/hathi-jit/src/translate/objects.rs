@@ -150,7 +150,7 @@ impl Translator<'_> {
     }
 
     /// An operand that is an object, if its class is always the same or samples have shown only one.
-    fn object_of_one_class(&mut self, src: Operand) -> Option<(Val, hathi_vm::ClassRef)> {
+    pub fn object_of_one_class(&mut self, src: Operand) -> Option<(Val, hathi_vm::ClassRef)> {
         let object = self.lazy_operand(src).and_then(|val| self.object(val, Probe::Operand(src)))?;
         let object = self.expect_sampled_class(object, Probe::Operand(src));
         Some((object, object.exact_class()?))

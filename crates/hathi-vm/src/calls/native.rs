@@ -166,7 +166,7 @@ impl Vm {
         Ok(None)
     }
 
-    fn take_placed(&mut self, id: FrameId, count: usize) -> (Frame, Arguments) {
+    pub(crate) fn take_placed(&mut self, id: FrameId, count: usize) -> (Frame, Arguments) {
         let arguments = Arguments::of((0..count).map(|register| self.stack.take(id, register)));
         (self.stack.take_header(id), arguments)
     }

@@ -66,7 +66,17 @@ impl Vm {
             self.next_element(&subject, &mut position, Wanted { key: key != Dst::Discard, reference: by_reference })?
         };
         self.define_temp(iterator.next(), position);
-        let Some((found_key, found_value)) = element else { return Ok(Next::Advance) };
+        element.map_or(Ok(Next::Advance), |element| self.deliver(element, value, key, body))
+    }
+
+    /// Stores an element, and jumps to the loop's body.
+    pub(super) fn deliver(
+        &mut self,
+        (found_key, found_value): Element,
+        value: Dst,
+        key: Dst,
+        body: Label,
+    ) -> Result<Next> {
         self.write(value, found_value)?;
         self.write(key, found_key)?;
         Ok(Next::Jump(body))

@@ -136,7 +136,7 @@ impl<T: Copy> Site<T> {
 /// A cache key for a class and an interned name, if both fit in one word.
 #[inline(always)]
 pub(super) fn named_key(class: ClassId, name: &Str) -> Option<u64> {
-    let (address, class) = (name.address() as u64, u64::from(class.0));
+    let (address, class) = (name.address() as u64, u64::from(class.0) + 1);
     (name.is_interned() && address >> 47 == 0 && class >> 20 == 0).then_some(address >> 3 | class << 44)
 }
 

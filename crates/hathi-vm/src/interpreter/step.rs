@@ -55,8 +55,10 @@ impl Vm {
             Op::BitNot { src, .. } => self.read(src).and_then(|value| self.bit_not(&value))?,
             Op::Cast { to, src, .. } => self.read(src).and_then(|value| self.cast(to, &value))?,
             Op::Join { ref parts, .. } => {
-                let strings =
-                    parts.iter().map(|&part| self.read_name(part)).collect::<Result<smallvec::SmallVec<[_; 8]>>>()?;
+                let mut strings = smallvec::SmallVec::<[_; 8]>::new();
+                for &part in parts {
+                    strings.push(self.read_name(part)?);
+                }
                 crate::operators::join(&strings)?.into()
             }
             Op::InstanceOf { src, class, .. } => {

@@ -1,6 +1,7 @@
 //! Properties: who sees which, and reading, writing and listing them through hooks and magic methods.
 
 mod divert;
+mod guards;
 mod listing;
 mod read;
 mod statics;
@@ -10,6 +11,7 @@ mod write;
 use hathi_bytecode::Modifiers;
 use hathi_heap::{Object, Str, Value};
 
+pub(crate) use guards::{Guard, Guards};
 pub(crate) use listing::{with_array_keys, with_property_keys};
 pub(crate) use read::Read;
 pub(crate) use write::Reinitializing;
@@ -28,14 +30,6 @@ pub enum Found {
     /// Declared as static; the name then means a dynamic property.
     Static,
     Dynamic,
-}
-
-/// Marks a magic method as running for one property of one object, so that it is not called again for it.
-#[derive(Clone, PartialEq, Eq, Hash)]
-pub(crate) struct Guard {
-    object: u32,
-    name: Str,
-    method: usize,
 }
 
 /// A call to a hook or a magic method that stands in for a property.

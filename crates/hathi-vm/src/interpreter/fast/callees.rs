@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use hathi_bytecode::CaptureMode;
-use hathi_heap::{Array, Object, Place, Str, Tag, Template, Value};
+use hathi_heap::{Array, Object, Place, Str, Tag, Template, Value, View};
 
 use super::{Handled, Machine};
 use crate::classes::Closure;
@@ -23,7 +23,8 @@ impl Site<Method> {
     #[inline(always)]
     fn named_method(&self, vm: &crate::Vm, object: &Object, name: &Str) -> Option<&'static Function> {
         let find = || plain_method(vm.find_method(object, name, self.scope).ok()?).filter(|(_, is_static)| !is_static);
-        let (method, _) = match Str::find_interned(name).and_then(|name| named_key(object.class_id(), &name)) {
+        let interned = if name.is_interned() { Some(name.clone()) } else { Str::find_interned(name) };
+        let (method, _) = match interned.and_then(|name| named_key(object.class_id(), &name)) {
             Some(key) => self.cache.get(key).or_else(|| Some(self.cache.insert(key, find()?)))?,
             None => find()?,
         };
@@ -183,14 +184,36 @@ impl Machine {
         self.next()
     }
 
-    /// `a` is an object with `__invoke`.
+    /// `a` is an object with `__invoke`, a function's name, or an object and a method's name. `data` points at a site.
     #[inline(always)]
     fn init_invocation(&mut self) -> Handled {
-        let target = self.defined(self.a())?;
-        let invoke =
-            self.vm().class_of(target.as_object()?).magic.invoke.as_ref().filter(|invoke| !invoke.is_static())?;
-        self.write_header(Rc::as_ptr(invoke), self.own(self.a(), target).into_raw(), FrameFlags::DYNAMIC);
-        self.next()
+        let (src, site) = (self.a(), self.site::<Site<Method>>());
+        let target = self.defined(src)?;
+        let (function, this) = match target.view() {
+            View::Object(object) => (
+                &**self.vm().class_of(object).magic.invoke.as_ref().filter(|invoke| !invoke.is_static())?,
+                Value::clone(&target),
+            ),
+            View::Str(name) if name.is_interned() => {
+                // No class and name make such a key.
+                let key = name.address() as u64 >> 3;
+                let learn = || {
+                    Some(
+                        site.cache
+                            .insert(key, plain_method(Callable::of_static(self.vm().find_function(name)?, None))?),
+                    )
+                };
+                (site.cache.get(key).or_else(learn)?.0, Value::UNDEF)
+            }
+            View::Array(pair) if pair.len() == 2 => {
+                let (object, name) = (pair.get_in_list(0)?, pair.get_in_list(1)?);
+                (site.named_method(self.vm(), object.as_object()?, name.as_str()?)?, object.to_value())
+            }
+            _ => return None,
+        };
+        self.release(src);
+        self.write_header(function, this.into_raw(), FrameFlags::DYNAMIC);
+        self.advance(true)
     }
 
     /// `a->{c}`, with a site in `data`.

@@ -99,6 +99,7 @@ impl<'a> Specializer<'a> {
             Op::InitDynamic { callee, target } => Instruction {
                 a: self.src(target),
                 c: self.vm.builtin_class("Closure").id.0,
+                data: self.site::<Method>(&Str::empty()),
                 ..self.init(Kind::InitClosure, callee)
             },
             Op::InitNew { callee, class } => self.construction(callee, class)?,

@@ -6,6 +6,7 @@
 //! | `feedback.rs` | Samples the operands of each instruction of a warm function |
 //! | `transitions.rs` | Calls from either tier to the other |
 //! | `generators.rs` | The same for generators |
+//! | `operations.rs` | Other operations that run PHP code |
 //! | `offsets.rs` | Where compiled code finds things |
 //!
 //! Compiled code keeps its frames on the VM's stack, and writes them out whole before it calls anything that could look
@@ -16,6 +17,7 @@
 mod feedback;
 mod generators;
 pub mod offsets;
+mod operations;
 mod points;
 mod transitions;
 
@@ -26,6 +28,7 @@ use hathi_bytecode::Label;
 
 pub use feedback::{Kinds, Probe, Seen, Site};
 pub use generators::{DELIVERED, next_in_generator, yield_element};
+pub use operations::{next_in_object, read_magic};
 pub(crate) use points::Tiering;
 pub use transitions::{
     Code, Departure, Returned, attend, attend_after_return, call_builtin, call_collected, call_slowly, depart, execute,

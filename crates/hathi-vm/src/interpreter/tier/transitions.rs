@@ -184,6 +184,13 @@ impl Vm {
         )
     }
 
+    /// Starts a call that an instruction of another kind stands for, as `$object[$key]` does.
+    fn start_implied_call(&mut self, id: FrameId, count: usize) -> Result<Option<Value>> {
+        let (header, arguments) = self.take_placed(id, count);
+        self.safepoint()?;
+        self.invoke(header, arguments)
+    }
+
     /// Ends compiled code's call to a built-in that has failed, or has given way to another call.
     #[cold]
     fn follow_failure(&mut self, error: crate::Error, flags: FrameFlags, back: u32, epoch: u32) -> Returned {
@@ -196,7 +203,7 @@ impl Vm {
 
     /// Ends a call that compiled code made in `epoch`, to a frame `back` bytes above the current one.
     #[inline(never)]
-    fn return_to_compiled(&mut self, result: Result<Value>, back: u32, epoch: u32) -> Returned {
+    pub(super) fn return_to_compiled(&mut self, result: Result<Value>, back: u32, epoch: u32) -> Returned {
         match result.and_then(|value| self.safepoint().map(|()| value)) {
             Ok(value) if epoch == self.tier.epoch => {
                 let (payload, tag) = value.into_raw();
@@ -229,7 +236,8 @@ pub unsafe extern "C" fn call_slowly(callee: *mut Frame, vm: *mut Vm) -> Returne
             (vm.stack.at_mut(id).pc, vm.stack.current) = (start, callee);
             Ok(None)
         }
-        None => vm.start_current_call(Some(count as u32)),
+        None if matches!(vm.stack.frame().op(), Op::Call { .. }) => vm.start_current_call(Some(count as u32)),
+        None => vm.start_implied_call(id, count),
     };
     let result = started.and_then(|result| result.map_or_else(|| vm.finish_callee(), Ok));
     vm.return_to_compiled(result, back, epoch)
