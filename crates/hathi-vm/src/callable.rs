@@ -69,8 +69,8 @@ type Found<T> = Result<Result<T, String>>;
 
 impl crate::Class {
     /// The method that a call on one of its objects finds from `scope`, visible or not.
-    pub fn method_from(&'static self, name: &[u8], scope: Option<ClassRef>) -> Option<&'static FunctionRef> {
-        let mut method = self.method(name);
+    pub fn method_from(&'static self, name: &Str, scope: Option<ClassRef>) -> Option<&'static FunctionRef> {
+        let mut method = self.methods.get_folded_str(name);
         // A private method of the calling class hides whatever a subclass has of that name.
         if let Some(scope) =
             scope.filter(|&scope| method.is_some_and(|method| method.scope != Some(scope)) && self.is_a(scope))
@@ -78,7 +78,7 @@ impl crate::Class {
             let is_own_private = |own: &&FunctionRef| {
                 own.scope == Some(scope) && own.modifiers.contains(hathi_bytecode::Modifiers::PRIVATE)
             };
-            method = scope.method(name).filter(is_own_private).or(method);
+            method = scope.methods.get_folded_str(name).filter(is_own_private).or(method);
         }
         method
     }

@@ -36,6 +36,7 @@ mod real_path;
 mod safepoint;
 mod settings;
 mod stack;
+mod states;
 mod symbols;
 mod table;
 mod trace;

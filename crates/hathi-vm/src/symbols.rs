@@ -26,8 +26,8 @@ pub struct Symbols {
     pub autoloaders: Vec<Callable>,
     /// The lower-cased names that are being autoloaded.
     loading: Vec<Vec<u8>>,
-    /// By the address of the name that [`Vm::builtin_class`] was given.
-    builtin_classes: hashbrown::HashMap<(usize, usize), ClassRef>,
+    /// Some, by the low bits of the address of the name that [`Vm::builtin_class`] was given.
+    builtin_classes: Vec<Option<(&'static str, ClassRef)>>,
     /// `Closure`, which is made too often to be looked up.
     pub(crate) closure_class: Option<ClassRef>,
     /// By [`hathi_heap::ClassId`].
@@ -119,13 +119,18 @@ impl Vm {
     }
 
     /// A class that one of this VM's extensions declares.
+    #[inline]
     pub fn builtin_class(&mut self, name: &'static str) -> ClassRef {
-        let key = (name.as_ptr() as usize, name.len());
-        if let Some(&class) = self.symbols.builtin_classes.get(&key) {
-            return class;
+        match self.symbols.builtin_classes.get(name.as_ptr() as usize % RECENT_CLASSES) {
+            Some(&Some((known, class))) if std::ptr::eq(known, name) => class,
+            _ => self.remember_builtin_class(name),
         }
+    }
+
+    fn remember_builtin_class(&mut self, name: &'static str) -> ClassRef {
         let class = self.find_class(name.as_bytes()).unwrap_or_else(|| panic!("no extension declares {name}"));
-        self.symbols.builtin_classes.insert(key, class);
+        self.symbols.builtin_classes.resize(RECENT_CLASSES, None);
+        self.symbols.builtin_classes[name.as_ptr() as usize % RECENT_CLASSES] = Some((name, class));
         class
     }
 

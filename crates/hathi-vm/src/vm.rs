@@ -1,6 +1,5 @@
 //! The state of one running program.
 
-use std::any::{Any, TypeId};
 use std::io::Write;
 use std::rc::Rc;
 
@@ -56,8 +55,7 @@ pub struct Vm {
     pub included: IncludedFiles,
     pub extensions: &'static [&'static Extension],
     pub host: Rc<dyn Host>,
-    /// Few, so a scan is quicker than hashing. The one used last is first.
-    states: Vec<(TypeId, Box<dyn Any>)>,
+    states: crate::states::States,
     pub(crate) implicit: Implicit,
     pub symbols: Symbols,
 }
@@ -91,7 +89,7 @@ impl Vm {
             included: IncludedFiles::default(),
             extensions,
             host,
-            states: Vec::new(),
+            states: Default::default(),
             implicit: Implicit::new(),
             symbols: Symbols::default(),
         });
@@ -107,18 +105,6 @@ impl Vm {
     /// An extension's state in this VM, made on first use.
     #[inline]
     pub fn state<T: Default + 'static>(&mut self) -> &mut T {
-        if self.states.first().is_none_or(|(kind, _)| *kind != TypeId::of::<T>()) {
-            self.bring_state_forward(TypeId::of::<T>(), || Box::new(T::default()));
-        }
-        self.states[0].1.downcast_mut().expect("states are kept by type")
-    }
-
-    #[inline(never)]
-    fn bring_state_forward(&mut self, wanted: TypeId, make: fn() -> Box<dyn Any>) {
-        let index = self.states.iter().position(|(kind, _)| *kind == wanted).unwrap_or_else(|| {
-            self.states.push((wanted, make()));
-            self.states.len() - 1
-        });
-        self.states.swap(0, index);
+        self.states.get()
     }
 }

@@ -84,7 +84,7 @@ fn get_exception_handler(vm: &mut Vm) -> Option<Value> {
     vm.errors.exception_handler.as_ref().map(|handler| handler.given.clone())
 }
 
-#[php_function]
+#[php_function(pure)]
 fn error_get_last(vm: &mut Vm) -> Option<Array> {
     let last = vm.errors.last.clone()?;
     let trace = vm.errors.fatal_trace.clone().filter(|_| last.level.intersects(Level::FATAL));

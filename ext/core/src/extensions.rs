@@ -27,7 +27,7 @@ fn get_extension_funcs(vm: &mut Vm, extension: &[u8]) -> Option<Array> {
     (!names.is_empty()).then_some(names)
 }
 
-#[php_function(or_false)]
+#[php_function(pure, or_false)]
 fn phpversion(vm: &mut Vm, #[default(null)] extension: Option<&[u8]>) -> Option<&'static str> {
     extension.is_none_or(|extension| extension_loaded(vm, extension)).then_some(PHP_VERSION)
 }

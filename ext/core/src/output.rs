@@ -17,7 +17,7 @@ pub fn ob_start(
     #[default(PHP_OUTPUT_HANDLER_STDFLAGS)] flags: i64,
 ) -> Result<bool> {
     let (handler, name) = match (!callback.is_null()).then(|| vm.callable(callback)).transpose()? {
-        None => (None, Str::intern(b"default output handler")),
+        None => (None, name!("default output handler")),
         Some(Ok(handler)) => (Some(handler), vm.callable_name(callback)?),
         Some(Err(reason)) => {
             return vm.warning(reason).and_then(|()| vm.notice("Failed to create buffer")).map(|()| false);
@@ -82,7 +82,7 @@ fn ob_get_clean(vm: &mut Vm) -> Result<Option<Str>> {
     if vm.output.buffers.is_empty() { Ok(None) } else { take(vm, ob_end_clean) }
 }
 
-#[php_function(or_false)]
+#[php_function(pure, or_false)]
 fn ob_get_contents(vm: &mut Vm) -> Option<Str> {
     vm.output.buffers.last().map(|buffer| Str::new(&buffer.contents))
 }

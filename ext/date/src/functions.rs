@@ -52,7 +52,7 @@ fn time() -> i64 {
     Moment::now(Zone::Utc).timestamp
 }
 
-#[php_function]
+#[php_function(pure)]
 fn date(vm: &mut Vm, #[name("format")] pattern: &[u8], #[default(null)] timestamp: Option<i64>) -> Vec<u8> {
     format(pattern, &at(timestamp, default_zone(vm)))
 }

@@ -185,7 +185,7 @@ fn preg_last_error(vm: &mut Vm) -> i64 {
     vm.state::<State>().last_error.map_or(0, |failure| failure as i64)
 }
 
-#[php_function]
+#[php_function(pure)]
 fn preg_last_error_msg(vm: &mut Vm) -> &'static str {
     match vm.state::<State>().last_error {
         None => "No error",

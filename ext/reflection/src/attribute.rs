@@ -140,6 +140,7 @@ impl ReflectionAttribute {
         Err(crate::reflector::uncloneable())
     }
 
+    #[php(pure)]
     fn get_name(this: &Object) -> Result<Str> {
         Ok(applied(this)?.attribute.name)
     }

@@ -167,7 +167,7 @@ impl ReflectionClass {
         source(this, |source| source.doc_comment.clone())
     }
 
-    #[php(returns = "?ReflectionMethod")]
+    #[php(pure, returns = "?ReflectionMethod")]
     fn get_constructor(vm: &mut Vm, this: &Object) -> Result<Option<Object>> {
         let class = class(this)?;
         class.magic.construct.as_ref().map(|constructor| method::reflect(vm, class, constructor)).transpose()
@@ -178,7 +178,7 @@ impl ReflectionClass {
         Ok(class(this)?.methods.get_folded_str(name).is_some())
     }
 
-    #[php(returns = "ReflectionMethod")]
+    #[php(pure, returns = "ReflectionMethod")]
     fn get_method(vm: &mut Vm, this: &Object, name: &Str) -> Result<Object> {
         let (class, object) = read(this, |mirror: &Mirror| (mirror.class, mirror.object.get()))?;
         if !object.is_null() {
@@ -191,6 +191,7 @@ impl ReflectionClass {
         )
     }
 
+    #[php(pure)]
     fn get_methods(vm: &mut Vm, this: &Object, #[default(null)] filter: Option<i64>) -> Result<Array> {
         let class = class(this)?;
         let is_own =
@@ -204,7 +205,7 @@ impl ReflectionClass {
         Ok(property::find(class(this)?, name).is_some() || dynamic_names(this)?.contains(name))
     }
 
-    #[php(returns = "ReflectionProperty")]
+    #[php(pure, returns = "ReflectionProperty")]
     fn get_property(vm: &mut Vm, this: &Object, name: &Str) -> Result<Object> {
         let (mut class, mut name) = (class(this)?, name.clone());
         if !Self::has_property(this, &name)? {
@@ -223,6 +224,7 @@ impl ReflectionClass {
         property::reflect(vm, class, &name)
     }
 
+    #[php(pure)]
     fn get_properties(vm: &mut Vm, this: &Object, #[default(null)] filter: Option<i64>) -> Result<Array> {
         let class = class(this)?;
         let declared = properties(class)
@@ -267,6 +269,7 @@ impl ReflectionClass {
             .transpose()
     }
 
+    #[php(pure)]
     fn get_interfaces(vm: &mut Vm, this: &Object) -> Result<Array> {
         reflect_all(vm, &class(this)?.interfaces)
     }
@@ -334,6 +337,7 @@ impl ReflectionClass {
         Ok(i64::from(plain.bits()) | if Self::is_read_only(this)? { READONLY_CLASS } else { 0 })
     }
 
+    #[php(pure)]
     fn is_instance(vm: &mut Vm, this: &Object, object: &Object) -> Result<bool> {
         Ok(vm.class_of(object).is_a(class(this)?))
     }
@@ -437,11 +441,12 @@ impl ReflectionClass {
         Ok(Laziness::of(object).map(|laziness| laziness.initializer).into())
     }
 
-    #[php(or_false, returns = "ReflectionClass|false")]
+    #[php(pure, or_false, returns = "ReflectionClass|false")]
     fn get_parent_class(vm: &mut Vm, this: &Object) -> Result<Option<Object>> {
         class(this)?.parent.map(|parent| reflect(vm, parent)).transpose()
     }
 
+    #[php(pure)]
     fn is_subclass_of(
         vm: &mut Vm,
         this: &Object,
@@ -503,6 +508,7 @@ impl ReflectionClass {
         Ok(is_iterable(vm, class(this)?))
     }
 
+    #[php(pure)]
     fn implements_interface(
         vm: &mut Vm,
         this: &Object,

@@ -210,6 +210,7 @@ impl ReflectionFunctionAbstract {
         Ok(function(this)?.required_parameters())
     }
 
+    #[php(pure)]
     fn get_parameters(vm: &mut Vm, this: &Object) -> Result<Array> {
         let callable = callable(this)?;
         (0..callable.function.decl.parameters.len())
@@ -231,6 +232,7 @@ impl ReflectionFunctionAbstract {
         Ok(vm.static_variables(&callable(this)?))
     }
 
+    #[php(pure)]
     fn returns_reference(this: &Object) -> Result<bool> {
         Ok(function(this)?.decl.returns_reference)
     }
@@ -240,7 +242,7 @@ impl ReflectionFunctionAbstract {
         Ok(return_type(this, false)?.is_some())
     }
 
-    #[php(returns = "?ReflectionType")]
+    #[php(pure, returns = "?ReflectionType")]
     fn get_return_type(vm: &mut Vm, this: &Object) -> Result<Option<Object>> {
         types::reflect(vm, return_type(this, false)?.as_ref())
     }

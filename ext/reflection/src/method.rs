@@ -212,7 +212,7 @@ impl ReflectionMethod {
         vm.call_with(&method, args)
     }
 
-    #[php(returns = "ReflectionClass")]
+    #[php(pure, returns = "ReflectionClass")]
     fn get_declaring_class(vm: &mut Vm, this: &Object) -> Result<Object> {
         let class = declaring_class(&callable(this)?);
         class::reflect(vm, class)

@@ -133,7 +133,7 @@ impl ReflectionParameter {
         Ok(only_prefers || !Self::is_passed_by_reference(this)?)
     }
 
-    #[php(returns = "ReflectionFunctionAbstract")]
+    #[php(pure, returns = "ReflectionFunctionAbstract")]
     fn get_declaring_function(vm: &mut Vm, this: &Object) -> Result<Object> {
         let (owner, _) = position(this)?;
         match owner.function.scope.filter(|_| !owner.function.is_closure()) {
@@ -142,7 +142,7 @@ impl ReflectionParameter {
         }
     }
 
-    #[php(returns = "?ReflectionClass")]
+    #[php(pure, returns = "?ReflectionClass")]
     fn get_declaring_class(vm: &mut Vm, this: &Object) -> Result<Option<Object>> {
         position(this)?.0.function.scope.map(|class| class::reflect(vm, class)).transpose()
     }
@@ -174,7 +174,7 @@ impl ReflectionParameter {
         parameter(this, |parameter| parameter.ty.is_some())
     }
 
-    #[php(returns = "?ReflectionType")]
+    #[php(pure, returns = "?ReflectionType")]
     fn get_type(vm: &mut Vm, this: &Object) -> Result<Option<Object>> {
         parameter(this, |parameter| types::reflect(vm, parameter.ty.as_ref()))?
     }

@@ -365,7 +365,7 @@ impl ReflectionProperty {
         Ok(modifiers(this)?.bits().into())
     }
 
-    #[php(tentative, returns = "ReflectionClass")]
+    #[php(pure, tentative, returns = "ReflectionClass")]
     fn get_declaring_class(vm: &mut Vm, this: &Object) -> Result<Object> {
         class::reflect(vm, named(this)?.class)
     }

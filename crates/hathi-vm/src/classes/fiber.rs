@@ -391,7 +391,7 @@ impl Fiber {
         vm.fibers.receive()
     }
 
-    #[php(returns = "?Fiber")]
+    #[php(pure, returns = "?Fiber")]
     fn get_current(vm: &mut Vm) -> Option<Object> {
         vm.fibers.running.last().map(|resumer| resumer.fiber.clone())
     }

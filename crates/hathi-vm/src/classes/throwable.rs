@@ -148,23 +148,23 @@ macro_rules! throwable_root {
                 }
             }
 
-            #[php(final)]
+            #[php(pure, final)]
             fn get_message(vm: &mut Vm, this: &Object) -> Result<Str> {
                 let message = get(vm, this, "message")?;
                 vm.to_str(&message)
             }
 
-            #[php(final, returns = "")]
+            #[php(pure, final, returns = "")]
             fn get_code(vm: &mut Vm, this: &Object) -> Result<Value> {
                 get(vm, this, "code")
             }
 
-            #[php(final, returns = "string")]
+            #[php(pure, final, returns = "string")]
             fn get_file(vm: &mut Vm, this: &Object) -> Result<Value> {
                 get(vm, this, "file")
             }
 
-            #[php(final, returns = "int")]
+            #[php(pure, final, returns = "int")]
             fn get_line(vm: &mut Vm, this: &Object) -> Result<Value> {
                 get(vm, this, "line")
             }

@@ -258,11 +258,12 @@ macro_rules! date_class {
                 vm.state::<LastProblems>().0.clone()
             }
 
+            #[php(pure)]
             pub fn format(vm: &mut Vm, this: &Object, #[name("format")] pattern: &[u8]) -> Result<Vec<u8>> {
                 Ok(format(pattern, &moment_of(vm, this)?))
             }
 
-            #[php(returns = $name, no_discard = advice!($name, "modify"))]
+            #[php(pure, returns = $name, no_discard = advice!($name, "modify"))]
             pub fn modify(vm: &mut Vm, this: &Object, modifier: &[u8]) -> Result<Object> {
                 Self::changed(vm, this, |vm, moment| {
                     let refusal = |complaint| {
@@ -272,7 +273,7 @@ macro_rules! date_class {
                 })
             }
 
-            #[php(returns = $name, no_discard = advice!($name, "add"))]
+            #[php(pure, returns = $name, no_discard = advice!($name, "add"))]
             pub fn add(vm: &mut Vm, this: &Object, #[ty("DateInterval")] interval: &Object) -> Result<Object> {
                 Self::changed(vm, this, |vm, mut moment| {
                     moment.set_shifted(moment.civil(), &interval::span_of(vm, interval)?);
@@ -280,7 +281,7 @@ macro_rules! date_class {
                 })
             }
 
-            #[php(returns = $name, no_discard = advice!($name, "sub"))]
+            #[php(pure, returns = $name, no_discard = advice!($name, "sub"))]
             pub fn sub(vm: &mut Vm, this: &Object, #[ty("DateInterval")] interval: &Object) -> Result<Object> {
                 Self::changed(vm, this, |vm, mut moment| {
                     let span = interval::span_of(vm, interval)?;
@@ -295,26 +296,27 @@ macro_rules! date_class {
                 })
             }
 
-            #[php(returns = "DateTimeZone|false")]
+            #[php(pure, returns = "DateTimeZone|false")]
             pub fn get_timezone(vm: &mut Vm, this: &Object) -> Result<Object> {
                 time_zone::create(vm, moment_of(vm, this)?.zone)
             }
 
-            #[php(returns = $name, no_discard = advice!($name, "setTimezone"))]
+            #[php(pure, returns = $name, no_discard = advice!($name, "setTimezone"))]
             pub fn set_timezone(vm: &mut Vm, this: &Object, #[ty("DateTimeZone")] timezone: &Object) -> Result<Object> {
                 Self::changed(vm, this, |vm, moment| Ok(Moment { zone: time_zone::zone_of(vm, timezone)?, ..moment }))
             }
 
+            #[php(pure)]
             pub fn get_offset(vm: &mut Vm, this: &Object) -> Result<i64> {
                 Ok(moment_of(vm, this)?.offset())
             }
 
-            #[php(firm)]
+            #[php(pure, firm)]
             fn get_microsecond(vm: &mut Vm, this: &Object) -> Result<i64> {
                 Ok(moment_of(vm, this)?.micros)
             }
 
-            #[php(returns = $name, no_discard = advice!($name, "setTime"))]
+            #[php(pure, returns = $name, no_discard = advice!($name, "setTime"))]
             pub fn set_time(
                 vm: &mut Vm,
                 this: &Object,
@@ -326,7 +328,7 @@ macro_rules! date_class {
                 Self::at_civil(vm, this, Some(microsecond), |civil| Civil { hour, minute, second, ..civil })
             }
 
-            #[php(returns = $name, no_discard = advice!($name, "setDate"))]
+            #[php(pure, returns = $name, no_discard = advice!($name, "setDate"))]
             pub fn set_date(vm: &mut Vm, this: &Object, year: i64, month: i64, day: i64) -> Result<Object> {
                 Self::at_civil(vm, this, None, |civil| Civil { year, month, day, ..civil })
             }
@@ -342,7 +344,7 @@ macro_rules! date_class {
                 Self::set_date(vm, this, year, 1, iso_day_of_january(year, week, day_of_week))
             }
 
-            #[php(returns = $name, no_discard = advice!($name, "setTimestamp"))]
+            #[php(pure, returns = $name, no_discard = advice!($name, "setTimestamp"))]
             pub fn set_timestamp(vm: &mut Vm, this: &Object, timestamp: i64) -> Result<Object> {
                 Self::changed(vm, this, |_, moment| Ok(Moment::at(timestamp, moment.zone)))
             }
@@ -356,11 +358,12 @@ macro_rules! date_class {
                 Self::changed(vm, this, |_, moment| Ok(Moment { micros: microsecond, ..moment }))
             }
 
+            #[php(pure)]
             pub fn get_timestamp(vm: &mut Vm, this: &Object) -> Result<i64> {
                 Ok(moment_of(vm, this)?.timestamp)
             }
 
-            #[php(returns = "DateInterval")]
+            #[php(pure, returns = "DateInterval")]
             pub fn diff(
                 vm: &mut Vm,
                 this: &Object,

@@ -207,6 +207,7 @@ impl DateInterval {
             .map_err(|complaint| Error::exception("DateMalformedIntervalStringException", complaint))
     }
 
+    #[php(pure)]
     pub fn format(vm: &mut Vm, this: &Object, mut format: &[u8]) -> Result<Vec<u8>> {
         let (mut span, inverted) = amounts_of(vm, this)?;
         let mut out = Vec::new();

@@ -77,10 +77,12 @@ impl DateTimeZone {
         Ok(())
     }
 
+    #[php(pure)]
     pub fn get_name(vm: &mut Vm, this: &Object) -> Result<String> {
         Ok(zone_of(vm, this)?.name())
     }
 
+    #[php(pure)]
     pub fn get_offset(vm: &mut Vm, this: &Object, #[ty("DateTimeInterface")] datetime: &Object) -> Result<i64> {
         Ok(zone_of(vm, this)?.offset_at(moment_of(vm, datetime)?.timestamp))
     }

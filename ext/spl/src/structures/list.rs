@@ -22,10 +22,14 @@ struct List {
     key: i64,
 }
 
+#[inline]
 fn flags(vm: &mut Vm, list: &Object) -> i64 {
-    if let Some(flags) = list.state::<List>().flags {
-        return flags;
-    }
+    let flags = list.state::<List>().flags;
+    flags.unwrap_or_else(|| first_flags(vm, list))
+}
+
+#[cold]
+fn first_flags(vm: &mut Vm, list: &Object) -> i64 {
     let class = vm.class_of(list);
     let [is_stack, is_queue] = ["SplStack", "SplQueue"].map(|name| class.is_a(vm.builtin_class(name)));
     *list.state_mut::<List>().flags.insert(if is_stack {
@@ -160,19 +164,23 @@ impl List {
         Ok(*this.state_mut::<List>().flags.insert(mode & (LIFO | DELETE) | old & FIXED))
     }
 
+    #[php(pure)]
     fn get_iterator_mode(vm: &mut Vm, this: &Object) -> i64 {
         flags(vm, this)
     }
 
+    #[php(pure)]
     fn offset_exists(vm: &mut Vm, this: &Object, index: i64) -> bool {
         index_of(vm, this, index).is_some()
     }
 
+    #[php(pure)]
     fn offset_get(vm: &mut Vm, this: &Object, index: i64) -> Result<Value> {
         let index = index_of(vm, this, index).ok_or_else(out_of_range)?;
         Ok(this.state::<List>().items[index].get())
     }
 
+    #[php(pure)]
     fn offset_set(vm: &mut Vm, this: &Object, index: Option<i64>, value: &Value) -> Result<()> {
         match index {
             Some(index) => {
@@ -190,6 +198,7 @@ impl List {
         Ok(())
     }
 
+    #[php(pure)]
     fn rewind(vm: &mut Vm, this: &Object) {
         let is_lifo = flags(vm, this) & LIFO != 0;
         let mut list = this.state_mut::<List>();
@@ -206,10 +215,12 @@ impl List {
         this.state::<List>().key
     }
 
+    #[php(pure)]
     fn prev(vm: &mut Vm, this: &Object) {
         step(this, flags(vm, this) ^ LIFO);
     }
 
+    #[php(pure)]
     fn next(vm: &mut Vm, this: &Object) {
         step(this, flags(vm, this));
     }

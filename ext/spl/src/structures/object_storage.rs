@@ -133,6 +133,7 @@ impl SplObjectStorage {
         }
     }
 
+    #[php(pure)]
     fn count(vm: &mut Vm, this: &Object, #[default(0, "COUNT_NORMAL")] mode: i64) -> Result<i64> {
         let objects = this.state::<Storage>().objects.clone();
         if mode == 0 {
@@ -155,7 +156,7 @@ impl SplObjectStorage {
         this.state::<Storage>().index
     }
 
-    #[php(returns = "object")]
+    #[php(pure, returns = "object")]
     fn current(this: &Object) -> Result<Value> {
         let objects = &this.state::<Storage>().objects;
         let current = objects.pointer().and_then(|position| Some(objects.entry_from(position)?.1.to_value()));
@@ -178,23 +179,27 @@ impl SplObjectStorage {
         Ok(())
     }
 
+    #[php(pure)]
     fn offset_exists(vm: &mut Vm, this: &Object, object: &Object) -> Result<bool> {
         let key = key_of(vm, this, object)?;
         Ok(this.state::<Storage>().has(&key))
     }
 
+    #[php(pure)]
     fn offset_get(vm: &mut Vm, this: &Object, object: &Object) -> Result<Value> {
         let key = key_of(vm, this, object)?;
         let storage = this.state::<Storage>();
         storage.has(&key).then(|| storage.data(&key)).ok_or_else(|| unexpected_value("Object not found"))
     }
 
+    #[php(pure)]
     fn offset_set(vm: &mut Vm, this: &Object, object: &Object, #[default(null)] info: &Value) -> Result<()> {
         let key = key_of(vm, this, object)?;
         this.state_mut::<Storage>().set(&key, object, info);
         Ok(())
     }
 
+    #[php(pure)]
     fn offset_unset(vm: &mut Vm, this: &Object, object: &Object) -> Result<()> {
         let key = key_of(vm, this, object)?;
         this.state_mut::<Storage>().remove(&key);
