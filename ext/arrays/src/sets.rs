@@ -140,18 +140,23 @@ fn combine(vm: &mut Vm, call: &Call, operation: Operation, keys: Compare, values
         value_callback: callback(values, array_count)?,
         key_callback: callback(keys, call.args.len() - 1)?,
     };
-    let arrays = call.args[..array_count].iter().zip(1..).map(|(argument, position)| {
+    let mut arrays = SmallVec::<[_; 4]>::new();
+    for (argument, position) in call.args[..array_count].iter().zip(1..) {
         let not_array =
             || Error::argument_type(position, format!("must be of type array, {} given", vm.value_name(argument)));
-        argument.as_array().ok_or_else(not_array)
-    });
-    let arrays = arrays.collect::<Result<SmallVec<[_; 4]>>>()?;
+        arrays.push(argument.as_array().ok_or_else(not_array)?);
+    }
     let wanted = operation == Operation::Intersection;
     if arrays[0].is_empty() || (wanted && arrays.iter().any(|array| array.is_empty())) {
         return Ok(Array::new());
     }
-    let others = arrays[1..].iter().filter(|array| !array.is_empty());
-    let haystacks = others.map(|array| rule.prepare(vm, array)).collect::<Result<SmallVec<[_; 2]>>>()?;
+    if let ([first, other], Compare::Plainly, Compare::Not) = (&arrays[..], keys, values) {
+        return first.filtered(|key, _| Ok(other.contains_key(key) == wanted));
+    }
+    let mut haystacks = SmallVec::<[_; 2]>::new();
+    for array in arrays[1..].iter().filter(|array| !array.is_empty()) {
+        haystacks.push(rule.prepare(vm, array)?);
+    }
     arrays[0].filtered(|key, value| {
         for haystack in &haystacks {
             if rule.finds(vm, haystack, key, value)? != wanted {

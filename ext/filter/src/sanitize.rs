@@ -46,7 +46,7 @@ fn stripped(
     };
     let write =
         |out: &mut StrBuf, byte| Ok(if is_stripped(byte) { Ok(()) } else { out.append(encode(byte).as_bytes()) }?);
-    Ok(Some(escape_bytes(text, |byte| is_stripped(byte) || needs(byte), write)?.into()))
+    Ok(Some(escape_bytes(text, |byte: u8| is_stripped(byte) || needs(byte), write)?.into()))
 }
 
 fn entity(byte: u8) -> String {

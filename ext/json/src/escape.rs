@@ -1,6 +1,7 @@
 //! The contents of JSON strings, in both directions.
 
 use hathi_heap::StrBuf;
+use hathi_ops::{Ranges, first_where};
 
 use crate::error::Fault;
 use crate::flags::*;
@@ -22,13 +23,9 @@ const fn special_bytes(listed: &[u8]) -> [bool; 256] {
 }
 
 static SPECIAL_IN_OUTPUT: [bool; 256] = special_bytes(b"\"\\/<>&'");
+/// What is special unless a flag asks for more.
+const ALWAYS_SPECIAL: Ranges<4> = Ranges([b"\x80\x1f", b"\"\"", br"\\", b"//"]);
 static SPECIAL_IN_INPUT: [bool; 256] = special_bytes(b"\"\\");
-
-/// As [`SPECIAL_IN_OUTPUT`], for many bytes at once.
-#[inline(always)]
-fn may_be_escaped(byte: u8) -> bool {
-    b"\"\\/<>&'".iter().fold((byte as i8) < 0x20, |found, &special| found | (byte == special))
-}
 
 #[inline(always)]
 fn plain_prefix(bytes: &[u8], special: &[bool; 256]) -> usize {
@@ -52,8 +49,10 @@ pub fn quote(out: &mut StrBuf, mut bytes: &[u8], flags: Flags) -> Result<(), Fau
     out.push(b'"');
     loop {
         let (plain, rest) = bytes.split_at(match bytes.len() {
-            ..32 => plain_prefix(bytes, &SPECIAL_IN_OUTPUT),
-            length => hathi_ops::first_where(bytes, may_be_escaped).unwrap_or(length),
+            length @ 16.. if !flags.has(JSON_HEX_TAG | JSON_HEX_AMP | JSON_HEX_APOS) => {
+                first_where(bytes, &ALWAYS_SPECIAL).unwrap_or(length)
+            }
+            _ => plain_prefix(bytes, &SPECIAL_IN_OUTPUT),
         });
         out.extend_from_slice(plain);
         let used = match rest.first() {

@@ -206,7 +206,7 @@ impl ReflectionProperty {
         named(this).map(|named| named.declared.map_or(named.name, |property| property.mangled.clone()))
     }
 
-    #[php(tentative)]
+    #[php(pure, tentative)]
     fn get_value(vm: &mut Vm, this: &Object, #[default(null)] object: Option<&Object>) -> Result<Value> {
         let named = named(this)?;
         match named.as_static() {

@@ -5,7 +5,8 @@ use hathi_vm::prelude::*;
 /// Calls a method without arguments.
 #[inline]
 pub(crate) fn consult(vm: &mut Vm, object: &Object, method: &str) -> Result<Value> {
-    match vm.class_of(object).iterator_method(method) {
+    let class = vm.class_of(object);
+    match class.iterator_method(method).or_else(|| class.method(method.as_bytes()).filter(|found| !found.is_static())) {
         Some(found) => vm.call_quickly(object, found, []),
         None => vm.call_method(object, method, []),
     }

@@ -48,7 +48,7 @@ fn chr(vm: &mut Vm, codepoint: i64) -> Result<Str> {
 
 #[php_function(pure)]
 fn strtolower(string: &Str) -> Result<Str> {
-    if first_where(string, |byte| byte.is_ascii_uppercase()).is_some() {
+    if first_where(string, &hathi_ops::Ranges([b"AZ"])).is_some() {
         mapped(string, u8::to_ascii_lowercase)
     } else {
         Ok(string.clone())
@@ -57,7 +57,7 @@ fn strtolower(string: &Str) -> Result<Str> {
 
 #[php_function(pure)]
 fn strtoupper(string: &Str) -> Result<Str> {
-    if first_where(string, |byte| byte.is_ascii_lowercase()).is_some() {
+    if first_where(string, &hathi_ops::Ranges([b"az"])).is_some() {
         mapped(string, u8::to_ascii_uppercase)
     } else {
         Ok(string.clone())

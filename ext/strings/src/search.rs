@@ -1,5 +1,6 @@
 //! Finding one string in another.
 
+use hathi_ops::find_nearby;
 use memchr::{memchr, memmem, memrchr};
 
 use hathi_vm::prelude::*;
@@ -35,23 +36,6 @@ fn find_byte(haystack: &[u8], byte: u8) -> Option<usize> {
     within(haystack.first_chunk()?).or_else(|| match haystack.len() {
         ..=16 => Some(haystack.len() - 8 + within(haystack.last_chunk()?)?),
         _ => memchr(byte, haystack),
-    })
-}
-
-/// Looks for the first and the middle byte, which saves choosing the rarest. The ends of a placeholder are often alike.
-fn find_nearby(haystack: &[u8], needle: &[u8]) -> Option<usize> {
-    let starts = &haystack[..haystack.len().checked_sub(needle.len() - 1)?];
-    let middle = needle.len() / 2;
-    #[cfg(target_arch = "x86_64")]
-    if haystack.len() >= middle + 16 {
-        use memchr::arch::{all::packedpair::Pair, x86_64::sse2::packedpair::Finder};
-        let finder = Pair::with_indices(needle, 0, middle as u8).and_then(|pair| Finder::with_pair(needle, pair));
-        if let Some(finder) = finder.filter(|finder| haystack.len() >= finder.min_haystack_len()) {
-            return finder.find(haystack, needle);
-        }
-    }
-    (0..starts.len()).find(|&at| {
-        starts[at] == needle[0] && haystack[at + middle] == needle[middle] && haystack[at..].starts_with(needle)
     })
 }
 

@@ -1,6 +1,6 @@
 //! Escaping with backslashes.
 
-use hathi_ops::first_where;
+use hathi_ops::{ByteTest, Ranges, each_where, first_where};
 use hathi_vm::prelude::*;
 
 use crate::byte_set::ByteSet;
@@ -9,23 +9,18 @@ use crate::byte_set::ByteSet;
 #[inline]
 pub fn escape_bytes(
     string: &Str,
-    needs: impl Fn(u8) -> bool,
+    needs: impl ByteTest,
     mut write: impl FnMut(&mut StrBuf, u8) -> Result<()>,
 ) -> Result<Str> {
     let Some(first) = first_where(string, &needs) else { return Ok(string.clone()) };
-    let mut out = StrBuf::try_with_capacity(string.len() + string.len() / 8 + 8)?;
-    out.append(&string[..first])?;
-    let (blocks, rest) = string[first..].as_chunks::<8>();
-    let mut escape = |out: &mut StrBuf, bytes: &[u8]| {
-        bytes.iter().try_for_each(|&byte| if needs(byte) { write(out, byte) } else { Ok(out.append(&[byte])?) })
-    };
-    for block in blocks {
-        match block.iter().fold(false, |found, &byte| found | needs(byte)) {
-            true => escape(&mut out, block)?,
-            false => out.append(block)?,
-        }
-    }
-    escape(&mut out, rest)?;
+    let mut out = StrBuf::try_with_capacity(string.len() + string.len() / 4 + 8)?;
+    let mut copied = 0;
+    each_where(&string[first..], &needs, |at| {
+        out.append(&string[copied..first + at])?;
+        copied = first + at + 1;
+        write(&mut out, string[first + at])
+    })?;
+    out.append(&string[copied..])?;
     Ok(out.finish())
 }
 
@@ -34,14 +29,14 @@ const CONTROL_LETTERS: &[u8] = b"abtnvfr";
 
 #[php_function(pure)]
 pub fn addslashes(string: &Str) -> Result<Str> {
-    let needs = |byte| (byte == 0) | (byte == b'\'') | (byte == b'"') | (byte == b'\\');
+    let needs = Ranges([b"\0\0", b"''", b"\"\"", br"\\"]);
     escape_bytes(string, needs, |out, byte| Ok(out.append(&[b'\\', if byte == 0 { b'0' } else { byte }])?))
 }
 
 #[php_function(pure)]
 fn quotemeta(string: &Str) -> Result<Str> {
     static SPECIAL: ByteSet = ByteSet::of(br".\+*?[^$()]");
-    escape_bytes(string, |byte| SPECIAL.contains(byte), |out, byte| Ok(out.append(&[b'\\', byte])?))
+    escape_bytes(string, |byte: u8| SPECIAL.contains(byte), |out, byte| Ok(out.append(&[b'\\', byte])?))
 }
 
 #[php_function(pure)]
@@ -49,7 +44,7 @@ fn addcslashes(vm: &mut Vm, string: &Str, characters: &[u8]) -> Result<Str> {
     let set = ByteSet::with_ranges(vm, if string.is_empty() { &[] } else { characters })?;
     escape_bytes(
         string,
-        |byte| set.contains(byte),
+        |byte: u8| set.contains(byte),
         |out, byte| {
             Ok(match byte {
                 b' '..=b'~' => out.append(&[b'\\', byte]),

@@ -2,31 +2,27 @@
 
 use std::net::{IpAddr, Ipv4Addr};
 
+use hathi_ops::Ranges;
 use hathi_vm::prelude::*;
 
 use crate::encodings::{hex_byte, hex_escape};
-use crate::{ByteSet, escape_bytes};
+use crate::escape_bytes;
 
-#[inline]
-fn is_unreserved(byte: u8) -> bool {
-    static UNRESERVED: ByteSet = ByteSet::of(b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-_.");
-    UNRESERVED.contains(byte)
-}
+/// All but letters, digits, `-`, `.` and `_`.
+const RESERVED: Ranges<5> = Ranges([b"{,", b"//", b":@", b"[^", b"``"]);
+/// The same, but for `~`.
+const RESERVED_IN_PATHS: Ranges<6> = Ranges([b"\x7f,", b"//", b":@", b"[^", b"``", b"{}"]);
 
 #[php_function(pure)]
 pub(crate) fn urlencode(string: &Str) -> Result<Str> {
     let write =
         |out: &mut StrBuf, byte| Ok(if byte == b' ' { out.append(b"+") } else { out.append(&hex_escape(b'%', byte)) }?);
-    escape_bytes(string, |byte| !is_unreserved(byte), write)
+    escape_bytes(string, RESERVED, write)
 }
 
 #[php_function(pure)]
 pub fn rawurlencode(string: &Str) -> Result<Str> {
-    escape_bytes(
-        string,
-        |byte| !is_unreserved(byte) && byte != b'~',
-        |out, byte| Ok(out.append(&hex_escape(b'%', byte))?),
-    )
+    escape_bytes(string, RESERVED_IN_PATHS, |out, byte| Ok(out.append(&hex_escape(b'%', byte))?))
 }
 
 fn percent_decode(mut string: &[u8], plus: u8) -> Result<Str> {

@@ -10,7 +10,7 @@ use jiff::tz::{self, AmbiguousOffset, Offset, TimeZone};
 
 use crate::calendar::{DAYS_PER_ERA, SECONDS_PER_DAY};
 
-#[derive(Clone, Default, PartialEq)]
+#[derive(Clone, Default)]
 pub enum Zone {
     /// A region, apart because it needs no database.
     #[default]
@@ -18,6 +18,19 @@ pub enum Zone {
     Offset(i64),
     Abbreviation(&'static Abbreviation),
     Region(TimeZone),
+}
+
+impl PartialEq for Zone {
+    fn eq(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Utc, Self::Utc) => true,
+            (Self::Offset(a), Self::Offset(b)) => a == b,
+            (Self::Abbreviation(a), Self::Abbreviation(b)) => a == b,
+            // As in PHP, a region differs from its aliases.
+            (Self::Region(a), Self::Region(b)) => a.iana_name() == b.iana_name(),
+            _ => false,
+        }
+    }
 }
 
 impl Zone {

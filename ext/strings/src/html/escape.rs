@@ -187,8 +187,11 @@ fn pair_entity(names: &Names, charset: Charset, text: &[u8], first: usize) -> Op
 fn encode(string: &Str, flags: Flags, charset: Charset, names: Option<&Names>, double_encode: bool) -> Result<Str> {
     let doctype = flags.doctype();
     let checks_all = flags.has(ENT_DISALLOWED) || (names.is_some() && doctype == Doctype::Html5);
-    let suspects = if checks_all { &[true; 256] } else { &SPECIAL_OR_HIGH };
-    let needs_look = |&byte: &u8| suspects[usize::from(byte)];
+    let next_suspect = |rest: &[u8]| match rest.len() {
+        1.. if checks_all => Some(0),
+        ..16 => rest.iter().position(|&byte| SPECIAL_OR_HIGH[usize::from(byte)]),
+        _ => hathi_ops::first_where(rest, &hathi_ops::Ranges([b"\x80\xff", b"\"\"", b"&'", b"<<", b">>"])),
+    };
     let replacement = if charset == Charset::Utf8 { "\u{fffd}" } else { "&#xFFFD;" };
     let is_reference = |text| match reference(text)? {
         (Reference::Named(name), length) => doctype.text_of(name).map(|_| length),
@@ -198,7 +201,7 @@ fn encode(string: &Str, flags: Flags, charset: Charset, names: Option<&Names>, d
     };
     let mut out = StrBuf::new();
     let (mut at, mut copied) = (0, 0);
-    while let Some(skipped) = string[at..].iter().position(needs_look) {
+    while let Some(skipped) = next_suspect(&string[at..]) {
         let start = at + skipped;
         let rest = &string[start..];
         let (length, character) = charset.first(rest);
