@@ -24,6 +24,7 @@ pub mod inspect;
 mod interpreter;
 mod iterate;
 pub mod lazy;
+mod library_stack;
 mod lifecycle;
 mod link;
 mod objects;

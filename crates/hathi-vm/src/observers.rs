@@ -38,8 +38,10 @@ impl Vm {
         self.observers.all.push(observer);
     }
 
-    /// Also shows the observer each instruction, by leaving all of them to the general executor. No code may have run.
-    pub fn observe_steps(&mut self, observer: Rc<dyn Observer>) {
+    /// Also shows the observer each instruction, by leaving all of them to the general executor, and sends the
+    /// program's output to `sink`. No code may have run.
+    pub fn observe_steps(&mut self, observer: Rc<dyn Observer>, sink: Box<dyn std::io::Write>) {
+        self.output = crate::output::Output::new(sink);
         self.forbid_compiling();
         self.observers.stepping = Some(observer.clone());
         self.observe(observer);

@@ -41,8 +41,26 @@ pub static EXTENSIONS: &[&Extension] = &[
     &hathi_ext_xml::PARSER,
     &hathi_ext_xml::READER,
     &hathi_ext_xml::WRITER,
+    &hathi_ext_pdo::EXTENSION,
+    #[cfg(feature = "mysql")]
+    &hathi_ext_mysql::EXTENSION,
+    #[cfg(feature = "pgsql")]
+    &hathi_ext_pgsql::EXTENSION,
+    #[cfg(feature = "sqlite")]
+    &hathi_ext_sqlite::PDO_SQLITE,
+    #[cfg(feature = "sqlite")]
+    &hathi_ext_sqlite::SQLITE3,
 ];
 
 /// What the extensions add to streams.
 pub(crate) const STREAMS: hathi_ext_files::Additions =
     hathi_ext_files::Additions { wrappers: &[("phar", &hathi_ext_phar::PharWrapper)], encrypt: None };
+
+pub static DATABASES: &[&hathi_ext_pdo::driver::Driver] = &[
+    #[cfg(feature = "mysql")]
+    &hathi_ext_mysql::DRIVER,
+    #[cfg(feature = "pgsql")]
+    &hathi_ext_pgsql::DRIVER,
+    #[cfg(feature = "sqlite")]
+    &hathi_ext_sqlite::DRIVER,
+];

@@ -22,5 +22,6 @@ pub fn new_vm() -> Box<Vm> {
     let mut vm = Vm::new(EXTENSIONS, Rc::new(host::Host::default()), Box::new(std::io::stdout()));
     hathi_ext_files::install(&mut vm, extensions::STREAMS);
     vm.set_compiler(Rc::new(hathi_jit::Jit::default()));
+    hathi_ext_pdo::install(&mut vm, extensions::DATABASES);
     vm
 }

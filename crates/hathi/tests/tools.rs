@@ -221,3 +221,18 @@ fn an_array_that_grows_is_not_freed_and_a_long_run_is_cut() {
     assert_eq!((&recording["is_cut"], steps.len()), (&Value::Bool(true), 51));
     assert!(steps[1..].iter().all(|step| step["cells"][0]["id"] == 1 && !step["events"].to_string().contains("free")));
 }
+
+#[test]
+#[cfg(feature = "sqlite")]
+fn the_example_worker_finishes_its_queue_after_being_killed() {
+    let (here, worker) = (Directory::new(), format!("{}/../../examples/worker/worker.php", env!("CARGO_MANIFEST_DIR")));
+    here.run(&[&worker, "queue.db", "add", "6000"]);
+    let mut first = here.command(&[&worker, "queue.db", "work"]).stdout(Stdio::null()).spawn().unwrap();
+    let has_begun =
+        "exit((new PDO('sqlite:queue.db'))->query('SELECT COUNT(*) FROM invoices')->fetchColumn() ? 0 : 1);";
+    while first.try_wait().unwrap().is_none() && !here.command(&["-r", has_begun]).status().unwrap().success() {}
+    first.kill().unwrap();
+    first.wait().unwrap();
+    assert!(here.run(&[&worker, "queue.db", "work"]).ends_with("; 6000 invoices for 1494000 cents in all\n"));
+    assert!(!here.path("queue.db-wal").exists());
+}

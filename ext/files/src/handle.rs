@@ -125,7 +125,14 @@ pub fn write(vm: &mut Vm, resource: &Resource, bytes: &[u8]) -> Result<Option<us
             return vm.notice("Stream is not writable").map(|()| None);
         }
         Source::Memory(_) if !stream.mode().writes() => return Ok(None),
-        Source::Device(_) => return Ok(stream.write(bytes).ok()),
+        // A device that says why it failed has that shown.
+        Source::Device(_) => {
+            let outcome = stream.write(bytes);
+            drop(stream);
+            return outcome
+                .map(Some)
+                .or_else(|error| error.get_ref().map_or(Ok(()), |cause| vm.warning(cause.to_string())).map(|()| None));
+        }
         Source::Socket(_) => match stream.write(bytes) {
             Ok(0) if stream.socket().is_some_and(|socket| socket.wire.0.timed_out.get()) => {
                 Err(rustix::io::Errno::AGAIN.into())

@@ -10,7 +10,7 @@ mod stacks;
 mod triggers;
 mod value;
 
-pub use explain::{RecordedOutput, record_steps};
+pub use explain::record_steps;
 use hathi_vm::prelude::*;
 pub use triggers::install;
 

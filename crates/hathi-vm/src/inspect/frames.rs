@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use hathi_bytecode::{Holds, Op, Operand, Root};
+use hathi_bytecode::{Dst, Holds, Op, Operand, Root};
 use hathi_heap::survey::Node;
 use hathi_heap::{Array, Object, Str, Value};
 
@@ -108,6 +108,11 @@ impl<'a> FrameView<'a> {
                 Holds::Value | Holds::Silence => visit(temporary, stack.register(id, register)),
             }
         }
+    }
+
+    /// Whether the frame is making a call whose result it does not use.
+    pub fn discards_result(self) -> bool {
+        self.frame().is_user_code() && matches!(self.frame().op(), Op::Call { dst: Dst::Discard, .. })
     }
 
     /// The variable that the frame is passing as the only argument of its call, as it is stored.

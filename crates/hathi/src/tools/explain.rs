@@ -2,8 +2,6 @@
 
 use std::path::Path;
 
-use hathi::{EXTENSIONS, Vm};
-use hathi_ext_inspect::RecordedOutput;
 use hathi_inspect::pages;
 
 use super::{Options, misuse, print, write_page};
@@ -20,10 +18,8 @@ pub fn run(parser: lexopt::Parser) -> Result {
         .and_then(|page| hathi_inspect::check_writable(&page).map(|()| page))
         .map_err(|error| format!("cannot write {}: {error}", page.display()))?;
 
-    // Unlike `new_vm`'s, this VM has no JIT, and prints to the recording.
-    let output = RecordedOutput::default();
-    let vm = Box::leak(Vm::new(EXTENSIONS, hathi::new_vm().host.clone(), Box::new(output.clone())));
-    hathi_ext_inspect::record_steps(vm, output, steps, move |recording| {
+    let vm = Box::leak(hathi::new_vm());
+    hathi_ext_inspect::record_steps(vm, steps, move |recording| {
         let note = if recording.is_cut {
             format!("Stopped the program after {steps} steps; --steps allows more.\n")
         } else {

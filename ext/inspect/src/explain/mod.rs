@@ -20,7 +20,7 @@ const MOST_OUTPUT: usize = 4096;
 
 /// The sink of a VM that is being recorded.
 #[derive(Clone, Default)]
-pub struct RecordedOutput(Rc<RefCell<Vec<u8>>>);
+struct RecordedOutput(Rc<RefCell<Vec<u8>>>);
 
 impl Write for RecordedOutput {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
@@ -115,7 +115,9 @@ impl Observer for Recorder {
     }
 }
 
-/// Records all that a new VM, which writes to `output`, runs. `finish` is called at its end, or after `most_steps`.
-pub fn record_steps(vm: &mut Vm, output: RecordedOutput, most_steps: usize, finish: impl Fn(&Recording) + 'static) {
-    vm.observe_steps(Rc::new(Recorder { state: RefCell::default(), output, most_steps, finish: Box::new(finish) }));
+/// Records all that a new VM runs and prints. `finish` is called at its end, or after `most_steps`.
+pub fn record_steps(vm: &mut Vm, most_steps: usize, finish: impl Fn(&Recording) + 'static) {
+    let output = RecordedOutput::default();
+    let recorder = Recorder { state: RefCell::default(), output: output.clone(), most_steps, finish: Box::new(finish) };
+    vm.observe_steps(Rc::new(recorder), Box::new(output));
 }
