@@ -24,8 +24,9 @@ pub(crate) struct SqliteConnection {
 
 fn connect(vm: &mut Vm, login: &Login<'_>) -> Outcome<Rc<dyn Connection>> {
     let flags = login.option(Sqlite::ATTR_OPEN_FLAGS).map(|flags| vm.to_int(&flags)).transpose()?;
+    crate::confinement::check(vm, login.source, "PDOException")?;
     let database =
-        Database::open(login.source, flags.unwrap_or(Sqlite::OPEN_READWRITE | Sqlite::OPEN_CREATE), Flavour::Pdo)?;
+        Database::open(vm, login.source, flags.unwrap_or(Sqlite::OPEN_READWRITE | Sqlite::OPEN_CREATE), Flavour::Pdo)?;
     database.set_busy_timeout(DEFAULT_TIMEOUT_SECONDS * 1000);
     Ok(Rc::new(SqliteConnection { database, transaction_mode: 0.into() }))
 }

@@ -2,6 +2,7 @@
 
 mod callbacks;
 mod classes;
+mod confinement;
 mod driver;
 mod engine;
 mod subclass;

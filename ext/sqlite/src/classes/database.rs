@@ -140,7 +140,8 @@ impl Sqlite3 {
         }
         // This class takes no URIs.
         let path = [if filename.starts_with(b"file:") { &b"./"[..] } else { b"" }, filename].concat();
-        let database = Database::open(&path, flags, Flavour::Sqlite3).map_err(|failure| match failure {
+        crate::confinement::check(vm, &path, "Exception")?;
+        let database = Database::open(vm, &path, flags, Flavour::Sqlite3).map_err(|failure| match failure {
             Failure::Fault(fault) => {
                 Error::exception("Exception", format!("Unable to open database: {}", fault.message))
             }

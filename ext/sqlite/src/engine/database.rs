@@ -36,7 +36,7 @@ pub(crate) struct Database {
 }
 
 impl Database {
-    pub fn open(path: &[u8], flags: i64, flavour: Flavour) -> Outcome<Rc<Database>> {
+    pub fn open(vm: &Vm, path: &[u8], flags: i64, flavour: Flavour) -> Outcome<Rc<Database>> {
         static CONFIGURED: std::sync::Once = std::sync::Once::new();
         // SAFETY: this comes before any other call. Counting memory takes a lock at each allocation.
         CONFIGURED.call_once(|| _ = unsafe { ffi::sqlite3_config(ffi::SQLITE_CONFIG_MEMSTATUS, 0) });
@@ -61,7 +61,11 @@ impl Database {
         database.check(code)?;
         // The bundled library turns these on, and no other build does.
         database.configure(ffi::SQLITE_DBCONFIG_ENABLE_FKEY, false);
-        Ok(Rc::new(database))
+        let database = Rc::new(database);
+        if crate::confinement::is_in_force(vm) {
+            database.ask_for_authorization();
+        }
+        Ok(database)
     }
 
     pub(super) fn handle(&self) -> *mut ffi::sqlite3 {

@@ -100,6 +100,10 @@ impl Database {
 
     pub fn set_authorizer(&self, authorizer: Registration) {
         self.authorizer.replace(Authorizer(Some(authorizer)));
+        self.ask_for_authorization();
+    }
+
+    pub(super) fn ask_for_authorization(&self) {
         // SAFETY: a database is in an `Rc`, so it stays at its address for as long as its handle is open.
         unsafe {
             ffi::sqlite3_set_authorizer(self.handle(), Some(on_authorize), std::ptr::from_ref(self).cast_mut().cast())
@@ -268,9 +272,14 @@ unsafe extern "C" fn on_authorize(
     schema: *const c_char,
     trigger: *const c_char,
 ) -> c_int {
-    // SAFETY: SQLite passes what `set_authorizer` gave it, and strings or nulls.
+    // SAFETY: SQLite passes what `ask_for_authorization` gave it, and strings or nulls.
     let (database, details) =
         unsafe { (&*database.cast::<Database>(), [first, second, schema, trigger].map(|text| text_at(text))) };
+    if action == ffi::SQLITE_ATTACH
+        && database.call_back(|vm| Ok(crate::confinement::may_attach(vm, details[0].as_ref()))) != Some(true)
+    {
+        return ffi::SQLITE_DENY;
+    }
     let Some(callback) = database.authorizer.borrow().0.as_ref().and_then(Registration::callback) else {
         return ffi::SQLITE_OK;
     };
