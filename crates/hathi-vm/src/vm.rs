@@ -29,7 +29,7 @@ pub struct Vm {
     /// The result of a frame that native code waits for, on its way there.
     pub(crate) returned: hathi_heap::Value,
     pub(crate) native: NativeBounds,
-    pub(crate) library_stacks: crate::library_stack::LibraryStacks,
+    pub(crate) library_stacks: crate::libraries::LibraryStacks,
     pub(crate) tier: crate::tier::Tier,
     /// A pure built-in is being tried without a frame, so whatever a program could notice fails instead.
     pub(crate) is_frameless: bool,

@@ -41,6 +41,8 @@ pub static EXTENSIONS: &[&Extension] = &[
     &hathi_ext_xml::PARSER,
     &hathi_ext_xml::READER,
     &hathi_ext_xml::WRITER,
+    #[cfg(feature = "curl")]
+    &hathi_ext_curl::EXTENSION,
     &hathi_ext_pdo::EXTENSION,
     #[cfg(feature = "mysql")]
     &hathi_ext_mysql::EXTENSION,

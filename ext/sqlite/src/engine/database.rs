@@ -25,10 +25,6 @@ pub(crate) struct Database {
     handle: Cell<*mut ffi::sqlite3>,
     parts: RefCell<HashSet<Part>>,
     calls: Cell<usize>,
-    /// The VM while SQLite runs on its behalf, and null while anything else does.
-    pub(super) vm: Cell<*mut Vm>,
-    /// What a callback has thrown during the call in progress.
-    pub(super) thrown: RefCell<Option<Error>>,
     /// What was wrong with an authorizer's answer, to be reported before the refusal that it led to.
     pub complaint: Cell<Option<String>>,
     pub(super) authorizer: RefCell<Authorizer>,
@@ -43,17 +39,8 @@ impl Database {
         let (mut handle, flags) = (null_mut(), flags as c_int & !ffi::SQLITE_OPEN_FULLMUTEX | ffi::SQLITE_OPEN_NOMUTEX);
         // SAFETY: a connection stays on its thread, and so needs no mutex.
         let code = unsafe { ffi::sqlite3_open_v2(c_string(path).as_ptr(), &mut handle, flags, null()) };
-        let (parts, calls, thrown, complaint, authorizer) = Default::default();
-        let database = Database {
-            handle: handle.into(),
-            parts,
-            calls,
-            vm: null_mut::<Vm>().into(),
-            thrown,
-            complaint,
-            authorizer,
-            flavour,
-        };
+        let (parts, calls, complaint, authorizer) = Default::default();
+        let database = Database { handle: handle.into(), parts, calls, complaint, authorizer, flavour };
         if handle.is_null() {
             // SAFETY: SQLite has a static text for every code.
             return Err(fault(code, unsafe { text_at(ffi::sqlite3_errstr(code)) }.unwrap_or_default().to_string()));
@@ -100,13 +87,9 @@ impl Database {
     #[inline]
     pub(super) fn enter<T>(&self, vm: &mut Vm, call: impl FnOnce() -> T) -> Result<T> {
         self.calls.set(self.calls.get() + 1);
-        let result = vm.on_library_stack(|vm| {
-            self.vm.set(vm);
-            call()
-        });
-        self.vm.set(null_mut());
+        let result = vm.call_library(call);
         self.calls.set(self.calls.get() - 1);
-        self.thrown.take().map_or(result, Err)
+        result
     }
 
     pub fn error_code(&self) -> i32 {

@@ -4,6 +4,7 @@ use std::ffi::{c_char, c_int, c_void};
 use std::ptr::null_mut;
 
 use hathi_ext_pdo::Registration;
+use hathi_vm::call_back;
 use hathi_vm::prelude::*;
 use libsqlite3_sys as ffi;
 
@@ -19,9 +20,9 @@ pub(crate) enum Flavour {
 #[derive(Default)]
 pub(super) struct Authorizer(Option<Registration>);
 
-/// What SQLite keeps for a function or a collation, and drops before its database is freed.
+/// What SQLite keeps for a function or a collation.
 struct Hook {
-    database: *const Database,
+    flavour: Flavour,
     call: Registration,
     finish: Option<Registration>,
 }
@@ -32,20 +33,8 @@ struct Accumulator {
 }
 
 impl Database {
-    /// Runs PHP code for SQLite. It runs none while a statement is being freed, nor after an exception.
-    fn call_back<T>(&self, run: impl FnOnce(&mut Vm) -> Result<T>) -> Option<T> {
-        if self.thrown.borrow().is_some() {
-            return None;
-        }
-        // SAFETY: the VM is lent for as long as the pointer is set, and taking it keeps it from being lent twice.
-        let vm = unsafe { self.vm.replace(null_mut()).as_mut() }?;
-        let outcome = vm.deeper(run);
-        self.vm.set(vm);
-        outcome.map_err(|error| self.thrown.replace(Some(error))).ok()
-    }
-
     fn hook(&self, call: Registration, finish: Option<Registration>) -> *mut c_void {
-        Box::into_raw(Box::new(Hook { database: self, call, finish })).cast()
+        Box::into_raw(Box::new(Hook { flavour: self.flavour, call, finish })).cast()
     }
 
     /// With `finish`, an aggregate whose step is `call`.
@@ -147,11 +136,11 @@ unsafe fn unpack<'a>(
     context: *mut ffi::sqlite3_context,
     count: c_int,
     values: *mut *mut ffi::sqlite3_value,
-) -> (&'a Hook, &'a Database, Vec<Value>) {
+) -> (&'a Hook, Vec<Value>) {
     // SAFETY: SQLite does not drop a function while a statement runs.
     unsafe {
         let hook = &*ffi::sqlite3_user_data(context).cast::<Hook>();
-        (hook, &*hook.database, (0..count as usize).map(|index| value_at(*values.add(index))).collect())
+        (hook, (0..count as usize).map(|index| value_at(*values.add(index))).collect())
     }
 }
 
@@ -159,8 +148,8 @@ unsafe fn unpack<'a>(
 ///
 /// # Safety
 /// The context is that function's.
-unsafe fn answer(context: *mut ffi::sqlite3_context, database: &Database, run: impl FnOnce(&mut Vm) -> Result<Value>) {
-    let result = database.call_back(|vm| match run(vm)? {
+unsafe fn answer(context: *mut ffi::sqlite3_context, run: impl FnOnce(&mut Vm) -> Result<Value>) {
+    let result = call_back(|vm| match run(vm)? {
         value if matches!(value.view(), View::Null | View::Int(_) | View::Float(_)) => Ok(value),
         value => vm.to_str(&value).map(Value::from),
     });
@@ -185,8 +174,8 @@ unsafe fn answer(context: *mut ffi::sqlite3_context, database: &Database, run: i
 unsafe extern "C" fn on_call(context: *mut ffi::sqlite3_context, count: c_int, values: *mut *mut ffi::sqlite3_value) {
     // SAFETY: SQLite calls this for a hook.
     unsafe {
-        let (hook, database, arguments) = unpack(context, count, values);
-        answer(context, database, |vm| call(vm, &hook.call, arguments));
+        let (hook, arguments) = unpack(context, count, values);
+        answer(context, |vm| call(vm, &hook.call, arguments));
     }
 }
 
@@ -211,14 +200,14 @@ fn accumulate(vm: &mut Vm, callback: &Registration, context: Value, row: i64, ar
 unsafe extern "C" fn on_step(context: *mut ffi::sqlite3_context, count: c_int, values: *mut *mut ffi::sqlite3_value) {
     // SAFETY: SQLite calls this for an aggregate's hook.
     unsafe {
-        let (hook, database, arguments) = unpack(context, count, values);
+        let (hook, arguments) = unpack(context, count, values);
         let Some(state) = accumulator(context)
             .map(|state| state.get_or_insert_with(|| Box::new(Accumulator { context: Value::NULL, rows: 0 })))
         else {
             return ffi::sqlite3_result_error_nomem(context);
         };
         state.rows += 1;
-        match database.call_back(|vm| accumulate(vm, &hook.call, state.context.take(), state.rows, arguments)) {
+        match call_back(|vm| accumulate(vm, &hook.call, state.context.take(), state.rows, arguments)) {
             Some(next) => state.context = next,
             None => ffi::sqlite3_result_error(context, c"failed to invoke callback".as_ptr(), -1),
         }
@@ -228,13 +217,11 @@ unsafe extern "C" fn on_step(context: *mut ffi::sqlite3_context, count: c_int, v
 unsafe extern "C" fn on_finish(context: *mut ffi::sqlite3_context) {
     // SAFETY: SQLite calls this for an aggregate's hook, once, even if the statement is abandoned.
     unsafe {
-        let (hook, database, _) = unpack(context, 0, null_mut());
+        let (hook, _) = unpack(context, 0, null_mut());
         let (value, rows) =
             accumulator(context).and_then(Option::take).map_or((Value::NULL, 0), |state| (state.context, state.rows));
-        let row = if database.flavour == Flavour::Pdo { rows + 1 } else { 0 };
-        answer(context, database, |vm| {
-            accumulate(vm, hook.finish.as_ref().unwrap_or(&hook.call), value, row, Vec::new())
-        });
+        let row = if hook.flavour == Flavour::Pdo { rows + 1 } else { 0 };
+        answer(context, |vm| accumulate(vm, hook.finish.as_ref().unwrap_or(&hook.call), value, row, Vec::new()));
     }
 }
 
@@ -246,14 +233,14 @@ unsafe extern "C" fn on_compare(
     right: *const c_void,
 ) -> c_int {
     // SAFETY: SQLite calls this for a hook, with two strings of these lengths.
-    let (hook, database, texts) = unsafe {
+    let (hook, texts) = unsafe {
         let text = |start: *const c_void, length| {
             if length > 0 { std::slice::from_raw_parts(start.cast::<u8>(), length as usize) } else { &[] }
         };
         let hook = &*hook.cast::<Hook>();
-        (hook, &*hook.database, [text(left, left_length), text(right, right_length)].map(Value::from))
+        (hook, [text(left, left_length), text(right, right_length)].map(Value::from))
     };
-    let order = database.call_back(|vm| match (call(vm, &hook.call, texts)?, database.flavour) {
+    let order = call_back(|vm| match (call(vm, &hook.call, texts)?, hook.flavour) {
         (order, _) if let Some(order) = order.as_int() => Ok(order.signum() as c_int),
         (other, Flavour::Pdo) => Err(wrong_result(&vm.running_name(), "collation", &vm.value_name(&other))),
         (_, Flavour::Sqlite3) => {
@@ -276,14 +263,14 @@ unsafe extern "C" fn on_authorize(
     let (database, details) =
         unsafe { (&*database.cast::<Database>(), [first, second, schema, trigger].map(|text| text_at(text))) };
     if action == ffi::SQLITE_ATTACH
-        && database.call_back(|vm| Ok(crate::confinement::may_attach(vm, details[0].as_ref()))) != Some(true)
+        && call_back(|vm| Ok(crate::confinement::may_attach(vm, details[0].as_ref()))) != Some(true)
     {
         return ffi::SQLITE_DENY;
     }
     let Some(callback) = database.authorizer.borrow().0.as_ref().and_then(Registration::callback) else {
         return ffi::SQLITE_OK;
     };
-    let verdict = database.call_back(|vm| {
+    let verdict = call_back(|vm| {
         let answer = vm.call(&callback, [i64::from(action).into()].into_iter().chain(details.map(Value::from)))?;
         database.verdict(vm, &answer)
     });
