@@ -18,6 +18,8 @@ pub struct Code {
     pub constants: Box<[Value]>,
     /// Variables' names, without `$`: parameters first, the rest in order of appearance. `$this` is not one.
     pub locals: Box<[Str]>,
+    /// How many of the last locals have no name, and can hold arguments for which there is no parameter.
+    pub spare_locals: u8,
     /// How many temporaries the code uses, callees' headers and arguments included.
     pub temps: u32,
     /// In the order in which their ranges end, so the innermost comes first.
@@ -27,6 +29,14 @@ pub struct Code {
     /// Closures, and the named functions declared here.
     pub functions: Box<[Rc<FunctionDecl>]>,
     pub classes: Box<[Rc<ClassDecl>]>,
+}
+
+impl Code {
+    pub const MOST_SPARE_LOCALS: usize = 2;
+
+    pub fn named_locals(&self) -> &[Str] {
+        &self.locals[..self.locals.len() - usize::from(self.spare_locals)]
+    }
 }
 
 /// Frees nested declarations without recursion.

@@ -124,6 +124,7 @@ impl<'a> Builder<'a> {
             lines: moved(&mut self.lines),
             constants: moved(&mut self.constants),
             locals: self.locals.drain(..).map(&string).collect(),
+            spare_locals: 0,
             temps: std::mem::take(&mut self.temps),
             handlers: moved(&mut self.handlers),
             statics: self.statics.drain(..).map(&string).collect(),

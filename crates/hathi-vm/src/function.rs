@@ -162,6 +162,20 @@ impl Function {
         self.prepared().takes_plainly(arguments)
     }
 
+    /// Whether a call has arguments beyond the parameters, and is plain once those are in spare locals.
+    #[inline]
+    pub fn takes_in_spare_locals(&self, arguments: usize) -> bool {
+        let parameters = self.decl.parameters.len();
+        arguments.wrapping_sub(parameters + 1) < self.decl.code.spare_locals.into() && self.takes_plainly(parameters)
+    }
+
+    /// Where a frame keeps one of the arguments that it has in registers.
+    #[inline]
+    pub fn register_of(&self, argument: usize) -> usize {
+        let surplus = argument.checked_sub(self.decl.parameters.len()).filter(|_| self.builtin.is_none());
+        surplus.map_or(argument, |surplus| self.decl.code.named_locals().len() + surplus)
+    }
+
     /// The type of a parameter, if it has one.
     pub fn parameter_check(&self, index: usize) -> Option<&crate::TypeCheck> {
         let parameters = &self.prepared().parameters;

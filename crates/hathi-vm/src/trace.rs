@@ -47,7 +47,9 @@ pub(crate) fn arguments_of(stack: &Stack, id: FrameId) -> Array {
     let plain = |value: &Value| if value.is_undef() { Value::NULL } else { value.deref_value() };
     let surplus = frame.extras().map(|extras| &extras.surplus);
     let mut arguments = Array::with_capacity(usize::from(frame.arguments) + surplus.map_or(0, Array::len));
-    arguments.extend((0..frame.arguments.into()).map(|register| plain(stack.register(id, register))));
+    arguments.extend(
+        (0..frame.arguments.into()).map(|index| plain(stack.register(id, frame.function().register_of(index)))),
+    );
     for (key, value) in surplus.into_iter().flatten() {
         match key {
             Key::Int(_) => drop(arguments.push(plain(&value))),

@@ -144,7 +144,7 @@ impl Vm {
         }
         let owner = frames.last().copied().filter(|&id| !stack.at(id).is_script());
         let named = frames.iter().rev().flat_map(|&id| {
-            let names = stack.at(id).function().decl.code.locals.iter().enumerate();
+            let names = stack.at(id).function().decl.code.named_locals().iter().enumerate();
             names.map(move |(register, name)| {
                 (Key::normalized(name.clone()), stack.register(id, register).copy_element())
             })

@@ -108,6 +108,7 @@ fn construction(attribute: &Attribute, arguments: Array) -> Initializer {
         lines: vec![attribute.line; ops.len()].into(),
         ops: ops.into(),
         constants: [attribute.name.clone().into(), arguments.into()].into(),
+        spare_locals: 0,
         temps: collected.next().0,
         locals: Box::default(),
         handlers: Box::default(),

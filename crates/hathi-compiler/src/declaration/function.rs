@@ -237,6 +237,21 @@ impl<'a> Compiler<'a> {
             };
             inner.zip(tree.captures).map(capture).collect()
         };
+        add_spare_locals(&mut closure);
         Ok(self.add_function(closure))
     }
+}
+
+/// A callback often leaves out the last of the few arguments that it is given, as `fn($value)` leaves out the key.
+fn add_spare_locals(closure: &mut FunctionDecl) {
+    let spare = match &*closure.parameters {
+        _ if closure.is_generator => 0,
+        [.., last] if last.is_variadic => 0,
+        [] => hathi_bytecode::Code::MOST_SPARE_LOCALS,
+        [_] | [_, _] => 1,
+        _ => 0,
+    };
+    let named = std::mem::take(&mut closure.code.locals);
+    closure.code.locals = named.into_iter().chain(std::iter::repeat_n(Str::empty(), spare)).collect();
+    closure.code.spare_locals = spare as u8;
 }

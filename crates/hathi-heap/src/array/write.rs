@@ -95,26 +95,33 @@ impl Array {
     /// Makes the array an unshared map with room for `more` entries.
     #[inline(never)]
     fn convert_to_map(&mut self, more: usize) -> Map {
-        if !self.is_empty() || self.0.has_flag(HAS_CURSORS) {
+        if self.0.has_flag(HAS_CURSORS) || !self.is_empty() && matches!(self.form(), Form::Map(_)) {
             self.separate();
         }
         if let Form::Map(map) = self.form() {
             return map;
         }
-        let reserved = if self.is_empty() && self.is_unshared() { self.head().capacity.get() as usize } else { 0 };
+        self.0.rescue();
+        let moves = self.is_unshared();
+        let reserved = if self.is_empty() && moves { self.head().capacity.get() as usize } else { 0 };
         let converted = Map::allocate((self.len() + more).max(reserved));
         let map = Map::of(&converted);
         for (key, value) in self.iter() {
-            // SAFETY: the map has room and lacks the key. The value moves: the old cell forgets it below.
-            unsafe { map.append(key.key_ref().hash(), key).write(Slot::new(std::ptr::read(&*value))) };
+            // SAFETY: the map has room and lacks the key. If the value moves, the old cell forgets it below.
+            unsafe {
+                let value = if moves { std::ptr::read(&*value) } else { value.copy_element() };
+                map.append(key.key_ref().hash(), key).write(Slot::new(value));
+            }
         }
         converted.head().pointer.set(self.head().pointer.get());
         if self.0.has_flag(HAS_CURSORS) {
             cursor::copy_array(self.0, converted.0);
         }
-        if !self.is_empty() {
+        if moves && !self.is_empty() {
             barrier::moved(self.0, converted.0);
             self.head().len.set(0);
+        } else if !self.is_empty() {
+            crate::survey::journal::copied(self.0, converted.0);
         }
         *self = converted;
         map

@@ -94,10 +94,15 @@ impl Object {
     /// A copy of one dynamic property, which may be a reference.
     #[inline]
     pub fn get_dynamic(&self, name: impl IntoKey) -> Option<Value> {
-        let name = name.key_ref();
+        self.with_dynamic(name, |found| found.cloned())
+    }
+
+    /// Looks at one dynamic property without counting it. `look` must not change the object.
+    #[inline(always)]
+    pub fn with_dynamic<T>(&self, name: impl IntoKey, look: fn(Option<&Value>) -> T) -> T {
         // SAFETY: the slot is live, and the borrow ends here.
-        let properties = unsafe { (*self.hidden_slot().or_else(|| self.side_slot())?).peek() };
-        properties.as_array()?.get(name).map(Value::from)
+        let properties = self.hidden_slot().or_else(|| self.side_slot()).map(|slot| unsafe { (*slot).peek() });
+        look(properties.as_ref().and_then(|properties| properties.as_array()?.get(name.key_ref())).as_deref())
     }
 
     #[inline]

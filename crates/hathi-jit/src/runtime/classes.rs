@@ -111,6 +111,12 @@ pub extern "C" fn read_property(
     site.read(vm, &object, &name).map_or(Pair::MISS, |found| Pair::found(found.as_deref()))
 }
 
+/// Lends a property of a `stdClass`.
+pub extern "C" fn read_dynamic(object: ManuallyDrop<Object>, name: ManuallyDrop<Str>) -> Pair {
+    // Such a name is an error.
+    if name.first() == Some(&0) { Pair::MISS } else { object.with_dynamic(&*name, Pair::found) }
+}
+
 /// The slot of a property with a computed name, if values with these tags may be assigned to it at any time; else null.
 pub extern "C" fn writable_slot(
     object: ManuallyDrop<Object>,
@@ -135,7 +141,14 @@ pub extern "C" fn is_instance(object: ManuallyDrop<Object>, class: ClassRef, vm:
     vm.instance_of(&object, class).into()
 }
 
-/// Copies an object whose class adds nothing to that.
-pub extern "C" fn duplicate(object: ManuallyDrop<Object>) -> Object {
-    object.duplicate()
+pub fn is_copied_plainly(class: ClassRef) -> bool {
+    let adds_nothing = class.magic.clone.is_none() && class.hooks.clone.is_none();
+    adds_nothing
+        && class.kind() == hathi_bytecode::ClassKind::Class
+        && !class.flags.contains(hathi_vm::ClassFlags::UNCLONEABLE)
+}
+
+/// Copies an object, if that is all that `clone` does with it.
+pub extern "C" fn duplicate(object: ManuallyDrop<Object>, vm: &Vm) -> Option<Object> {
+    (is_copied_plainly(vm.class_of(&object)) && !object.flag(hathi_vm::lazy::LAZY)).then(|| object.duplicate())
 }

@@ -101,13 +101,11 @@ impl Translator<'_> {
         };
         let object = if settled(object).is_some() { object } else { self.expect_sampled_class(object, probe) };
         let function = match settled(object) {
-            Some(method)
-                if !method.is_visible_from(scope)
-                    || method.is_static() && !(object.is_exact && src == Operand::This) =>
-            {
+            Some(method) if !method.is_visible_from(scope) || method.is_static() && !object.is_exact => {
                 return None;
             }
             Some(method) if method.is_static() => {
+                self.consume_operands();
                 self.define_header(callee, called(object.class), address_of(method), FrameFlags::empty());
                 return Some(());
             }

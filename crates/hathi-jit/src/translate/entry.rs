@@ -9,9 +9,10 @@ use hathi_vm::Function;
 use hathi_vm::tier::{self, FrameFlags, Returned, Start, offsets};
 
 use super::Translator;
+use super::emit::Word;
 use super::escape::Escape;
 use super::state::{Position, Register, offset_of};
-use super::value::{Val, tags};
+use super::value::{Hold, Val, tags};
 use crate::deopt::Role;
 
 /// The interpreter's way into a frame writes this many registers past it.
@@ -66,7 +67,7 @@ impl Translator<'_> {
     }
 
     /// A unit that makes calls also looks for attention, since recursion may have no loop in it.
-    fn check_room(&mut self, frame: super::emit::Word, refusal: Block) {
+    fn check_room(&mut self, frame: Word, refusal: Block) {
         let (vm, end) = (self.vm_address(), self.ir.offset(frame, self.reach()));
         let limit = self.ir.load(vm, offsets::VM_STACK_LIMIT);
         let is_full = self.ir.ins().icmp(IntCC::UnsignedGreaterThan, end, limit);
@@ -103,13 +104,15 @@ impl Translator<'_> {
         let (required, parameters) = (function.required_parameters(), function.decl.parameters.len());
         let count = self.ir.load16(frame, offsets::FRAME_ARGUMENTS);
         let optional = self.ir.offset(count, -(required as i64));
-        let is_enough = if required == parameters {
+        let most = parameters + usize::from(function.decl.code.spare_locals);
+        let is_enough = if required == most {
             self.ir.equals(count, required as i64)
         } else {
-            self.ir.compare(IntCC::UnsignedLessThanOrEqual, optional, (parameters - required) as i64)
+            self.ir.compare(IntCC::UnsignedLessThanOrEqual, optional, (most - required) as i64)
         };
         self.guard(is_enough);
         let captured = self.captured(0, function)?;
+        let surplus: Vec<_> = (parameters..most).map(|index| self.receive_surplus(function, count, index)).collect();
         (0..required).try_for_each(|index| self.receive(function, index))?;
         // A default is stored only once all the arguments have been checked.
         for index in required..parameters {
@@ -138,8 +141,19 @@ impl Translator<'_> {
                 self.store_register(register, Escape::Stored);
             }
         }
-        captured.into_iter().for_each(|(local, val)| self.define(self.local(local), Role::Value, val));
+        captured.into_iter().chain(surplus).for_each(|(local, val)| self.define(self.local(local), Role::Value, val));
         Some(refusal)
+    }
+
+    /// A spare local, and what it is to hold: the argument at `index` if there are that many.
+    fn receive_surplus(&mut self, function: &Function, count: Word, index: usize) -> (Local, Val) {
+        let is_passed = self.ir.compare(IntCC::UnsignedGreaterThan, count, index as i64);
+        let given = self.load_value(self.state.frame, offset_of(FRAME_HEADER as usize + index), tags::ANY, Hold::Owned);
+        let ([payload, tag], [_, undefined]) = (self.words(given), self.words(Val::UNDEF));
+        let tag = self.ir.select(is_passed, tag, undefined);
+        let is_reference = self.ir.equals(tag, hathi_heap::Tag::Ref as i64);
+        self.guard(!is_reference);
+        (Local(function.register_of(index) as u32), Val::pair([payload, tag], tags::VALUES | tags::UNDEF, Hold::Owned))
     }
 
     fn receive(&mut self, function: &'static Function, index: usize) -> Option<()> {

@@ -56,7 +56,9 @@ impl Translator<'_> {
             _ => 2 * SMALL / cases.max(3) as u32,
         };
         Some(match () {
-            () if !function.takes_plainly(call.count) => "it is not given one argument for each parameter",
+            () if !function.takes_plainly(call.count) && !function.takes_in_spare_locals(call.count) => {
+                "it is not given one argument for each parameter"
+            }
             () if size == 0 => "it has not been sampled",
             () if size > most => "it is too large",
             () if recursion > 1 || recursion == 1 && (self.frames.len() > 1 || !self.frame().loops.is_empty()) => {
@@ -140,12 +142,14 @@ impl Translator<'_> {
         let registers = self.state.registers.len();
         self.push_frame(function, call.header);
         self.assume_this(function);
-        for index in call.count..function.decl.code.locals.len() {
-            let val =
-                if index < function.decl.parameters.len() { self.default_of(function, index) } else { Val::UNDEF };
+        let parameters = function.decl.parameters.len();
+        let spare = |index| (Local(function.register_of(index) as u32), self.vacate(call.argument(index)));
+        let surplus: Vec<_> = (parameters..call.count).map(spare).collect();
+        for index in call.count.min(parameters)..function.decl.code.locals.len() {
+            let val = if index < parameters { self.default_of(function, index) } else { Val::UNDEF };
             self.define(call.argument(index), Role::Value, val);
         }
-        captured.into_iter().for_each(|(local, val)| self.define(self.local(local), Role::Value, val));
+        captured.into_iter().chain(surplus).for_each(|(local, val)| self.define(self.local(local), Role::Value, val));
         self.is_too_large |= self.translate_body().is_none();
         let frame = self.frames.pop().expect("it was pushed above");
         self.is_live = false;

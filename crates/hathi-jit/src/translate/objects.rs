@@ -112,9 +112,15 @@ impl Translator<'_> {
         };
         (!classes.iter().chain(&object.exact_class()).any(runs_code)).then_some(())?;
         let name = self.operand(name).and_then(|name| self.expect(name, tags::STR))?;
+        let object = self.expect_sampled_class(object, probe);
         let object = self.real(object, Escape::Operation);
-        let arguments = [self.word(object), self.word(name), self.keep(PropertySite::new(scope)), self.vm_address()];
-        let pair = self.ir.call(runtime::classes::read_property as _, &arguments);
+        let [address, name] = [self.word(object), self.word(name)];
+        let pair = if object.exact_class() == Some(self.vm.builtin_class("stdClass")) {
+            self.ir.call(runtime::classes::read_dynamic as _, &[address, name])
+        } else {
+            let arguments = [address, name, self.keep(PropertySite::new(scope)), self.vm_address()];
+            self.ir.call(runtime::classes::read_property as _, &arguments)
+        };
         self.accept(Val::pair(pair, tags::VALUES | tags::UNDEF | tags::MISS, Hold::Heap), found, mode)
     }
 
@@ -161,19 +167,20 @@ impl Translator<'_> {
     }
 
     pub fn duplicate(&mut self, src: Operand) -> Option<Val> {
-        let (object, class) = self.object_of_one_class(src)?;
-        let is_plain = class.magic.clone.is_none()
-            && class.hooks.clone.is_none()
-            && class.kind() == hathi_bytecode::ClassKind::Class;
-        (is_plain && !class.flags.contains(hathi_vm::ClassFlags::UNCLONEABLE)).then_some(())?;
+        let (probe, object) = (Probe::Operand(src), self.operand(src)?);
+        let object = self.object(object, probe).map(|object| self.expect_sampled_class(object, probe))?;
+        let classes = self.classes(self.seen(probe)).unwrap_or_default();
+        classes.into_iter().chain(object.exact_class()).all(runtime::classes::is_copied_plainly).then_some(())?;
         let object = self.real(object, Escape::Operation);
         self.give_back_ids();
-        let address = self.word(object);
-        let flags = self.ir.load8(address, hathi_heap::machine::FLAGS);
-        let is_lazy = self.ir.has_bits(flags, hathi_heap::machine::spare_flag(hathi_vm::lazy::LAZY));
-        self.guard(!is_lazy);
-        let [copy] = self.ir.call(runtime::classes::duplicate as _, &[address]);
-        Some(Val::new(super::value::Payload::Word(copy), tags::OBJECT).of_class(class))
+        let arguments = [self.word(object), self.vm_address()];
+        let [copy] = self.ir.call(runtime::classes::duplicate as _, &arguments);
+        self.guard(copy);
+        Some(Val {
+            class: object.class,
+            is_exact: object.is_exact,
+            ..Val::new(super::value::Payload::Word(copy), tags::OBJECT)
+        })
     }
 
     /// What `static` means, if that is always the same or samples have shown only one class.

@@ -98,8 +98,11 @@ impl<'a> FrameView<'a> {
             return (0..frame.arguments.into())
                 .for_each(|at| visit(Variable::Argument(at + 1), stack.register(id, at)));
         }
-        for (register, name) in self.function().decl.code.locals.iter().enumerate() {
-            visit(Variable::Named(name), stack.register(id, register));
+        let code = &self.function().decl.code;
+        for register in 0..code.locals.len() {
+            let variable =
+                code.named_locals().get(register).map_or(Variable::Hidden("further arguments"), Variable::Named);
+            visit(variable, stack.register(id, register));
         }
         for (temp, holds) in self.function().liveness().each_during(frame.label()) {
             let (register, temporary) = (stack.temp_register(id, temp), Variable::Hidden("temporary"));

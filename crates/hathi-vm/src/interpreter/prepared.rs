@@ -221,7 +221,7 @@ impl Function {
     /// The register of the variable with this name, if its code has one.
     pub(crate) fn local_named(&self, name: &Str) -> Option<usize> {
         const FEW: usize = 16;
-        let names = &self.decl.code.locals;
+        let names = self.decl.code.named_locals();
         if names.len() <= FEW {
             return names.iter().position(|local| local == name);
         }

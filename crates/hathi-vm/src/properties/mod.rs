@@ -144,10 +144,10 @@ impl Vm {
 
     /// Whether a built-in class claims the property and has it. An `ArrayAccess` is asked as for an element.
     pub fn has_claimed_property(&mut self, object: &Object, name: &Str) -> Result<bool> {
-        if !self.is_claimed(object, name, self.user_scope()) {
+        let class = self.class_of(object);
+        if class.hooks.claims_property.is_none() || !self.is_claimed(object, name, self.user_scope()) {
             return Ok(false);
         }
-        let class = self.class_of(object);
         let answer = match class.method(b"offsetExists").filter(|_| class.builtin.is_some()) {
             Some(method) => self.call_on(object, method, [name.into()])?,
             None => self.touch_claimed(object, name, Touch::Fetch(hathi_bytecode::Fetch::Isset))?,

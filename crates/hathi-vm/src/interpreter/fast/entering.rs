@@ -1,5 +1,6 @@
 //! Readying the frame of user code whose header and arguments are in place.
 
+use hathi_bytecode::Code;
 use hathi_heap::{Array, Tag, Value};
 
 use super::{lend, through_reference};
@@ -132,7 +133,7 @@ pub(crate) unsafe fn enter_exactly(frame: *mut Frame, arguments: usize, limit: *
     }
 }
 
-/// As [`enter_exactly`], for user code that has no register for some of the arguments.
+/// As [`enter_exactly`], for user code that has no parameter for some of the arguments.
 ///
 /// # Safety
 /// As for [`enter_exactly`].
@@ -157,6 +158,16 @@ pub(crate) unsafe fn enter_with_surplus(
         let is_plain =
             prepared.native.is_none() && prepared.takes_plainly(fixed) && !(*frame).flags.contains(FrameFlags::EXTRAS);
         (is_plain && arguments > fixed && has_room(frame, prepared, limit) && (0..arguments).all(fits)).then_some(())?;
+        if function.takes_in_spare_locals(arguments) {
+            let surplus: [_; Code::MOST_SPARE_LOCALS] =
+                std::array::from_fn(|index| (fixed + index < arguments).then(|| argument(fixed + index).take()));
+            enter_plainly(frame, prepared, fixed, limit).expect("the call has been checked");
+            for (value, index) in surplus.into_iter().flatten().zip(fixed..) {
+                *argument(function.register_of(index)) = value;
+            }
+            (*frame).arguments = arguments as u16;
+            return Some(prepared.start());
+        }
         let surplus = Array::list(arguments - fixed, |index| argument(fixed + index).take());
         enter_plainly(frame, prepared, fixed, limit).expect("the call has been checked");
         if function.is_variadic() {
