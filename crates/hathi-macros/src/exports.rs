@@ -89,9 +89,10 @@ fn setting(input: ParseStream) -> Result<TokenStream> {
         ["system", "deprecated", "non_empty"].map(|name| take_attribute(&mut attributes, name).is_some());
     let check = optional(take_attribute(&mut attributes, "check"));
     let then = optional(take_attribute(&mut attributes, "then"));
+    let admit = optional(take_attribute(&mut attributes, "admit"));
     let name: LitStr = input.parse()?;
     let default = optional(assigned::<Expr>(input)?);
     Ok(
-        quote!(__php::SettingDef { name: #name, default: #default, system: #system, deprecated: #deprecated, non_empty: #non_empty, check: #check, then: #then }),
+        quote!(__php::SettingDef { name: #name, default: #default, system: #system, deprecated: #deprecated, non_empty: #non_empty, check: #check, admit: #admit, then: #then }),
     )
 }

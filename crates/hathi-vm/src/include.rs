@@ -38,6 +38,7 @@ pub enum SourceKind {
 }
 
 /// A file that has been included, by its resolved path.
+#[derive(Clone)]
 pub struct IncludedFile {
     digest: u64,
     script: Option<Rc<Script>>,
@@ -135,6 +136,11 @@ impl Vm {
     /// The file's code, which is reused for as long as the file does not change.
     pub(crate) fn compile_file(&mut self, path: &Str, source: &[u8]) -> Result<Rc<Script>> {
         let digest = std::hash::BuildHasher::hash_one(&foldhash::quality::FixedState::default(), source);
+        if self.included.get_str(path).is_none()
+            && let Some(file) = self.precompiled.get_str(path).filter(|file| file.digest == digest)
+        {
+            self.included.insert(path.clone(), file.clone());
+        }
         let kind = match self.included.get_str(path) {
             Some(IncludedFile { digest: known, script: Some(script) }) if *known == digest => return Ok(script.clone()),
             Some(_) => SourceKind::ChangedFile,
@@ -144,6 +150,26 @@ impl Vm {
         let script = Rc::new(self.host.clone().compile(self, source, path, kind)?);
         self.included.insert(path.clone(), IncludedFile { digest, script: Some(script.clone()) });
         Ok(script)
+    }
+
+    /// Compiles a file without including it, so that including it later costs less. Its faults are reported only then.
+    pub fn precompile(&mut self, path: &Str, source: &[u8]) {
+        let (reporting, last) = (std::mem::take(&mut self.errors.reporting), self.errors.last.take());
+        let included = std::mem::take(&mut self.included);
+        if self.compile_file(path, source).is_ok()
+            && let Some(file) = self.included.get_str(path)
+        {
+            self.precompiled.insert(path.clone(), file.clone());
+        }
+        (self.errors.reporting, self.errors.last, self.included) = (reporting, last, included);
+    }
+
+    /// The included files for which [`Vm::precompile`] had no code.
+    pub fn newly_compiled_files(&self) -> impl Iterator<Item = &Str> {
+        let is_new = |path: &Str, file: &IncludedFile| {
+            file.script.is_some() && self.precompiled.get_str(path).is_none_or(|known| known.digest != file.digest)
+        };
+        self.included.iter().filter(move |(path, file)| is_new(path, file)).map(|(path, _)| path)
     }
 
     /// `__COMPILER_HALT_OFFSET__` for the running file.

@@ -61,6 +61,7 @@ pub use libraries::call_back;
 pub use observers::Observer;
 pub use output::{OutputBuffer, OutputFlags};
 pub use properties::Found;
+pub use settings::is_on;
 pub use symbols::Constant;
 pub use table::Table;
 pub use trace::{TraceOptions, escaped};

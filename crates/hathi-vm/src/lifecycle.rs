@@ -12,6 +12,8 @@ use crate::{Callable, Diagnostic, Error, Level, Result, SourceKind, Vm};
 pub struct Lifecycle {
     /// From `register_shutdown_function`, with their arguments.
     pub shutdown_functions: Vec<(Callable, Array)>,
+    /// What extensions have left to do once the output is complete.
+    pub finishers: Vec<fn(&mut Vm) -> Result<()>>,
     pub exit_status: i32,
     /// After a fatal error no destructor runs.
     pub(crate) has_aborted: bool,
@@ -113,6 +115,9 @@ impl Vm {
             self.run_step(|vm| vm.drain_output_buffer(crate::OutputFlags::FINAL));
         }
         self.run_step(Vm::send_headers);
+        while let Some(finish) = self.lifecycle.finishers.pop() {
+            self.run_step(finish);
+        }
         self.tell_observers(|observer, vm| observer.exiting(vm));
         self.lifecycle.exit_status
     }

@@ -41,6 +41,8 @@ pub struct Output {
     pub flushes_at_once: bool,
     /// From `header_register_callback`.
     pub before_first_byte: Option<Callable>,
+    /// Called once, after that callback, for a server to send the headers.
+    pub on_start: Option<fn(&mut Vm) -> Result<()>>,
     /// From `ignore_user_abort`: the program goes on when its reader has gone away.
     pub outlives_reader: bool,
     pub has_lost_reader: bool,
@@ -55,6 +57,7 @@ impl Output {
             started_at: None,
             flushes_at_once: false,
             before_first_byte: None,
+            on_start: None,
             outlives_reader: false,
             has_lost_reader: false,
             sink,
@@ -70,6 +73,11 @@ impl Output {
             .last_mut()
             .filter(|buffer| buffer.chunk_size == 0 && !buffer.flags.contains(OutputFlags::DISABLED));
         buffer.filter(|_| !self.is_in_handler).map(|buffer| &mut buffer.contents)
+    }
+
+    /// Sends the output somewhere else from now on.
+    pub fn redirect(&mut self, sink: Box<dyn Write>) {
+        self.sink = sink;
     }
 
     pub(crate) fn discard_all(&mut self) {
@@ -112,7 +120,8 @@ impl Vm {
 
     /// The last moment for headers to change.
     pub(crate) fn send_headers(&mut self) -> Result<()> {
-        self.output.before_first_byte.take().map_or(Ok(()), |callback| self.call(&callback, []).map(drop))
+        self.output.before_first_byte.take().map_or(Ok(()), |callback| self.call(&callback, []).map(drop))?;
+        self.output.on_start.take().map_or(Ok(()), |start| start(self))
     }
 
     /// A reader that has gone away ends the program, as on PHP.

@@ -75,6 +75,9 @@ impl Vm {
             let _ = self.raise(Level::WARNING, format!("PHP Startup: {complaint}"));
             return;
         }
+        if !matches!(self.admit_setting(name, value), Ok(true)) {
+            return;
+        }
         self.settings.configured.insert(Str::new(name), Str::new(value));
         self.settings.current.get_mut().remove(name);
         let _ = self.apply_setting(name, Some(value)).and_then(|_| self.follow_setting(name));
@@ -114,12 +117,18 @@ impl Vm {
             self.raise(Level::WARNING, "zend.assertions may be completely enabled or disabled only in php.ini")?;
             return Ok(false);
         }
-        let accepted = self.apply_setting(name, value.as_deref())?;
+        let accepted = self.admit_setting(name, value.as_deref().unwrap_or_default())?
+            && self.apply_setting(name, value.as_deref())?;
         if accepted {
             self.settings.current.get_mut().insert(Str::intern(name), value);
             self.follow_setting(name)?;
         }
         Ok(accepted)
+    }
+
+    fn admit_setting(&mut self, name: &[u8], value: &[u8]) -> Result<bool> {
+        let gate = self.setting(name).and_then(|setting| Some((setting.admit?, setting.name)));
+        gate.map_or(Ok(true), |(admit, name)| admit(self, name, value))
     }
 
     fn follow_setting(&mut self, name: &[u8]) -> Result<()> {
@@ -170,7 +179,8 @@ impl Vm {
     }
 }
 
-fn is_on(value: &[u8]) -> bool {
+/// Whether a setting's value means yes.
+pub fn is_on(value: &[u8]) -> bool {
     [&b"on"[..], b"yes", b"true"].iter().any(|on| value.eq_ignore_ascii_case(on)) || hathi_ops::str_to_int(value) != 0
 }
 

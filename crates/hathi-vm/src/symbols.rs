@@ -211,6 +211,14 @@ impl Vm {
         self.symbols.by_id[id.index()].expect("an object's class belongs to this VM")
     }
 
+    /// Gives a constant that an extension defines while the program runs its latest value.
+    pub fn redefine_constant(&mut self, def: &'static ConstantDef, value: Value) {
+        let name = Str::intern(def.name.as_bytes());
+        let builtin = self.symbols.constants.get_str(&name).map_or(Some(def), |earlier| earlier.builtin);
+        let constant = Constant { name: name.clone(), value, builtin, attributes: Box::default(), file: None };
+        self.symbols.constants.insert(name, Rc::new(constant));
+    }
+
     /// The global constant with this fully qualified name.
     pub fn find_constant(&mut self, name: &[u8]) -> Result<Option<Rc<Constant>>> {
         let name = unqualified(name);

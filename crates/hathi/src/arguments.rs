@@ -10,6 +10,7 @@ Usage: hathi [options] [-f] <file> [--] [args...]
        hathi [options] -r <code> [--] [args...]
        hathi [options] [-B <code>] -R <code> | -F <file> [-E <code>] [--] [args...]
        hathi [options] [-- args...]
+       hathi [options] -S <host>:<port> [-t <root>] [router]
        hathi check <path>...
        hathi heap | stacks | explain ...
 
@@ -22,6 +23,9 @@ Usage: hathi [options] [-f] <file> [--] [args...]
   -F <file>        Run <file> for each line of input
   -B <code>        Run <code> before the first line
   -E <code>        Run <code> after the last line
+  -S <host>:<port> Serve a directory over HTTP, for development
+  -t <root>        The directory for -S, if not the current one
+  -q               Do not log each request
   -a               Run what is typed
   -l               Only check the syntax of the files
   -s               Print the file as highlighted HTML
@@ -50,6 +54,7 @@ pub enum Mode {
     Code(OsString),
     Lines(LineProgram),
     Interactive,
+    Serve(OsString),
     Lint,
     Report(Report),
     Check,
@@ -85,6 +90,8 @@ pub struct Command {
     /// `None` for standard input.
     pub script: Option<OsString>,
     pub arguments: Vec<OsString>,
+    pub document_root: Option<OsString>,
+    pub is_quiet: bool,
     pub ini_path: Option<OsString>,
     pub ignores_default_ini: bool,
     pub settings: Vec<OsString>,
@@ -128,10 +135,13 @@ pub fn parse() -> Result<Command, lexopt::Error> {
                     _ => program.end = value,
                 });
             }
+            Some(Short('S') | Long("server")) => command.mode = Mode::Serve(parser.value()?),
+            Some(Short('t') | Long("docroot")) => command.document_root = Some(parser.value()?),
+            Some(Short('q') | Long("no-header")) => command.is_quiet = true,
             Some(Short('a') | Long("interactive")) => command.mode = Mode::Interactive,
             Some(Short('l') | Long("syntax-check")) => command.mode = Mode::Lint,
             // They are about HTTP headers, the working directory and PHP's debuggers, none of which a command touches.
-            Some(Short('q' | 'C' | 'e') | Long("no-header" | "no-chdir" | "profile-info")) => {}
+            Some(Short('C' | 'e') | Long("no-chdir" | "profile-info")) => {}
             Some(Value(word)) if command.script.is_some() || command.runs_code() => {
                 command.arguments.push(word);
                 break;

@@ -35,6 +35,13 @@ pub static EXTENSIONS: &[&Extension] = &[
     &hathi_ext_process::PCNTL,
     &hathi_ext_process::POSIX,
     &hathi_ext_process::STANDARD,
+    &hathi_ext_ev::EXTENSION,
+    &hathi_server::STANDARD,
+    &hathi_ext_session::EXTENSION,
+    #[cfg(feature = "openssl")]
+    &hathi_ext_openssl::EXTENSION,
+    #[cfg(feature = "openssl")]
+    &hathi_ext_openssl::STANDARD,
     &hathi_ext_xml::LIBXML,
     &hathi_ext_xml::DOM,
     &hathi_ext_xml::SIMPLE_XML,
@@ -55,8 +62,13 @@ pub static EXTENSIONS: &[&Extension] = &[
 ];
 
 /// What the extensions add to streams.
-pub(crate) const STREAMS: hathi_ext_files::Additions =
-    hathi_ext_files::Additions { wrappers: &[("phar", &hathi_ext_phar::PharWrapper)], encrypt: None };
+pub(crate) const STREAMS: hathi_ext_files::Additions = hathi_ext_files::Additions {
+    wrappers: &[("phar", &hathi_ext_phar::PharWrapper)],
+    #[cfg(feature = "openssl")]
+    encrypt: Some(hathi_ext_openssl::encrypt),
+    #[cfg(not(feature = "openssl"))]
+    encrypt: None,
+};
 
 pub static DATABASES: &[&hathi_ext_pdo::driver::Driver] = &[
     #[cfg(feature = "mysql")]

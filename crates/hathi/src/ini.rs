@@ -7,12 +7,16 @@ use hathi_ext_core::IniFiles;
 use hathi_ext_files::{SyntaxError, parse_ini};
 use hathi_vm::prelude::*;
 
-use crate::arguments::Command;
+use crate::arguments::{Command, Mode};
 
 /// Reads `php.ini`, then the files in `PHP_INI_SCAN_DIR`, then `-d`.
 pub fn configure(vm: &mut Vm, command: &Command) -> crate::Result {
     let from_environment =
         |name| std::env::var_os(name).filter(|value| !command.ignores_default_ini && !value.is_empty());
+    let is_served = matches!(command.mode, Mode::Serve(_));
+    if is_served {
+        vm.configure(b"html_errors", b"1");
+    }
     let mut files = IniFiles::default();
     if let Some(path) = command.ini_path.clone().or_else(|| from_environment("PHPRC")).map(PathBuf::from) {
         // As in PHP, a file that is not there sets nothing.
@@ -40,7 +44,7 @@ pub fn configure(vm: &mut Vm, command: &Command) -> crate::Result {
     *vm.state() = files;
     // As PHP's command does, this overrides what a file meant for a web server says.
     for (name, value) in [("max_execution_time", "0"), ("output_buffering", "0"), ("html_errors", "0")] {
-        if vm.settings.configured.get(name.as_bytes()).is_some() {
+        if !is_served && vm.settings.configured.get(name.as_bytes()).is_some() {
             vm.configure(name.as_bytes(), value.as_bytes());
         }
     }

@@ -19,7 +19,12 @@ pub use hathi_vm::{SourceKind, Vm};
 
 /// A VM that writes to standard output.
 pub fn new_vm() -> Box<Vm> {
-    let mut vm = Vm::new(EXTENSIONS, Rc::new(host::Host::default()), Box::new(std::io::stdout()));
+    vm_with(EXTENSIONS)
+}
+
+/// As [`new_vm`], with another list of extensions.
+pub fn vm_with(extensions: &'static [&'static hathi_vm::prelude::Extension]) -> Box<Vm> {
+    let mut vm = Vm::new(extensions, Rc::new(host::Host::default()), Box::new(std::io::stdout()));
     hathi_ext_files::install(&mut vm, extensions::STREAMS);
     vm.set_compiler(Rc::new(hathi_jit::Jit::default()));
     hathi_ext_pdo::install(&mut vm, extensions::DATABASES);

@@ -7,6 +7,7 @@ mod interactive;
 mod reports;
 mod request;
 mod run;
+mod serve;
 mod tools;
 
 use std::process::ExitCode;
@@ -32,7 +33,10 @@ fn main() -> ExitCode {
 
 fn execute(command: Command) -> Result<i32> {
     // The process is about to end, which frees the heap faster than dropping the VM would.
-    let vm = Box::leak(hathi::new_vm());
+    let vm = Box::leak(match command.mode {
+        Mode::Serve(_) => hathi::vm_with([hathi::EXTENSIONS, &[&hathi_server::EXTENSION]].concat().leak()),
+        _ => hathi::new_vm(),
+    });
     ini::configure(vm, &command)?;
     for (setting, path) in &command.profiles {
         vm.configure(setting.as_bytes(), path.as_encoded_bytes());
@@ -42,6 +46,7 @@ fn execute(command: Command) -> Result<i32> {
         Mode::Script => run::script(vm, &command)?,
         Mode::Code(code) => run::code(vm, &command, code),
         Mode::Lines(program) => run::lines(vm, &command, program)?,
+        Mode::Serve(address) => serve::run(vm, &command, address)?,
         Mode::Lint => run::lint(vm, &command)?,
         Mode::Interactive => interactive::run(vm, &command)?,
         Mode::Report(report) => reports::print(vm, &command, report)?,

@@ -52,6 +52,7 @@ pub fn define_variables(vm: &mut Vm, script: Option<&OsStr>, arguments: &[OsStri
         empty
             .into_iter()
             .chain(filled)
-            .try_for_each(|(name, value)| vm.set_variable(Scope::Global, &Str::intern(name.as_bytes()), value))
+            .try_for_each(|(name, value)| vm.set_variable(Scope::Global, &Str::intern(name.as_bytes()), value))?;
+        hathi_ext_session::start_automatically(vm)
     });
 }

@@ -27,6 +27,7 @@ use hathi_vm::prelude::*;
 pub use headers::{Response, add_header};
 pub use info::{IniFiles, extension_info, extension_names};
 pub use request::start_request;
+pub use url_rewriter::add_session_to_links;
 
 pub static EXTENSION: Extension = Extension {
     name: "Core",
@@ -61,3 +62,4 @@ pub static STANDARD: Extension = Extension {
         memory::EXPORTS,
     ],
 };
+pub use version::PHP_VERSION;

@@ -20,6 +20,23 @@ struct Rewriter {
     is_started: bool,
 }
 
+/// The program's variables and the session's ID are added by separate handlers, under separate settings.
+#[derive(Clone, Copy)]
+enum Channel {
+    Variables,
+    Session,
+}
+
+impl Channel {
+    fn state(self, vm: &mut Vm) -> &mut Rewriter {
+        &mut vm.state::<[Rewriter; 2]>()[self as usize]
+    }
+
+    fn setting(self, vm: &Vm, name: &str) -> Option<Str> {
+        vm.ini(format!("{}{name}", ["url_rewriter.", "session.trans_sid_"][self as usize]))
+    }
+}
+
 /// What to rewrite, and with what.
 struct Rules {
     tags: Vec<u8>,
@@ -44,7 +61,7 @@ impl Rules {
         let (address, fragment) = link.split_at(link.iter().position(|&byte| byte == b'#').unwrap_or(link.len()));
         let joint: &[u8] = match url {
             Url { query: Some(_), .. } => &self.separator,
-            Url { host: Some(_), path: None, .. } => b"/?",
+            Url { host: Some(_), path: None, fragment: None, .. } => b"/?",
             _ => b"?",
         };
         out.extend([address, joint, &self.query, fragment].concat());
@@ -82,8 +99,8 @@ impl Rules {
 }
 
 /// The hosts whose links are rewritten: those listed, or else the one that was asked for the page.
-fn hosts(vm: &mut Vm) -> Option<Vec<u8>> {
-    if let Some(listed) = vm.ini("url_rewriter.hosts").filter(|listed| !listed.is_empty()) {
+fn hosts(vm: &mut Vm, channel: Channel) -> Option<Vec<u8>> {
+    if let Some(listed) = channel.setting(vm, "hosts").filter(|listed| !listed.is_empty()) {
         return Some(listed.to_vec());
     }
     let server = vm.variable(Scope::Global, &Str::intern(b"_SERVER"))?.into_array()?;
@@ -91,10 +108,20 @@ fn hosts(vm: &mut Vm) -> Option<Vec<u8>> {
 }
 
 #[php_function]
-fn rewrite(vm: &mut Vm, output: &[u8], phase: i64) -> Vec<u8> {
-    let tags = vm.ini("url_rewriter.tags").unwrap_or_default().to_ascii_lowercase();
-    let (hosts, separator) = (hosts(vm).unwrap_or_default(), vm.ini("arg_separator.output").unwrap_or_default());
-    let state = vm.state::<Rewriter>();
+fn rewrite_variables(vm: &mut Vm, output: &[u8], phase: i64) -> Vec<u8> {
+    rewrite(vm, Channel::Variables, output, phase)
+}
+
+#[php_function]
+fn rewrite_session(vm: &mut Vm, output: &[u8], phase: i64) -> Vec<u8> {
+    rewrite(vm, Channel::Session, output, phase)
+}
+
+fn rewrite(vm: &mut Vm, channel: Channel, output: &[u8], phase: i64) -> Vec<u8> {
+    let tags = channel.setting(vm, "tags").unwrap_or_default().to_ascii_lowercase();
+    let (hosts, separator) =
+        (hosts(vm, channel).unwrap_or_default(), vm.ini("arg_separator.output").unwrap_or_default());
+    let state = channel.state(vm);
     let text = [&std::mem::take(&mut state.unfinished), output].concat();
     state.is_started = phase & OutputFlags::FINAL.bits() == 0;
     if state.query.is_empty() {
@@ -114,17 +141,29 @@ fn rewrite(vm: &mut Vm, output: &[u8], phase: i64) -> Vec<u8> {
     out
 }
 
+/// Makes the page's links and forms carry a session's ID, in place of any earlier one.
+pub fn add_session_to_links(vm: &mut Vm, name: &Str, id: &Str) -> Result<()> {
+    let state = Channel::Session.state(vm);
+    (state.query, state.fields) = Default::default();
+    add(vm, Channel::Session, name, id).map(drop)
+}
+
 #[php_function]
 fn output_add_rewrite_var(vm: &mut Vm, name: &Str, value: &Str) -> Result<bool> {
-    if !std::mem::replace(&mut vm.state::<Rewriter>().is_started, true) {
-        let handler = Some(Callable::of_static(Rc::new(Function::from_builtin(&PHP_FUNCTION_REWRITE, None)), None));
+    add(vm, Channel::Variables, name, value)
+}
+
+fn add(vm: &mut Vm, channel: Channel, name: &Str, value: &Str) -> Result<bool> {
+    if !std::mem::replace(&mut channel.state(vm).is_started, true) {
+        let function = [&PHP_FUNCTION_REWRITE_VARIABLES, &PHP_FUNCTION_REWRITE_SESSION][channel as usize];
+        let handler = Some(Callable::of_static(Rc::new(Function::from_builtin(function, None)), None));
         let (contents, name) = (StrBuf::new(), Str::from("URL-Rewriter"));
         vm.push_output_buffer(OutputBuffer { contents, handler, name, chunk_size: 0, flags: ABILITIES })?;
     }
     let mut escape = |text| htmlspecialchars(vm, text, ENT_QUOTES, None, true);
     let field = format!(r#"<input type="hidden" name="{}" value="{}" />"#, escape(name)?, escape(value)?);
     let separator = vm.ini("arg_separator.output").unwrap_or_default();
-    let state = vm.state::<Rewriter>();
+    let state = channel.state(vm);
     let separator = if state.query.is_empty() { &b""[..] } else { &separator };
     state.query.extend([separator, &rawurlencode(name)?, b"=", &rawurlencode(value)?].concat());
     state.fields.extend(hathi_heap::message_bytes(&field));
@@ -133,7 +172,7 @@ fn output_add_rewrite_var(vm: &mut Vm, name: &Str, value: &Str) -> Result<bool> 
 
 #[php_function]
 fn output_reset_rewrite_vars(vm: &mut Vm) -> bool {
-    let state = vm.state::<Rewriter>();
+    let state = Channel::Variables.state(vm);
     (state.query, state.fields) = Default::default();
     true
 }

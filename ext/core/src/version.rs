@@ -9,7 +9,6 @@ pub const PHP_VERSION: &str = "8.5.9";
 const PHP_MAJOR_VERSION: i64 = 8;
 const PHP_MINOR_VERSION: i64 = 5;
 const PHP_RELEASE_VERSION: i64 = 9;
-const PHP_SAPI: &str = "cli";
 const PHP_OS: &str = if cfg!(target_os = "macos") { "Darwin" } else { "Linux" };
 
 fn executable(_: &mut Vm) -> Result<Value> {
@@ -35,9 +34,9 @@ fn zend_version() -> String {
     format!("4.{PHP_MINOR_VERSION}.{PHP_RELEASE_VERSION}")
 }
 
-#[php_function(pure, returns = "string|false")]
-fn php_sapi_name() -> &'static str {
-    PHP_SAPI
+#[php_function(returns = "string|false")]
+fn php_sapi_name(vm: &mut Vm) -> Result<Value> {
+    Ok(if vm.state::<crate::Response>().is_served { "cli-server" } else { "cli" }.into())
 }
 
 php_exports! {
@@ -46,7 +45,7 @@ php_exports! {
         PHP_MAJOR_VERSION, PHP_MINOR_VERSION, PHP_RELEASE_VERSION, PHP_EXTRA_VERSION = "",
         PHP_VERSION_ID = PHP_MAJOR_VERSION * 10_000 + PHP_MINOR_VERSION * 100 + PHP_RELEASE_VERSION,
         PHP_FLOAT_DIG = 15, PHP_FLOAT_EPSILON = f64::EPSILON, PHP_FLOAT_MAX = f64::MAX,
-        PHP_FLOAT_MIN = f64::MIN_POSITIVE, PHP_OS, PHP_OS_FAMILY = PHP_OS, PHP_SAPI, PHP_ZTS = false, PHP_DEBUG = false,
+        PHP_FLOAT_MIN = f64::MIN_POSITIVE, PHP_OS, PHP_OS_FAMILY = PHP_OS, PHP_SAPI = Literal::Computed(php_sapi_name), PHP_ZTS = false, PHP_DEBUG = false,
         ZEND_THREAD_SAFE = false, ZEND_DEBUG_BUILD = false, PHP_MAXPATHLEN = 4096, PHP_FD_SETSIZE = 1024,
         PHP_SHLIB_SUFFIX = "so", PHP_BINARY = Literal::Computed(executable), PHP_BINDIR = Literal::Computed(executable_directory),
         PHP_CLI_PROCESS_TITLE = true, DEFAULT_INCLUDE_PATH = ".:/usr/share/php", PEAR_INSTALL_DIR = "", PEAR_EXTENSION_DIR = "",
@@ -54,7 +53,5 @@ php_exports! {
         PHP_PREFIX = Literal::Computed(|_| beside_executable("")), PHP_SBINDIR = Literal::Computed(|_| beside_executable("/sbin")),
         PHP_LIBDIR = Literal::Computed(|_| beside_executable("/lib")), PHP_DATADIR = Literal::Computed(|_| beside_executable("/share")),
         PHP_MANDIR = Literal::Computed(|_| beside_executable("/share/man")), PHP_SYSCONFDIR = "/etc", PHP_LOCALSTATEDIR = "/var",
-        HATHI_VERSION = env!("CARGO_PKG_VERSION"), UPLOAD_ERR_OK = 0, UPLOAD_ERR_INI_SIZE = 1, UPLOAD_ERR_FORM_SIZE = 2,
-        UPLOAD_ERR_PARTIAL = 3, UPLOAD_ERR_NO_FILE = 4, UPLOAD_ERR_NO_TMP_DIR = 6, UPLOAD_ERR_CANT_WRITE = 7,
-        UPLOAD_ERR_EXTENSION = 8;
+        HATHI_VERSION = env!("CARGO_PKG_VERSION");
 }

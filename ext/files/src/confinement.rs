@@ -50,18 +50,16 @@ pub fn allows(vm: &mut Vm, name: &[u8]) -> Result<bool> {
     .map(|()| false)
 }
 
-fn narrow(vm: &mut Vm) -> Result<()> {
-    let (wanted, current) =
-        (vm.ini("open_basedir").filter(|list| !list.is_empty()), vm.state::<Confinement>().0.clone());
-    let is_narrower =
-        |list: &Str| list.split(|&byte| byte == b':').all(|base| !base.starts_with(b"..") && contains(vm, base));
-    if current.is_some() && current != wanted && !wanted.as_ref().is_some_and(is_narrower) {
-        return vm.set_ini(b"open_basedir", current).map(drop);
+fn narrow(vm: &mut Vm, _: &str, list: &[u8]) -> Result<bool> {
+    let is_free = vm.state::<Confinement>().0.is_none();
+    let is_within = |base: &[u8]| !base.is_empty() && !base.starts_with(b"..") && contains(vm, base);
+    let is_accepted = is_free || list.split(|&byte| byte == b':').all(is_within);
+    if is_accepted {
+        vm.state::<Confinement>().0 = (!list.is_empty()).then(|| Str::new(list));
     }
-    vm.state::<Confinement>().0 = wanted;
-    Ok(())
+    Ok(is_accepted)
 }
 
 php_exports! {
-    settings: #[then(narrow)] "open_basedir";
+    settings: #[admit(narrow)] "open_basedir";
 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use hathi_vm::prelude::*;
 use rustix::event::{PollFd, PollFlags};
 
-use crate::filters::layer::unfiltered;
+use crate::filters::layer::{Filtered, unfiltered};
 use crate::handle::{borrow, invalid_stream, not_negative};
 use crate::open::Open;
 use crate::system::describe;
@@ -22,6 +22,9 @@ pub fn wait(vm: &Vm, descriptors: &mut [PollFd], patience: Option<Duration>) -> 
 
 /// The stream whose descriptor stands for `stream`, or `None` after a warning.
 pub fn selectable(vm: &mut Vm, stream: &Resource) -> Result<Option<Resource>> {
+    if Filtered::of(stream).is_some_and(|filtered| filtered.has_filters()) {
+        return vm.warning("Cannot cast a filtered stream on this system").map(|()| None);
+    }
     let stream = unfiltered(stream);
     let kind = match borrow(&stream).map_err(|_| invalid_stream(vm))? {
         real if real.file().is_none() => real.origin.kind,

@@ -45,6 +45,9 @@ fn uudecode(text: &[u8]) -> Vec<u8> {
 }
 
 fn uuencode(bytes: &[u8]) -> Vec<u8> {
+    if bytes.is_empty() {
+        return Vec::new();
+    }
     let group = |group: &[u8]| {
         let bits = (0..3).fold(0, |bits, at| bits << 8 | u32::from(group.get(at).copied().unwrap_or(0)));
         [18, 12, 6, 0].map(|shift| b' ' + (bits >> shift & 63) as u8)
@@ -96,7 +99,14 @@ impl Armor {
     /// Appends the text as UTF-8. Bytes are the first 256 characters.
     pub fn decode(self, mut text: &[u8], out: &mut Vec<u8>) {
         let bytes = match self {
-            Self::Base64 => base64_decode(text, false).unwrap_or_default(),
+            Self::Base64 => {
+                out.extend(
+                    text.iter()
+                        .filter(|byte| !byte.is_ascii_alphanumeric() && !b"+/= \t\r\n".contains(byte))
+                        .map(|_| 0xff),
+                );
+                base64_decode(text, false).unwrap_or_default()
+            }
             Self::Uuencode => uudecode(text),
             Self::QuotedPrintable => quoted_printable_decode(text),
             Self::Entities => {

@@ -49,6 +49,13 @@ pub fn detect(text: &[u8], candidates: &[&'static Encoding], strict: bool) -> Op
     let score = |(place, encoding): &(usize, &Encoding)| {
         let decoded = encoding.decode(text);
         let sum: u64 = utf8::decode(decoded.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&decoded)).map(oddness).sum();
+        // Two ASCII letters also read as one Chinese character.
+        let sum = sum
+            + if text.is_ascii() && !text.contains(&0) && encoding.length_at(b"") > Some(1) {
+                30 * text.len() as u64
+            } else {
+                0
+            };
         (sum + if encoding.has_state() && !encoding.is_valid(text) { 500 } else { 0 })
             * (10 * candidates.len() + 3 * place) as u64
             / (10 * candidates.len()) as u64

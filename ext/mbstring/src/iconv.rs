@@ -92,7 +92,8 @@ pub fn iconv(vm: &mut Vm, from_encoding: &[u8], to_encoding: &[u8], string: &[u8
 
 #[php_function(or_false)]
 fn iconv_strlen(vm: &mut Vm, string: &[u8], #[default(null)] encoding: Option<&[u8]>) -> Result<Option<usize>> {
-    Ok(checked(vm, encoding, string)?.map(|encoding| utf8::length(&encoding.decode(string))))
+    let name = encoding.map_or_else(|| internal_name(vm), Str::new);
+    Ok(iconv(vm, &name, b"UCS-4LE", string)?.map(|wide| wide.len() / 4))
 }
 
 #[php_function(or_false)]

@@ -114,7 +114,7 @@ fn mb_encode_mimeheader(
         is_quoted,
         is_plain: |byte| byte.is_ascii_alphabetic() || b"!*+-/".contains(&byte),
         newline,
-        width: WIDTH + 1,
+        width: WIDTH + 1 + usize::from(is_quoted),
     };
     let text = chosen(vm, 1, None)?.decode(string);
     let (mut out, mut rest, mut used) =

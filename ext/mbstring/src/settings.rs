@@ -292,15 +292,14 @@ pub fn check_list(vm: &mut Vm, setting: &str) -> Result<()> {
     let list = vm.ini(setting).unwrap_or_default();
     let is_unknown = |name: &&[u8]| !matches!(*name, b"" | b"auto" | b"pass") && Encoding::named(name).is_none();
     let unknown = list.split(|&byte| byte == b',').map(<[u8]>::trim_ascii).find(is_unknown);
-    unknown.map_or(Ok(()), |name| complain(vm, format!("INI setting contains invalid encoding \"{}\"", Shown(name))))
+    unknown.map_or(Ok(()), |name| {
+        complain(vm, Level::WARNING, format!("INI setting contains invalid encoding \"{}\"", Shown(name)))
+    })
 }
 
-fn complain(vm: &mut Vm, message: String) -> Result<()> {
-    if vm.location().is_some() {
-        vm.warning(message)
-    } else {
-        vm.raise(Level::WARNING, format!("PHP Startup: {message}"))
-    }
+fn complain(vm: &mut Vm, level: Level, message: String) -> Result<()> {
+    let place = if vm.location().is_some() { vm.running_name() + "()" } else { "PHP Startup".into() };
+    vm.raise(level, format!("{place}: {message}"))
 }
 
 fn check_order(vm: &mut Vm) -> Result<()> {
@@ -308,15 +307,16 @@ fn check_order(vm: &mut Vm) -> Result<()> {
 }
 
 fn take_internal(vm: &mut Vm) -> Result<()> {
+    complain(vm, Level::DEPRECATED, "Use of mbstring.internal_encoding is deprecated".into())?;
     vm.state::<Settings>().internal = None;
     let unknown =
         vm.ini("mbstring.internal_encoding").filter(|name| !name.is_empty() && Encoding::named(name).is_none());
-    unknown.map_or(Ok(()), |name| complain(vm, format!("Unknown encoding \"{name}\" in ini setting")))
+    unknown.map_or(Ok(()), |name| complain(vm, Level::WARNING, format!("Unknown encoding \"{name}\" in ini setting")))
 }
 
 php_exports! {
     functions: mb_internal_encoding, mb_detect_order, mb_substitute_character, mb_list_encodings, mb_encoding_aliases,
         mb_language, mb_preferred_mime_name, mb_get_info;
     settings: "mbstring.language" = "neutral", #[then(check_order)] "mbstring.detect_order", "mbstring.substitute_character",
-        "mbstring.strict_detection" = "0", #[deprecated] #[then(take_internal)] "mbstring.internal_encoding";
+        "mbstring.strict_detection" = "0", #[then(take_internal)] "mbstring.internal_encoding";
 }

@@ -76,7 +76,10 @@ fn mb_strcut(
         _ if encoding.is_utf8() => (from..=at).rev().find(|&at| utf8::is_start(string[at])).unwrap_or(from),
         _ => encoding
             .split(&string[from..])
-            .scan(from, |end, character| Some(*end += character.len()).map(|()| *end))
+            .scan(from, |end, character| {
+                *end += character.len();
+                Some(*end)
+            })
             .take_while(|&end| end <= at)
             .last()
             .unwrap_or(from),

@@ -65,7 +65,11 @@ fn mb_convert_variables(
             return vm.warning("Cannot handle recursive references").map(|()| None);
         }
     }
-    let Some(from) = (if let [only] = *candidates { Some(only) } else { detect(&sample, &candidates, false) }) else {
+    let Some(from) = (if let [only] = *candidates {
+        Some(only)
+    } else {
+        detect(&sample, &candidates, vm.ini_flag("mbstring.strict_detection"))
+    }) else {
         return vm.warning("Unable to detect encoding").map(|()| None);
     };
     for variable in variables() {

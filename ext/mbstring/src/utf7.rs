@@ -33,7 +33,8 @@ impl Flavor {
             if byte != opener {
                 let is_allowed = self.is_direct(byte.into())
                     || (self == Self::Standard && byte.is_ascii_graphic() && !b"\\~".contains(&byte));
-                utf8::push(out, is_allowed.then_some(byte.into()));
+                is_strict &= is_allowed;
+                utf8::push(out, (is_allowed || self == Self::Standard && byte.is_ascii()).then_some(byte.into()));
                 continue;
             }
             let value =

@@ -2,12 +2,21 @@
 #![allow(unsafe_code)]
 
 use std::ffi::CString;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 
 use hathi_vm::prelude::*;
 use nix::errno::Errno;
 
 use crate::waiting::Details;
 use crate::{LastErrors, describe, pcntl};
+
+static FORKS: AtomicUsize = AtomicUsize::new(0);
+
+/// A number that changes in the child of each fork.
+pub fn forks() -> usize {
+    FORKS.load(Relaxed)
+}
 
 #[php_function]
 fn pcntl_fork(vm: &mut Vm) -> Result<i64> {
@@ -16,6 +25,7 @@ fn pcntl_fork(vm: &mut Vm) -> Result<i64> {
     match pcntl(vm, Errno::result(unsafe { libc::fork() })) {
         Ok(0) => {
             crate::signals::after_fork();
+            FORKS.fetch_add(1, Relaxed);
             Ok(0)
         }
         Ok(child) => Ok(child.into()),

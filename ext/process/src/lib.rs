@@ -10,6 +10,7 @@ mod services;
 pub mod signals;
 mod waiting;
 
+pub use children::forks;
 use hathi_vm::prelude::*;
 use nix::errno::Errno;
 

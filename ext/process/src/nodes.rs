@@ -63,8 +63,8 @@ fn posix_ttyname(vm: &mut Vm, #[ty("")] file_descriptor: &Value) -> Result<Optio
     if raw(number).is_err() {
         vm.warning(format!("Argument #1 ($file_descriptor) must be between 0 and {}", RawFd::MAX))?;
     }
-    // SAFETY: it takes any number, and the name is a C string that is copied at once.
     let name = |number| {
+        // SAFETY: it takes any number, and the name is a C string that is copied at once.
         unsafe { libc::ttyname(number).as_ref().map(|name| Str::new(CStr::from_ptr(name).to_bytes())) }
             .ok_or_else(Errno::last)
     };

@@ -84,6 +84,13 @@ pub fn redirect(signal: i32, waker: Option<std::os::fd::RawFd>) -> nix::Result<(
     install(signal, waker.map_or(libc::SIG_DFL, |_| receive as *const () as usize), true)
 }
 
+/// Restores a signal's default, unless it has been redirected elsewhere since.
+pub fn release(signal: i32, waker: std::os::fd::RawFd) {
+    if WAKERS.get(signal as usize).is_some_and(|current| current.load(SeqCst) == waker) {
+        redirect(signal, None).ok();
+    }
+}
+
 /// A child does not handle what was sent to its parent.
 pub fn after_fork() {
     while take().is_some() {}

@@ -33,12 +33,12 @@ pub use html::html4_entities;
 pub use html::tags::strip_tags;
 pub use layout::left_share;
 pub use printf::{Source, format_values, vsprintf};
-pub use query::parse_str;
+pub use query::{parse_str, set_input_variable};
 pub use scanf::sscanf;
 pub use search::find;
 pub use slashes::{addslashes, escape_bytes};
 pub use slice::clamp_range;
-pub use url::{Url, rawurldecode, rawurlencode};
+pub use url::{Url, rawurldecode, rawurlencode, urldecode, urlencode};
 
 pub static EXTENSION: Extension = Extension {
     name: "standard",

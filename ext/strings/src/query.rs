@@ -1,6 +1,5 @@
 //! Query strings, with PHP's brackets for nested arrays.
 
-use hathi_ops::str_to_int;
 use hathi_vm::prelude::*;
 
 use crate::url::{cut, rawurlencode, urldecode, urlencode};
@@ -135,11 +134,17 @@ fn insert(vm: &mut Vm, array: &mut Array, path: &[Option<Key>], mut value: Value
     Ok(())
 }
 
+/// Stores a request's variable under a name that may have brackets, unless they are nested too deeply.
+pub fn set_input_variable(vm: &mut Vm, variables: &mut Array, name: &[u8], value: Value) -> Result<()> {
+    let path = path(name);
+    let is_too_deep = path.len() > 1 && path.len() as i64 - 1 > vm.ini_int("max_input_nesting_level");
+    if is_too_deep { Ok(()) } else { insert(vm, variables, &path, value) }
+}
+
 #[php_function]
 pub fn parse_str(vm: &mut Vm, string: &[u8], result: &Ref) -> Result<()> {
     let separators = vm.ini("arg_separator.input").unwrap_or_else(|| Str::byte(b'&'));
-    let [most_pairs, deepest] = ["max_input_vars", "max_input_nesting_level"]
-        .map(|name| vm.ini(name).map_or(0, |text| str_to_int(&text) as usize));
+    let most_pairs = vm.ini_int("max_input_vars") as usize;
     let mut variables = Array::new();
     let pairs = cut(string, 0).0.split(|byte| separators.contains(byte)).filter(|pair| !pair.is_empty());
     for (count, pair) in pairs.enumerate() {
@@ -150,10 +155,7 @@ pub fn parse_str(vm: &mut Vm, string: &[u8], result: &Ref) -> Result<()> {
             break;
         }
         let (name, value) = cut(pair, b'=');
-        let path = path(&urldecode(name)?);
-        if path.len().saturating_sub(1) <= deepest {
-            insert(vm, &mut variables, &path, urldecode(value.unwrap_or_default())?.into())?;
-        }
+        set_input_variable(vm, &mut variables, &urldecode(name)?, urldecode(value.unwrap_or_default())?.into())?;
     }
     vm.assign(result, variables)
 }

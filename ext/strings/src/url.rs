@@ -14,7 +14,7 @@ const RESERVED: Ranges<5> = Ranges([b"{,", b"//", b":@", b"[^", b"``"]);
 const RESERVED_IN_PATHS: Ranges<6> = Ranges([b"\x7f,", b"//", b":@", b"[^", b"``", b"{}"]);
 
 #[php_function(pure)]
-pub(crate) fn urlencode(string: &Str) -> Result<Str> {
+pub fn urlencode(string: &Str) -> Result<Str> {
     let write =
         |out: &mut StrBuf, byte| Ok(if byte == b' ' { out.append(b"+") } else { out.append(&hex_escape(b'%', byte)) }?);
     escape_bytes(string, RESERVED, write)
@@ -38,7 +38,7 @@ fn percent_decode(mut string: &[u8], plus: u8) -> Result<Str> {
 }
 
 #[php_function(pure)]
-pub(crate) fn urldecode(string: &[u8]) -> Result<Str> {
+pub fn urldecode(string: &[u8]) -> Result<Str> {
     percent_decode(string, b' ')
 }
 

@@ -48,12 +48,16 @@ pub struct SettingDef {
     pub deprecated: bool,
     pub non_empty: bool,
     pub check: Option<SettingCheck>,
+    pub admit: Option<SettingGate>,
     /// Puts a new value into effect.
     pub then: Option<fn(&mut Vm) -> Result<()>>,
 }
 
 /// Gives the warning for a value that a setting refuses.
 type SettingCheck = fn(&[u8]) -> Option<String>;
+
+/// Says whether a setting, by name, may take a value now, and raises whatever there is to say about it.
+type SettingGate = fn(&mut Vm, &str, &[u8]) -> Result<bool>;
 
 /// A hash of a name's length and its two ends that ignores case.
 pub const fn name_hash(name: &[u8]) -> u32 {

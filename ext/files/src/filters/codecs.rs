@@ -19,6 +19,26 @@ fn take(held: &mut Vec<u8>, kept: usize, pass: Pass) -> Vec<u8> {
     held.drain(..held.len() - if pass == Pass::Closing { 0 } else { kept }).collect()
 }
 
+/// Decodes quoted-printable text. After a malformed escape, the next bytes are still taken as following `=`.
+fn unquote(held: &mut Vec<u8>, pass: Pass) -> std::result::Result<Vec<u8>, &'static str> {
+    let mut unfinished = 0;
+    for escape in held.split(|&byte| byte == b'=').skip(1) {
+        let blanks = escape.iter().take_while(|byte| b" \t".contains(byte)).count();
+        unfinished = match (escape, &escape[blanks..]) {
+            _ if unfinished > 0 => usize::MAX,
+            ([high, low, ..], _) if high.is_ascii_hexdigit() && low.is_ascii_hexdigit() => 0,
+            ([_], _) | (_, [] | [b'\r']) => escape.len() + 1,
+            (_, [b'\r' | b'\n', ..]) => 0,
+            _ => usize::MAX,
+        };
+    }
+    if unfinished == usize::MAX {
+        *held = vec![b'='];
+        return Err(INVALID);
+    }
+    Ok(quoted_printable_decode(&take(held, unfinished, pass)))
+}
+
 fn bytewise(change: fn(&[u8]) -> Vec<u8>) -> Codec {
     Box::new(move |held, _| Ok(change(&std::mem::take(held))))
 }
@@ -158,11 +178,7 @@ pub fn named(vm: &mut Vm, name: &[u8], params: &Value) -> Result<Option<Codec>> 
             let is_binary = options.get("binary").is_some_and(|flag| hathi_ops::to_bool(&flag));
             quoted_printable(Lines::from_options(vm, &options)?, is_binary)
         }
-        b"convert.quoted-printable-decode" => Box::new(|held, pass| {
-            let unfinished =
-                held.iter().rev().take(2).position(|&byte| byte == b'=').map_or(0, |distance| distance + 1);
-            Ok(quoted_printable_decode(&take(held, unfinished, pass)))
-        }),
+        b"convert.quoted-printable-decode" => Box::new(unquote),
         b"dechunk" => Box::new(dechunk),
         b"zlib.deflate" => return zlib_filter(vm, true, params),
         b"zlib.inflate" => return zlib_filter(vm, false, params),

@@ -106,6 +106,10 @@ impl Filtered {
         Ok(true)
     }
 
+    pub fn has_filters(&self) -> bool {
+        [READ, WRITE].into_iter().flat_map(|chain| self.filters(chain)).any(|filter| !filter.is_closed())
+    }
+
     fn filters(&self, chain: usize) -> Vec<Resource> {
         self.layer.state::<Layer>().chains[chain].iter().filter_map(|slot| slot.get().into_resource()).collect()
     }

@@ -122,13 +122,12 @@ impl Encoding {
         Some(match (self.kind, bytes.first().copied().unwrap_or(0)) {
             (Kind::Ucs2(_), _) => 2,
             (Kind::Utf32(_), _) => 4,
-            (Kind::Utf16(order), _) => {
-                if bytes.get(usize::from(order == Order::Little)).is_some_and(|high| high & 0xfc == 0xd8) {
-                    4
-                } else {
-                    2
-                }
+            (Kind::Utf16(order), _)
+                if bytes.get(usize::from(order == Order::Little)).is_some_and(|high| high & 0xfc == 0xd8) =>
+            {
+                4
             }
+            (Kind::Utf16(_), _) => 2,
             _ if self.has_state() || self.armor().is_some() => return None,
             (Kind::Utf8, first) => {
                 [0xc2, 0xe0, 0xf0].iter().filter(|&&least| (least..0xf8).contains(&first)).count() + 1
@@ -138,7 +137,9 @@ impl Encoding {
             (_, 0xa0..0xe0 | 0xfd..) if is_shift_jis => 1,
             (_, 0x8f) if self.mime_name() == "EUC-JP" || self.name == "CP51932" => 3,
             (_, 0x8e) if self.name == "EUC-TW" => 4,
-            (_, ..0x8e | 0x90..0xa1) if self.name.to_ascii_uppercase().starts_with("EUC") => 1,
+            (_, first) if matches!(first, ..0x8e | 0x90..0xa1) && self.name.to_ascii_uppercase().starts_with("EUC") => {
+                1
+            }
             _ if self.name == "GB18030" && bytes.get(1).is_some_and(u8::is_ascii_digit) => 4,
             _ => 2,
         })

@@ -1,0 +1,20 @@
+//! The API of the `ev` extension, on `mio`.
+//!
+//! A loop does not keep its watchers alive: one that the program lets go of stops.
+
+mod loops;
+mod poller;
+mod reactor;
+mod watchers;
+
+use hathi_vm::prelude::*;
+
+const READ: i64 = 1;
+const WRITE: i64 = 2;
+const TIMER: i64 = 0x100;
+const SIGNAL: i64 = 0x400;
+const IDLE: i64 = 0x2000;
+const PREPARE: i64 = 0x4000;
+const CHECK: i64 = 0x8000;
+
+pub static EXTENSION: Extension = Extension { name: "ev", parts: &[loops::EXPORTS, watchers::EXPORTS] };
