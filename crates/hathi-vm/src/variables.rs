@@ -61,13 +61,19 @@ impl Vm {
         }
     }
 
+    /// As [`Vm::variable_table`], but gives no frame a table: compiled code expects one only where it sees a write by name.
+    fn existing_table(&self, owner: Option<FrameId>) -> Option<&Array> {
+        owner.map_or(Some(&self.globals), |id| Some(&self.stack.at(id).extras()?.variables))
+    }
+
     /// The variable as it is stored: undefined, a reference, or a value.
     pub(crate) fn peek_variable(&mut self, home: &Home) -> Value {
         match home {
             &Home::Register(scope, id, register) => self.stack_of(scope).register(id, register).clone(),
-            Home::Table(owner, name) => {
-                self.variable_table(*owner).get(name).map_or(Value::UNDEF, |value| value.clone())
-            }
+            Home::Table(owner, name) => self
+                .existing_table(*owner)
+                .and_then(|table| table.get(name))
+                .map_or(Value::UNDEF, |value| value.clone()),
         }
     }
 
@@ -120,6 +126,14 @@ impl Vm {
         self.store(&target, value).map(drop)
     }
 
+    /// Assigns a variable of the innermost PHP code, if that code names it or has other variables that it does not name.
+    pub fn offer_variable(&mut self, name: &Str, value: Value) -> Result<()> {
+        match self.home(Scope::Current, name) {
+            Home::Table(owner, _) if self.existing_table(owner).is_none() => Ok(()),
+            _ => self.set_variable(Scope::Current, name, value),
+        }
+    }
+
     /// Binds a variable as `=&` does.
     pub fn bind_variable(&mut self, scope: Scope, name: &Str, reference: Ref) -> Result<()> {
         let target = self.variable_target(scope, name)?;
@@ -150,7 +164,7 @@ impl Vm {
             })
         });
         let named: Vec<_> = named.collect();
-        let table = crate::properties::with_array_keys(self.variable_table(owner).clone());
+        let table = crate::properties::with_array_keys(self.existing_table(owner).cloned().unwrap_or_default());
         let unnamed: Vec<_> = table.iter().map(|(key, value)| (key, value.copy_element())).collect();
         let mut variables = Array::new();
         for (name, value) in if owner.is_some() { [named, unnamed] } else { [unnamed, named] }.into_iter().flatten() {

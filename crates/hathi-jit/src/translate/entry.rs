@@ -196,6 +196,11 @@ impl Translator<'_> {
 
     fn return_result(&mut self) {
         self.release_registers(self.local(Local(0))..self.temp(Temp(0)));
+        if super::may_get_extras(self.frame().function) {
+            self.give_back_ids();
+            let [] = self.ir.call(tier::drop_extras as _, &[self.state.frame]);
+            self.state.has_released = true;
+        }
         if is_constructor(self.frame().function) {
             let flags = self.ir.load8(self.state.frame, offsets::FRAME_FLAGS);
             let is_constructing = self.ir.has_bits(flags, FrameFlags::CONSTRUCTOR.bits());

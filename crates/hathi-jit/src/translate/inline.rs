@@ -69,7 +69,7 @@ impl Translator<'_> {
             {
                 "enough has been inlined"
             }
-            () if super::is_open(function) => "it changes variables by name",
+            () if super::may_get_extras(function) => "it changes variables by name, or loops by reference",
             () if code.ops.iter().zip(0..).any(has_failed) => "it frees objects with destructors",
             () => return None,
         })

@@ -206,7 +206,15 @@ fn is_open(function: &Function) -> bool {
         Op::InitFunction { name, .. } => code.constants[name.0 as usize].as_str().is_some_and(|name| is_extract(name)),
         _ => op.place().is_some_and(|place| matches!(place.root, Root::Variable { scope: Scope::Current, .. })),
     };
-    function.decl.kind == FunctionKind::Script || code.ops.iter().any(opens)
+    let is_set_by_streams = |local: &hathi_heap::Str| **local == *b"http_response_header";
+    function.decl.kind == FunctionKind::Script
+        || code.ops.iter().any(opens)
+        || code.locals.iter().any(is_set_by_streams)
+}
+
+/// Whether a frame of this function may get extras as it runs: a table of variables, or a loop's cursor.
+fn may_get_extras(function: &Function) -> bool {
+    is_open(function) || function.decl.code.ops.iter().any(|op| matches!(op, Op::IterStart { by_reference: true, .. }))
 }
 
 impl Translator<'_> {

@@ -2,7 +2,6 @@
 
 use hathi_ext_strings::{base64_encode, rawurldecode};
 use hathi_streams::Origin;
-use hathi_vm::hathi_bytecode::Scope;
 use hathi_vm::prelude::*;
 
 use super::{Opening, Wrapper};
@@ -274,7 +273,7 @@ impl Wrapper for Http {
         let seen = Some(seen).filter(|seen| !seen.is_empty());
         vm.state::<LastHeaders>().0.clone_from(&seen);
         seen.map_or(Ok(()), |seen| {
-            vm.set_variable(Scope::Current, &Str::intern(b"http_response_header"), seen.into())
+            vm.offer_variable(&Str::intern(b"http_response_header"), seen.into())
         })?;
         Ok(opened)
     }

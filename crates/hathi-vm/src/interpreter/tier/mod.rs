@@ -31,7 +31,8 @@ pub use generators::{DELIVERED, next_in_generator, yield_element};
 pub use operations::{next_in_object, read_magic};
 pub(crate) use points::Tiering;
 pub use transitions::{
-    Code, Departure, Returned, attend, attend_after_return, call_builtin, call_collected, call_slowly, depart, execute,
+    Code, Departure, Returned, attend, attend_after_return, call_builtin, call_collected, call_slowly, depart,
+    drop_extras, execute,
 };
 
 pub use super::fast::{

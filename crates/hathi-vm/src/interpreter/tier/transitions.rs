@@ -363,6 +363,11 @@ pub unsafe extern "C" fn attend(frame: *mut Frame, vm: *mut Vm) -> Returned {
     }
 }
 
+/// Releases what a frame that is ending has outside the stack.
+pub extern "C" fn drop_extras(frame: &mut Frame) {
+    drop(frame.take_extras());
+}
+
 /// Ends a compiled call that has released its frame, and with it something that has a destructor.
 ///
 /// # Safety
