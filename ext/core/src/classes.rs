@@ -155,7 +155,8 @@ fn property_exists(vm: &mut Vm, #[ty("")] object_or_class: &Value, property: &St
     Ok(declared.is_some_and(|declared| !declared.modifiers.contains(Modifiers::PRIVATE) || declared.class == class)
         || object_or_class.as_object().is_some_and(|object| {
             object.get_dynamic(property).is_some()
-                || class.parent.is_some() && matches!(class.find_property(property, vm.user_scope()), hathi_vm::Found::Declared(_))
+                || class.parent.is_some()
+                    && matches!(class.find_property(property, vm.user_scope()), hathi_vm::Found::Declared(_))
         }))
 }
 

@@ -174,7 +174,9 @@ pub fn close(vm: &mut Vm, stream: &Resource) -> Result<()> {
         None => Filtered::of(stream).map_or(Ok(()), |filtered| filtered.close(vm)),
     };
     let flushed = borrow(stream).map_or(Ok(()), |mut stream| stream.flush());
+    let control = crate::wrappers::ftp::control_of_upload(stream);
     stream.close();
+    control.map_or(Ok(()), |control| crate::wrappers::ftp::await_upload(vm, &control))?;
     closed.and_then(|()| flushed.or_else(|error| vm.warning(describe(&error))))
 }
 

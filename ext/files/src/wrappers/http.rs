@@ -272,9 +272,7 @@ impl Wrapper for Http {
         }
         let seen = Some(seen).filter(|seen| !seen.is_empty());
         vm.state::<LastHeaders>().0.clone_from(&seen);
-        seen.map_or(Ok(()), |seen| {
-            vm.offer_variable(&Str::intern(b"http_response_header"), seen.into())
-        })?;
+        seen.map_or(Ok(()), |seen| vm.offer_variable(&Str::intern(b"http_response_header"), seen.into()))?;
         Ok(opened)
     }
 }

@@ -1,6 +1,7 @@
 //! Which code stands behind a URL's scheme: the file system, a built-in wrapper, or a class of the program.
 
 pub mod data;
+pub mod ftp;
 pub mod glob;
 pub mod http;
 pub mod php;
@@ -114,6 +115,7 @@ impl Registry {
             ("glob", Handler::BuiltIn(&glob::Glob)),
             ("data", Handler::BuiltIn(&data::Data)),
             ("http", Handler::BuiltIn(&http::Http)),
+            ("ftp", Handler::BuiltIn(&ftp::Ftp)),
         ];
         let added = self.additions.wrappers.iter().map(|&(scheme, wrapper)| (scheme, Handler::BuiltIn(wrapper)));
         secure.into_iter().chain(own).chain(added)
