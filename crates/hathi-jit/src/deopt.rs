@@ -28,6 +28,7 @@ use hathi_vm::{Function, Vm};
 
 use crate::generation::Unit;
 use crate::report::Named;
+use crate::runtime::calls::ClosureSite;
 use crate::runtime::lent;
 
 /// Why code leaves.
@@ -94,6 +95,8 @@ pub enum Removed {
     Object(&'static Template),
     /// With its form.
     Array(u32),
+    /// The generation keeps the site.
+    Closure(&'static ClosureSite),
 }
 
 impl PartialEq for Removed {
@@ -101,6 +104,7 @@ impl PartialEq for Removed {
         match (self, other) {
             (Removed::Object(one), Removed::Object(other)) => std::ptr::eq(*one, *other),
             (Removed::Array(one), Removed::Array(other)) => one == other,
+            (Removed::Closure(one), Removed::Closure(other)) => Rc::ptr_eq(&one.function, &other.function),
             _ => false,
         }
     }
@@ -134,6 +138,7 @@ pub struct Exit {
 }
 
 struct Repairing<'a> {
+    vm: &'a Vm,
     repairs: &'a Repairs,
     saved: *const u64,
     /// The removed cells that exist by now.
@@ -167,14 +172,18 @@ impl Repairing<'_> {
             return made.clone();
         }
         let (removed, recipes) = self.repairs.removed[index].as_ref().expect("what a recipe names is listed");
-        let fields: Vec<Value> = recipes[1..].iter().map(|&field| self.value(field)).collect();
+        let id = |this: &Self| this.word(recipes[0].payload) as u32;
+        let mut fields: Vec<Value> = recipes[1..].iter().map(|&field| self.value(field)).collect();
         // SAFETY: there is one field for each slot.
         let cell = unsafe {
             let (cell, slots): (Value, i32) = match *removed {
-                Removed::Object(template) => (
-                    new_unfilled_object(template, self.word(recipes[0].payload) as u32).into(),
-                    hathi_heap::machine::OBJECT_SLOTS,
-                ),
+                Removed::Object(template) => {
+                    (new_unfilled_object(template, id(self)).into(), hathi_heap::machine::OBJECT_SLOTS)
+                }
+                Removed::Closure(site) => {
+                    let closure = site.make(self.vm, id(self), |index| fields[index].take());
+                    return self.made[index].insert(closure.into()).clone();
+                }
                 Removed::Array(form) => {
                     (new_unfilled_array(fields.len() as u32, form).into(), hathi_heap::machine::ARRAY_SLOTS)
                 }
@@ -200,7 +209,7 @@ pub unsafe extern "C" fn leave(
 ) -> Returned {
     let exit = &unit.translation().exits[exit];
     let (repairs, register) = (&*exit.repairs, |index: u32| frame.cast::<Value>().wrapping_add(index as usize));
-    let mut repairing = Repairing { repairs, saved, made: vec![None; repairs.removed.len()] };
+    let mut repairing = Repairing { vm, repairs, saved, made: vec![None; repairs.removed.len()] };
     // SAFETY: the unit has made sure of room for all of its registers, and those that it lists hold nothing.
     unsafe {
         for &(index, role, recipe) in &repairs.registers {

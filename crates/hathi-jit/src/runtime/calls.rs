@@ -1,14 +1,12 @@
 //! Built-ins that need no frame, and closures.
 
 use std::cell::UnsafeCell;
-use std::mem::ManuallyDrop;
+use std::mem::{ManuallyDrop, MaybeUninit};
 
-use hathi_heap::{Array, Template, Value};
+use hathi_heap::{Array, Object, Template, Value};
 use hathi_vm::builtin::{Call, Outcome};
 use hathi_vm::tier::MOST_PLAIN_ARGUMENTS;
 use hathi_vm::{ClassRef, FunctionRef, Vm};
-
-use super::lent;
 
 /// What one site passes to a pure built-in. It runs no PHP code, so no site is ever in use twice at once.
 #[repr(C)]
@@ -42,32 +40,46 @@ pub extern "C" fn discard(outcome: Outcome) {
 pub struct ClosureSite {
     pub template: &'static Template,
     pub function: FunctionRef,
+    /// Where code puts the fields of the closure that it is about to make.
+    pub fields: Box<[UnsafeCell<MaybeUninit<Value>>]>,
 }
 
-/// Copies the captured values, and `$this` or else the called class from the start of a header.
-pub unsafe extern "C" fn make_closure(
-    vm: &Vm,
-    site: &ClosureSite,
-    captured: *const Value,
-    this: u64,
-    this_tag: u64,
-) -> u64 {
-    // SAFETY: the module's contract; a lent value is there for each capture, and a header has an object, a class or null.
-    let (captured, object, called) = unsafe {
-        let object = lent(this, this_tag);
-        let called: Option<ClassRef> = match object.as_object() {
+impl ClosureSite {
+    /// The fields before the captured values: `$this` or undefined, and the called class's address as an integer.
+    pub const BOUND_FIELDS: usize = 2;
+
+    pub fn new(template: &'static Template, function: FunctionRef) -> ClosureSite {
+        let fields =
+            (0..ClosureSite::BOUND_FIELDS + function.decl.captures.len()).map(|_| MaybeUninit::uninit().into());
+        ClosureSite { template, fields: fields.collect(), function }
+    }
+
+    /// Makes the closure, whose id has been taken already. It asks for each field once.
+    ///
+    /// # Safety
+    /// Without an object, the second field is a class or zero.
+    #[inline(always)]
+    pub unsafe fn make(&self, vm: &Vm, id: u32, mut field: impl FnMut(usize) -> Value) -> Object {
+        let (this, class) = (field(0), field(1).payload());
+        let called: Option<ClassRef> = match this.as_object() {
             Some(object) => Some(vm.class_of(object)),
-            None => std::ptr::with_exposed_provenance::<hathi_vm::Class>(this as usize).as_ref(),
+            // SAFETY: the function's contract.
+            None => unsafe { std::ptr::with_exposed_provenance::<hathi_vm::Class>(class as usize).as_ref() },
         };
-        (std::slice::from_raw_parts(captured, site.function.decl.captures.len()), object, called)
-    };
-    let captured = Array::list(captured.len(), |index| captured[index].clone());
-    let closure = hathi_vm::classes::Closure::make(site.template, &site.function, object.as_object(), called, captured);
-    ManuallyDrop::new(Value::from(closure)).payload()
+        let captured = Array::list(self.function.decl.captures.len(), |index| field(ClosureSite::BOUND_FIELDS + index));
+        hathi_heap::machine::give_back_id(id);
+        hathi_vm::classes::Closure::make(self.template, &self.function, this.as_object(), called, captured)
+    }
+}
+
+/// Takes over the values in the site's fields.
+pub unsafe extern "C" fn make_closure(vm: &Vm, site: &ClosureSite, id: u32) -> Object {
+    // SAFETY: the module's contract; the code has just stored every field.
+    unsafe { site.make(vm, id, |index| (*site.fields[index].get()).assume_init_read()) }
 }
 
 /// Gives a count of the reference of a closure's `static` variable, or null.
-pub extern "C" fn closure_static(closure: ManuallyDrop<hathi_heap::Object>, index: u32) -> u64 {
+pub extern "C" fn closure_static(closure: ManuallyDrop<Object>, index: u32) -> u64 {
     hathi_vm::classes::Closure::static_variable(&closure, index).map_or(0, |reference| reference.into_raw().0)
 }
 

@@ -172,6 +172,9 @@ impl Translator<'_> {
     /// Checks that an object is a closure. Gives what the header of a call to it starts with, and its function.
     pub fn parts_of_closure(&mut self, closure: Val, probe: Probe, callee: Temp) -> Option<(Val, Val)> {
         let (class, offsets) = (self.vm.builtin_class("Closure"), self.vm.closure_offsets());
+        if let Some((function, this, _)) = self.removed_closure(closure, self.temp(callee) + 2) {
+            return Some((this, address_of(function)));
+        }
         self.classes(self.seen(probe)).is_none_or(|classes| classes == [class]).then_some(())?;
         let is_closure = Some(self.has_class(closure, class)).filter(|&cond| cond != Cond::Always(false))?;
         self.guard(is_closure);
@@ -214,15 +217,12 @@ impl Translator<'_> {
         for (position, capture) in by_reference {
             captured[position] = self.reference(&Place { root: Root::Local(capture.outer), steps: Box::default() })?;
         }
-        let this = self.view(self.frame().base);
+        // A `static` closure keeps only the class.
+        let this = function.is_static().then(|| self.forwarded_class()).flatten();
+        let is_exact = this.is_some() || !function.is_static();
+        let this = this.unwrap_or_else(|| self.view(self.frame().base));
         let this = self.real(this, Escape::Stored);
-        self.give_back_ids();
-        let arguments = [
-            &[self.vm_address(), self.keep(calls::ClosureSite { template, function }), self.lend_all(&captured)][..],
-            &self.words(this),
-        ]
-        .concat();
-        let [closure] = self.ir.call(calls::make_closure as _, &arguments);
-        Some(Val::new(Payload::Word(closure), tags::OBJECT).of_class(self.vm.class_with_id(template.class_id())))
+        let closure = self.new_closure(calls::ClosureSite::new(template, function), this, captured);
+        Some(if is_exact { closure } else { self.real(closure, Escape::Operation) })
     }
 }

@@ -1,6 +1,6 @@
 //! Escape analysis.
 //!
-//! Each new object or array literal starts *removed*: it is only a list of values in the translation's state, with a count
+//! Each new object, array literal or closure starts *removed*: it is only a list of values in the translation's state, with a count
 //! that is known as the code is made. It is allocated at the moment that it *escapes*, on just the paths where it does. If its
 //! count reaches zero first, it never exists. An exit describes the cells that are removed there, and makes them if it is taken.
 //!
@@ -15,6 +15,7 @@ use super::state::{Position, State};
 use super::value::{Hold, Payload, Val, tags};
 use crate::deopt::Removed;
 use crate::report::Named;
+use crate::runtime::calls::{ClosureSite, make_closure};
 
 /// The most slots of a cell that is removed.
 pub const MOST_FIELDS: usize = 24;
@@ -119,6 +120,32 @@ impl Translator<'_> {
         Payload::Removed(index)
     }
 
+    fn new_id(&mut self) -> Val {
+        Val::int(self.state.freed_ids.pop().unwrap_or_else(|| self.take_id()))
+    }
+
+    /// A new closure. `this` is as a header has it, and it and the captured values are borrowed.
+    pub fn new_closure(&mut self, site: ClosureSite, this: Val, captured: Vec<Val>) -> Val {
+        let (class, bound) = (self.vm.class_with_id(site.template.class_id()), [this, Val::int(self.word(this))]);
+        let mut fields = vec![self.new_id()];
+        fields.extend(bound.into_iter().chain(captured).map(|val| self.own(val)));
+        let is_large = fields.len() > MOST_FIELDS;
+        // SAFETY: the generation outlives its code, and the exits that name the site.
+        let kind = Removed::Closure(unsafe { &*self.generation.keep(site) });
+        let closure = Val::new(self.add_cell(kind, fields, || "the closure".into()), tags::OBJECT).of_class(class);
+        if is_large { self.real(closure, Escape::Operation) } else { closure }
+    }
+
+    /// A removed closure's function, and what it borrows from `holder`: the start of its calls' headers, and its captured values.
+    pub fn removed_closure(&self, closure: Val, holder: usize) -> Option<(&'static Function, Val, Vec<Val>)> {
+        let Cell { kind: Removed::Closure(site), fields, .. } = self.state.cell(closure.removed()?) else {
+            return None;
+        };
+        let borrow = |&val: &Val| Val { hold: Hold::Register(holder), ..val };
+        let this = Val { payload: fields[2].payload, ..borrow(&fields[1]) };
+        Some((&site.function, this, fields[1 + ClosureSite::BOUND_FIELDS..].iter().map(borrow).collect()))
+    }
+
     /// A new object, which is removed if its class allows.
     pub fn new_object(&mut self, template: &'static Template) -> Val {
         let class = self.vm.class_with_id(template.class_id());
@@ -128,8 +155,7 @@ impl Translator<'_> {
             let [object] = self.ir.call(machine::new_object as _, &[template]);
             return Val::new(Payload::Word(object), tags::OBJECT).of_class(class);
         };
-        let id = self.state.freed_ids.pop().unwrap_or_else(|| self.take_id());
-        let mut fields = vec![Val::int(id)];
+        let mut fields = vec![self.new_id()];
         for slot in 0..slots as u32 {
             // The template keeps its defaults for ever.
             let default = self.constant(&template.get(slot));
@@ -165,13 +191,27 @@ impl Translator<'_> {
         let Cell { kind, holders, fields, origin } = self.state.cells[index].take().expect("the cell is removed");
         let line = self.line();
         self.allocations[origin].escape.get_or_insert((escape, line));
-        let (address, slots) = match kind {
-            Removed::Object(template) => (self.allocate_object(template, fields[0]), OBJECT_SLOTS),
-            Removed::Array(form) => (self.allocate_array(fields.len() as u32 - 1, form), ARRAY_SLOTS),
+        let fill = |this: &mut Self, address, first: i32, stride: i32| {
+            fields[1..].iter().zip(0..).for_each(|(&field, at)| this.store_value(field, address, first + at * stride));
+            address
         };
-        for (&field, slot) in fields[1..].iter().zip(0..) {
-            self.store_value(field, address, slots + slot * SLOT_BYTES);
-        }
+        let address = match kind {
+            Removed::Object(template) => {
+                let object = self.allocate_object(template, fields[0]);
+                fill(self, object, OBJECT_SLOTS, SLOT_BYTES)
+            }
+            Removed::Array(form) => {
+                let array = self.allocate_array(fields.len() as u32 - 1, form);
+                fill(self, array, ARRAY_SLOTS, SLOT_BYTES)
+            }
+            Removed::Closure(site) => {
+                let row = self.ir.address(site.fields.as_ptr());
+                fill(self, row, 0, size_of::<hathi_heap::Value>() as i32);
+                let arguments = [self.vm_address(), self.ir.address(site), self.word(fields[0])];
+                let [closure] = self.ir.call(make_closure as _, &arguments);
+                closure
+            }
+        };
         if holders != 1 {
             let holders = self.ir.int(holders.into());
             self.ir.store32(holders, address, COUNT);
@@ -206,7 +246,7 @@ impl Translator<'_> {
         self.state.cell_mut(index).holders -= 1;
         let Some(cell) = self.state.cells[index].take_if(|cell| cell.holders == 0) else { return };
         cell.fields[1..].iter().for_each(|&field| self.release(field));
-        if let Removed::Object(_) = cell.kind {
+        if let Removed::Object(_) | Removed::Closure(_) = cell.kind {
             let id = self.word(cell.fields[0]);
             self.state.freed_ids.push(id);
         }

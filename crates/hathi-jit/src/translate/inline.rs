@@ -93,6 +93,9 @@ impl Translator<'_> {
             return Some(Vec::new());
         }
         let closure = (self.state.registers[header + 2].role == Role::Word).then(|| self.load(header + 2))?;
+        if let Some((.., values)) = self.removed_closure(closure, header + 2) {
+            return Some(captures.iter().map(|capture| capture.inner).zip(values).collect());
+        }
         let closure = self.word(closure);
         let list = self.ir.load(closure, OBJECT_SLOTS + self.vm.closure_offsets().captured);
         let is_whole = self.ir.holds32(list, ARRAY_LENGTH, captures.len() as u32);

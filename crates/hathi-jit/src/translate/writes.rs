@@ -214,6 +214,7 @@ impl Translator<'_> {
         let (reference, is_there) = if self.frame().function.is_closure() {
             let closure =
                 (self.state.registers[closure].role == crate::deopt::Role::Word).then(|| self.load(closure))?;
+            let closure = self.real(closure, Escape::Operation);
             let arguments = [self.word(closure), self.ir.int(index.into())];
             let [reference] = self.ir.call(crate::runtime::calls::closure_static as _, &arguments);
             (Val::new(Payload::Word(reference), tags::REF), reference.into())
