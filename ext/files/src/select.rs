@@ -56,15 +56,23 @@ fn stream_select(
     #[default(null)] microseconds: Option<i64>,
 ) -> Result<Option<usize>> {
     let sets = [(read, PollFlags::IN), (write, PollFlags::OUT), (except, PollFlags::PRI)];
-    let mut watched = Vec::new();
+    let (mut watched, mut has_closed) = (Vec::new(), false);
     for (set, (streams, _)) in sets.iter().enumerate() {
         for (key, stream) in &streams.get().into_array().unwrap_or_default() {
             let Some(given) = stream.deref_value().into_resource() else { continue };
+            if given.is_closed() {
+                has_closed = true;
+                continue;
+            }
             watched.extend(selectable(vm, &given)?.map(|selectable| Watched { set, key, given, selectable }));
         }
     }
-    if watched.is_empty() {
-        return Err(Error::value_error("No stream arrays were passed"));
+    let nothing = || Error::value_error("No stream arrays were passed");
+    if has_closed {
+        let invalid = invalid_stream(vm);
+        return Err(if watched.is_empty() { nothing().with_previous(vm.catch(invalid)?) } else { invalid });
+    } else if watched.is_empty() {
+        return Err(nothing());
     } else if seconds.is_none() && microseconds.is_some_and(|microseconds| microseconds != 0) {
         return Err(Error::argument(5, "must be null when argument #4 ($seconds) is null"));
     }
