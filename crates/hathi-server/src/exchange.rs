@@ -27,6 +27,8 @@ pub fn prepare(vm: &mut Vm) {
     let banner = vm.ini_flag("expose_php").then(|| Str::from(format!("X-Powered-By: PHP/{PHP_VERSION}")));
     *vm.state() = Response { status: 200, headers: banner.into_iter().collect(), is_served: true, connection: 0 };
     vm.output.on_start = Some(start_response);
+    // The first look-up of each kind builds an index of the built-ins.
+    let _ = (vm.function_def(b"strlen"), vm.constant_def(b"PHP_EOL"), vm.builtin_class("Exception"));
     // The limit is for each request, not for the server.
     vm.state::<Exchange>().time_limit =
         Some(vm.settings.configured.get(b"max_execution_time").cloned().unwrap_or("30".into()));

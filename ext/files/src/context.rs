@@ -1,5 +1,6 @@
 //! Stream contexts. They hold options for wrappers, and a callback that hears how a transfer goes.
 
+use hathi_vm::classes::HeldCallable;
 use hathi_vm::prelude::*;
 
 use crate::open::{Open, new_resource};
@@ -10,7 +11,9 @@ const CONTEXT: &str = "stream-context";
 struct Context {
     /// By wrapper, then by name.
     options: Slot,
+    /// As it was given, and as it was resolved in the scope that gave it.
     notification: Slot,
+    listener: HeldCallable,
 }
 
 #[derive(Default)]
@@ -84,8 +87,8 @@ pub struct Progress {
     pub total: i64,
 }
 
-fn listener(context: Option<&Resource>) -> Option<Value> {
-    Some(context?.state::<Context>()?.notification.get()).filter(Value::is_set)
+fn listener(context: Option<&Resource>) -> Option<Callable> {
+    context?.state::<Context>()?.listener.get()
 }
 
 pub fn is_notified(context: Option<&Resource>) -> bool {
@@ -100,7 +103,7 @@ pub fn notify(
     code: i64,
     progress: Progress,
 ) -> Result<()> {
-    let Some(Ok(callback)) = listener(context).map(|callback| vm.callable(&callback)).transpose()? else {
+    let Some(callback) = listener(context) else {
         return Ok(());
     };
     let severity = if matches!(event, Event::Failure | Event::AuthResult) { 2 } else { 0 };
@@ -212,10 +215,13 @@ fn stream_context_get_params(vm: &mut Vm, context: &Resource) -> Result<Array> {
 #[php_function(returns = "true")]
 fn stream_context_set_params(vm: &mut Vm, context: &Resource, params: &Array) -> Result<bool> {
     if let Some(callback) = params.get("notification").map(|callback| callback.deref_value()) {
-        vm.callable(&callback)?.map_err(|reason| {
+        let listener = vm.callable(&callback)?.map_err(|reason| {
             Error::argument_type(1, format!("must be an array with valid callbacks as values, {reason}"))
         })?;
-        with_context(vm, context, |context| context.notification.set(callback))?;
+        with_context(vm, context, |context| {
+            context.notification.set(callback);
+            context.listener = listener.into();
+        })?;
     }
     let options = params.get("options").map_or(Some(Array::new()), |options| options.deref_value().into_array());
     stream_context_set_options(
