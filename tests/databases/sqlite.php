@@ -11,6 +11,13 @@ $db->createFunction('fail', fn () => throw new LogicException('no'));
 $db->createFunction('nested', fn () => $db->query('SELECT COUNT(*) FROM words')->fetchColumn());
 $db->createFunction('pause', fn () => Fiber::suspend());
 foreach (["twice('a') || twice(1.5)", 'joined(word)', 'MIN(word COLLATE natural_order)', 'fail()', 'nested()'] as $sql) show($sql, $one("SELECT $sql FROM words"));
+show('the same SQL again', function () use ($db) {
+    $db->exec('BEGIN; CREATE TABLE brief (a)');
+    $seen = [run($db, 'SELECT ?, * FROM brief RIGHT JOIN (SELECT 1)', [1])->fetch(PDO::FETCH_NUM), run($db, 'SELECT ?, * FROM brief RIGHT JOIN (SELECT 1)')->fetch(PDO::FETCH_NUM)];
+    $db->rollBack();
+    echo plain($seen), ' ';
+    return $db->prepare('SELECT ?, * FROM brief RIGHT JOIN (SELECT 1)');
+});
 show('foreign keys', $one('PRAGMA foreign_keys'));
 show('deep', fn () => [$one('SELECT ' . str_repeat('1 + ', 900) . '1')(), $one(str_repeat('SELECT 1 UNION ', 490) . 'SELECT 1')()]);
 show('suspended', function () use ($one) {

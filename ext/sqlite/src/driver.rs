@@ -47,6 +47,9 @@ impl Connection for SqliteConnection {
     }
 
     fn exec(&self, vm: &mut Vm, sql: &[u8]) -> Outcome<i64> {
+        if sql == b"COMMIT" || sql == self.begin_statement().as_bytes() {
+            return Query::new(vm, &self.database, &Str::new(sql))?.step(vm).map(|_| self.database.changes());
+        }
         self.database.exec(vm, sql).map(|()| self.database.changes())
     }
 

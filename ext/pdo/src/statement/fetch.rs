@@ -74,7 +74,7 @@ impl<'a> Reader<'a> {
 
     fn key(&self, vm: &mut Vm, column: usize) -> Result<Key> {
         let value = self.checked_value(vm, column)?;
-        Ok(value.as_int().map(Key::Int).map_or_else(|| vm.to_str(&value).map(Key::normalized), Ok)?)
+        value.as_int().map(Key::Int).map_or_else(|| vm.to_str(&value).map(Key::normalized), Ok)
     }
 
     #[inline]

@@ -10,6 +10,7 @@ use hathi_ext_pdo::{Closable, Failure, Outcome};
 use hathi_vm::prelude::*;
 use libsqlite3_sys as ffi;
 
+use super::cache::Cache;
 use super::functions::Authorizer;
 use super::{Flavour, c_string, fault, text_at};
 
@@ -24,6 +25,7 @@ pub(crate) struct Database {
     /// Null once it is closed.
     handle: Cell<*mut ffi::sqlite3>,
     parts: RefCell<HashSet<Part>>,
+    pub(super) cache: RefCell<Cache>,
     calls: Cell<usize>,
     /// What was wrong with an authorizer's answer, to be reported before the refusal that it led to.
     pub complaint: Cell<Option<String>>,
@@ -39,8 +41,8 @@ impl Database {
         let (mut handle, flags) = (null_mut(), flags as c_int & !ffi::SQLITE_OPEN_FULLMUTEX | ffi::SQLITE_OPEN_NOMUTEX);
         // SAFETY: a connection stays on its thread, and so needs no mutex.
         let code = unsafe { ffi::sqlite3_open_v2(c_string(path).as_ptr(), &mut handle, flags, null()) };
-        let (parts, calls, complaint, authorizer) = Default::default();
-        let database = Database { handle: handle.into(), parts, calls, complaint, authorizer, flavour };
+        let (parts, cache, calls, complaint, authorizer) = Default::default();
+        let database = Database { handle: handle.into(), parts, cache, calls, complaint, authorizer, flavour };
         if handle.is_null() {
             // SAFETY: SQLite has a static text for every code.
             return Err(fault(code, unsafe { text_at(ffi::sqlite3_errstr(code)) }.unwrap_or_default().to_string()));
@@ -48,6 +50,8 @@ impl Database {
         database.check(code)?;
         // The bundled library turns these on, and no other build does.
         database.configure(ffi::SQLITE_DBCONFIG_ENABLE_FKEY, false);
+        // `SQLite3` shows the error code that preparing resets.
+        database.cache.borrow_mut().is_on = flavour == Flavour::Pdo;
         let database = Rc::new(database);
         if crate::confinement::is_in_force(vm) {
             database.ask_for_authorization();
@@ -74,13 +78,18 @@ impl Database {
     /// Frees a statement or a blob, unless closing already has.
     pub(super) fn release(&self, part: Part) {
         if self.parts.borrow_mut().remove(&part) {
-            // SAFETY: it was in the set, so it is live; and whoever steps it holds it.
             match part {
+                // SAFETY: it was in the set, so it is live; and whoever steps it holds it.
                 Part::Statement(statement) => unsafe { ffi::sqlite3_finalize(statement) },
                 // SAFETY: as above.
                 Part::Blob(blob) => unsafe { ffi::sqlite3_blob_close(blob) },
             };
         }
+    }
+
+    pub(super) fn empty_cache(&self) {
+        let statements = self.cache.borrow_mut().empty();
+        statements.into_iter().for_each(|statement| self.release(Part::Statement(statement)));
     }
 
     /// Makes a call during which SQLite may call the program's callbacks.
@@ -119,6 +128,11 @@ impl Database {
 
     /// Runs any number of statements.
     pub fn exec(&self, vm: &mut Vm, sql: &[u8]) -> Outcome<()> {
+        if !super::cache::keeps_schema(sql)
+            || sql.trim_ascii_end().split_last().is_some_and(|(_, most)| most.contains(&b';'))
+        {
+            self.empty_cache();
+        }
         let sql = c_string(sql);
         // SAFETY: the handle is open or null, and stays so during the call.
         self.check(
@@ -205,6 +219,7 @@ impl Closable for Database {
     /// Does nothing during a callback.
     fn close(&self) {
         if !self.is_busy() {
+            self.empty_cache();
             let parts = self.parts.borrow().clone();
             parts.into_iter().for_each(|part| self.release(part));
             // SAFETY: no call is in progress, and the handle is forgotten.

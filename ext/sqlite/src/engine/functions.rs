@@ -92,7 +92,10 @@ impl Database {
         self.ask_for_authorization();
     }
 
+    /// Each statement is then prepared anew, since that is when SQLite asks.
     pub(super) fn ask_for_authorization(&self) {
+        self.cache.borrow_mut().is_on = false;
+        self.empty_cache();
         // SAFETY: a database is in an `Rc`, so it stays at its address for as long as its handle is open.
         unsafe {
             ffi::sqlite3_set_authorizer(self.handle(), Some(on_authorize), std::ptr::from_ref(self).cast_mut().cast())

@@ -6,6 +6,7 @@
 #![allow(unsafe_code)]
 
 mod blob;
+mod cache;
 mod database;
 mod functions;
 mod query;

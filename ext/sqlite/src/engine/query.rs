@@ -9,6 +9,7 @@ use hathi_ext_pdo::Outcome;
 use hathi_vm::prelude::*;
 use libsqlite3_sys as ffi;
 
+use super::cache::{Ticket, keeps_schema};
 use super::database::Part;
 use super::{Database, c_string, fault, text_at, value_at};
 
@@ -25,18 +26,31 @@ pub(crate) struct Query {
     /// Null for SQL that has no statement in it.
     statement: *mut ffi::sqlite3_stmt,
     is_stepping: Cell<bool>,
+    keeps_schema: bool,
+    ticket: Cell<Option<Ticket>>,
 }
 
 impl Query {
     /// Prepares the first statement of the SQL.
-    pub fn new(vm: &mut Vm, database: &Rc<Database>, sql: &[u8]) -> Outcome<Query> {
+    pub fn new(vm: &mut Vm, database: &Rc<Database>, sql: &Str) -> Outcome<Query> {
+        let (ticket, idle) = database.cache.borrow_mut().take(sql);
+        let query = |statement, ticket: Option<_>| Query {
+            database: database.clone(),
+            statement,
+            is_stepping: false.into(),
+            keeps_schema: keeps_schema(sql),
+            ticket: ticket.into(),
+        };
+        if let Some(statement) = idle {
+            return Ok(query(statement, ticket));
+        }
         let (mut statement, length) = (null_mut(), sql.len().min(c_int::MAX as usize) as c_int);
         // SAFETY: the handle is open or null, and the SQL has this length.
         let code = database.enter(vm, || unsafe {
             ffi::sqlite3_prepare_v2(database.handle(), sql.as_ptr().cast(), length, &mut statement, null_mut())
         });
         database.adopt(Part::Statement(statement));
-        let query = Query { database: database.clone(), statement, is_stepping: false.into() };
+        let query = query(statement, ticket.filter(|_| !statement.is_null()));
         database.check(code?).map(|()| query)
     }
 
@@ -56,6 +70,9 @@ impl Query {
         let handle = self.handle();
         if handle.is_null() {
             return Err(fault(ffi::SQLITE_MISUSE, "the statement is empty, closed or already running"));
+        }
+        if !self.keeps_schema {
+            self.database.empty_cache();
         }
         self.is_stepping.set(true);
         // SAFETY: the statement is live, and nothing else can reach it meanwhile.
@@ -127,6 +144,7 @@ impl Query {
 
     pub fn set_explain_mode(&self, vm: &mut Vm, mode: i64) -> Result<bool> {
         let handle = self.handle();
+        self.ticket.take();
         let was_stepping = self.is_stepping.replace(true);
         // SAFETY: the statement is live or null, and nothing else can reach it while it is prepared again.
         let code = self.database.enter(vm, || unsafe { ffi::sqlite3_stmt_explain(handle, mode as c_int) });
@@ -163,6 +181,14 @@ forward! {
 
 impl Drop for Query {
     fn drop(&mut self) {
-        self.database.release(Part::Statement(self.statement));
+        let unwanted = match self.ticket.take() {
+            Some(ticket) => {
+                self.reset();
+                self.clear_bindings();
+                self.database.cache.borrow_mut().give_back(ticket, self.statement)
+            }
+            None => Some(self.statement),
+        };
+        unwanted.into_iter().for_each(|statement| self.database.release(Part::Statement(statement)));
     }
 }
