@@ -9,8 +9,8 @@ use hathi_vm::prelude::*;
 use super::sites::{Measure, Sites};
 use crate::triggers::Destination;
 
-/// The mean distance between samples, in bytes.
-const INTERVAL: usize = 256 << 10;
+/// The mean distance between samples, in bytes. Each sample takes the program out of compiled code.
+const INTERVAL: usize = 1 << 20;
 const MEASURES: [Measure; 4] =
     [("alloc_objects", "count"), ("alloc_space", "bytes"), ("inuse_objects", "count"), ("inuse_space", "bytes")];
 
