@@ -12,8 +12,8 @@ function ids(string $path, string $class): array {
 for ($i = 0; $i < 50; $i++) { $kept[] = new Kept; $early[] = new Early; }
 $secrets = [strrev('yek-terces') => strrev('eulav-terces'), 'literal' => json_decode('[{"secret-field":[1]},{"secret-field":[1]},{"secret-field":[1]}]', true)];
 Hathi\snapshot($path);
-$usage = memory_get_usage();
-var_dump(array_sum(array_column(array_chunk(json_decode(file_get_contents($path), true)['nodes'], 6), 3)) === $usage);
+['heap_bytes' => $heap, 'stack_bytes' => $stacks] = Hathi\stats();
+var_dump(array_sum(array_column(array_chunk(json_decode(file_get_contents($path), true)['nodes'], 6), 3)) === $heap + $stacks);
 printf("%o\n", fileperms($path) & 0777);
 var_dump(str_contains(file_get_contents($path), 'secret-'), str_contains(file_get_contents($path), '"literal"'));
 [$keptIds, $earlyIds] = [ids($path, 'Kept'), ids($path, 'Early')];

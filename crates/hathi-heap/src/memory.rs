@@ -12,6 +12,7 @@ thread_local! {
     static PEAK: Cell<usize> = const { Cell::new(0) };
     /// The size of the request that passed the limit.
     static LAST_REQUEST: Cell<usize> = const { Cell::new(0) };
+    static OVERHEAD: Cell<isize> = const { Cell::new(0) };
 }
 
 /// Requests below this are never refused: they raise [`attention`](crate::attention) instead.
@@ -45,6 +46,20 @@ impl std::error::Error for OutOfMemory {}
 #[inline]
 pub fn usage() -> usize {
     alloc::usage()
+}
+
+/// Does work of the runtime's own. What that leaves on the heap is no part of the [`visible_usage`].
+pub fn as_overhead<T>(work: impl FnOnce() -> T) -> T {
+    let (before, result) = (usage(), work());
+    OVERHEAD.set(OVERHEAD.get() + usage().wrapping_sub(before).cast_signed());
+    result
+}
+
+/// The usage as a program sees it. Programs compare it to find leaks, so it stays still while functions are compiled and
+/// stacks are fitted to them: stacks count in whole pages of the size that PHP's have.
+pub fn visible_usage() -> usize {
+    const STACK_PAGE: usize = 256 << 10;
+    (usage() - block_usage() % STACK_PAGE).saturating_add_signed(-OVERHEAD.get())
 }
 
 /// The part of the usage that is in [`Block`](crate::Block)s.

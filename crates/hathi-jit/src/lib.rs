@@ -26,6 +26,7 @@ mod translate;
 use std::cell::RefCell;
 use std::rc::Rc;
 
+use hathi_heap::memory::as_overhead;
 use hathi_vm::tier::{Compiler, Policy, Start};
 use hathi_vm::{FunctionRef, Vm};
 
@@ -48,19 +49,21 @@ struct Running {
 
 impl Compiler for Jit {
     fn request(&self, vm: &mut Vm, function: &FunctionRef, start: Start) {
-        let mut running = self.0.borrow_mut();
-        *running = running.take().or_else(|| Running::new(vm));
-        match &mut *running {
-            Some(running) => {
-                running.poll(vm);
-                running.request(vm, function, start);
+        as_overhead(|| {
+            let mut running = self.0.borrow_mut();
+            *running = running.take().or_else(|| Running::new(vm));
+            match &mut *running {
+                Some(running) => {
+                    running.poll(vm);
+                    running.request(vm, function, start);
+                }
+                None => vm.forbid_compiling(),
             }
-            None => vm.forbid_compiling(),
-        }
+        });
     }
 
     fn poll(&self, vm: &mut Vm) {
-        self.0.borrow_mut().iter_mut().for_each(|running| running.poll(vm));
+        as_overhead(|| self.0.borrow_mut().iter_mut().for_each(|running| running.poll(vm)));
     }
 }
 

@@ -3,9 +3,10 @@
 use hathi_heap::memory;
 use hathi_vm::prelude::*;
 
-#[php_function(pure)]
+/// Not pure, so that compiled code allocates what it has kept off the heap.
+#[php_function]
 fn memory_get_usage(#[default(false)] real_usage: bool) -> usize {
-    if real_usage { memory::footprint() } else { memory::usage() }
+    if real_usage { memory::footprint() } else { memory::visible_usage() }
 }
 
 #[php_function(pure)]
