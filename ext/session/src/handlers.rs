@@ -67,16 +67,16 @@ fn session_set_save_handler(
     #[ty("")]
     #[optional]
     close: Option<&Value>,
-    #[ty("callable")]
+    #[ty("")]
     #[optional]
     read: Option<&Value>,
-    #[ty("callable")]
+    #[ty("")]
     #[optional]
     write: Option<&Value>,
-    #[ty("callable")]
+    #[ty("")]
     #[optional]
     destroy: Option<&Value>,
-    #[ty("callable")]
+    #[ty("")]
     #[optional]
     gc: Option<&Value>,
     #[default(null)] create_sid: Option<Callable>,
