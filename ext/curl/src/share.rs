@@ -49,11 +49,8 @@ impl CurlShareHandle {
 fn curl_share_init(vm: &mut Vm) -> Result<Object> {
     library::start();
     // SAFETY: the library has been started. Its other functions refuse a null share.
-    make(
-        vm,
-        "CurlShareHandle",
-        CurlShareHandle { share: Some(Rc::new(Share(unsafe { sys::curl_share_init() }))), code: 0 },
-    )
+    let share = Share(unsafe { sys::curl_share_init() });
+    make(vm, "CurlShareHandle", CurlShareHandle { share: Some(Rc::new(share)), code: 0 })
 }
 
 #[php_function]
