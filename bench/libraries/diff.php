@@ -17,7 +17,7 @@ function revised(array $lines, int $revision): array
     return $lines;
 }
 
-$size = (int) ($argv[1] ?? 1_000);
+$size = (int) ($argv[1] ?? 2_500);
 
 $differ = new Differ(new StrictUnifiedDiffOutputBuilder(['fromFile' => 'old.php', 'toFile' => 'new.php']));
 $lines = array_map(fn(int $n): string => $n % 9 ? "    \$value$n = read($n);\n" : "}\n", range(1, 120));

@@ -19,7 +19,7 @@ function interestPaid(BigDecimal $debt, BigDecimal $rate, int $months): BigDecim
     return $paid;
 }
 
-$size = (int) ($argv[1] ?? 3_000);
+$size = (int) ($argv[1] ?? 1_000);
 
 Calculator::set(new Calculator\NativeCalculator());
 $total = BigDecimal::zero();

@@ -27,7 +27,22 @@ pub(crate) struct Prefix {
     pub whole: bool,
 }
 
+#[inline]
 pub(crate) fn prefix(text: &[u8]) -> Option<Prefix> {
+    match short_digits(text) {
+        Some(int) => Some(Prefix { number: Number::Int(int), overflowed: false, whole: true }),
+        None => any_prefix(text),
+    }
+}
+
+/// The usual number: only digits, and too few of them to overflow.
+#[inline]
+fn short_digits(text: &[u8]) -> Option<i64> {
+    let add = |sum: i64, byte: &u8| byte.is_ascii_digit().then(|| sum * 10 + i64::from(byte - b'0'));
+    (1..=i64::MAX.ilog10() as usize).contains(&text.len()).then(|| text.iter().try_fold(0, add))?
+}
+
+fn any_prefix(text: &[u8]) -> Option<Prefix> {
     let text = &text[text.iter().position(|&byte| !is_space(byte))?..];
     let digits_end = |from: usize| from + text[from..].iter().take_while(|byte| byte.is_ascii_digit()).count();
     let start = usize::from(matches!(text[0], b'+' | b'-'));

@@ -14,12 +14,15 @@ const USAGE: &str = "\
 Usage: cargo xtask bench [options] [groups or files]
 
 Runs the programs in bench/ on Hathi and on PHP, checks that they print the same, and shows how many
-times better Hathi is than PHP's best mode. The groups are kernels, apps, memory, fibers, gc and
-breadth. apps loads Debian's PHP libraries from /usr/share/php; breadth times each common built-in, in nanoseconds.
+times better Hathi is than PHP's best mode. The groups are kernels, apps, libraries, memory, fibers,
+gc and breadth. apps and libraries load Debian's PHP libraries from /usr/share/php; breadth times each
+common built-in, in nanoseconds.
 
-  --php PATH    PHP 8.5 to compare with [default: php]
-  --hathi PATH  an executable to measure instead of building one
-  --runs N      how many runs to take the best of [default: 3]";
+  --php PATH     PHP 8.5 to compare with [default: php]
+  --hathi PATH   an executable to measure instead of building one
+  --interpreter  turn both JIT compilers off
+  --scale N      make each program N times as long
+  --runs N       how many runs to take the best of [default: 3]";
 
 fn repository() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).expect("the crate is in crates/")

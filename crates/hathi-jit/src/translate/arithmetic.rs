@@ -22,6 +22,18 @@ impl Translator<'_> {
             .then(|| self.expect(val, likely & tags::NUMBER))?
     }
 
+    /// As [`Translator::number`], and a numeric string too where the operator takes it for its number.
+    pub fn term(&mut self, op: &BinaryOp, operand: Operand) -> Option<Val> {
+        let likely = self.seen(Probe::Operand(operand)).map_or(0, |seen| seen.tags);
+        let converts = matches!(op, BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul | BinaryOp::Div);
+        if !converts || likely & tags::STR == 0 || !tags::within(likely, tags::STR | tags::NUMBER) {
+            return self.number(operand);
+        }
+        let given = self.operand(operand).map(|given| self.words(given))?;
+        let number = self.ir.call(crate::runtime::scalars::number as _, &given);
+        self.expect(Val::pair(number, tags::NUMBER | tags::MISS, super::value::Hold::Owned), tags::NUMBER)
+    }
+
     pub fn arithmetic(&mut self, op: &'static BinaryOp, left: Val, right: Val) -> Option<Val> {
         let constant = |val: Val| val.known().and_then(|known| Number::of(&known));
         if let Some((left, right)) = constant(left).zip(constant(right)) {

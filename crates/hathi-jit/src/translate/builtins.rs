@@ -89,9 +89,12 @@ impl Translator<'_> {
                 .argument_among(call, 0, tags::NUMBER)
                 .map(|number| self.float(number))
                 .map(|float| Val::float(self.ir.ins().sqrt(float)))?,
-            ("min" | "max", 2) => {
-                let (left, right) = (self.int_argument(call, 0)?, self.int_argument(call, 1)?);
-                Val::int(if name == "min" { self.ir.ins().smin(left, right) } else { self.ir.ins().smax(left, right) })
+            ("min" | "max", 2..) => {
+                let ints = (0..call.count).map(|index| self.int_argument(call, index)).collect::<Option<Vec<_>>>()?;
+                let choose = |one, other| {
+                    if name == "min" { self.ir.ins().smin(one, other) } else { self.ir.ins().smax(one, other) }
+                };
+                Val::int(ints.into_iter().reduce(choose)?)
             }
             ("intdiv", 2) => {
                 let dividend = self.int_argument(call, 0)?;

@@ -59,7 +59,7 @@ impl Translator<'_> {
             Op::Binary { op: BinaryOp::Concat, left, right, .. } => self.concat(left, right)?,
             Op::Binary { op: BinaryOp::Add, left, right, .. } if let Some(union) = self.union(left, right) => union,
             Op::Binary { ref op, left, right, .. } => {
-                let (left, right) = (self.number(left)?, self.number(right)?);
+                let (left, right) = (self.term(op, left)?, self.term(op, right)?);
                 self.arithmetic(op, left, right)?
             }
             Op::BitNot { src, .. } => self.bit_not(src)?,
