@@ -21,6 +21,7 @@ struct Worker {
     requests: Sender<ir::Function>,
     results: Receiver<Compiled>,
     process: u32,
+    thread: std::thread::JoinHandle<()>,
 }
 
 fn compile(isa: &dyn TargetIsa, context: &mut Context, function: ir::Function) -> Compiled {
@@ -68,6 +69,16 @@ impl Backend {
         self.worker.take_if(|worker| worker.process != std::process::id()).map(std::mem::forget).is_some()
     }
 
+    /// Ends the thread, and loses what it has not answered. The next request starts another.
+    pub fn stop(&mut self) {
+        self.was_left_in_parent();
+        if let Some(Worker { requests, results, thread, .. }) = self.worker.take() {
+            drop((requests, results));
+            // It has nothing more to say, even if it has panicked.
+            let _ = thread.join();
+        }
+    }
+
     fn start_worker(&self) -> Option<Worker> {
         let ((requests, requested), (finished, results), isa) = (channel(), channel(), self.isa.clone());
         let work = move || {
@@ -81,11 +92,11 @@ impl Backend {
                 }
             }
         };
-        with_signals_blocked(|| {
+        let thread = with_signals_blocked(|| {
             std::thread::Builder::new().name("hathi-jit".into()).stack_size(STACK_BYTES).spawn(work)
         })
         .ok()?;
-        Some(Worker { requests, results, process: std::process::id() })
+        Some(Worker { requests, results, process: std::process::id(), thread })
     }
 }
 

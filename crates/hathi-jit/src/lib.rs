@@ -65,6 +65,13 @@ impl Compiler for Jit {
     fn poll(&self, vm: &mut Vm) {
         as_overhead(|| self.0.borrow_mut().iter_mut().for_each(|running| running.poll(vm)));
     }
+
+    fn stop_thread(&self) {
+        if let Some(running) = &mut *self.0.borrow_mut() {
+            running.backend.stop();
+            running.waiting.drain(..).for_each(|unit| unit.function.forget_requests());
+        }
+    }
 }
 
 impl Running {

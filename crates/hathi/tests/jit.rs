@@ -42,7 +42,7 @@ fn it_can_be_turned_off() {
 
 #[test]
 fn code_is_discarded_at_the_cap_even_while_it_runs() {
-    let code = r#"for ($i = $sum = 0; $i < 100; $i++) $sum += eval("return fn(\$n) => \$n + $i;")(1); echo $sum;"#;
+    let code = r#"for ($i = $sum = 0; $i < 100; $i++) $sum += (eval("return fn(\$n) => \$n + $i;"))(1); echo $sum;"#;
     let Run { output, report, .. } = run(&["hathi.jit_memory=16K", "hathi.stress=jit"], code);
     assert_eq!(output, "5050");
     assert!(report.matches("all code is discarded").count() > 1, "{report}");
@@ -51,7 +51,7 @@ fn code_is_discarded_at_the_cap_even_while_it_runs() {
 #[test]
 fn perf_gets_the_names_of_compiled_functions() {
     let Run { process, .. } =
-        run(&["hathi.perf_map=1", "hathi.stress=jit"], "function named() { return 7; } echo named();");
+        run(&["hathi.perf_map=1", "hathi.stress=jit"], "function named($n) { return $n + 1; } echo named(named(1));");
     let path = format!("/tmp/perf-{process}.map");
     let map = std::fs::read_to_string(&path).unwrap();
     std::fs::remove_file(path).unwrap();

@@ -104,6 +104,7 @@ fn pcntl_getcpu() -> i64 {
 
 #[php_function]
 fn pcntl_unshare(vm: &mut Vm, flags: i64) -> Result<bool> {
+    vm.stop_compiler_thread();
     match pcntl(vm, sched::unshare(CloneFlags::from_bits_retain(flags as _))) {
         Ok(()) => Ok(true),
         Err(Errno::EINVAL) => Err(Error::argument(

@@ -67,9 +67,14 @@ impl Translator<'_> {
         if val.may_be(tags::CONTAINERS) {
             self.settle_heap(tags::COUNTED);
         }
-        if let Some(cell) = val.removed() {
-            return self.release_cell(cell);
-        }
+        let val = match val.removed() {
+            // Only a real release waits for a destructor before it frees the rest.
+            Some(cell) if self.state.cell(cell).holders == 1 && self.has_destructor(val) => {
+                self.real(val, super::escape::Escape::Operation)
+            }
+            Some(cell) => return self.release_cell(cell),
+            None => val,
+        };
         if val.may_be(tags::CONTAINERS) {
             self.give_back_ids();
             self.state.has_released = true;

@@ -242,6 +242,14 @@ impl Translator<'_> {
         self.give_back_ids();
     }
 
+    /// Whether the value, or a field of a removed one, is known to have a destructor.
+    pub fn has_destructor(&self, val: Val) -> bool {
+        match val.removed() {
+            Some(cell) => self.state.cell(cell).fields.iter().any(|&field| self.has_destructor(field)),
+            None => val.class.is_some_and(|class| class.magic.destruct.is_some()),
+        }
+    }
+
     pub fn release_cell(&mut self, index: usize) {
         self.state.cell_mut(index).holders -= 1;
         let Some(cell) = self.state.cells[index].take_if(|cell| cell.holders == 0) else { return };

@@ -74,7 +74,7 @@ impl Kind {
                     "@c(@i)",
                     "(fn($f) => $f(@i))(@c)",
                     "(fn($x) => $x + (@n)->add($x))(@i)",
-                    "spl_object_id(@c)",
+                    "OBSERVES ? spl_object_id(@c) : 0",
                     "bump(#i)",
                     "bump(#i, #l)",
                     "Node::$total",

@@ -63,6 +63,9 @@ pub trait Compiler {
 
     /// Installs what has been finished meanwhile.
     fn poll(&self, vm: &mut Vm);
+
+    /// Ends its thread until the next request. What was being compiled has to get hot again.
+    fn stop_thread(&self);
 }
 
 /// When code is compiled.
@@ -106,6 +109,11 @@ impl Vm {
     pub fn forbid_compiling(&mut self) {
         self.tier.policy = Some(Policy::Never);
         self.discard_compiled_code();
+    }
+
+    /// For a system call that a process with a second thread may not make.
+    pub fn stop_compiler_thread(&mut self) {
+        self.compiler().into_iter().for_each(|compiler| compiler.stop_thread());
     }
 
     pub fn policy(&mut self) -> Policy {
