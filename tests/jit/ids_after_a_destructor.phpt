@@ -1,5 +1,5 @@
 --TEST--
-An array that is kept off the heap frees its elements in order around a destructor
+An array that is kept off the heap frees its elements in order around a destructor that is foreseen
 --FILE--
 <?php
 class Loud { function __destruct() { $GLOBALS['destructed']++; } }
@@ -9,7 +9,7 @@ function pair() {
     $pair = [new Loud, $point];
     return spl_object_id($point);
 }
-for ($i = $destructed = $digest = 0; $i < 6000; $i++) $digest = ($digest * 3 + pair()) % 1000003;
-echo "$digest $destructed";
+[$destructed, $first] = [0, [new Loud, new Point]];
+echo array_reduce(range(1, 6000), fn($digest) => ($digest * 3 + pair()) % 1000003, 0), " $destructed";
 --EXPECT--
-241854 6000
+967416 6000

@@ -50,8 +50,10 @@ fn code_is_discarded_at_the_cap_even_while_it_runs() {
 
 #[test]
 fn perf_gets_the_names_of_compiled_functions() {
-    let Run { process, .. } =
-        run(&["hathi.perf_map=1", "hathi.stress=jit"], "function named($n) { return $n + 1; } echo named(named(1));");
+    let Run { process, .. } = run(
+        &["hathi.perf_map=1", "hathi.stress=jit"],
+        "function named($n) { return $n + 1; } array_map(named(...), [1]);",
+    );
     let path = format!("/tmp/perf-{process}.map");
     let map = std::fs::read_to_string(&path).unwrap();
     std::fs::remove_file(path).unwrap();
