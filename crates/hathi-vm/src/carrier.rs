@@ -64,6 +64,9 @@ fn map_slab() -> Option<impl Iterator<Item = NonNull<u8>>> {
         if libc::madvise(segment.as_ptr().cast(), page, MADV_GUARD_INSTALL) != 0 {
             libc::mprotect(segment.as_ptr().cast(), page, libc::PROT_NONE);
         }
+        // Valgrind is told that this is a stack, for good.
+        #[cfg(feature = "valgrind")]
+        std::mem::forget(corosensei::stack::valgrind::ValgrindStackRegistration::new(segment.as_ptr(), SEGMENT_BYTES));
         segment
     }))
 }

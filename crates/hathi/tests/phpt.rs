@@ -1,6 +1,7 @@
 //! Runs each `tests/**/*.phpt` through the command, as it is and in each stress mode.
 //!
 //! A test has `--TEST--`, `--FILE--`, and `--EXPECT--` or `--EXPECTF--`. It may have `--INI--`.
+//! `HATHI_COMMAND` names another command to test, with its first arguments, such as `valgrind -q hathi`.
 
 use std::collections::HashMap;
 use std::path::Path;
@@ -45,7 +46,10 @@ fn run(path: &Path, mode: &str, settings: &[&str]) -> Result<(), Failed> {
     std::fs::write(&script, section("FILE").ok_or("the test has no FILE section")?)?;
     let own_settings = str::from_utf8(section("INI").unwrap_or_default())?.lines();
     let settings = ["fatal_error_backtraces=0"].into_iter().chain(settings.iter().copied()).chain(own_settings);
-    let output = Command::new(env!("CARGO_BIN_EXE_hathi"))
+    let given = std::env::var("HATHI_COMMAND").unwrap_or_default();
+    let mut words = given.split_whitespace();
+    let output = Command::new(words.next().unwrap_or(env!("CARGO_BIN_EXE_hathi")))
+        .args(words)
         .arg("-n")
         .args(settings.flat_map(|setting| ["-d", setting]))
         .arg(&script)

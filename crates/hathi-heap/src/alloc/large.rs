@@ -5,7 +5,7 @@
 
 use super::classes::MAX_SMALL;
 use super::os::{self, OS_PAGE};
-use super::{charge, refund, sampling, segments};
+use super::{charge, memcheck, refund, sampling, segments};
 use crate::cell::{CellPtr, Header, Kind, state};
 use crate::memory;
 use crate::table::{Table, heap_local, new_table};
@@ -105,6 +105,8 @@ pub(super) fn allocate(kind: Kind, size: usize) -> CellPtr {
             mappings.note_mapped(charged, charged);
             (address, charged)
         });
+        memcheck::open(address, 0..charged);
+        memcheck::close(address, charged..mapped);
         mappings.last_serial += 1;
         // SAFETY: the mapping is ours, and has room for the prefix and the cell.
         let cell = unsafe {
@@ -154,6 +156,8 @@ pub(super) unsafe fn resize(cell: CellPtr, size: usize) -> Option<CellPtr> {
         });
         mapped = charged;
     }
+    memcheck::open(address, old_charge..charged);
+    memcheck::close(address, charged..mapped);
     address.cast::<Prefix>().write(Prefix { mapped, charged, serial });
     Some(sampled(CellPtr::new(address.add(PREFIX))))
 }
@@ -166,6 +170,7 @@ pub(super) unsafe fn free(cell: CellPtr) {
     refund(charged);
     with_mappings(|mappings| {
         mappings.table_for(cell.kind).remove(&serial);
+        memcheck::close(prefix(cell).cast(), 0..mapped);
         let cached = Cached { address: prefix(cell).cast(), size: mapped, is_stale: false };
         // One that could never stay goes to the front, so that it alone is evicted.
         mappings.cache.insert(if mapped > CACHED_BYTES { 0 } else { mappings.cache.len() }, cached);

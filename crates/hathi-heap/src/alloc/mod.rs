@@ -9,6 +9,7 @@ mod blocks;
 mod classes;
 mod large;
 pub(crate) mod machine;
+mod memcheck;
 mod os;
 mod pages;
 pub mod sampling;
@@ -26,6 +27,7 @@ pub(crate) use os::system_can_supply;
 pub(crate) use segments::{Scratch, begin_epoch};
 pub(crate) use walk::{Handle, Pages, Walk, for_each_container, note_retrial, note_suspect, pass_over};
 
+use self::memcheck::RED_ZONE;
 use crate::cell::{CellPtr, Header, Kind, state};
 
 /// Memory that lies unused for one whole period goes back to the system at the end of it.
@@ -63,10 +65,11 @@ pub(crate) fn footprint() -> usize {
 /// A cell of at least `size` bytes, with a count of one. All but its header is uninitialised.
 #[inline(always)]
 pub(crate) fn allocate(kind: Kind, size: usize) -> CellPtr {
-    if size > classes::MAX_SMALL {
+    if size > classes::MAX_SMALL - RED_ZONE {
         return large::allocate(kind, size);
     }
-    let block = pages::allocate(classes::class_for(size, kind));
+    let block = pages::allocate(classes::class_for(size + RED_ZONE, kind));
+    memcheck::allocated(block);
     // SAFETY: the block is ours, and has room for a header.
     unsafe {
         block.cast::<Header>().write(Header::new(kind, 1, 0));
@@ -78,19 +81,29 @@ pub(crate) fn allocate(kind: Kind, size: usize) -> CellPtr {
 /// The cell came from [`allocate`], and is not used again.
 #[inline(always)]
 pub(crate) unsafe fn free(cell: CellPtr) {
-    if cell.has_state(state::LARGE) { large::free(cell) } else { pages::free(cell.address()) }
+    if cell.has_state(state::LARGE) {
+        large::free(cell)
+    } else if memcheck::is_watching() {
+        memcheck::quarantine(cell.address())
+    } else {
+        pages::free(cell.address())
+    }
 }
 
 /// The bytes that a counted cell may use.
 #[inline(always)]
 pub(crate) fn size_of_cell(cell: CellPtr) -> usize {
-    if cell.has_state(state::LARGE) { large::size(cell) } else { segments::page_of(cell.address()).block_size() }
+    if cell.has_state(state::LARGE) {
+        large::size(cell)
+    } else {
+        segments::page_of(cell.address()).block_size() - RED_ZONE
+    }
 }
 
 /// What a counted cell adds to the usage.
 #[inline]
 pub(crate) fn charge_of(cell: CellPtr) -> usize {
-    size_of_cell(cell) + if cell.has_state(state::LARGE) { large::PREFIX } else { 0 }
+    size_of_cell(cell) + if cell.has_state(state::LARGE) { large::PREFIX } else { RED_ZONE }
 }
 
 /// Gives a cell a new size, keeping its header and the rest of its first `used` bytes.
@@ -102,8 +115,8 @@ pub(crate) unsafe fn resize(cell: CellPtr, used: usize, size: usize) -> CellPtr 
         if let Some(resized) = large::resize(cell, size) {
             return resized;
         }
-    } else if size <= classes::MAX_SMALL
-        && classes::block_size(classes::class_for(size, cell.kind)) == size_of_cell(cell)
+    } else if size <= classes::MAX_SMALL - RED_ZONE
+        && classes::block_size(classes::class_for(size + RED_ZONE, cell.kind)) == size_of_cell(cell) + RED_ZONE
     {
         return cell;
     }

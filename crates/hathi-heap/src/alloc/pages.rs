@@ -4,7 +4,7 @@ use std::cell::Cell;
 
 use super::classes::{self, CLASSES};
 use super::segments::{self, Page, Status, page_of};
-use super::{charge, refund, sampling, walk};
+use super::{charge, memcheck, refund, sampling, walk};
 use crate::memory;
 
 /// How much of a fresh page is cut into blocks at a time, so that the rest stays untouched.
@@ -12,6 +12,7 @@ const CARVE_BYTES: usize = 4096;
 /// How many pages are taken between looks at the clock.
 const PAGES_PER_DECAY_CHECK: u32 = 16;
 
+#[repr(transparent)]
 struct NoPage(Page);
 
 // SAFETY: it has no free block, so it is only ever read.
@@ -35,8 +36,12 @@ fn current(class: usize) -> &'static Page {
     CURRENT.with(|current| unsafe { &*current.get_unchecked(class).get() })
 }
 
-/// The address of the pointer to a class's current page.
+/// The address of the pointer to a class's current page, or to a page that is always full if every allocation has to be seen.
 pub(super) fn current_address(class: usize) -> usize {
+    static NEVER_CURRENT: &NoPage = &NO_PAGE;
+    if cfg!(feature = "valgrind") {
+        return (&raw const NEVER_CURRENT).expose_provenance();
+    }
     CURRENT.with(|current| current[class].as_ptr().expose_provenance())
 }
 
@@ -178,6 +183,7 @@ fn carve(page: &Page) -> bool {
     let mut next = page.free.get();
     for index in (0..blocks).rev() {
         let block = start.wrapping_add(carved + index * block_size);
+        memcheck::carved(block, block_size);
         // SAFETY: the block lies in the part of the page that is not in use.
         unsafe { block.cast::<*mut u8>().write(next) };
         next = block;

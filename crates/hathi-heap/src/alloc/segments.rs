@@ -9,7 +9,7 @@
 
 use std::cell::Cell;
 
-use super::os;
+use super::{memcheck, os};
 use crate::table::heap_local;
 
 const SEGMENT: usize = 4 << 20;
@@ -178,7 +178,9 @@ impl Scratch {
     pub const SIZE: usize = PAGE - os::OS_PAGE;
 
     pub fn new() -> Scratch {
-        Scratch(take_page())
+        let scratch = Scratch(take_page());
+        memcheck::open(scratch.as_ptr(), 0..Scratch::SIZE);
+        scratch
     }
 
     pub fn as_ptr(&self) -> *mut u8 {
