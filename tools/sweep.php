@@ -7,32 +7,20 @@
 require __DIR__ . '/sweep/targets.php';
 require __DIR__ . '/sweep/arguments.php';
 require __DIR__ . '/sweep/calling.php';
+require __DIR__ . '/sweep/children.php';
 
-const SECONDS_PER_CHILD = 10;
 const DIFFERENCES_SHOWN = 3;
+const CRASHES_SHOWN = 2;
 
-/**
- * Runs a target's calls in child processes, starting a new one after each fatal error.
- *
- * @return array{array<int, string>, list<string>} each call's text and outcome, and the crashes
- */
+/** @return array{array<int, string>, list<string>} each call's text and outcome, and the crashes */
 function run(string $executable, string $target, array $options): array
 {
     $outcomes = $crashes = [];
-    for ($next = 0; $next < $options['calls'] && count($crashes) < 2; $next = array_key_last($outcomes) + 1) {
-        $order = json_encode(['target' => $target, 'first' => $next] + $options);
-        $command = ['timeout', '-s', 'KILL', SECONDS_PER_CHILD, 'prlimit', '--data=2000000000', '--core=0', $executable, '-n',
-            '-dmemory_limit=64M', '-ddisplay_errors=0', '-dlog_errors=0', __FILE__, "--child=$order"];
-        $child = proc_open($command, [['file', '/dev/null', 'r'], ['pipe', 'w'], ['redirect', 1]], $pipes, env_vars: ['PATH' => getenv('PATH')]);
-        $lines = explode("\n\x01", stream_get_contents($pipes[1]));
-        $status = proc_close($child);
-        foreach (array_slice($lines, 1) as $offset => $line) {
-            $outcomes[$next + $offset] = $line;
-        }
-        if (!in_array($status, [0, 255], true)) {
-            $crashes[] = sprintf('%s: status %d in %s', $target, $status, substr(end($lines), 0, 600));
-        }
-        if (count($lines) === 1) {
+    $order = fn (int $first) => json_encode(['target' => $target, 'first' => $first] + $options);
+    $command = fn (int $first) => [...runtime($executable), '-ddisplay_errors=0', __FILE__, '--child=' . $order($first)];
+    foreach (runTrials($options['calls'], $command) as $index => [$outcome, $status]) {
+        $outcomes[$index] = $outcome;
+        if ($status !== null && array_push($crashes, "$target: status $status in " . substr($outcome, -600)) === CRASHES_SHOWN) {
             break;
         }
     }
@@ -66,11 +54,9 @@ foreach ($targets as $target) {
     foreach ($differences as $index => $outcome) {
         $same = strspn($outcome ^ $expected[$index], "\0");
         $arrow = strrpos(substr($outcome, 0, $same + 3), ' => ') ?: $same;
-        $from = max($arrow, $same - 30);
-        [$wanted, $got] = [substr($expected[$index], $from, 130), substr($outcome, $from, 130)];
+        [$kind, $both] = contrast($outcome, $expected[$index], $arrow);
         $call = $arrow > 220 ? substr($outcome, 0, 80) . ' ... ' . substr($outcome, $arrow - 130, 130) : substr($outcome, 0, $arrow);
-        $kind = preg_replace('/[^A-Za-z]+/', '', substr($expected[$index], $same, 12) . substr($outcome, $same, 12));
-        $shown[$kind] ??= sprintf("%s [%d]\n -%s\n +%s\n", $call, count($differences), $wanted, $got);
+        $shown[$kind] ??= sprintf("%s [%d]\n%s", $call, count($differences), $both);
     }
     echo implode(array_slice($shown, 0, DIFFERENCES_SHOWN));
 }

@@ -79,9 +79,9 @@ function makeCalls(array $order): int
 {
     ['target' => $target, 'extreme' => $extreme] = $order;
     for ($index = $order['first']; $index < $order['calls']; $index++) {
-        echo "\n\x01";
         $source = new Arguments(crc32("$order[seed] $target $index"), $extreme);
         function_exists($target) ? callFunction($target, $source) : callMethods($target, $source, $extreme);
+        echo END_OF_TRIAL;
     }
     return 0;
 }
