@@ -123,7 +123,7 @@ pub fn expand(options: TokenStream, item: TokenStream) -> Result<TokenStream> {
         #[allow(clippy::too_many_arguments, reason = "the signatures are PHP's")]
         #item
         const _: () = {
-            use ::hathi_vm::builtin as __php;
+            use hathi_vm::builtin as __php;
             impl #ty {
                 #wrappers
                 #[allow(unused_mut)]

@@ -43,8 +43,8 @@ impl Exports {
     pub fn expand(self) -> TokenStream {
         let Self { functions, classes, constants, settings } = self;
         quote! {
-            pub(crate) const EXPORTS: ::hathi_vm::builtin::Exports = {
-                use ::hathi_vm::builtin as __php;
+            pub(crate) const EXPORTS: hathi_vm::builtin::Exports = {
+                use hathi_vm::builtin as __php;
                 __php::Exports {
                     functions: &[#(#functions),*], classes: &[#(#classes),*],
                     constants: &[#(#constants),*], settings: &[#(#settings),*],

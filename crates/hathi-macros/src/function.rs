@@ -36,8 +36,8 @@ pub fn expand(options: TokenStream, item: TokenStream) -> Result<TokenStream> {
     Ok(quote! {
         #[allow(clippy::too_many_arguments, reason = "the signature is PHP's")]
         #function
-        #visibility const #name: ::hathi_vm::builtin::FunctionDef = {
-            use ::hathi_vm::builtin as __php;
+        #visibility const #name: hathi_vm::builtin::FunctionDef = {
+            use hathi_vm::builtin as __php;
             #wrapper
             #entry
         };

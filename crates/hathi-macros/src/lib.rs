@@ -19,7 +19,7 @@
 //! pub static EXTENSION: Extension = Extension { name: "standard", parts: &[pad::EXPORTS] };
 //! ```
 //!
-//! The generated code names `::hathi_vm::builtin`.
+//! The generated code names `hathi_vm`, which the prelude brings into scope.
 
 mod class;
 mod exports;

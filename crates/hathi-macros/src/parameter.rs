@@ -150,7 +150,7 @@ impl Parameter {
             "[u8]" => return (None, quote!(__php::default_bytes(#default))),
             "f64" => return (None, quote!((#default) as f64)),
             "Number" => return (None, quote!(__php::Number::Int(#default))),
-            "Str" => quote!(::hathi_vm::name!(#default)),
+            "Str" => quote!(hathi_vm::name!(#default)),
             "Array" => quote!(__php::Array::new()),
             "Value" => {
                 let literal = literal(default);

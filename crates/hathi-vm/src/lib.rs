@@ -76,6 +76,7 @@ pub mod prelude {
     };
     pub use hathi_ops::{BinaryOp, Number};
 
+    pub use crate as hathi_vm;
     pub use crate::builtin::{Call, Extension, Literal, Purpose, if_any, is_instance};
     pub use crate::{
         Callable, ClassRef, Error, FunctionRef, Level, Result, Vm, name, php_class, php_exports, php_function, record,

@@ -5,47 +5,8 @@ use std::path::Path;
 
 use lexopt::Arg::{Long, Short, Value};
 
-pub const USAGE: &str = "\
-Usage: hathi [options] [-f] <file> [--] [args...]
-       hathi [options] -r <code> [--] [args...]
-       hathi [options] [-B <code>] -R <code> | -F <file> [-E <code>] [--] [args...]
-       hathi [options] [-- args...]
-       hathi [options] -S <host>:<port> [-t <root>] [router]
-       hathi check <path>...
-       hathi heap | stacks | explain ...
-
-  -c <path>|<file> Read this ini file, or php.ini in this directory
-  -n               Read no ini file but that of -c
-  -d foo[=bar]     Set the ini entry foo to bar
-  -f <file>        Run <file>
-  -r <code>        Run <code>, written without <?php
-  -R <code>        Run <code> for each line of input, which is in $argn
-  -F <file>        Run <file> for each line of input
-  -B <code>        Run <code> before the first line
-  -E <code>        Run <code> after the last line
-  -S <host>:<port> Serve a directory over HTTP, for development
-  -t <root>        The directory for -S, if not the current one
-  -q               Do not log each request
-  -a               Run what is typed
-  -l               Only check the syntax of the files
-  -s               Print the file as highlighted HTML
-  -w               Print the file without comments and spare white space
-  -i               Show the configuration
-  -m               List the extensions
-  -v               Show the version
-  -h               Show this help
-  --ini[=diff]     List the ini files, or the settings that they change
-  --rf <name>      Describe a function or method
-  --rc <name>      Describe a class
-  --re <name>      Describe an extension
-  --ri <name>      Show an extension's settings
-  --explain-jit          Tell what is compiled, inlined and kept off the heap, on standard error
-  --profile-heap <file>  Write a profile of allocations, for pprof
-  --profile-cpu <file>   Write a profile of processor time, for pprof
-
-With neither a file nor code, the script is read from standard input.
-`hathi check` lists the functions, classes, constants and extensions that a project uses and Hathi lacks.
-`hathi heap --help` lists the tools that look at memory.";
+/// The manual page and the shells' completions are made from this text.
+pub const USAGE: &str = include_str!("help.txt").trim_ascii_end();
 
 #[derive(Default)]
 pub enum Mode {

@@ -107,3 +107,11 @@ fn check_lists_what_is_lacking() {
                     app/a.php:4: function snmpget (the file tests for it)\n2 files read; 2 uses of what Hathi lacks\n";
     check(&files, &["check", "app"], "", expected, 1);
 }
+
+#[test]
+fn the_stubs_declare_hathis_own_functions() {
+    let (stubs, status) = hathi(Path::new("../.."), &["-n", "tools/stubs.php"], "");
+    assert_eq!(status, 0, "{stubs}");
+    assert!(stubs.contains(" */\nfunction snapshot(string $path, bool $strings = false): void {}\n"), "{stubs}");
+    check(&[], &["-l"], &stubs, "No syntax errors detected in Standard input code\n", 0);
+}

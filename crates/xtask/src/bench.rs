@@ -7,6 +7,7 @@ use std::process::Command;
 use anyhow::{Context, Result, ensure};
 use lexopt::prelude::*;
 
+use crate::executable::build;
 use crate::measure::{Figures, run_once};
 use crate::repository;
 
@@ -69,14 +70,6 @@ pub fn run(arguments: &mut lexopt::Parser) -> Result<()> {
         println!("{group}: geometric mean {mean:.2}x, worst {:.2}x", speeds.into_iter().fold(f64::INFINITY, f64::min));
     }
     Ok(())
-}
-
-fn build() -> Result<PathBuf> {
-    let target = repository().join("target");
-    let mut cargo = Command::new(env!("CARGO"));
-    cargo.args(["build", "--release", "--package", "hathi", "--target-dir"]).arg(&target).current_dir(repository());
-    ensure!(cargo.status()?.success(), "the build failed");
-    Ok(target.join("release/hathi"))
 }
 
 /// The files and the folders' contents, found here or in `bench/`.

@@ -1,6 +1,8 @@
 //! Tasks for working on Hathi, run as `cargo xtask <task>`.
 
 mod bench;
+mod dist;
+mod executable;
 mod measure;
 #[cfg(test)]
 mod tidy;
@@ -12,8 +14,9 @@ use lexopt::prelude::*;
 
 const USAGE: &str = "\
 Usage: cargo xtask bench [options] [groups or files]
+       cargo xtask dist [--hathi PATH] [--out DIRECTORY]
 
-Runs the programs in bench/ on Hathi and on PHP, checks that they print the same, and shows how many
+bench runs the programs in bench/ on Hathi and on PHP, checks that they print the same, and shows how many
 times better Hathi is than PHP's best mode. The groups are kernels, apps, libraries, memory, fibers,
 gc and breadth. apps and libraries load Debian's PHP libraries from /usr/share/php; breadth times each
 common built-in, in nanoseconds.
@@ -22,7 +25,12 @@ common built-in, in nanoseconds.
   --hathi PATH   an executable to measure instead of building one
   --interpreter  turn both JIT compilers off
   --scale N      make each program N times as long
-  --runs N       how many runs to take the best of [default: 3]";
+  --runs N       how many runs to take the best of [default: 3]
+
+dist writes a tarball of the executable, its manual page, completions and stubs.
+
+  --hathi PATH     an executable to pack instead of building one
+  --out DIRECTORY  where to write the tarball [default: target/dist]";
 
 fn repository() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).expect("the crate is in crates/")
@@ -32,6 +40,7 @@ fn main() -> Result<()> {
     let mut arguments = lexopt::Parser::from_env();
     match arguments.next()? {
         Some(Value(task)) if task == "bench" => bench::run(&mut arguments),
+        Some(Value(task)) if task == "dist" => dist::run(&mut arguments),
         Some(Short('h') | Long("help")) => {
             println!("{USAGE}");
             Ok(())

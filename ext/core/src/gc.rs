@@ -51,7 +51,7 @@ fn gc_status(vm: &mut Vm) -> Array {
     ])
 }
 
-/// Walks the heap to count its generations.
+/// The sizes of the heap and of its generations, and what the collector has done. It walks the heap.
 #[php_function(pure, name = "Hathi\\stats")]
 fn stats() -> Array {
     let (statistics, census) = (collector::statistics(), collector::census());

@@ -39,6 +39,7 @@ pub(crate) fn layout(value: &Value) -> &'static str {
     }
 }
 
+/// How a value is kept: its type, its layout, its size and how many hold it.
 #[php_function(name = "Hathi\\inspect")]
 fn inspect(vm: &mut Vm, value: &Value) -> Array {
     let variable = vm.running_frames().nth(1).and_then(|caller| caller.passed_variable());

@@ -14,22 +14,7 @@ use self::options::Options;
 use self::progress::Progress;
 use crate::Result;
 
-const USAGE: &str = "\
-Usage: hathi heap summary <snapshot> [--top <n>] [--json]
-       hathi heap why <class> <snapshot> [--top <n>] [--json]
-       hathi heap diff <earlier> <later> [--top <n>] [--json]
-       hathi heap report [<earlier>] <snapshot> [-o <page>]
-       hathi heap snapshot --pid <pid> [-o <file>] [--strings] [--wait <seconds>]
-       hathi stacks --pid <pid> [--wait <seconds>]
-       hathi explain [-o <page>] [--steps <n>] <script> [args...]
-
-  summary    The top holders, and the bytes of each class and type
-  why        The paths by which a class's objects are held
-  diff       What has grown, and under which holder
-  report     All of that, and a treemap, as one HTML page
-  snapshot   Take a snapshot of a running Hathi; --strings keeps strings and keys
-  stacks     The trace of each fiber of a running Hathi
-  explain    Run a small program, and write a page that steps through its memory";
+const USAGE: &str = include_str!("help.txt").trim_ascii_end();
 
 /// Runs the subcommand that the first argument names, if it names one and no script has that name.
 pub fn run() -> Option<Result> {

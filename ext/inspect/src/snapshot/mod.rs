@@ -23,7 +23,7 @@ pub(crate) fn save(vm: &Vm, strings: Strings, path: &Path) -> io::Result<()> {
     hathi_inspect::write_private_file(path, |file| write(vm, strings, file))
 }
 
-/// Writes a snapshot of the heap to a local file.
+/// Writes a snapshot of the heap to a local file. `$strings` keeps the contents of strings and keys.
 #[php_function(name = "Hathi\\snapshot")]
 fn snapshot(vm: &mut Vm, path: &Str, #[default(false)] strings: bool) -> Result<()> {
     if path.is_empty() || path.contains(&0) {
