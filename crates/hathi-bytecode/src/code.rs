@@ -18,7 +18,8 @@ pub struct Code {
     pub constants: Box<[Value]>,
     /// Variables' names, without `$`: parameters first, the rest in order of appearance. `$this` is not one.
     pub locals: Box<[Str]>,
-    /// How many of the last locals have no name, and can hold arguments for which there is no parameter.
+    /// How many of the last locals have no name, and can hold arguments for which there is no parameter: one each, or in
+    /// a variadic function all in one array.
     pub spare_locals: u8,
     /// How many temporaries the code uses, callees' headers and arguments included.
     pub temps: u32,

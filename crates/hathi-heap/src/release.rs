@@ -154,8 +154,8 @@ fn is_dead(cell: CellPtr) -> bool {
 
 #[cold]
 fn pause() {
-    let frames = with_stack(std::mem::take);
-    PAUSED.with(|paused| paused.borrow_mut().extend(frames.iter().rev()));
+    PAUSED.with(|paused| with_stack(|stack| paused.borrow_mut().extend(stack.drain(..).rev())));
+    with_stack(forget_if_large);
     attention::raise(Reason::PausedRelease);
 }
 
@@ -173,12 +173,15 @@ unsafe fn run(mut frame: Frame) -> bool {
             },
         }
     }
-    with_stack(|stack| {
-        if stack.capacity() > KEPT_FRAMES {
-            *stack = Vec::new();
-        }
-    });
+    with_stack(forget_if_large);
     true
+}
+
+#[inline(always)]
+fn forget_if_large(empty: &mut Vec<Frame>) {
+    if empty.capacity() > KEPT_FRAMES {
+        *empty = Vec::new();
+    }
 }
 
 enum Step {
@@ -335,9 +338,16 @@ impl Iterator for Paused {
 
 impl Drop for Paused {
     fn drop(&mut self) {
-        if !self.0.is_empty() {
-            PAUSED.with(|paused| paused.borrow_mut().extend(self.0.iter().rev()));
-            attention::raise(Reason::PausedRelease);
-        }
+        PAUSED.with(|paused| {
+            let paused = &mut *paused.borrow_mut();
+            if !self.0.is_empty() {
+                paused.extend(self.0.iter().rev());
+                attention::raise(Reason::PausedRelease);
+            } else if paused.capacity() == 0 {
+                // The next pause then allocates nothing.
+                forget_if_large(&mut self.0);
+                std::mem::swap(paused, &mut self.0);
+            }
+        });
     }
 }

@@ -11,6 +11,8 @@ use cranelift_codegen::{Context, ir};
 type Compiled = Result<Vec<u8>, String>;
 
 const STACK_BYTES: usize = 8 << 20;
+/// After this long with no work, the memory that compiling took goes back to the system.
+const LULL: std::time::Duration = std::time::Duration::from_millis(300);
 
 pub struct Backend {
     isa: OwnedTargetIsa,
@@ -24,9 +26,12 @@ struct Worker {
     thread: std::thread::JoinHandle<()>,
 }
 
-fn compile(isa: &dyn TargetIsa, context: &mut Context, function: ir::Function) -> Compiled {
-    context.clear();
-    context.func = function;
+/// A context that is used again keeps each buffer as large as it has ever been, so each function gets its own.
+fn compile(isa: &dyn TargetIsa, function: ir::Function) -> Compiled {
+    if std::env::var_os("TMP_IR").is_some() {
+        eprintln!("IR {} {}", function.dfg.num_insts(), function.dfg.num_blocks());
+    }
+    let mut context = Context::for_function(function);
     let code = context.compile(isa, &mut ControlPlane::default()).map_err(|error| format!("{:?}", error.inner))?;
     if code.buffer.relocs().is_empty() {
         Ok(code.code_buffer().to_vec())
@@ -82,13 +87,16 @@ impl Backend {
     fn start_worker(&self) -> Option<Worker> {
         let ((requests, requested), (finished, results), isa) = (channel(), channel(), self.isa.clone());
         let work = move || {
-            // A context keeps its buffers, so there is one only while there is work.
             while let Ok(first) = requested.recv() {
-                let mut context = Context::new();
-                for function in std::iter::once(first).chain(requested.try_iter()) {
-                    if finished.send(compile(&*isa, &mut context, function)).is_err() {
+                for function in std::iter::once(first).chain(std::iter::from_fn(|| requested.recv_timeout(LULL).ok())) {
+                    if finished.send(compile(&*isa, function)).is_err() {
                         return;
                     }
+                }
+                // SAFETY: this only gives unused memory back to the system.
+                #[cfg(target_env = "gnu")]
+                unsafe {
+                    libc::malloc_trim(0);
                 }
             }
         };

@@ -21,7 +21,7 @@ use std::cell::Cell;
 use std::rc::Rc;
 
 use hathi_bytecode::{Dst, Label};
-use hathi_heap::machine::{TAG, give_back_id, new_unfilled_array, new_unfilled_object};
+use hathi_heap::machine::{ARRAY_SLOTS, OBJECT_SLOTS, TAG, give_back_id, new_unfilled_array, new_unfilled_object};
 use hathi_heap::{Slot, Template, Value};
 use hathi_vm::tier::{self, Departure, Frame, Instruction, Policy, Probe, Returned, offsets};
 use hathi_vm::{Function, Vm};
@@ -99,6 +99,35 @@ pub enum Removed {
     Closure(&'static ClosureSite),
 }
 
+impl Removed {
+    /// Makes the cell, and leaves the fields undefined.
+    ///
+    /// # Safety
+    /// The fields are those of such a cell, and an object's id has been taken for it.
+    pub unsafe fn make(self, vm: &Vm, id: u32, fields: &mut [Value]) -> Value {
+        // SAFETY: the function's contract.
+        unsafe {
+            let (cell, slots): (Value, i32) = match self {
+                Removed::Object(template) => (new_unfilled_object(template, id).into(), OBJECT_SLOTS),
+                Removed::Array(form) => (new_unfilled_array(fields.len() as u32, form).into(), ARRAY_SLOTS),
+                Removed::Closure(site) => return site.make(vm, id, |index| fields[index].take()).into(),
+            };
+            let slots = std::ptr::with_exposed_provenance_mut::<Slot>(cell.payload() as usize + slots as usize);
+            fields.iter_mut().enumerate().for_each(|(index, field)| slots.add(index).write(Slot::new(field.take())));
+            cell
+        }
+    }
+}
+
+/// Makes a removed cell only to release it, so that what it holds goes in the same order as if it had existed.
+///
+/// # Safety
+/// As for [`Removed::make`], with the id and then so many fields at `parts`.
+pub unsafe extern "C" fn release_whole(removed: &Removed, vm: &Vm, parts: *mut Value, fields: usize) {
+    // SAFETY: the function's contract.
+    drop(unsafe { removed.make(vm, (*parts).payload() as u32, std::slice::from_raw_parts_mut(parts.add(1), fields)) });
+}
+
 impl PartialEq for Removed {
     fn eq(&self, other: &Removed) -> bool {
         match (self, other) {
@@ -172,26 +201,9 @@ impl Repairing<'_> {
             return made.clone();
         }
         let (removed, recipes) = self.repairs.removed[index].as_ref().expect("what a recipe names is listed");
-        let id = |this: &Self| this.word(recipes[0].payload) as u32;
         let mut fields: Vec<Value> = recipes[1..].iter().map(|&field| self.value(field)).collect();
-        // SAFETY: there is one field for each slot.
-        let cell = unsafe {
-            let (cell, slots): (Value, i32) = match *removed {
-                Removed::Object(template) => {
-                    (new_unfilled_object(template, id(self)).into(), hathi_heap::machine::OBJECT_SLOTS)
-                }
-                Removed::Closure(site) => {
-                    let closure = site.make(self.vm, id(self), |index| fields[index].take());
-                    return self.made[index].insert(closure.into()).clone();
-                }
-                Removed::Array(form) => {
-                    (new_unfilled_array(fields.len() as u32, form).into(), hathi_heap::machine::ARRAY_SLOTS)
-                }
-            };
-            let slots = std::ptr::with_exposed_provenance_mut::<Slot>(cell.payload() as usize + slots as usize);
-            fields.into_iter().enumerate().for_each(|(index, field)| slots.add(index).write(Slot::new(field)));
-            cell
-        };
+        // SAFETY: the recipes are those of the cell's fields.
+        let cell = unsafe { removed.make(self.vm, self.word(recipes[0].payload) as u32, &mut fields) };
         self.made[index].insert(cell).clone()
     }
 }

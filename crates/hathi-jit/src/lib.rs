@@ -62,6 +62,11 @@ impl Compiler for Jit {
         });
     }
 
+    fn is_busy(&self) -> bool {
+        const MOST_WAITING: usize = 3;
+        self.0.borrow().as_ref().is_some_and(|running| running.waiting.len() >= MOST_WAITING)
+    }
+
     fn poll(&self, vm: &mut Vm) {
         as_overhead(|| self.0.borrow_mut().iter_mut().for_each(|running| running.poll(vm)));
     }

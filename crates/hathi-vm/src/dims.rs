@@ -30,8 +30,24 @@ pub(crate) fn push(array: &mut Array, value: Value) -> Result<()> {
     if array.push(value) { Ok(()) } else { Err(index_occupied()) }
 }
 
+/// `[...$source]`, for an array.
+pub fn spread_array(array: &mut Array, source: &Array) -> Result<()> {
+    if array.has_list_layout() && source.has_list_layout() {
+        array.extend_from(source, 0..source.len());
+        return Ok(());
+    }
+    source.iter().try_for_each(|(key, value)| spread_item(array, key, value.copy_element()))
+}
+
+fn spread_item(array: &mut Array, key: Key, value: Value) -> Result<()> {
+    if key.as_int().is_some() {
+        return push(array, value);
+    }
+    array.set(key, value);
+    Ok(())
+}
+
 /// `$array += $other`
-/// `array += other`
 pub fn add_missing(array: &mut Array, other: &Array) {
     for (key, value) in other {
         array.add(key, value.copy_element());
@@ -181,15 +197,8 @@ impl Vm {
 
     /// `[...$source]`
     pub(crate) fn spread_items(&mut self, array: &mut Array, source: &Value) -> Result<()> {
-        let mut add = |key, value| match key {
-            Key::Int(_) => push(array, value),
-            Key::Str(_) => {
-                array.set(key, value);
-                Ok(())
-            }
-        };
         if let Some(source) = source.as_array() {
-            return source.iter().try_for_each(|(key, value)| add(key, value.copy_element()));
+            return spread_array(array, source);
         }
         if !self.is_iterable(source) {
             let message = format!("Only arrays and Traversables can be unpacked, {} given", self.value_name(source));
@@ -199,7 +208,7 @@ impl Vm {
             if key.as_int().is_none() && key.as_str().is_none() {
                 return Err(Error::error("Keys must be of type int|string during array unpacking"));
             }
-            add(vm.to_key(&key)?, value).map(ControlFlow::Continue)
+            spread_item(array, vm.to_key(&key)?, value).map(ControlFlow::Continue)
         })
     }
 }

@@ -1,7 +1,7 @@
 //! The header of a call's frame. `stack.rs` draws where it lies.
 #![allow(unsafe_code)]
 
-use std::mem::{ManuallyDrop, MaybeUninit};
+use std::mem::{ManuallyDrop, MaybeUninit, offset_of};
 use std::rc::Rc;
 
 use hathi_bytecode::{FRAME_HEADER, FunctionKind, Label};
@@ -31,6 +31,8 @@ bitflags::bitflags! {
         const DYNAMIC = 1 << 5;
         /// Called by a built-in that left no frame, so its arguments are coerced whatever the caller's mode.
         const FORWARDED = 1 << 6;
+        /// A pending call to `__call` or `__callStatic`. The name is its closure's, or lies in place of that.
+        const MAGIC = 1 << 7;
     }
 }
 
@@ -59,12 +61,10 @@ const _: () = assert!(size_of::<Frame>() == HEADER_BYTES);
 /// What few frames need.
 #[derive(Default)]
 pub(crate) struct Extras {
-    /// The arguments for which there is no register, positional and then named.
+    /// The arguments for which there is no register, positional and then named. A variadic function has a spare local for them.
     pub surplus: Array,
     /// Variables that the code does not name.
     pub variables: Array,
-    /// Before the call: the name that `__call` is to get.
-    pub magic_name: Option<Str>,
     /// Lifted when the frame ends.
     pub guard: Option<Guard>,
     pub script: Option<crate::include::Running>,
@@ -73,6 +73,17 @@ pub(crate) struct Extras {
 }
 
 impl Frame {
+    /// The word that holds the tag of `$this`, but for that tag.
+    #[inline(always)]
+    pub const fn second_word(flags: FrameFlags, arguments: u16, back: u32) -> u64 {
+        const fn at(field: u64, offset: usize) -> u64 {
+            field << (8 * (offset - offset_of!(Frame, this_tag)))
+        }
+        at(flags.bits() as u64, offset_of!(Frame, flags))
+            | at(arguments as u64, offset_of!(Frame, arguments))
+            | at(back as u64, offset_of!(Frame, back))
+    }
+
     /// A header that only lacks what the call itself adds.
     #[inline(always)]
     pub fn new(function: *const Function, this: Option<Object>, called: Option<ClassRef>, flags: FrameFlags) -> Frame {
@@ -98,7 +109,11 @@ impl Frame {
     pub fn of(callable: &Callable, flags: FrameFlags) -> Frame {
         let mut frame = Frame::of_named(callable, flags);
         if let Some(name) = &callable.magic_name {
-            frame.extras_mut().magic_name = Some(name.clone());
+            frame.flags |= FrameFlags::MAGIC;
+            if callable.closure.is_none() {
+                // SAFETY: the field is free, and a string is as large as an object.
+                unsafe { frame.closure.as_mut_ptr().cast::<Str>().write(name.clone()) };
+            }
         }
         frame
     }
@@ -116,9 +131,35 @@ impl Frame {
 
     /// What a header that has not been entered would call.
     pub fn to_callable(&self) -> Callable {
-        let magic_name = self.extras().and_then(|extras| extras.magic_name.clone());
-        let (this, closure) = (self.this().cloned(), self.closure().cloned());
+        let (this, closure, magic_name) = (self.this().cloned(), self.closure().cloned(), self.magic_name());
         Callable { function: self.function_ref(), this, called: self.static_class(), closure, magic_name }
+    }
+
+    #[inline(always)]
+    pub fn is_magic(&self) -> bool {
+        self.flags.contains(FrameFlags::MAGIC)
+    }
+
+    /// The name that `__call` is to get.
+    fn magic_name(&self) -> Option<Str> {
+        match self.closure() {
+            _ if !self.is_magic() => None,
+            Some(closure) => closure.state::<crate::classes::Closure>().call.magic_name.clone(),
+            // SAFETY: the flags say that the name is there.
+            None => Some(unsafe { &*self.closure.as_ptr().cast::<Str>() }.clone()),
+        }
+    }
+
+    /// Makes the header that of a plain call to the magic method.
+    #[inline]
+    pub fn take_magic_name(&mut self) -> Option<Str> {
+        let name = self.is_magic().then(|| match self.closure() {
+            Some(_) => self.magic_name(),
+            // SAFETY: the flags say that the name is there, and are changed below.
+            None => Some(unsafe { self.closure.as_ptr().cast::<Str>().read() }),
+        })?;
+        self.flags.remove(FrameFlags::MAGIC);
+        name
     }
 
     #[inline(always)]
@@ -219,8 +260,8 @@ impl Drop for Frame {
         if let Some(this) = self.this().filter(|_| self.flags.contains(FrameFlags::CONSTRUCTOR)) {
             this.mark_destructed();
         }
-        if self.flags.contains(FrameFlags::EXTRAS) {
-            drop(self.take_extras());
+        if self.flags.intersects(FrameFlags::EXTRAS | FrameFlags::MAGIC) {
+            drop((self.take_extras(), self.take_magic_name()));
         }
         // SAFETY: the header owns `$this` and, if the flag is set, the closure.
         unsafe {

@@ -169,6 +169,19 @@ impl Function {
         arguments.wrapping_sub(parameters + 1) < self.decl.code.spare_locals.into() && self.takes_plainly(parameters)
     }
 
+    /// Whether a call has arguments for a variadic parameter, and is plain once those are in a list.
+    #[inline]
+    pub fn takes_in_list(&self, arguments: usize) -> bool {
+        let fixed = self.fixed_parameters();
+        arguments > fixed && self.is_variadic() && self.takes_plainly(fixed) && !self.takes_reference(fixed)
+    }
+
+    /// The spare local of variadic user code. It has the further arguments as they were given, or is undefined.
+    #[inline]
+    pub fn surplus_register(&self) -> usize {
+        self.decl.code.named_locals().len()
+    }
+
     /// Where a frame keeps one of the arguments that it has in registers.
     #[inline]
     pub fn register_of(&self, argument: usize) -> usize {

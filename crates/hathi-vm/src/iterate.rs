@@ -107,9 +107,10 @@ impl Vm {
             Iteration::Generator => {
                 *position = 1;
                 if has_started {
-                    return self.advance_generator(object, wanted.reference);
+                    self.advance_generator(object, &Value::NULL)?;
+                } else {
+                    self.drive(object)?;
                 }
-                self.drive(object)?;
                 Ok(Generator::element(object, wanted.reference))
             }
             Iteration::Iterator { is_builtin: true, .. }

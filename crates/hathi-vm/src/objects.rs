@@ -77,6 +77,10 @@ impl ClassState {
 }
 
 impl crate::Class {
+    pub fn is_generator(&self) -> bool {
+        matches!(self.protocols().iteration, Iteration::Generator)
+    }
+
     pub(crate) fn protocols(&self) -> &Protocols {
         self.state.protocols.get_or_init(|| {
             let has = |name: &str| self.interfaces.iter().any(|interface| interface.name == name).then_some(());

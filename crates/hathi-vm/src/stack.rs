@@ -53,16 +53,23 @@ fn keep_as_spare(block: Option<Block>) {
     }
 }
 
-/// Copies a frame a register at a time, which for so few is quicker than a call, and lets what follows read them at once.
+/// Copies a frame, with other flags and another distance to its caller. It goes a word at a time, which for so few is
+/// quicker than a call, and reads nothing wider than it was written, which would wait for that store.
 ///
 /// # Safety
 /// Both places have room for a header and that many registers.
 #[inline(always)]
-unsafe fn copy_frame(from: *const Frame, to: *mut Frame, registers: usize) {
+unsafe fn copy_frame(from: *const Frame, to: *mut Frame, registers: usize, flags: FrameFlags, back: u32) {
     type Words = std::mem::MaybeUninit<[u64; 2]>;
-    for index in 0..hathi_bytecode::FRAME_HEADER as usize + registers {
-        // SAFETY: the function's contract. The read is volatile, or the loop becomes that call.
-        unsafe { to.cast::<Words>().add(index).write(from.cast::<Words>().add(index).read_volatile()) };
+    // SAFETY: the function's contract. The reads are volatile, or they are merged.
+    unsafe {
+        to.cast::<u64>().write((*from).this_payload);
+        let (tag, arguments) =
+            ((&raw const (*from).this_tag).read_volatile(), (&raw const (*from).arguments).read_volatile());
+        to.cast::<u64>().add(1).write_volatile(Frame::second_word(flags, arguments, back) | tag as u64);
+        for index in 1..hathi_bytecode::FRAME_HEADER as usize + registers {
+            to.cast::<Words>().add(index).write(from.cast::<Words>().add(index).read_volatile());
+        }
     }
 }
 
@@ -367,16 +374,23 @@ impl Stack {
         if frame.is_user_code() { frame.function().liveness().during(frame.label()) } else { Vec::new() }
     }
 
-    /// Moves the current frame to `home`, which is empty, and returns its flags.
+    /// Moves the current frame to `home`, which is empty, and returns its flags. No register is live past the first `live`.
     #[inline(always)]
-    pub fn save_frame(&mut self, home: &mut Stack) -> Result<FrameFlags, OutOfMemory> {
-        let (frame, registers, flags) = (self.current, self.frame().registers(), self.frame().flags);
+    pub fn save_frame(&mut self, home: &mut Stack, live: usize) -> Result<FrameFlags, OutOfMemory> {
+        let (frame, registers, flags) = (self.current, self.frame().function().registers as usize, self.frame().flags);
         home.reserve(FrameId(0), registers)?;
         self.unlink();
         // SAFETY: the frame has just left this stack, and `home` has room for it.
-        unsafe { copy_frame(frame, home.base.cast(), registers) };
-        home.link(FrameId(0));
-        home.frame_mut().flags = flags & (FrameFlags::EXTRAS | FrameFlags::CLOSURE);
+        unsafe {
+            copy_frame(
+                frame,
+                home.base.cast(),
+                registers.min(live),
+                flags & (FrameFlags::EXTRAS | FrameFlags::CLOSURE),
+                0,
+            )
+        };
+        home.current = home.base.cast();
         Ok(flags)
     }
 
@@ -394,18 +408,18 @@ impl Stack {
         [generator, driver]: [&hathi_heap::Object; 2],
         flags: FrameFlags,
     ) -> Result<(), OutOfMemory> {
-        let (id, registers) = (FrameId(self.top().0 + GENERATOR_BYTES), home.frame().registers());
+        let (id, registers) = (FrameId(self.top().0 + GENERATOR_BYTES), home.frame().function().registers as usize);
         self.reserve(id, registers)?;
         let flags = home.frame().flags | flags | FrameFlags::GENERATOR;
+        let back = if self.is_empty() { 0 } else { (id.0 - self.id().0) as u32 };
         home.current = ptr::null_mut();
         // SAFETY: the frame has just left `home`, and there is room for it and its owners.
         unsafe {
-            copy_frame(home.base.cast(), self.pointer(id), registers);
+            copy_frame(home.base.cast(), self.pointer(id), registers, flags, back);
             self.pointer(id).cast::<Value>().sub(2).write(generator.into());
             self.pointer(id).cast::<Value>().sub(1).write(driver.into());
         }
-        self.link(id);
-        self.frame_mut().flags = flags;
+        self.current = self.pointer(id);
         Ok(())
     }
 

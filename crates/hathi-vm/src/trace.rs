@@ -45,7 +45,12 @@ fn running_include(frame: &Frame) -> Option<Include> {
 pub(crate) fn arguments_of(stack: &Stack, id: FrameId) -> Array {
     let frame = stack.at(id);
     let plain = |value: &Value| if value.is_undef() { Value::NULL } else { value.deref_value() };
-    let surplus = frame.extras().map(|extras| &extras.surplus);
+    let surplus = match frame.function() {
+        function if frame.is_user_code() && function.is_variadic() => {
+            stack.register(id, function.surplus_register()).as_array()
+        }
+        _ => frame.extras().map(|extras| &extras.surplus),
+    };
     let mut arguments = Array::with_capacity(usize::from(frame.arguments) + surplus.map_or(0, Array::len));
     arguments.extend(
         (0..frame.arguments.into()).map(|index| plain(stack.register(id, frame.function().register_of(index)))),
@@ -138,7 +143,7 @@ impl Vm {
     /// The call stack as `debug_backtrace` gives it.
     pub fn backtrace(&mut self, options: TraceOptions) -> Array {
         let wanted = if options.limit == 0 { usize::MAX } else { options.skip + options.limit };
-        let mut entries = Vec::new();
+        let mut entries = Vec::with_capacity(self.frames().take(wanted).count());
         let mut frames = self.frames();
         while let Some((stack, id)) = frames.next().filter(|_| entries.len() < wanted) {
             let caller = stack.caller(id).map(|caller| stack.at(caller));

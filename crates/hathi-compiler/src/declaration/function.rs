@@ -100,7 +100,7 @@ impl<'a> Compiler<'a> {
         let code = if matches!(tree.body, Body::None) { code.without_instructions() } else { code };
         let declaration =
             self.finish_function(&function, code, self.source(tree.line, tree.end_line, tree.doc_comment));
-        Ok((FunctionDecl { attributes, parameters, ..declaration }, function))
+        Ok((with_spare_locals(FunctionDecl { attributes, parameters, ..declaration }), function))
     }
 
     fn return_type(&mut self, tree: &tree::Function<'a>) -> Result {
@@ -237,21 +237,22 @@ impl<'a> Compiler<'a> {
             };
             inner.zip(tree.captures).map(capture).collect()
         };
-        add_spare_locals(&mut closure);
         Ok(self.add_function(closure))
     }
 }
 
-/// A callback often leaves out the last of the few arguments that it is given, as `fn($value)` leaves out the key.
-fn add_spare_locals(closure: &mut FunctionDecl) {
-    let spare = match &*closure.parameters {
-        _ if closure.is_generator => 0,
-        [.., last] if last.is_variadic => 0,
+/// A variadic function keeps its further arguments as they were given, for traces. A callback often leaves out the last of
+/// the few arguments that it is given, as `fn($value)` leaves out the key.
+fn with_spare_locals(mut function: FunctionDecl) -> FunctionDecl {
+    let spare = match &*function.parameters {
+        [.., last] if last.is_variadic => 1,
+        _ if function.is_generator || function.kind != FunctionKind::Closure => return function,
         [] => hathi_bytecode::Code::MOST_SPARE_LOCALS,
         [_] | [_, _] => 1,
-        _ => 0,
+        _ => return function,
     };
-    let named = std::mem::take(&mut closure.code.locals);
-    closure.code.locals = named.into_iter().chain(std::iter::repeat_n(Str::empty(), spare)).collect();
-    closure.code.spare_locals = spare as u8;
+    let named = std::mem::take(&mut function.code.locals);
+    function.code.locals = named.into_iter().chain(std::iter::repeat_n(Str::empty(), spare)).collect();
+    function.code.spare_locals = spare as u8;
+    function
 }

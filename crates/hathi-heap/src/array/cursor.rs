@@ -8,9 +8,10 @@ use std::hash::BuildHasher;
 use foldhash::fast::FixedState;
 use hashbrown::HashTable;
 
-use super::{Array, HAS_CURSORS};
+use super::{Array, HAS_CURSORS, Key};
 use crate::cell::CellPtr;
 use crate::table::{Table, heap_local};
+use crate::{Place, Ref};
 
 #[derive(Default)]
 struct Marks {
@@ -128,10 +129,24 @@ impl Cursor {
     }
 
     /// Steps over the next element, and returns its position. The array is separated.
+    #[inline]
     pub fn advance(&self, array: &mut Array) -> Option<usize> {
-        let position = array.seek(self.position(array))?;
-        self.set(array, position + 1);
-        Some(position)
+        let in_place = with_cursors(|cursors| {
+            let Marks { own: Some((own, position)), copies } = &mut cursors.marks[self.0 as usize] else { return None };
+            let is_alone = *own == array.0 && copies.is_empty() && array.is_unshared();
+            is_alone.then(|| array.seek(*position).inspect(|found| *position = found + 1))
+        });
+        in_place.unwrap_or_else(|| array.seek(self.position(array)).inspect(|found| self.set(array, found + 1)))
+    }
+
+    /// Steps over the next element of the array that a reference holds, and makes that element a reference.
+    #[inline]
+    pub fn next_reference(&self, array: &Ref) -> Option<(Key, Ref)> {
+        // SAFETY: the place is used at once, and nothing is dropped meanwhile.
+        let mut place = unsafe { Place::content(array) };
+        let position = place.with_array(|array| self.advance(array))??;
+        let key = place.peek().as_array()?.key_at(position)?.to_key();
+        place.element_at(position).then(|| (key, place.make_reference()))
     }
 }
 

@@ -5,11 +5,15 @@ use std::mem::offset_of;
 use super::{Array, FIRST_SHAPE, Head, MAP, SLOTS, ShapeId};
 use crate::Slot;
 
+pub use super::map::{ENTRY_BYTES, ENTRY_KEY, ENTRY_KEY_TAG, MAP_ENTRIES, MAP_USED};
+
 /// Each is a `u32`.
 pub const ARRAY_LENGTH: i32 = offset_of!(Head, len) as i32;
 pub const ARRAY_CAPACITY: i32 = offset_of!(Head, capacity) as i32;
 /// Read as an `i32`, it is negative unless the array is a list, whose first slot it numbers.
 pub const ARRAY_FORM: i32 = offset_of!(Head, form) as i32;
+/// What a map has there.
+pub const MAP_FORM: u32 = MAP;
 /// The slots of a list or a record.
 pub const ARRAY_SLOTS: i32 = SLOTS as i32;
 

@@ -3,6 +3,7 @@
 //! Removing an entry leaves a gap, whose value is undefined. Gaps are closed when the entries run out.
 
 use std::cell::Cell;
+use std::mem::offset_of;
 
 use super::{Array, HAS_CURSORS, Head, Key, KeyRef, MAP, Search, cursor};
 use crate::cell::{CellPtr, Kind};
@@ -35,6 +36,14 @@ pub(super) const BYTES_PER_ENTRY: usize = ENTRY + 2 * size_of::<u32>();
 const ENTRIES: usize = size_of::<MapHead>();
 const END_OF_CHAIN: u32 = u32::MAX;
 const MIN_CAPACITY: usize = 4;
+
+/// For machine code: the offsets of a map's count of entries in use, a `u32`, and of its entries. Each starts with its slot.
+pub const MAP_USED: i32 = offset_of!(MapHead, used) as i32;
+pub const MAP_ENTRIES: i32 = ENTRIES as i32;
+pub const ENTRY_BYTES: i32 = ENTRY as i32;
+pub const ENTRY_KEY: i32 = offset_of!(Entry, key) as i32;
+/// Undefined in a gap.
+pub const ENTRY_KEY_TAG: i32 = offset_of!(Entry, key_tag) as i32;
 
 const _: () = assert!(ENTRY == 24 && ENTRIES == 40);
 

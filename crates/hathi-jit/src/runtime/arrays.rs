@@ -1,9 +1,10 @@
 //! Reading and writing elements. A function that gives a slot gives null if it misses.
 
-use std::mem::ManuallyDrop;
+use std::mem::{ManuallyDrop, MaybeUninit};
 
-use hathi_heap::{Array, KeyRef, Place, Slot, Str, Value, machine};
-use hathi_vm::tier::{FieldStep, lookup, plain_key};
+use hathi_bytecode::Temp;
+use hathi_heap::{Array, KeyRef, Place, Ref, Slot, Str, Value, machine};
+use hathi_vm::tier::{FieldStep, Frame, lookup, plain_key, spread_array};
 
 use super::{Pair, lent};
 
@@ -33,18 +34,33 @@ pub struct Found {
 }
 
 /// The first element at or after a position.
-pub extern "C" fn next_element(array: ManuallyDrop<Array>, position: usize) -> Found {
+#[inline(always)]
+pub extern "C" fn next_value(array: ManuallyDrop<Array>, position: usize) -> Found {
     let (position, slot) = machine::next_slot(&array, position).unwrap_or((position, std::ptr::null_mut()));
     Found { slot, position }
 }
 
-/// Lends the key at a position that has one.
-pub extern "C" fn key_at(array: ManuallyDrop<Array>, position: usize) -> Pair {
+/// The same, and lends its key.
+pub extern "C" fn next_entry(array: ManuallyDrop<Array>, position: usize, key: &mut MaybeUninit<Pair>) -> Found {
+    let (position, slot) = machine::next_slot(&array, position).unwrap_or((position, std::ptr::null_mut()));
     match array.key_at(position) {
-        Some(KeyRef::Str(key)) => Pair::found(Some(&key.as_value())),
-        Some(KeyRef::Int(key)) => Pair::found(Some(&key.into())),
-        _ => Pair::MISS,
+        Some(KeyRef::Str(found)) => *key = MaybeUninit::new(Pair::found(Some(&found.as_value()))),
+        Some(KeyRef::Int(found)) => *key = MaybeUninit::new(Pair::found(Some(&found.into()))),
+        _ => {}
     }
+    Found { slot, position }
+}
+
+/// One step of the frame's loop by reference. Gives the element and its key, each with a count, or else null.
+pub extern "C" fn next_reference(
+    frame: &Frame,
+    iterator: u32,
+    array: ManuallyDrop<Ref>,
+    key: &mut MaybeUninit<Pair>,
+) -> Option<Ref> {
+    let (found, element) = frame.next_reference(Temp(iterator), &array)?;
+    key.write(Pair::owned(Some(found.into())));
+    Some(element)
 }
 
 /// Takes a step from the array in a slot.
@@ -90,6 +106,28 @@ pub unsafe extern "C" fn remove(slot: &mut Slot, key: u64, key_tag: u64) -> Pair
 pub extern "C" fn make_reference(slot: &mut Slot) -> u64 {
     // SAFETY: the place is used at once.
     Value::from(unsafe { Place::slot(slot) }.make_reference()).payload()
+}
+
+/// Whether so many elements can be added to an array under its next indexes.
+fn has_indexes_for(array: &Array, count: usize) -> bool {
+    array.next_index().checked_add(count as i64 + 1).is_some()
+}
+
+/// A literal of so many lent items, each a key and a value. The keys are integers and strings.
+pub unsafe extern "C" fn keyed_literal(items: *const [Value; 2], count: usize) -> Pair {
+    let mut array = Array::new();
+    // SAFETY: that many items are there.
+    for [key, value] in unsafe { std::slice::from_raw_parts(items, count) } {
+        plain_key(key).inspect(|&key| array.set(key, value.clone()));
+    }
+    Pair::owned(Some(array.into()))
+}
+
+/// Adds the elements of `...source` to the array in a slot. Gives zero if it misses.
+pub extern "C" fn spread(slot: &mut Slot, source: ManuallyDrop<Array>) -> u64 {
+    let spread = |array: &mut Array| has_indexes_for(array, source.len()) && spread_array(array, &source).is_ok();
+    // SAFETY: the place is used at once.
+    (unsafe { Place::slot(slot) }.with_array(spread) == Some(true)).into()
 }
 
 /// `left + right`

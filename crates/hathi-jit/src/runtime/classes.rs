@@ -5,8 +5,8 @@ use std::mem::ManuallyDrop;
 use std::rc::Rc;
 
 use hathi_heap::machine::{OBJECT_SLOTS, SLOT_BYTES};
-use hathi_heap::{ClassId, Object, Str};
-use hathi_vm::tier::{Access, Change};
+use hathi_heap::{ClassId, Object, Place, Ref, Slot, Str};
+use hathi_vm::tier::{Access, Change, FieldStep};
 use hathi_vm::{Class, ClassRef, TypeCheck, Vm};
 
 use super::Pair;
@@ -126,6 +126,19 @@ pub extern "C" fn writable_slot(
     tags: u32,
 ) -> u64 {
     writable_offset(site.access(vm, &object, &name), tags).map_or(0, |offset| object.as_value().payload() + offset)
+}
+
+/// The slot of a dynamic property, which is null if it is new and `creates` is set. Misses for a lazy object.
+pub extern "C" fn dynamic_slot(object: ManuallyDrop<Object>, field: &FieldStep, creates: bool) -> *mut Slot {
+    // SAFETY: compiled code keeps the contract of a place while it walks.
+    let place = (!object.flag(hathi_vm::lazy::LAZY)).then(|| unsafe { Place::dynamic_properties(&object) });
+    place.and_then(|mut place| field.enter(&mut place, creates).then(|| place.address())).unwrap_or_default()
+}
+
+/// Whether the typed properties that hold a reference take the value as it is.
+pub unsafe extern "C" fn holders_admit(reference: ManuallyDrop<Ref>, payload: u64, tag: u64, vm: &Vm) -> u64 {
+    // SAFETY: the module's contract.
+    vm.holders_admit(&reference, &*unsafe { super::lent(payload, tag) }).into()
 }
 
 pub extern "C" fn find_method(

@@ -6,7 +6,7 @@ use hathi_bytecode::{BinaryOp, Cast, SwitchTable};
 use hathi_heap::{Place, Slot, Str, Value};
 use hathi_ops::Number;
 use hathi_vm::Vm;
-use hathi_vm::tier::{append_to, cast_plainly, text_of};
+use hathi_vm::tier::{append_to, cast_plainly, set_byte_in, text_of};
 
 use super::{MISS, Pair, answer, lent};
 
@@ -99,6 +99,12 @@ pub unsafe extern "C" fn join(parts: *const Value, count: usize) -> Pair {
 pub unsafe extern "C" fn append(place: &mut Slot, tail: u64, tail_tag: u64) -> u64 {
     // SAFETY: the module's contract, and the place is used at once.
     unsafe { append_to(&mut Place::slot(place), &lent(tail, tail_tag)) }.is_some().into()
+}
+
+/// `place[offset] = byte`. Gives zero if it misses.
+pub extern "C" fn set_byte(place: &mut Slot, offset: i64, byte: ManuallyDrop<Str>) -> u64 {
+    // SAFETY: the place is used at once.
+    set_byte_in(&mut unsafe { Place::slot(place) }, offset, &byte).is_some().into()
 }
 
 /// Gives zero if it misses.

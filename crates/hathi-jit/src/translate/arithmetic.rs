@@ -118,10 +118,10 @@ impl Translator<'_> {
 
     pub fn cast(&mut self, to: &'static Cast, src: Operand) -> Option<Val> {
         let (same, convertible) = match to {
-            Cast::Int => (tags::INT, tags::NUMBER | tags::STR | tags::BOOL | tags::NULL),
+            Cast::Int => (tags::INT, tags::NUMBER | tags::TEXT | hathi_heap::Tag::Resource.bit()),
             Cast::Float => (tags::FLOAT, tags::NUMBER | tags::STR),
-            Cast::String => (tags::STR, tags::STR | tags::INT | tags::NULL),
-            Cast::Array => (tags::ARRAY, tags::ARRAY | tags::NULL),
+            Cast::String => (tags::STR, tags::TEXT),
+            Cast::Array => (tags::ARRAY, tags::ARRAY | tags::TEXT),
             Cast::Bool | Cast::Object => return None,
         };
         let (val, probe) = (self.operand(src)?, Probe::Operand(src));

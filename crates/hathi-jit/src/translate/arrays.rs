@@ -1,15 +1,15 @@
-//! Reading elements, and array literals.
+//! Reading elements.
 
 use cranelift_codegen::ir::InstBuilder;
 use cranelift_codegen::ir::condcodes::IntCC;
-use hathi_bytecode::{Fetch, Item, Operand};
+use hathi_bytecode::{Fetch, Operand};
 use hathi_heap::machine::{self, ARRAY_FORM, ARRAY_LENGTH, ARRAY_SLOTS, Form, SLOT_BYTES};
-use hathi_heap::{Array, Key, Str, Value};
-use hathi_vm::tier::{Probe, Resolved, Seen};
+use hathi_heap::{Array, Key, Str};
+use hathi_vm::tier::{Probe, Seen};
 
 use super::Translator;
 use super::emit::{Cond, Word};
-use super::escape::{Escape, MOST_FIELDS};
+use super::escape::Escape;
 use super::value::{Hold, Val, tags};
 use crate::runtime::arrays as runtime;
 
@@ -215,18 +215,5 @@ impl Translator<'_> {
         let (left, right) = (self.expect(left, tags::ARRAY)?, self.expect(right, tags::ARRAY)?);
         let arguments = [self.word(left), self.word(right)];
         Some(Val::pair(self.ir.call(runtime::union as _, &arguments), tags::ARRAY, Hold::Owned))
-    }
-
-    pub fn literal(&mut self, items: &[Item]) -> Option<Val> {
-        let form = match items {
-            [] => return Some(self.constant(&Value::from(Array::new()))),
-            _ if items.len() > MOST_FIELDS => return None,
-            _ if items.iter().all(|item| item.key.is_none()) => Form::List,
-            _ if let Resolved::Shape(shape) = self.resolve()? => Form::Record(shape),
-            _ => return None,
-        };
-        let views = items.iter().map(|item| self.lazy_operand(item.value)).collect::<Option<Vec<_>>>()?;
-        let values: Vec<_> = items.iter().zip(views).map(|(item, view)| self.take_owned(item.value, view)).collect();
-        Some(self.new_array(form, values))
     }
 }

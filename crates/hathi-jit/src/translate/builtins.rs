@@ -58,7 +58,10 @@ impl Translator<'_> {
                 description.is_none_or(|description| description.is(tags::STR)).then_some(())?;
                 self.argument_among(call, 0, tags::BOOL).and_then(|holds| self.expect(holds, tags::TRUE))?
             }
-            ("func_num_args", 0) if self.frames.len() > 1 || self.unit.start == tier::Start::Call => {
+            ("func_num_args", 0)
+                if (self.frames.len() > 1 || self.unit.start == tier::Start::Call)
+                    && !self.frame().function.is_variadic() =>
+            {
                 self.argument_count()
             }
             ("strlen", 1) => self.argument_among(call, 0, tags::STR).map(|string| self.string_length(string))?,
@@ -175,8 +178,7 @@ impl Translator<'_> {
     }
 
     fn call_pure(&mut self, call: Pending, function: &'static Function) -> Option<Val> {
-        let (native, is_method) = (function.pure_native()?, function.scope.is_some());
-        (!function.is_static()).then_some(())?;
+        let (native, is_method) = (function.pure_native()?, function.scope.is_some() && !function.is_static());
         for index in 0..call.count {
             let check = function.parameter_check(index);
             if function.takes_reference(index) {
@@ -208,8 +210,9 @@ impl Translator<'_> {
                 offset_of!(calls::PureCall, values) as i32 + super::state::offset_of(index),
             );
         }
-        if is_method {
-            let class = self.class_word(self.state.registers[call.header].value);
+        if function.scope.is_some() {
+            let this = self.load(call.header);
+            let class = if is_method { self.class_word(this) } else { self.word(this) };
             self.ir.store(class, address, offset_of!(calls::PureCall, call.class) as i32);
         }
         let arguments = [self.vm_address(), self.ir.offset(address, offset_of!(calls::PureCall, call) as i64)];

@@ -1,9 +1,9 @@
 //! The `Init…` instructions. A pending call's header is three registers of the state: `$this`, the function and the closure.
 
-use hathi_bytecode::{CaptureMode, Modifiers, Operand, Place, Position, Root, Temp};
-use hathi_heap::Tag;
-use hathi_heap::machine::OBJECT_SLOTS;
-use hathi_vm::tier::{FrameFlags, Probe, Resolved, offsets};
+use hathi_bytecode::{CaptureMode, Modifiers, Op, Operand, Place, Position, Root, Temp};
+use hathi_heap::machine::{ARRAY_LENGTH, ARRAY_SLOTS, Form, OBJECT_SLOTS, SLOT_BYTES};
+use hathi_heap::{Str, Tag};
+use hathi_vm::tier::{Frame, FrameFlags, Probe, Resolved, offsets};
 use hathi_vm::{ClassRef, Function};
 
 use super::Translator;
@@ -12,14 +12,6 @@ use super::escape::Escape;
 use super::value::{Hold, Payload, Val, tags};
 use crate::deopt::Role;
 use crate::runtime::{self, Question, calls};
-
-/// The bits of the word that holds the tag of `$this`, for a header's flags, its number of arguments and its distance from its caller.
-pub fn header_word(flags: FrameFlags, arguments: usize, back: i32) -> u64 {
-    let at = |field: u64, offset: i32| field << (8 * (offset - offsets::FRAME_THIS_TAG));
-    at(flags.bits().into(), offsets::FRAME_FLAGS)
-        | at(arguments as u64, offsets::FRAME_ARGUMENTS)
-        | at(back as u64, offsets::FRAME_BACK)
-}
 
 pub fn address_of(function: &Function) -> Val {
     Val::constant_int(std::ptr::from_ref(function).expose_provenance() as i64)
@@ -36,7 +28,7 @@ fn called(class: Option<ClassRef>) -> Val {
 impl Translator<'_> {
     pub fn define_header(&mut self, callee: Temp, this: Val, function: Val, flags: FrameFlags) {
         let header = self.temp(callee);
-        self.define(header, Role::This(header_word(flags, 0, 0)), this);
+        self.define(header, Role::This(Frame::second_word(flags, 0, 0)), this);
         self.define(header + 1, Role::Word, function);
     }
 
@@ -62,12 +54,23 @@ impl Translator<'_> {
     pub fn init_named(&mut self, callee: Temp) -> Option<()> {
         let (function, this) = match self.resolve()? {
             Resolved::Callee(function, class) => (function, called(class)),
+            Resolved::Magic(method, class) => {
+                let Op::InitStaticMethod { name, .. } = *self.op() else { return None };
+                return self.define_magic_header(callee, called(Some(class)), method, self.name(name)?);
+            }
             Resolved::Forwarded(method) if method.is_static() => (method, self.forwarded_class()?),
             Resolved::Forwarded(method) => (method, self.lazy_operand(Operand::This)?),
             _ => return None,
         };
         let function = address_of(self.keep_function(&function));
+        self.consume_operands();
         self.define_header(callee, this, function, FrameFlags::empty());
+        Some(())
+    }
+
+    fn define_magic_header(&mut self, callee: Temp, this: Val, method: &'static Function, name: &Str) -> Option<()> {
+        self.define_header(callee, this, address_of(method), FrameFlags::MAGIC);
+        self.define(self.temp(callee) + 2, Role::Word, self.constant(&name.as_value()));
         Some(())
     }
 
@@ -100,6 +103,12 @@ impl Translator<'_> {
                 .then_some(method)
         };
         let object = if settled(object).is_some() { object } else { self.expect_sampled_class(object, probe) };
+        let is_missing =
+            |class: &ClassRef| class.method_from(name, scope).is_none_or(|method| !method.is_visible_from(scope));
+        if let Some(magic) = object.exact_class().filter(is_missing).and_then(|class| class.magic.call.as_ref()) {
+            let this = self.take(src, object);
+            return self.define_magic_header(callee, this, magic, name);
+        }
         let function = match settled(object) {
             Some(method) if !method.is_visible_from(scope) || method.is_static() && !object.is_exact => {
                 return None;
@@ -128,29 +137,66 @@ impl Translator<'_> {
 
     fn init_computed_method(&mut self, callee: Temp, src: Operand, object: Val, named: Operand) -> Option<()> {
         let name = self.operand(named).and_then(|name| self.expect(name, tags::STR))?;
-        let (object, site) =
-            (self.real(object, Escape::Operation), hathi_vm::tier::MethodSite::new(self.frame().function.scope));
-        let arguments = [self.word(object), self.word(name), self.keep(site), self.vm_address()];
-        let [method] = self.ir.call(runtime::classes::find_method as _, &arguments);
-        self.guard(method);
+        let object = self.real(object, Escape::Operation);
+        let method = self.find_method(object, name);
         self.state.result = Some(self.take(src, object));
         self.consume_operands();
         let this = self.state.result.take()?;
-        self.define_header(callee, this, Val::int(method), FrameFlags::empty());
+        self.define_header(callee, this, method, FrameFlags::empty());
         Some(())
+    }
+
+    /// The method of a computed name, checked to be a plain one that is not static.
+    fn find_method(&mut self, object: Val, name: Val) -> Val {
+        let site = hathi_vm::tier::MethodSite::new(self.frame().function.scope);
+        let arguments = [self.word(object), self.word(name), self.keep(site), self.vm_address()];
+        let [method] = self.ir.call(runtime::classes::find_method as _, &arguments);
+        self.guard(method);
+        Val::int(method)
+    }
+
+    /// Checks that a value is `[$object, 'name']`. Borrows the object, and gives the method.
+    pub fn parts_of_pair(&mut self, pair: Val, probe: Probe) -> Option<(Val, Val)> {
+        let pair = self.expect_if_likely(pair, probe, tags::ARRAY)?;
+        self.forms_of(pair, probe).filter(|forms| *forms == [Form::List])?;
+        let parts = match pair.removed() {
+            Some(cell) if self.field(cell, 2).is_none() => [self.field(cell, 0)?, self.field(cell, 1)?],
+            Some(_) => return None,
+            None => {
+                let address = self.expect_form(pair, Form::List).map(|pair| self.word(pair))?;
+                let is_pair = self.ir.holds32(address, ARRAY_LENGTH, 2);
+                self.guard(is_pair);
+                [0, SLOT_BYTES]
+                    .map(|at| self.load_value(address, ARRAY_SLOTS + at, tags::VALUES | tags::REF, Hold::Heap))
+            }
+        };
+        let (object, name) = (self.expect(parts[0], tags::OBJECT)?, self.expect(parts[1], tags::STR)?);
+        let object = self.real(object, Escape::Operation);
+        Some((object, self.find_method(object, name)))
     }
 
     pub fn init_new(&mut self, callee: Temp) -> Option<()> {
         let Resolved::Construction(template, constructor) = self.resolve()? else { return None };
         let object = self.new_object(template);
+        self.state.result = Some(object);
+        self.consume_operands();
+        let object = self.state.result.take()?;
         self.define_header(callee, object, address_of(constructor), FrameFlags::CONSTRUCTOR);
         Some(())
     }
 
     pub fn init_closure(&mut self, callee: Temp, src: Operand) -> Option<()> {
         let probe = Probe::Operand(src);
-        let target = self.lazy_operand(src).and_then(|target| self.object(target, probe))?;
-        let target = self.expect_sampled_class(target, probe);
+        let target = self.lazy_operand(src)?;
+        if self.seen(probe).is_some_and(|seen| tags::within(seen.tags, tags::ARRAY)) {
+            let (this, method) = self.parts_of_pair(target, probe)?;
+            self.state.result = Some(self.own(this));
+            self.consume_operands();
+            let this = self.state.result.take()?;
+            self.define_header(callee, this, method, FrameFlags::DYNAMIC);
+            return Some(());
+        }
+        let target = self.object(target, probe).map(|target| self.expect_sampled_class(target, probe))?;
         let class = target.exact_class().filter(|&class| class != self.vm.builtin_class("Closure"));
         if let Some(class) = class {
             let invoke = class.magic.invoke.as_ref().filter(|invoke| !invoke.is_static())?;
@@ -193,10 +239,20 @@ impl Translator<'_> {
 
     /// Whether a pending callee takes an argument by reference. One that is not known is checked not to.
     pub fn takes_reference(&mut self, callee: Temp, position: Position) -> Option<bool> {
-        let (Position::Index(index @ ..63), header) = (position, self.temp(callee)) else { return None };
-        if let Some(function) = self.known_callee(header) {
-            return Some(function.takes_reference(index as usize));
-        }
+        let header = self.temp(callee);
+        let index = match (position, self.known_callee(header)) {
+            (Position::Index(index @ ..63), None) => index,
+            (Position::Index(index), Some(function)) => return Some(function.takes_reference(index as usize)),
+            (Position::Named(name), Some(function)) => {
+                let parameters = &function.decl.parameters[..function.fixed_parameters()];
+                let name = self.name(Operand::Const(name))?;
+                return parameters
+                    .iter()
+                    .find(|parameter| parameter.name == *name)
+                    .map(|parameter| parameter.by_reference);
+            }
+            _ => return None,
+        };
         let function = self.load(header + 1);
         let function = self.word(function);
         let by_reference = self.ir.load(function, offsets::FUNCTION_BY_REFERENCE);

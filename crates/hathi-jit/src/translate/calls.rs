@@ -3,10 +3,9 @@
 use cranelift_codegen::ir::InstBuilder;
 use hathi_bytecode::{FRAME_HEADER, Operand, Temp, Wants};
 use hathi_vm::Function;
-use hathi_vm::tier::{Code, FrameFlags, Probe, offsets};
+use hathi_vm::tier::{Code, Frame, FrameFlags, Probe, offsets};
 
 use super::Translator;
-use super::callees::header_word;
 use super::escape::Escape;
 use super::state::{Register, offset_of};
 use super::value::{Hold, Val, tags};
@@ -43,6 +42,7 @@ impl Translator<'_> {
         u16::try_from(count).ok()?;
         match self.known_callee(call.header) {
             _ if self.is_general() || self.header_flags(call.header).is_none() => self.call_directly(call),
+            Some(function) if self.is_magic(call.header) => self.call_magic(call, function),
             Some(function) => self.call_known(call, function),
             None => self.call_by_cases(call).unwrap_or_else(|| self.call_directly(call)),
         }
@@ -54,10 +54,10 @@ impl Translator<'_> {
         let is_constructing = self.header_flags(call.header) == Some(FrameFlags::CONSTRUCTOR);
         let result = if is_constructing && this.exact_class().is_some_and(|class| class.magic.construct.is_none()) {
             Some(self.vacate(call.header))
-        } else if function.builtin.is_some_and(|def| def.name == "call_user_func")
-            && let Some(call) = self.forward(call)
+        } else if let Some(name @ ("call_user_func" | "call_user_func_array")) = function.builtin.map(|def| def.name)
+            && self.forward(call, name.ends_with("array")).is_some()
         {
-            return self.call_directly(call);
+            return;
         } else if function.builtin.is_some() {
             self.call_builtin(call, function)
         } else if self.inline(call, function).is_some() {
@@ -103,7 +103,8 @@ impl Translator<'_> {
     pub fn complete_header(&mut self, call: Pending) {
         let (back, register) = (offset_of(call.header - self.frame().base), self.state.registers[call.header]);
         if let Some(flags) = self.header_flags(call.header) {
-            self.state.registers[call.header].role = Role::This(header_word(flags, call.count, back));
+            self.state.registers[call.header].role =
+                Role::This(Frame::second_word(flags, call.count as u16, back as u32));
         }
         if register.is_stored {
             let [count, back] = [call.count as i64, back.into()].map(|field| self.ir.int(field));
@@ -121,7 +122,9 @@ impl Translator<'_> {
     pub fn call_through(&mut self, call: Pending, code: Option<Code>) {
         let (known, this) = (self.known_callee(call.header), self.state.registers[call.header].value);
         let is_constructing = self.header_flags(call.header).map(|flags| flags.contains(FrameFlags::CONSTRUCTOR));
-        let checked = known.filter(|function| function.builtin.is_none() && !self.is_general() && code.is_none());
+        let checked = known.filter(|function| {
+            function.builtin.is_none() && !self.is_general() && code.is_none() && !self.is_magic(call.header)
+        });
         // The callee's code takes no integer for a float.
         for index in 0..call.count {
             let (register, check) =

@@ -14,7 +14,7 @@ use crate::runtime;
 
 impl Translator<'_> {
     /// The value's cell, or if it turns out to have no count, the dummy.
-    fn counted_cell(&mut self, val: Val) -> Word {
+    pub fn counted_cell(&mut self, val: Val) -> Word {
         let cell = self.word(val);
         if val.is(tags::COUNTED) {
             return cell;
@@ -68,10 +68,7 @@ impl Translator<'_> {
             self.settle_heap(tags::COUNTED);
         }
         let val = match val.removed() {
-            // Only a real release waits for a destructor before it frees the rest.
-            Some(cell) if self.state.cell(cell).holders == 1 && self.has_destructor(val) => {
-                self.real(val, super::escape::Escape::Operation)
-            }
+            Some(cell) if self.dies_in_layers(val, cell) => self.real(val, super::escape::Escape::Operation),
             Some(cell) => return self.release_cell(cell),
             None => val,
         };

@@ -42,7 +42,7 @@ pub struct Emitter<'f> {
     signatures: Vec<((usize, usize), ir::SigRef)>,
 }
 
-const UNALIGNED: MemFlagsData = MemFlagsData::new().with_notrap();
+pub const UNALIGNED: MemFlagsData = MemFlagsData::new().with_notrap();
 
 fn block_arguments(words: &[Word]) -> SmallVec<[BlockArg; 4]> {
     words.iter().map(|&word| word.into()).collect()

@@ -91,7 +91,7 @@ impl Translator<'_> {
         });
         self.refusal = Some(refusal);
         let expected = if function.is_closure() { FrameFlags::CLOSURE } else { FrameFlags::empty() };
-        let relevant = FrameFlags::EXTRAS
+        let relevant = FrameFlags::MAGIC
             | FrameFlags::CLOSURE
             | if is_constructor(function) { FrameFlags::empty() } else { FrameFlags::CONSTRUCTOR };
         let flags = self.ir.load8(frame, offsets::FRAME_FLAGS);
@@ -101,11 +101,13 @@ impl Translator<'_> {
         if function.is_closure() {
             self.state.registers[2] = Register::stored(Role::Word, tags::OBJECT);
         }
-        let (required, parameters) = (function.required_parameters(), function.decl.parameters.len());
+        let (required, parameters) = (function.required_parameters(), function.fixed_parameters());
         let count = self.ir.load16(frame, offsets::FRAME_ARGUMENTS);
         let optional = self.ir.offset(count, -(required as i64));
-        let most = parameters + usize::from(function.decl.code.spare_locals);
-        let is_enough = if required == most {
+        let most = parameters + if function.is_variadic() { 0 } else { function.decl.code.spare_locals.into() };
+        let is_enough = if function.is_variadic() {
+            self.ir.compare(IntCC::UnsignedGreaterThanOrEqual, count, required as i64)
+        } else if required == most {
             self.ir.equals(count, required as i64)
         } else {
             self.ir.compare(IntCC::UnsignedLessThanOrEqual, optional, (most - required) as i64)
@@ -133,6 +135,7 @@ impl Translator<'_> {
             self.ir.switch(done);
             self.state.registers[register].value = super::flow::common_facts([passed, default].into_iter());
         }
+        let list = function.is_variadic().then(|| self.receive_list(count, parameters));
         self.refusal = None;
         let locals = function.decl.code.locals.len();
         for register in (parameters..locals).map(|local| FRAME_HEADER as usize + local) {
@@ -142,7 +145,22 @@ impl Translator<'_> {
             }
         }
         captured.into_iter().chain(surplus).for_each(|(local, val)| self.define(self.local(local), Role::Value, val));
+        list.into_iter().for_each(|list| self.define_variadic(function, list));
         Some(refusal)
+    }
+
+    /// The arguments past the first `fixed`. Nothing may turn the call down after this.
+    fn receive_list(&mut self, count: Word, fixed: usize) -> Val {
+        let (done, empty) = (self.ir.block(), self.constant(&hathi_heap::Array::new().into()));
+        let (has_any, empty) = (self.ir.compare(IntCC::UnsignedGreaterThan, count, fixed as i64), self.words(empty));
+        self.ir.leave_if(!has_any, done, &empty);
+        let [list] = self.ir.call(tier::gather_surplus as _, &[self.state.frame]);
+        self.guard(list);
+        let tag = self.ir.int(hathi_heap::Tag::Array as i64);
+        self.ir.jump(done, &[list, tag]);
+        self.ir.switch(done);
+        let list = Val::pair([(); 2].map(|()| self.ir.parameter(done)), tags::ARRAY, Hold::Owned);
+        Val { form: Some(hathi_heap::machine::Form::List), ..list }
     }
 
     /// A spare local, and what it is to hold: the argument at `index` if there are that many.

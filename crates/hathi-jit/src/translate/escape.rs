@@ -6,6 +6,8 @@
 //!
 //! A removed object still takes an id, so that ids are the same as in the interpreter.
 
+use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_codegen::ir::{Block, InstBuilder};
 use hathi_heap::machine::{self, ARRAY_SLOTS, COUNT, Form, OBJECT_SLOTS, SLOT_BYTES};
 use hathi_heap::{Tag, Template};
 use hathi_vm::Function;
@@ -242,22 +244,58 @@ impl Translator<'_> {
         self.give_back_ids();
     }
 
-    /// Whether the value, or a field of a removed one, is known to have a destructor.
-    pub fn has_destructor(&self, val: Val) -> bool {
+    /// Whether freeing a value may free a real container, and so perhaps stop at a destructor.
+    fn may_free_container(&self, val: Val) -> bool {
         match val.removed() {
-            Some(cell) => self.state.cell(cell).fields.iter().any(|&field| self.has_destructor(field)),
-            None => val.class.is_some_and(|class| class.magic.destruct.is_some()),
+            Some(cell) => self.state.cell(cell).fields.iter().any(|&field| self.may_free_container(field)),
+            None => val.may_be(tags::CONTAINERS) && matches!(val.payload, Payload::Word(_)),
         }
+    }
+
+    /// Whether the cell must exist to be released: it is about to die, and holds removed cells and real containers both.
+    pub fn dies_in_layers(&self, val: Val, cell: usize) -> bool {
+        let Cell { holders, fields, .. } = self.state.cell(cell);
+        *holders == 1 && fields.iter().any(|field| field.removed().is_some()) && self.may_free_container(val)
     }
 
     pub fn release_cell(&mut self, index: usize) {
         self.state.cell_mut(index).holders -= 1;
         let Some(cell) = self.state.cells[index].take_if(|cell| cell.holders == 0) else { return };
+        let containers: Vec<_> = cell.fields.iter().copied().filter(|&field| self.may_free_container(field)).collect();
+        let has_id = !matches!(cell.kind, Removed::Array(_));
+        // A real release waits for a destructor before it frees the rest.
+        let done = (containers.len() + usize::from(has_id) > 1 && !containers.is_empty())
+            .then(|| self.release_whole_if_last(&cell, &containers));
         cell.fields[1..].iter().for_each(|&field| self.release(field));
-        if let Removed::Object(_) | Removed::Closure(_) = cell.kind {
+        if has_id {
             let id = self.word(cell.fields[0]);
             self.state.freed_ids.push(id);
         }
+        if let Some(done) = done {
+            self.give_back_ids();
+            self.ir.jump(done, &[]);
+            self.ir.switch(done);
+        }
+    }
+
+    /// Makes and releases a dead cell if it may be the last holder of one of these. Gives the block where that path ends.
+    fn release_whole_if_last(&mut self, cell: &Cell, containers: &[Val]) -> Block {
+        self.give_back_ids();
+        let (whole, done) = (self.ir.cold_block(), self.ir.block());
+        for &container in containers {
+            let address = self.counted_cell(container);
+            let count = self.ir.ins().sload32(super::emit::UNALIGNED, address, COUNT);
+            let may_die = self.ir.compare(IntCC::SignedLessThanOrEqual, count, containers.len() as i64);
+            self.ir.leave_if(may_die, whole, &[]);
+        }
+        let resume = self.ir.current();
+        self.ir.switch(whole);
+        let (parts, fields) = (self.lend_all(&cell.fields), self.ir.int(cell.fields.len() as i64 - 1));
+        let arguments = [self.keep(cell.kind), self.vm_address(), parts, fields];
+        let [] = self.ir.call(crate::deopt::release_whole as _, &arguments);
+        self.ir.jump(done, &[]);
+        self.ir.switch(resume);
+        done
     }
 
     /// Comes before anything that may make or free a real object.

@@ -1,13 +1,13 @@
-//! Calls that other instructions stand for: `ArrayAccess`, `__toString`, hooks and `__get`.
+//! Calls that other instructions stand for: `ArrayAccess`, `__toString`, hooks, `__get` and `__set`.
 
-use hathi_bytecode::{Dst, FRAME_HEADER, Fetch, FunctionKind, Operand, Place, Root, Step, Temp, TypeMask, Wants};
+use hathi_bytecode::{Fetch, FunctionKind, Operand, Place, Root, Step, Temp, TypeMask, Wants};
 use hathi_vm::tier::{self, FrameFlags, Probe};
 use hathi_vm::{ClassRef, Found, Function};
 
 use super::Translator;
 use super::calls::Pending;
 use super::escape::Escape;
-use super::state::Register;
+use super::places::probe_at;
 use super::value::{Hold, Val, tags};
 use crate::deopt::Role;
 
@@ -18,46 +18,58 @@ impl Translator<'_> {
         self.object_of_one_class(src).map(|(_, class)| class)
     }
 
-    /// Ends the instruction by calling a method of its first operand with the others. Its frame comes after the current one.
+    /// Ends the instruction by calling a method of its first operand with the others.
     fn call_implied(&mut self, method: &'static Function, operands: &[Operand]) -> Option<()> {
-        let count = operands.len() - 1;
+        let (object, _) = self.object_of_one_class(operands[0])?;
+        self.call_implied_on((Some(operands[0]), object), method, &operands[1..])
+    }
+
+    /// The same for a borrowed object, which need not be an operand. The method's frame comes after the current one.
+    fn call_implied_on(
+        &mut self,
+        object: (Option<Operand>, Val),
+        method: &'static Function,
+        operands: &[Operand],
+    ) -> Option<()> {
+        let count = operands.len();
         (method.takes_plainly(count)
             && !method.decl.returns_reference
             && !(0..count).any(|index| method.takes_reference(index)))
         .then_some(())?;
-        let mut views = operands.iter().map(|&operand| self.lazy_operand(operand)).collect::<Option<Vec<_>>>()?;
-        views[0] = self.object_of_one_class(operands[0])?.0;
+        let arguments = operands.iter().map(|&operand| Some((Some(operand), self.lazy_operand(operand)?)));
+        let mut given = std::iter::once(Some(object)).chain(arguments).collect::<Option<Vec<_>>>()?;
         // All that changes a count or a cell comes before the exit is pinned.
         if method.builtin.is_some() {
-            views.iter_mut().for_each(|view| *view = self.real(*view, Escape::Call(Some(method))));
+            given.iter_mut().for_each(|(_, view)| *view = self.real(*view, Escape::Call(Some(method))));
             self.give_back_ids();
         }
-        let temps: Vec<_> = operands
-            .iter()
-            .filter_map(|&operand| if let Operand::Temp(temp) = operand { Some(self.temp(temp)) } else { None })
-            .collect();
+        let temp = |operand| if let Some(Operand::Temp(temp)) = operand { Some(self.temp(temp)) } else { None };
+        let temps: Vec<_> = given.iter().filter_map(|&(operand, _)| temp(operand)).collect();
+        let needs_frame = method.builtin.is_some()
+            && given
+                .iter()
+                .any(|&(operand, view)| view.is_borrowed() && view.hold == Hold::Heap && temp(operand).is_none());
         self.settle(|val| {
             temps.iter().any(|&temp| val.hold == Hold::Register(temp))
                 || method.builtin.is_some() && val.hold == Hold::Heap
         });
-        let is_unsettled = |(&operand, view): (&Operand, &Val)| {
-            view.is_borrowed() && view.hold == Hold::Heap && !matches!(operand, Operand::Temp(_))
-        };
-        (method.builtin.is_none() || !operands.iter().zip(&views).any(is_unsettled)).then_some(())?;
         self.pin_exit();
 
         let callee = Temp(self.code().temps);
         let call = Pending { callee, header: self.temp(callee), count, wants: Wants::Value };
-        self.most_registers = self.most_registers.max(call.argument(count));
-        self.state.registers.resize(call.argument(count).max(self.state.registers.len()), Register::EMPTY);
-        for (index, (&operand, view)) in operands.iter().zip(views).enumerate() {
-            let val = self.take(operand, view);
+        self.make_room_for(call);
+        for (index, (operand, view)) in given.into_iter().enumerate() {
+            let val = operand.map_or(view, |operand| self.take(operand, view));
             match index {
                 0 => self.define_header(callee, val, super::callees::address_of(method), FrameFlags::empty()),
-                _ => self.define(call.header + FRAME_HEADER as usize + index - 1, Role::Value, val),
+                _ => self.define(call.argument(index - 1), Role::Value, val),
             }
         }
-        self.call_known(call, method);
+        if needs_frame {
+            self.call_directly(call)
+        } else {
+            self.call_known(call, method)
+        }
         self.refusal = None;
         Some(())
     }
@@ -76,15 +88,36 @@ impl Translator<'_> {
         self.call_implied(method, &[base, key])
     }
 
-    /// `$object[$key] = $value`
-    pub fn write_offset(&mut self, place: &Place, value: Operand, dst: Dst) -> Option<()> {
-        let (base, key) = match (place.root, &*place.steps, dst) {
-            (Root::Local(local), &[Step::Dim(key)], Dst::Discard) => (Operand::Local(local), key),
-            (Root::Value(Operand::This), &[Step::Dim(key)], Dst::Discard) => (Operand::This, key),
+    /// An assignment with no result whose last step calls a method: `offsetSet`, a hook or `__set`.
+    pub fn write_overloaded(&mut self, place: &Place, value: Operand) -> Option<()> {
+        let (&last, steps) = place.steps.split_last()?;
+        let base = match (place.root, steps) {
+            (Root::Local(local), [] | [Step::Property(Operand::Const(_))]) => Operand::Local(local),
+            (Root::Value(Operand::This), [] | [Step::Property(Operand::Const(_))]) => Operand::This,
             _ => return None,
         };
-        let (_, set, _) = self.receiver(base)?.offset_methods()?;
-        self.call_implied(set, &[base, key, value])
+        let (probe, function) = (probe_at(place, steps.len()), self.frame().function);
+        let classes = self.classes(self.seen(probe).filter(|seen| seen.tags == tags::OBJECT))?;
+        let (method, operands) = match (last, &*classes) {
+            (Step::Dim(key), [class]) => (class.offset_methods()?.1, vec![key, value]),
+            (Step::Property(name), [class])
+                if let Some(Found::Declared(property)) =
+                    self.name(name).map(|name| class.find_property(name, function.scope))
+                    && let Some(hook) = &property.set =>
+            {
+                let is_open = property.is_settable_from(function.scope) && !is_hook(function);
+                (is_open.then_some(hook)?, vec![value])
+            }
+            (Step::Property(name), _) if steps.is_empty() && classes.iter().all(|class| class.magic.set.is_some()) => {
+                let value = self.has_been_missing(Probe::Level(1)).then(|| Some((value, self.operand(value)?)))??;
+                return self.call_magic_accessor(base, name, Some(value), &Fetch::Read);
+            }
+            _ => return None,
+        };
+        let object = self.read_place(place, steps.len(), Fetch::Read).and_then(|val| self.object(val, probe))?;
+        let object = self.expect_sampled_class(object, probe);
+        (object.exact_class() == Some(classes[0])).then_some(())?;
+        self.call_implied_on((None, object), method, &operands)
     }
 
     pub fn object_to_string(&mut self, src: Operand) -> Option<()> {
@@ -94,18 +127,17 @@ impl Translator<'_> {
 
     /// Reads a property that has a hook, or that samples have found missing in an object.
     pub fn read_overloaded(&mut self, base: Operand, name: Operand, mode: &'static Fetch) -> Option<()> {
-        let (name, probe, function) = (self.name(name)?, Probe::Operand(base), self.frame().function);
+        let (known_name, probe, function) = (self.name(name), Probe::Operand(base), self.frame().function);
         let hook = |class: &ClassRef| {
-            if let Found::Declared(property) = class.find_property(name, function.scope) {
+            if let Found::Declared(property) = class.find_property(known_name?, function.scope) {
                 property.get.as_ref()
             } else {
                 None
             }
         };
         let classes = self.classes(self.seen(probe)).unwrap_or_default();
-        // Inside a hook, its property is the one behind it.
         if let ([class], Fetch::Read) = (&*classes, mode)
-            && let Some(hook) = hook(class).filter(|_| !matches!(function.decl.kind, FunctionKind::Hook(_)))
+            && let Some(hook) = hook(class).filter(|_| !is_hook(function))
         {
             return self
                 .receiver(base)
@@ -114,22 +146,41 @@ impl Translator<'_> {
         }
         (self.has_been_missing(Probe::Level(1))
             && classes.iter().all(|class| class.magic.get.is_some())
-            && (!classes.is_empty() || *mode == Fetch::Read))
-            .then_some(())?;
-        let object = self.operand(base).and_then(|val| self.expect_if_likely(val, probe, tags::OBJECT))?;
-        let (object, register) = (self.take_owned(base, object), self.frame().base);
+            && (!classes.is_empty() || *mode == Fetch::Read && self.name(name).is_some()))
+        .then_some(())?;
+        self.call_magic_accessor(base, name, None, mode)
+    }
+
+    /// Has the VM read a property, or assign it this operand.
+    fn call_magic_accessor(
+        &mut self,
+        base: Operand,
+        name: Operand,
+        value: Option<(Operand, Val)>,
+        mode: &'static Fetch,
+    ) -> Option<()> {
+        let object =
+            self.operand(base).and_then(|val| self.expect_if_likely(val, Probe::Operand(base), tags::OBJECT))?;
+        let text = self.operand(name).and_then(|val| self.expect_if_likely(val, Probe::Operand(name), tags::STR))?;
+        let (object, name) = (self.take_owned(base, object), self.take_owned(name, text));
+        let (value, register) = (value.map(|(src, view)| self.take_owned(src, view)), self.frame().base);
         self.flush(Escape::Operation);
-        let name = self.constant(&name.as_value());
-        let arguments = [
-            self.register_address(register),
-            self.vm_address(),
-            self.word(object),
-            self.word(name),
-            self.ir.address(mode),
-        ];
-        let returned = self.ir.call(tier::read_magic as _, &arguments);
-        self.state.result = Some(self.returned(returned, register, tags::VALUES));
+        let (accessor, last) = match value {
+            Some(value) => (tier::write_magic as *const (), self.lend_all(&[value])),
+            None => (tier::read_magic as _, self.ir.address(mode)),
+        };
+        let site = self.keep(tier::PropertySite::new(self.frame().function.scope));
+        let arguments =
+            [self.register_address(register), self.vm_address(), self.word(object), self.word(name), site, last];
+        let returned = self.ir.call(accessor, &arguments);
+        self.state.result =
+            Some(self.returned(returned, register, if value.is_some() { tags::NULL } else { tags::VALUES }));
         self.store_result();
         Some(())
     }
+}
+
+/// Inside a hook, its property is the one behind it.
+fn is_hook(function: &Function) -> bool {
+    matches!(function.decl.kind, FunctionKind::Hook(_))
 }

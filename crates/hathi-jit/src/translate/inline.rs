@@ -7,6 +7,7 @@ use hathi_vm::tier::FrameFlags;
 
 use super::Translator;
 use super::calls::Pending;
+use super::escape::MOST_FIELDS;
 use super::state::Register;
 use super::value::{Hold, Val, tags};
 use crate::deopt::{Reason, Role};
@@ -38,7 +39,7 @@ impl Translator<'_> {
             return Some(if function.can_compile_calls() {
                 "it is too large"
             } else {
-                "it is variadic or a generator, or returns by reference"
+                "it is a generator, or returns or collects references"
             });
         }
         let (size, recursion) =
@@ -56,7 +57,10 @@ impl Translator<'_> {
             _ => 2 * SMALL / cases.max(3) as u32,
         };
         Some(match () {
-            () if !function.takes_plainly(call.count) && !function.takes_in_spare_locals(call.count) => {
+            () if !function.takes_plainly(call.count)
+                && !function.takes_in_spare_locals(call.count)
+                && !(function.takes_in_list(call.count) && call.count <= MOST_FIELDS) =>
+            {
                 "it is not given one argument for each parameter"
             }
             () if size == 0 => "it has not been sampled",
@@ -141,6 +145,9 @@ impl Translator<'_> {
         let captured = self.captured(call.header, function)?;
         self.remark(|| format!("{} is inlined at line {line}", Named(function)));
         self.inlined_size += self.size_of(function);
+        let fixed = function.fixed_parameters();
+        let list = function.is_variadic().then(|| self.take_as_list(call.argument(fixed)..call.argument(call.count)));
+        let call = Pending { count: if list.is_some() { call.count.min(fixed) } else { call.count }, ..call };
         self.complete_header(call);
         let registers = self.state.registers.len();
         self.push_frame(function, call.header);
@@ -153,6 +160,7 @@ impl Translator<'_> {
             self.define(call.argument(index), Role::Value, val);
         }
         captured.into_iter().chain(surplus).for_each(|(local, val)| self.define(self.local(local), Role::Value, val));
+        list.into_iter().for_each(|list| self.define_variadic(function, list));
         self.is_too_large |= self.translate_body().is_none();
         let frame = self.frames.pop().expect("it was pushed above");
         self.is_live = false;
@@ -163,6 +171,14 @@ impl Translator<'_> {
             self.store_result();
         }
         Some(())
+    }
+
+    /// Gives the current frame the list of its further arguments. The spare local only borrows it, until the parameter changes.
+    pub fn define_variadic(&mut self, function: &Function, list: Val) {
+        let parameter = self.local(Local(function.fixed_parameters() as u32));
+        self.define(parameter, Role::Value, list);
+        let given = self.view(parameter);
+        self.define(self.local(Local(function.surplus_register() as u32)), Role::Value, given);
     }
 
     /// Notes that a method's `$this` is an instance of its class.

@@ -1,6 +1,6 @@
 //! Choosing how each instruction is translated.
 
-use hathi_bytecode::{Arguments, BinaryOp, Cast, ClassExpr, Fetch, Label, Op, Operand};
+use hathi_bytecode::{Arguments, BinaryOp, Cast, ClassExpr, Dst, Fetch, Label, Op, Operand};
 use hathi_vm::tier::{Probe, Resolved, offsets};
 
 use super::Translator;
@@ -18,8 +18,11 @@ impl Translator<'_> {
     }
 
     pub fn resolve(&mut self) -> Option<Resolved> {
-        let called =
-            if self.op().class() == Some(ClassExpr::Static) { Some(self.expect_called_class()?) } else { None };
+        let called = match self.op().class() {
+            Some(ClassExpr::Static) => Some(self.expect_called_class()?),
+            Some(ClassExpr::Dynamic(src)) if self.op().place().is_none() => Some(self.expect_computed_class(src)?),
+            _ => None,
+        };
         self.vm.resolve(self.frame().function, self.frame().label, called)
     }
 
@@ -53,7 +56,7 @@ impl Translator<'_> {
 
     fn translate_specially(&mut self, op: &'static Op) -> Option<()> {
         let result = match *op {
-            Op::Copy { dst: hathi_bytecode::Dst::Discard, src: Operand::Temp(_) } => Val::NULL,
+            Op::Copy { dst: Dst::Discard, src: Operand::Temp(_) } => Val::NULL,
             Op::Copy { src, .. } => self.lazy_operand(src).map(|val| self.take(src, val))?,
             Op::Move { src: Operand::Temp(temp), .. } => self.vacate(self.temp(temp)),
             Op::Binary { op: BinaryOp::Concat, left, right, .. } => self.concat(left, right)?,
@@ -130,20 +133,25 @@ impl Translator<'_> {
             Op::GetClassName { class: ClassExpr::Dynamic(object), .. } => self.class_name(object)?,
             Op::GetConstant { .. } | Op::GetClassConstant { .. } | Op::GetClassName { .. } => self.named_constant()?,
 
-            Op::Assign { dst, ref place, value } if self.write_offset(place, value, dst).is_some() => return Some(()),
+            Op::Assign { dst: Dst::Discard, ref place, value } if self.write_overloaded(place, value).is_some() => {
+                return Some(());
+            }
             Op::Assign { dst, ref place, value } => self.assign(place, value, dst)?,
             Op::AssignOp { ref op, dst, ref place, value } => self.update(op, place, value, dst)?,
             Op::Increment { kind, ref place, .. } => self.increment(kind, place)?,
             Op::MakeRef { ref place, .. } => self.reference(place)?,
-            Op::BindRef { dst: hathi_bytecode::Dst::Discard, ref place, reference } => self.bind(place, reference)?,
+            Op::BindRef { dst: Dst::Discard, ref place, reference } => self.bind(place, reference)?,
             Op::BindStatic { local, index, target } => return self.bind_static(local, index, target),
             Op::Unset { ref place } => self.unset(place)?,
             Op::NewArray { ref items, .. } => self.literal(items)?,
+            Op::ArrayAdd { array, item } => self.add_item(array, item)?,
+            Op::ArraySpread { array, src } => self.spread_items(array, src)?,
 
             Op::IterStart { iterator, src, by_reference: false } => return self.start_iteration(iterator, src),
             Op::IterNext { iterator, value, key, by_reference: false, body } => {
                 return self.next_element(iterator, value, key, body);
             }
+            Op::IterNext { iterator, value, key, body, .. } => return self.next_reference(iterator, value, key, body),
             Op::IterEnd { iterator } => return self.end_iteration(iterator),
 
             Op::InitFunction { callee, .. } | Op::InitStaticMethod { callee, .. } => return self.init_named(callee),

@@ -1,7 +1,13 @@
-//! `foreach` by value over an array, a generator or another object, and `yield`.
+//! `foreach` over an array, a generator or another object, and `yield`.
 
+use cranelift_codegen::ir::InstBuilder;
+use cranelift_codegen::ir::condcodes::IntCC;
 use hathi_bytecode::{Dst, Fetch, HandlerKind, Label, Operand, Temp};
-use hathi_heap::machine::{Form, SLOT_BYTES};
+use hathi_heap::machine::{
+    ARRAY_FORM, ENTRY_BYTES, ENTRY_KEY, ENTRY_KEY_TAG, Form, MAP_ENTRIES, MAP_FORM, MAP_USED, REFERENCE_CONTENT,
+    SLOT_BYTES,
+};
+use hathi_heap::{Tag, Value};
 use hathi_vm::tier::{self, Probe};
 
 use super::Translator;
@@ -10,7 +16,7 @@ use super::emit::{Cond, Word};
 use super::escape::Escape;
 use super::operands::Target;
 use super::state::offset_of;
-use super::value::{Hold, Val, tags};
+use super::value::{Hold, Payload, Val, tags};
 use crate::deopt::{Reason, Role};
 use crate::runtime::arrays as runtime;
 
@@ -42,31 +48,85 @@ impl Translator<'_> {
         let targets = [self.target(value), self.target(key)];
         let position = self.load(counter);
         let (mut position, forms) = (self.word(position), self.forms_of(array, probe).filter(|forms| are_lists(forms)));
-        let (slot, is_there) = match &forms {
+        let is_map = self.forms_of(array, probe).as_deref() == Some(&[Form::Map]);
+        let (mut slot, is_there) = match &forms {
             Some(forms) => self.list_slot(array, forms, position)?,
+            None if is_map => self.map_entry(array, position),
             None => {
-                let (address, slot);
-                address = self.word(array);
-                [slot, position] = self.ir.call(runtime::next_element as _, &[address, position]);
+                let slot;
+                let arguments = [self.word(array), position, self.ir.room(self.scratch, size_of::<Value>())];
+                let next =
+                    if key == Dst::Discard { runtime::next_value as *const () } else { runtime::next_entry as _ };
+                [slot, position] = self.ir.call(next, &arguments);
                 (slot, Cond::from(slot))
             }
         };
         self.when(is_there, |this| {
+            let keys = tags::INT | tags::STR;
+            if is_map {
+                [slot, position] = this.pass_gaps(array, slot, position);
+            }
             let found_key = match forms {
-                _ if key == Dst::Discard => Some(Val::NULL),
-                Some(_) => Some(Val::int(position)),
+                _ if key == Dst::Discard => Val::NULL,
+                Some(_) => Val::int(position),
+                None if is_map => {
+                    Val::pair([this.ir.load(slot, ENTRY_KEY), this.ir.load8(slot, ENTRY_KEY_TAG)], keys, Hold::Heap)
+                }
                 None => {
-                    let address = this.word(array);
-                    let found = Val::pair(
-                        this.ir.call(runtime::key_at as _, &[address, position]),
-                        tags::INT | tags::STR,
-                        Hold::Heap,
-                    );
-                    this.expect(found, this.likely(found, Probe::Level(0)))
+                    let found = this.ir.room(this.scratch, 0);
+                    this.load_value(found, 0, keys, Hold::Heap)
                 }
             };
+            let found_key = this.expect(found_key, this.likely(found_key, Probe::Level(0)));
             let next = this.ir.offset(position, 1);
             this.deliver(slot, found_key, (counter, Val::int(next)), targets, body);
+        });
+        Some(())
+    }
+
+    /// Checks that an array is a map. Gives the address of its entry at a position, and whether an element is there or later.
+    fn map_entry(&mut self, map: Val, position: Word) -> (Word, Cond) {
+        let address = self.word(map);
+        let is_map = self.ir.holds32(address, ARRAY_FORM, MAP_FORM);
+        self.guard(is_map);
+        let used = self.ir.load32(address, MAP_USED);
+        let is_inside = self.ir.ins().icmp(IntCC::UnsignedLessThan, position, used);
+        (self.ir.element(address, position, ENTRY_BYTES, MAP_ENTRIES), is_inside.into())
+    }
+
+    /// The first entry from this one on that is not a gap, and its position. A map does not end in one.
+    fn pass_gaps(&mut self, map: Val, entry: Word, position: Word) -> [Word; 2] {
+        let (gap, done, tag) = (self.ir.cold_block(), self.ir.block(), self.ir.load8(entry, ENTRY_KEY_TAG));
+        let is_gap = self.ir.equals(tag, Tag::Undef as i64);
+        self.ir.fork(!is_gap, done, &[entry, position], gap);
+        self.ir.switch(gap);
+        let map = self.word(map);
+        let found: [Word; 2] = self.ir.call(runtime::next_value as _, &[map, position]);
+        self.ir.jump(done, &found);
+        self.ir.switch(done);
+        found.map(|_| self.ir.parameter(done))
+    }
+
+    /// One step of a loop by reference over an array.
+    pub fn next_reference(&mut self, iterator: Temp, value: Dst, key: Dst, body: Label) -> Option<()> {
+        let (Dst::Temp(value), Some(seen)) = (value, self.seen(Probe::Operand(Operand::Peek(iterator)))) else {
+            return None;
+        };
+        (!seen.was_direct && tags::within(seen.tags, tags::ARRAY)).then_some(())?;
+        let subject = self.load(self.temp(iterator));
+        let subject = self.expect(subject, tags::REF).map(|subject| self.word(subject))?;
+        let array = self.load_value(subject, REFERENCE_CONTENT, tags::VALUES, Hold::Heap);
+        self.expect(array, tags::ARRAY)?;
+        let target = self.target(key);
+        self.settle_heap(tags::COUNTED);
+        let (frame, found) = (self.register_address(self.frame().base), self.ir.room(self.scratch, size_of::<Value>()));
+        let iterator = self.ir.int(iterator.0.into());
+        let [reference] = self.ir.call(runtime::next_reference as _, &[frame, iterator, subject, found]);
+        self.when(reference.into(), |this| {
+            this.define(this.temp(value), Role::Value, Val::new(Payload::Word(reference), tags::REF));
+            let key = this.load_value(found, 0, tags::INT | tags::STR, Hold::Owned);
+            this.assign_target(target, key);
+            this.go_to(body);
         });
         Some(())
     }
@@ -115,7 +175,7 @@ impl Translator<'_> {
             (!self.frames[0].is_open || self.frames.len() > 1).then(|| [self.target(value), self.target(key)])?;
         (!targets.iter().any(|target| matches!(target, Target::Through(..)))).then_some(())?;
         self.flush(Escape::Operation);
-        let (base, found) = (self.frame().base, self.ir.room(self.scratch, 2 * size_of::<hathi_heap::Value>()));
+        let (base, found) = (self.frame().base, self.ir.room(self.scratch, 2 * size_of::<Value>()));
         let [iterator, wants_key] =
             [offset_of(counter - 1 - base).into(), (key != Dst::Discard).into()].map(|argument| self.ir.int(argument));
         let arguments = [self.register_address(base), self.vm_address(), iterator, wants_key, found];
@@ -142,7 +202,10 @@ impl Translator<'_> {
             given_key.map_or(Val::UNDEF, |(key, given)| self.take_owned(key, given)),
         );
         self.flush(Escape::Returned);
-        let arguments = [[self.state.frame, self.vm_address()], self.words(value), self.words(key)].concat();
+        let live = self.state.registers.iter().rposition(|register| register.role != Role::Empty).unwrap_or(0);
+        // One more, for the end of a pending call's header.
+        let live = self.ir.int((live + 2).saturating_sub(hathi_bytecode::FRAME_HEADER as usize) as i64);
+        let arguments = [self.state.frame, self.vm_address(), self.lend_all(&[key, value]), live];
         let returned = self.ir.call(tier::yield_element as _, &arguments);
         self.ir.return_pair(returned);
         self.is_live = false;

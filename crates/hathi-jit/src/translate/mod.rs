@@ -44,6 +44,7 @@ mod implied;
 mod inline;
 mod instruction;
 mod iteration;
+mod literals;
 mod loops;
 mod objects;
 mod operands;

@@ -183,6 +183,22 @@ impl Translator<'_> {
         })
     }
 
+    /// The class that an object or a name stands for, if samples have shown only one.
+    pub fn expect_computed_class(&mut self, src: Operand) -> Option<hathi_vm::ClassRef> {
+        let &[class] = self.classes(self.seen(Probe::Called))?.as_slice() else { return None };
+        let (given, probe) = (self.lazy_operand(src)?, Probe::Operand(src));
+        let is_that = match self.expect_if_likely(given, probe, tags::OBJECT) {
+            Some(object) => self.has_class(object, class),
+            None => {
+                let name = self.expect_if_likely(given, probe, tags::STR)?;
+                self.vm.find_class(&class.name).filter(|&found| found == class)?;
+                self.same_strings(self.constant(&class.name.as_value()), name)
+            }
+        };
+        self.guard(Some(is_that).filter(|&cond| cond != super::emit::Cond::Always(false))?);
+        Some(class)
+    }
+
     /// What `static` means, if that is always the same or samples have shown only one class.
     pub fn expect_called_class(&mut self) -> Option<hathi_vm::ClassRef> {
         if let Some(class) = self.known_called_class() {

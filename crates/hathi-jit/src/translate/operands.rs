@@ -62,19 +62,26 @@ impl Translator<'_> {
         self.ir.select(is_reference, content, slot)
     }
 
-    /// The same for a write, which a reference that a typed property holds does not allow.
-    pub fn assignable_slot(&mut self, stored: Val, slot: Word, references: References) -> Word {
-        let content = self.content_slot(stored, slot, references);
-        if references != References::Never {
-            let is_reference =
-                if references == References::Always { Cond::Always(true) } else { self.has_tags(stored, tags::REF) };
-            let (reference, dummy) = (self.word(stored), self.ir.address(self.dummy));
-            let header = self.ir.select(is_reference, reference, dummy);
-            let flags = self.ir.load8(header, FLAGS);
-            let is_typed = self.ir.has_bits(flags, REFERENCE_IS_TYPED);
-            self.guard(!is_typed);
-        }
-        content
+    /// Checks that `stored`, if it is a reference that typed properties hold, takes the value as it is. With no value, that none do.
+    pub fn check_holders(&mut self, stored: Val, references: References, value: Option<Val>) {
+        let is_reference = match references {
+            References::Never => return,
+            References::Sometimes => self.has_tags(stored, tags::REF),
+            References::Always => Cond::Always(true),
+        };
+        let (reference, dummy) = (self.word(stored), self.ir.address(self.dummy));
+        let header = self.ir.select(is_reference, reference, dummy);
+        let flags = self.ir.load8(header, FLAGS);
+        let is_typed = self.ir.has_bits(flags, REFERENCE_IS_TYPED);
+        let Some(value) = value else { return self.guard(!is_typed) };
+        let (typed, done) = (self.ir.cold_block(), self.ir.block());
+        self.ir.fork(is_typed, typed, &[], done);
+        self.ir.switch(typed);
+        let arguments = [&[reference][..], &self.words(value), &[self.vm_address()]].concat();
+        let [admit] = self.ir.call(crate::runtime::classes::holders_admit as _, &arguments);
+        self.guard(admit);
+        self.ir.jump(done, &[]);
+        self.ir.switch(done);
     }
 
     /// A local's value, through any reference. It may be undefined, and a reference where samples have shown none.
@@ -222,7 +229,9 @@ impl Translator<'_> {
             self.store_register(register, Escape::Operation);
         }
         let (stored, slot) = (self.load(register), self.register_address(register));
-        Target::Through(self.assignable_slot(stored, slot, references), is_mixed.then_some(register))
+        let content = self.content_slot(stored, slot, references);
+        self.check_holders(stored, references, None);
+        Target::Through(content, is_mixed.then_some(register))
     }
 
     /// Stores a value, which is borrowed or owned and is in no register.

@@ -10,8 +10,8 @@ use hathi_heap::Tag;
 use hathi_heap::machine::{
     self, ARRAY_CAPACITY, ARRAY_FORM, ARRAY_LENGTH, ARRAY_SLOTS, COUNT, Form, OBJECT_SLOTS, SLOT_BYTES, TAG,
 };
-use hathi_vm::TypeCheck;
-use hathi_vm::tier::{Change, FieldStep, Probe};
+use hathi_vm::tier::{Access, Change, FieldStep, Probe};
+use hathi_vm::{ClassFlags, TypeCheck};
 
 use super::Translator;
 use super::arrays::{Subscript, forms};
@@ -64,7 +64,7 @@ pub struct Purpose {
     pub value: Option<Val>,
 }
 
-fn probe_at(place: &Place, level: usize) -> Probe {
+pub fn probe_at(place: &Place, level: usize) -> Probe {
     match place.root {
         Root::Local(local) if level == 0 => Probe::Operand(Operand::Local(local)),
         Root::Value(operand) if level == 0 => Probe::Operand(operand),
@@ -107,16 +107,15 @@ impl Translator<'_> {
         Some(slot)
     }
 
-    /// The property that a step of a place names. `stores` are the tags of what is to be stored in it, and `class`
-    /// a supertype of any object among that.
+    /// The property that a step of a place names.
     fn property_for_writing(
         &mut self,
         place: &Place,
         level: usize,
         name: Operand,
-        stores: u32,
-        class: Option<hathi_vm::ClassRef>,
+        Purpose { creates, stores, value }: Purpose,
     ) -> Option<Reached> {
+        let class = value.and_then(|value| value.class);
         let (probe, found) = (probe_at(place, level), probe_at(place, level + 1));
         let object = self.read_place(place, level, Fetch::Read)?;
         let object = self.object(object, probe)?;
@@ -139,6 +138,16 @@ impl Translator<'_> {
             )?;
             return Some(of_any_class(slot));
         };
+        let is_open = |class: hathi_vm::ClassRef| {
+            class.flags.contains(ClassFlags::ALLOWS_DYNAMIC) && class.magic.set.is_none() && class.magic.get.is_none()
+        };
+        if access.slot == Access::DYNAMIC && object.exact_class().is_some_and(is_open) {
+            let object = self.real(object, Escape::Operation);
+            let arguments = [self.word(object), self.keep(FieldStep::new(name.clone())), self.ir.int(creates.into())];
+            let [slot] = self.ir.call(crate::runtime::classes::dynamic_slot as _, &arguments);
+            self.guard(slot);
+            return Some(Reached::plain(slot, found, initialised));
+        }
         let overwritable = match access.change {
             Change::Freely if access.has_slot() => initialised | tags::UNINIT,
             Change::Once if access.has_slot() && is_last => tags::UNINIT,
@@ -182,8 +191,7 @@ impl Translator<'_> {
                 place,
                 level,
                 name,
-                if has_arrays { tags::ARRAY } else { purpose.stores },
-                purpose.value.and_then(|value| value.class),
+                Purpose { stores: if has_arrays { tags::ARRAY } else { purpose.stores }, ..purpose },
             )?,
             (_, Root::Local(local)) => {
                 let register = self.local(local);
@@ -320,7 +328,7 @@ impl Translator<'_> {
     }
 
     /// A new null element. The code must not be left after this.
-    fn append(&mut self, slot: Word, probe: Probe) -> Word {
+    pub fn append(&mut self, slot: Word, probe: Probe) -> Word {
         let is_list = forms(self.seen(probe)).is_some_and(|forms| forms.contains(&Form::List));
         let in_list = |this: &mut Self, array, slow| {
             let (length, capacity) = (this.ir.load32(array, ARRAY_LENGTH), this.ir.load32(array, ARRAY_CAPACITY));

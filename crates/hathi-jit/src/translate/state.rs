@@ -160,6 +160,12 @@ impl Translator<'_> {
                 let word = self.ir.ins().bor_imm_u(tag, rest as i64);
                 self.ir.store(word, frame, offset + TAG);
             }
+            // A generator's frame is copied in whole words, which would have to wait for a narrower store.
+            _ if self.frames[0].function.decl.is_generator => {
+                self.store_payload(value, frame, offset);
+                let tag = self.tag(value);
+                self.ir.store(tag, frame, offset + TAG);
+            }
             _ => self.store_value(value, frame, offset),
         }
         (self.state.registers[register], self.stub) = (Register { role, value, is_stored: true }, None);

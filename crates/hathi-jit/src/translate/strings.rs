@@ -29,6 +29,9 @@ impl Translator<'_> {
 
     pub fn concat(&mut self, left: Operand, right: Operand) -> Option<Val> {
         let (first, second) = (self.text(left)?, self.text(right)?);
+        if let Some(joined) = self.join_constants(&[first, second]) {
+            return Some(joined);
+        }
         let arguments = [self.words(first), self.words(second)].concat();
         let Operand::Temp(temp) = left else { return self.new_string(scalars::concat as _, &arguments) };
         let register = self.temp(temp);
@@ -46,8 +49,19 @@ impl Translator<'_> {
             return self.concat(left, right);
         }
         let parts = parts.iter().map(|&part| self.text(part)).collect::<Option<Vec<_>>>()?;
-        let arguments = [self.lend_all(&parts), self.ir.int(parts.len() as i64)];
-        self.new_string(scalars::join as _, &arguments)
+        self.join_constants(&parts).or_else(|| {
+            let arguments = [self.lend_all(&parts), self.ir.int(parts.len() as i64)];
+            self.new_string(scalars::join as _, &arguments)
+        })
+    }
+
+    /// Joins literals and named constants now, as patterns are often built. The result is interned, so only what is already counts.
+    fn join_constants(&self, parts: &[Val]) -> Option<Val> {
+        const MOST_BYTES: usize = 2048;
+        let interned = |part: &Val| part.known()?.as_str().filter(|text| text.is_interned()).cloned();
+        let parts = parts.iter().map(interned).collect::<Option<Vec<_>>>()?;
+        (parts.iter().map(|part| part.len()).sum::<usize>() <= MOST_BYTES)
+            .then(|| self.constant(&hathi_heap::Str::intern(&parts.concat()).into()))
     }
 
     pub fn echo(&mut self, src: Operand) -> Option<Val> {

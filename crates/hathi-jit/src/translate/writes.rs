@@ -8,7 +8,7 @@ use super::Translator;
 use super::emit::Word;
 use super::escape::Escape;
 use super::operands::References;
-use super::places::{Location, Purpose, Reached};
+use super::places::{Location, Purpose, Reached, probe_at};
 use super::value::{Hold, Payload, Val, tags};
 use crate::runtime::{arrays, scalars};
 
@@ -18,20 +18,29 @@ fn bare_local(place: &Place) -> Option<hathi_bytecode::Local> {
 }
 
 impl Translator<'_> {
-    /// Where a store to what a walk has reached goes, and what is there, which is one of `wanted`.
-    fn overwrite(&mut self, reached: Reached, wanted: u32) -> Option<(Location, Val)> {
+    /// Checks a store to what a walk has reached, of what `compute` makes of the value there, which is one of `wanted`. Gives
+    /// where it goes, the old value and the new.
+    fn overwrite(
+        &mut self,
+        reached: Reached,
+        wanted: u32,
+        compute: impl FnOnce(&mut Self, Val) -> Option<Val>,
+    ) -> Option<(Location, Val, Val)> {
         let wanted = wanted & reached.overwritable;
         let slot = match reached.location {
             Location::Field(cell, slot) => {
-                return self.field(cell, slot).filter(|old| old.is(wanted)).map(|old| (reached.location, old));
+                let old = self.field(cell, slot).filter(|old| old.is(wanted))?;
+                return Some((reached.location, old, compute(self, old)?));
             }
-            Location::Slot(_) if reached.overwritable == tags::NULL => return Some((reached.location, Val::NULL)),
+            Location::Slot(_) if reached.overwritable == tags::NULL => {
+                return Some((reached.location, Val::NULL, compute(self, Val::NULL)?));
+            }
             Location::Slot(slot) => slot,
         };
         let seen = self.seen(reached.probe);
         let references = References::of(seen.filter(|_| reached.overwritable & tags::REF != 0));
         let stored = self.load_value(slot, 0, tags::ANY | tags::UNINIT, Hold::Heap);
-        let content = self.assignable_slot(stored, slot, references);
+        let content = self.content_slot(stored, slot, references);
         let old = if references == References::Never {
             stored
         } else {
@@ -45,7 +54,10 @@ impl Translator<'_> {
             wanted
         };
         let old = self.expect(old, wanted & !tags::REF)?;
-        Some((Location::Slot(content), self.typed(old, reached.check.filter(|_| references == References::Never))))
+        let old = self.typed(old, reached.check.filter(|_| references == References::Never));
+        let new = compute(self, old)?;
+        self.check_holders(stored, references, Some(new));
+        Some((Location::Slot(content), old, new))
     }
 
     /// Stores an owned value in place of another, which is the caller's to release.
@@ -68,6 +80,9 @@ impl Translator<'_> {
             self.assign_target(target, value);
             return self.state.result.take();
         }
+        if self.assign_byte(place, src, dst).is_some() {
+            return Some(Val::NULL);
+        }
         let (mut value, probe) = (self.lazy_operand(src)?, Probe::Operand(src));
         let is_in_object = matches!(place.steps.last(), Some(Step::Property(_)));
         // A removed cell may go into another only if that can make no cycle.
@@ -88,7 +103,7 @@ impl Translator<'_> {
         }
         let admitted =
             self.expect(value, reached.accepted).and_then(|value| self.admit(value, reached.check, Some(probe)))?;
-        let (location, old) = self.overwrite(reached, tags::ANY | tags::UNINIT)?;
+        let (location, old, _) = self.overwrite(reached, tags::ANY | tags::UNINIT, |_, _| Some(admitted))?;
         let val = if admitted.is(tags::FLOAT) { admitted } else { self.take_owned(src, admitted) };
         self.put(location, val, old);
         self.state.result =
@@ -96,6 +111,22 @@ impl Translator<'_> {
         self.consume_operands();
         self.release_from_heap(old);
         self.state.result.take()
+    }
+
+    /// `string[offset] = byte`, if samples have shown a string.
+    fn assign_byte(&mut self, place: &Place, src: Operand, dst: Dst) -> Option<()> {
+        let (Some((&Step::Dim(key), steps)), Dst::Discard) = (place.steps.split_last(), dst) else { return None };
+        let is_shallow = !steps.iter().any(|step| matches!(step, Step::Dim(_) | Step::Append));
+        self.seen(probe_at(place, steps.len())).filter(|seen| is_shallow && tags::within(seen.tags, tags::STR))?;
+        let offset = self.operand(key).and_then(|key| self.expect(key, tags::INT))?;
+        let byte = self.operand(src).and_then(|byte| self.expect(byte, tags::STR))?;
+        self.settle_heap(Tag::Str.bit());
+        let string = Place { root: place.root, steps: steps.into() };
+        let reached = self.walk(&string, steps.len(), Purpose { creates: false, stores: tags::STR, value: None })?;
+        let arguments = [self.slot_for_change(reached)?, self.word(offset), self.word(byte)];
+        let [is_done] = self.ir.call(scalars::set_byte as _, &arguments);
+        self.guard(is_done);
+        Some(())
     }
 
     /// Replaces the number at a place by what `compute` makes of it. Gives the old one and the new.
@@ -113,8 +144,8 @@ impl Translator<'_> {
         let sampled = self.seen(Probe::Level(place.steps.len() as u8)).map_or(tags::INT, |seen| seen.tags);
         tags::within(sampled, tags::NUMBER).then_some(())?;
         let reached = self.walk(place, place.steps.len(), Purpose { creates: false, stores: sampled, value: None })?;
-        let (location, old) = self.overwrite(reached, sampled)?;
-        let new = compute(self, old).and_then(|new| self.expect(new, reached.takes()))?;
+        let fitting = |this: &mut Self, old| compute(this, old).and_then(|new| this.expect(new, reached.takes()));
+        let (location, old, new) = self.overwrite(reached, sampled, fitting)?;
         self.put(location, new, old);
         Some((old, new))
     }

@@ -155,11 +155,7 @@ impl Vm {
     /// The index of the parameter that a pending call's argument is for.
     fn argument_index(&self, callee: FrameId, name: &Str) -> Result<Option<usize>> {
         let header = self.stack.at(callee);
-        if header.extras().is_some_and(|extras| extras.magic_name.is_some()) {
-            Ok(None)
-        } else {
-            header.function().named_position(name)
-        }
+        if header.is_magic() { Ok(None) } else { header.function().named_position(name) }
     }
 
     pub(crate) fn wants_reference(&self, callee: FrameId, position: Position) -> Result<bool> {

@@ -64,7 +64,7 @@ impl Vm {
             && function.prepared().native.is_some()
             && function.prepared().takes_plainly(count)
             && function.by_reference == 0
-            && frame.extras().is_none()
+            && !frame.is_magic()
             && (0..count).all(|register| is_value(self.stack.register(id, register)))
     }
 

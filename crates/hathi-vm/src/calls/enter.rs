@@ -18,9 +18,8 @@ impl Vm {
         if self.settings.moves_stack {
             self.stack.relocate_for_stress()?;
         }
-        let magic_name = header.extras().and_then(|extras| extras.magic_name.clone());
+        let magic_name = header.take_magic_name();
         if let Some(name) = magic_name.clone() {
-            drop(header.take_extras());
             arguments = Arguments::of([name.into(), arguments.split_off(0).into()]);
         }
         let function = header.function_ref();
@@ -60,7 +59,7 @@ impl Vm {
         }
         let header = Frame::of(callable, flags & FrameFlags::ENTRY | FrameFlags::DYNAMIC | FrameFlags::FORWARDED);
         drop(error);
-        self.deeper(|vm| vm.invoke(header, arguments))
+        self.deeper(|vm| vm.invoke_plainly(header, arguments))
     }
 
     /// Pushes a frame whose locals hold the arguments and any captured variables, unchecked.
@@ -76,7 +75,7 @@ impl Vm {
         let surplus = arguments.split_off(fixed);
         header.arguments = arguments.positional.len() as u16;
         header.pc = function.prepared().start();
-        if !surplus.is_empty() {
+        if !surplus.is_empty() && !function.is_variadic() {
             header.extras_mut().surplus = surplus.clone();
         }
         let mut values = arguments.positional.into_iter();
@@ -84,6 +83,7 @@ impl Vm {
             self.stack.define(id, register, values.next().unwrap_or(Value::UNDEF));
         }
         if function.is_variadic() {
+            self.stack.define(id, function.surplus_register(), Value::from(&surplus));
             self.stack.define(id, fixed, surplus.into());
         }
         if let Some(closure) = header.closure() {

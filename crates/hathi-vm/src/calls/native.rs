@@ -6,12 +6,13 @@ use std::rc::Rc;
 use hathi_heap::{Array, Object, Str, Value};
 
 use super::Arguments;
+use crate::builtin::Outcome;
 use crate::frame::{Frame, FrameFlags};
 use crate::interpreter::{Instruction, Next, enter_exactly, enter_plainly, enter_with_surplus};
 use crate::stack::FrameId;
 use crate::{Callable, ClassRef, Error, FunctionRef, Result, Vm};
 
-const CALLBACK: FrameFlags = FrameFlags::ENTRY.union(FrameFlags::DYNAMIC);
+pub(super) const CALLBACK: FrameFlags = FrameFlags::ENTRY.union(FrameFlags::DYNAMIC);
 
 impl Vm {
     /// Calls with positional arguments. A reference that the callee returns is followed.
@@ -107,14 +108,7 @@ impl Vm {
     ) -> Result<Value> {
         let arguments = arguments.into_iter();
         let id = self.stack.top();
-        let is_plain = |&count: &usize| {
-            self.stack.has_room(id, count)
-                && !self.settings.moves_stack
-                && !self.is_frameless
-                && !hathi_heap::attention()
-                && self.has_native_stack()
-        };
-        let Some(most) = arguments.size_hint().1.filter(is_plain) else {
+        let Some(most) = arguments.size_hint().1.filter(|&count| self.can_place(id, count)) else {
             return self.call_header(header(), Arguments::of(arguments));
         };
         // Made only now, the header is written in place; a copy would wait for the narrow stores that built it.
@@ -125,15 +119,33 @@ impl Vm {
             self.stack.define(id, count, argument);
             count += 1;
         }
-        self.call_placed(id, count)
+        self.call_placed(id, count).into_result()
+    }
+
+    /// Whether a call can be made by writing its header and so many arguments at `id`.
+    #[inline(always)]
+    pub(super) fn can_place(&self, id: FrameId, count: usize) -> bool {
+        self.stack.has_room(id, count)
+            && !(self.settings.moves_stack | self.is_frameless | hathi_heap::attention())
+            && self.has_native_stack()
     }
 
     /// Runs the call whose header and arguments lie above the current frame.
+    #[inline(never)]
+    pub(super) fn call_placed(&mut self, id: FrameId, count: usize) -> Outcome {
+        self.call_compiled_back(id, count).unwrap_or_else(|| self.interpret_placed(id, count))
+    }
+
+    #[inline(never)]
+    fn interpret_placed(&mut self, id: FrameId, count: usize) -> Outcome {
+        Outcome::of(
+            #[inline(always)]
+            || self.enter_and_run(id, count),
+        )
+    }
+
     #[inline(always)]
-    fn call_placed(&mut self, id: FrameId, count: usize) -> Result<Value> {
-        if let Some(result) = self.call_compiled_back(id, count) {
-            return result.and_then(|result| self.safepoint().map(|()| result));
-        }
+    fn enter_and_run(&mut self, id: FrameId, count: usize) -> Result<Value> {
         let frame = self.stack.pointer(id);
         // SAFETY: the header and the arguments have just been placed.
         let Some(start) =
@@ -175,7 +187,7 @@ impl Vm {
     pub(crate) fn enter_placed(&mut self, id: FrameId, count: usize) -> Option<*mut Instruction> {
         let prepared = self.stack.at(id).function().prepared();
         let (frame, limit) = (self.stack.pointer(id), self.stack.limit);
-        (prepared.native.is_none() && self.stack.at(id).extras().is_none()).then_some(())?;
+        (prepared.native.is_none() && !self.stack.at(id).is_magic()).then_some(())?;
         // SAFETY: the header and the arguments have just been placed.
         unsafe {
             match prepared.takes_plainly(count) {
@@ -201,7 +213,7 @@ impl Vm {
         self.require_frame()?;
         self.safepoint()?;
         let result = self.deeper(|vm| {
-            if header.extras().is_none_or(|extras| extras.magic_name.is_none()) {
+            if !header.is_magic() {
                 vm.pass_all(&header.function_ref(), &mut arguments)?;
             }
             match vm.invoke(header, arguments)? {

@@ -1,8 +1,13 @@
 //! Calls from native code that skip the frame where the callee is a pure built-in.
 
+use std::mem::ManuallyDrop;
+
 use hathi_heap::{Object, Value};
 
+use super::native::CALLBACK;
 use crate::builtin::{Call, Passing};
+use crate::frame::Frame;
+use crate::interpreter::lend;
 use crate::{Callable, Function, FunctionRef, Result, Vm};
 
 impl Vm {
@@ -30,9 +35,23 @@ impl Vm {
         self.to_int(&count).map(Some)
     }
 
-    /// As [`Vm::call`].
-    #[inline]
+    /// As [`Vm::call`], for a loop.
+    #[inline(always)]
     pub fn call_back<const N: usize>(&mut self, callable: &Callable, arguments: [Value; N]) -> Result<Value> {
+        let id = self.stack.top();
+        if callable.function.builtin.is_some() || callable.magic_name.is_some() || !self.can_place(id, N) {
+            return self.call_back_otherwise(callable, arguments.map(|mut argument| argument.take()));
+        }
+        self.stack.define_header(id, Frame::of_named(callable, CALLBACK));
+        // One at a time: moving the array whole would wait for the narrow stores that built it.
+        for (register, argument) in ManuallyDrop::new(arguments).iter().enumerate() {
+            self.stack.define(id, register, ManuallyDrop::into_inner(lend(argument)));
+        }
+        self.call_placed(id, N).into_result().map(Value::unref)
+    }
+
+    #[inline(never)]
+    fn call_back_otherwise<const N: usize>(&mut self, callable: &Callable, arguments: [Value; N]) -> Result<Value> {
         if callable.function.builtin.is_some()
             && callable.function.scope.is_none()
             && let Some(result) = self

@@ -12,6 +12,8 @@ const FILE: u32 = 3;
 const LINE: u32 = 4;
 const TRACE: u32 = 5;
 pub const PREVIOUS: u32 = 6;
+/// Of an `ErrorException`.
+const SEVERITY: u32 = 7;
 
 fn field(exception: &Object, slot: u32) -> Value {
     Some(exception.get(slot).unref()).filter(|value| !value.is_undef()).unwrap_or(Value::NULL)
@@ -55,19 +57,32 @@ pub(crate) fn record_origin(vm: &mut Vm, exception: &Object) {
     exception.set(TRACE, vm.backtrace(vm.exception_trace_options()));
 }
 
-fn set(vm: &mut Vm, this: &Object, name: &str, value: Option<impl Into<Value>>) -> Result<()> {
-    let root = vm.class_of(this).lineage().last();
-    value.map_or(Ok(()), |value| vm.write_property(this, &Str::intern(name.as_bytes()), value.into(), root).map(drop))
+/// What a slot has, unless a hook, a reference or a magic method has a say in it.
+fn plain_field(vm: &Vm, this: &Object, slot: u32) -> Option<Value> {
+    let is_plain = |value: &Value| !value.is_undef() && value.as_reference().is_none();
+    Some(this.get(slot)).filter(|value| is_plain(value) && !vm.class_of(this).slots[slot as usize].has_hooks())
 }
 
-fn get(vm: &mut Vm, this: &Object, name: &str) -> Result<Value> {
-    vm.get_property(this, &Str::intern(name.as_bytes()))
+/// The value has the slot's type.
+fn set(vm: &mut Vm, this: &Object, slot: u32, value: Option<impl Into<Value>>) -> Result<()> {
+    let (Some(value), class) = (value, vm.class_of(this)) else { return Ok(()) };
+    if plain_field(vm, this, slot).is_none() {
+        return vm
+            .write_property(this, &class.slots[slot as usize].name, value.into(), class.lineage().last())
+            .map(drop);
+    }
+    this.set(slot, value);
+    Ok(())
+}
+
+fn get(vm: &mut Vm, this: &Object, slot: u32) -> Result<Value> {
+    plain_field(vm, this, slot).map_or_else(|| vm.get_property(this, &vm.class_of(this).slots[slot as usize].name), Ok)
 }
 
 fn construct(vm: &mut Vm, call: &Call, message: &Str, code: i64, previous: Option<&Object>) -> Result<()> {
-    set(vm, call.object(), "message", Some(message.clone()).filter(|_| !call.argument(0).is_undef()))?;
-    set(vm, call.object(), "code", Some(code).filter(|&code| code != 0))?;
-    set(vm, call.object(), "previous", previous.cloned())
+    set(vm, call.object(), MESSAGE, Some(message.clone()).filter(|_| !call.argument(0).is_undef()))?;
+    set(vm, call.object(), CODE, Some(code).filter(|&code| code != 0))?;
+    set(vm, call.object(), PREVIOUS, previous.cloned())
 }
 
 /// The whole chain, oldest first.
@@ -150,23 +165,23 @@ macro_rules! throwable_root {
 
             #[php(pure, final)]
             fn get_message(vm: &mut Vm, this: &Object) -> Result<Str> {
-                let message = get(vm, this, "message")?;
+                let message = get(vm, this, MESSAGE)?;
                 vm.to_str(&message)
             }
 
             #[php(pure, final, returns = "")]
             fn get_code(vm: &mut Vm, this: &Object) -> Result<Value> {
-                get(vm, this, "code")
+                get(vm, this, CODE)
             }
 
             #[php(pure, final, returns = "string")]
             fn get_file(vm: &mut Vm, this: &Object) -> Result<Value> {
-                get(vm, this, "file")
+                get(vm, this, FILE)
             }
 
             #[php(pure, final, returns = "int")]
             fn get_line(vm: &mut Vm, this: &Object) -> Result<Value> {
-                get(vm, this, "line")
+                get(vm, this, LINE)
             }
 
             #[php(final, returns = "array")]
@@ -216,14 +231,14 @@ impl ErrorException {
         previous: Option<&Object>,
     ) -> Result<()> {
         construct(vm, call, message, code, previous)?;
-        set(vm, this, "severity", Some(severity))?;
-        set(vm, this, "file", filename.cloned())?;
-        set(vm, this, "line", line.or(filename.map(|_| 0)))
+        set(vm, this, SEVERITY, Some(severity))?;
+        set(vm, this, FILE, filename.cloned())?;
+        set(vm, this, LINE, line.or(filename.map(|_| 0)))
     }
 
     #[php(final, returns = "int")]
     fn get_severity(vm: &mut Vm, this: &Object) -> Result<Value> {
-        get(vm, this, "severity")
+        get(vm, this, SEVERITY)
     }
 }
 

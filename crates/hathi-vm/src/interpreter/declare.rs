@@ -52,9 +52,7 @@ impl Vm {
     pub(super) fn check_constant_operand(&mut self, src: Operand, role: ConstantRole) -> Result<()> {
         let refusal = match (role, src) {
             (ConstantRole::Callee, Operand::Peek(callee)) => {
-                let is_magic =
-                    self.stack.at(self.callee_at(callee)).extras().is_some_and(|extras| extras.magic_name.is_some());
-                is_magic.then_some(
+                self.stack.at(self.callee_at(callee)).is_magic().then_some(
                     "Creating a callable for the magic __callStatic() method is not supported in constant expressions",
                 )
             }

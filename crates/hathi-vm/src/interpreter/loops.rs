@@ -1,14 +1,13 @@
 //! The instructions of `foreach`. Its two temporaries hold the subject and a position.
 
 use hathi_bytecode::{Dst, Label, Operand, Temp};
-use hathi_heap::{Cursor, Ref, Value};
+use hathi_heap::{Cursor, Key, Ref, Value};
 
 use super::Next;
 use super::tier::DELIVERED;
 use crate::classes::{Generator, Progress};
-use crate::frame::FrameFlags;
+use crate::frame::{Frame, FrameFlags};
 use crate::iterate::{Element, Wanted};
-use crate::objects::Iteration;
 use crate::{Level, Result, Vm};
 
 impl Vm {
@@ -17,11 +16,7 @@ impl Vm {
         let value = given.deref_value();
         let subject = match value.as_object() {
             Some(object) => self.start_iteration(object.clone(), by_reference)?.into(),
-            None if value.as_array().is_none() => {
-                let message =
-                    format!("foreach() argument must be of type array|object, {} given", self.value_name(&value));
-                self.raise(Level::WARNING, message)?.into()
-            }
+            None if value.as_array().is_none() => self.warn_not_iterable(&value)?.into(),
             None if by_reference => {
                 drop(value);
                 let reference = given.as_reference().cloned().unwrap_or_else(|| Ref::new(given));
@@ -47,9 +42,7 @@ impl Vm {
     ) -> Result<Next> {
         let subject = self.read_quietly(Operand::Peek(iterator));
         let mut position = self.read_quietly(Operand::Peek(iterator.next())).as_int().unwrap_or(0) as usize;
-        let generator = subject
-            .as_object()
-            .filter(|object| matches!(self.class_of(object).protocols().iteration, Iteration::Generator));
+        let generator = subject.as_object().filter(|object| self.class_of(object).is_generator());
         let element = if let Some(generator) = generator {
             if position == DELIVERED as usize {
                 Generator::request_next(generator);
@@ -82,22 +75,28 @@ impl Vm {
         Ok(Next::Jump(body))
     }
 
-    /// One step over whatever array the variable holds now.
     fn next_reference(&mut self, iterator: Temp, array: &Ref) -> Result<Option<Element>> {
-        let cursors = self.stack.frame().extras().map_or(&[][..], |extras| &extras.cursors);
-        let Some((_, cursor)) = cursors.iter().find(|(owner, _)| *owner == iterator) else { return Ok(None) };
-        match array
-            .with_array(|array| cursor.advance(array).and_then(|position| Some(array.key_at(position)?.to_key())))
-        {
-            Some(Some(key)) => Ok(Some((key.clone().into(), self.element_reference(array, key)?.into()))),
-            Some(None) => Ok(None),
-            None => {
-                let message = format!(
-                    "foreach() argument must be of type array|object, {} given",
-                    self.value_name(&Value::from(array))
-                );
-                self.raise(Level::WARNING, message).map(|()| None)
-            }
+        if array.tag().is_array() {
+            return Ok(self
+                .stack
+                .frame()
+                .next_reference(iterator, array)
+                .map(|(key, value)| (key.into(), value.into())));
         }
+        self.warn_not_iterable(&array.get()).map(|()| None)
+    }
+
+    fn warn_not_iterable(&mut self, value: &Value) -> Result<()> {
+        let message = format!("foreach() argument must be of type array|object, {} given", self.value_name(value));
+        self.raise(Level::WARNING, message)
+    }
+}
+
+impl Frame {
+    /// One step of a loop by reference, over whatever array its variable holds now.
+    #[inline]
+    pub fn next_reference(&self, iterator: Temp, array: &Ref) -> Option<(Key, Ref)> {
+        let (_, cursor) = self.extras()?.cursors.iter().find(|(owner, _)| *owner == iterator)?;
+        cursor.next_reference(array)
     }
 }

@@ -168,7 +168,7 @@ impl Vm {
     pub(super) fn class(&mut self, class: ClassExpr) -> Result<ClassRef> {
         match self.class_or_name(class)? {
             Ok(class) => Ok(class),
-            Err(name) => self.require_class(&name),
+            Err(name) => self.class_named(&name, false)?.map_or_else(|| self.require_class(&name), Ok),
         }
     }
 

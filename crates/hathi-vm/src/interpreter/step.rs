@@ -63,7 +63,9 @@ impl Vm {
             }
             Op::InstanceOf { src, class, .. } => {
                 let value = self.read(src)?;
-                let class = self.class_or_name(class)?.map_or_else(|name| self.find_class(&name), Some);
+                let class = self
+                    .class_or_name(class)?
+                    .map_or_else(|name| self.class_named(&name, false), |class| Ok(Some(class)))?;
                 value.as_object().zip(class).is_some_and(|(object, class)| self.instance_of(object, class)).into()
             }
             Op::Clone { src, .. } => {
@@ -393,13 +395,10 @@ impl Vm {
                 }
                 arguments
             }
-            Given::Collected => {
-                let is_magic = header.extras().is_some_and(|extras| extras.magic_name.is_some());
-                Arguments::bind(
-                    (!is_magic).then_some(&function),
-                    &self.stack.take(id, 0).into_array().unwrap_or_default(),
-                )?
-            }
+            Given::Collected => Arguments::bind(
+                (!header.is_magic()).then_some(&function),
+                &self.stack.take(id, 0).into_array().unwrap_or_default(),
+            )?,
         };
 
         self.safepoint()?;

@@ -42,11 +42,7 @@ pub(crate) struct Accessor {
 
 impl Accessor {
     fn guard(&self) -> Option<Guard> {
-        Some(Guard {
-            object: self.object.id(),
-            name: self.name.clone()?,
-            method: std::rc::Rc::as_ptr(self.method).addr(),
-        })
+        Some(Guard::new(&self.object, self.method, self.name.as_ref()?))
     }
 }
 
@@ -197,6 +193,24 @@ impl Vm {
             self.guards.remove(guard);
         }
         result
+    }
+
+    /// Calls `__get` or `__set` for a name that the object's class does not declare, if nothing else answers for that.
+    #[inline(always)]
+    pub(crate) fn overload<const N: usize>(
+        &mut self,
+        object: &Object,
+        method: &'static Option<FunctionRef>,
+        name: &Str,
+        arguments: impl FnOnce() -> [Value; N],
+    ) -> Option<Result<Value>> {
+        let method =
+            method.as_ref().filter(|_| !object.flag(crate::lazy::LAZY) && object.get_dynamic(name).is_none())?;
+        let guard = || Guard::new(object, method, name);
+        (!self.guards.contains(&guard())).then(|| self.guards.insert(guard()))?;
+        let result = self.call_on(object, method, arguments());
+        self.guards.remove(&guard());
+        Some(result)
     }
 
     /// Starts a getter whose result completes the current instruction, or gives a built-in one's result.

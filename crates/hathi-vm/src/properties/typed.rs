@@ -30,16 +30,22 @@ impl Property {
 impl Vm {
     /// The typed properties that hold a reference.
     pub(crate) fn holders(&self, reference: &Ref) -> Vec<(&'static Property, &'static TypeCheck)> {
-        let resolve = |TypedProperty { class, slot }| {
-            let class = self.symbols.by_id.get(class.index()).copied().flatten()?;
-            let property = *if slot & STATIC == 0 {
-                class.slots.get(slot as usize)
-            } else {
-                class.properties.values().nth((slot & !STATIC) as usize)
-            }?;
-            Some((property, property.ty.as_ref()?))
-        };
-        reference.typed_properties().filter_map(resolve).collect()
+        reference.typed_properties().filter_map(|holder| self.holder(holder)).collect()
+    }
+
+    fn holder(&self, TypedProperty { class, slot }: TypedProperty) -> Option<(&'static Property, &'static TypeCheck)> {
+        let class = self.symbols.by_id.get(class.index()).copied().flatten()?;
+        let property = *if slot & STATIC == 0 {
+            class.slots.get(slot as usize)
+        } else {
+            class.properties.values().nth((slot & !STATIC) as usize)
+        }?;
+        Some((property, property.ty.as_ref()?))
+    }
+
+    /// Whether every property that holds the reference is known to take the value as it is.
+    pub fn holders_admit(&self, reference: &Ref, value: &Value) -> bool {
+        reference.typed_properties().filter_map(|holder| self.holder(holder)).all(|(_, check)| check.surely_fits(value))
     }
 
     /// Whether the running code assigns strictly. Built-ins do not.
@@ -80,11 +86,10 @@ impl Vm {
     /// Assigns through a reference, respecting the types of properties that hold it.
     #[inline]
     pub fn assign(&mut self, reference: &Ref, value: impl Into<Value>) -> Result<()> {
-        let value = if reference.is_typed() {
-            self.coerce_for_reference(reference, value.into(), self.assigns_strictly())?
-        } else {
-            value.into()
-        };
+        let mut value = value.into();
+        if reference.is_typed() && !self.holders_admit(reference, &value) {
+            value = self.coerce_for_reference(reference, value, self.assigns_strictly())?;
+        }
         // A destructor runs inside the built-in that assigns, as it does in PHP.
         if reference.replace(value).release() { self.finish_releases() } else { Ok(()) }
     }

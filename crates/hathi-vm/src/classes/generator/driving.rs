@@ -6,6 +6,7 @@ use crate::frame::FrameFlags;
 use crate::interpreter::Next;
 use crate::iterate::{Element, Wanted};
 use crate::prelude::*;
+use crate::tier::Step;
 
 impl Vm {
     /// Moves the current frame into a new generator, which is the call's result.
@@ -16,7 +17,7 @@ impl Vm {
         state.progress =
             Position { phase: Phase::Due, function: Some(self.stack.frame().function_ref()), ..Position::default() };
         state.closure.set(self.stack.frame().closure());
-        let flags = self.stack.save_frame(&mut state.stack)?;
+        let flags = self.stack.save_frame(&mut state.stack, usize::MAX)?;
         drop(state);
         if flags.contains(FrameFlags::ENTRY) {
             Ok(Next::Finish(generator.into()))
@@ -95,46 +96,37 @@ impl Vm {
         Ok(())
     }
 
-    /// Pushes the frame of a generator that waits at a plain `yield`, if that is all it takes to go on.
+    /// Pushes the frame of a leaf that waits at a plain `yield`, if that is all it takes to go on. `state` is the leaf's.
     #[inline(always)]
     pub(crate) fn resume_plainly(
         &mut self,
-        generator: &Object,
+        [leaf, driver]: [&Object; 2],
         state: &mut Generator,
         flags: FrameFlags,
     ) -> Option<()> {
-        let is_plain = state.progress.phase == Phase::Waiting
-            && state.chain.is_empty()
-            && state.delegate.peek().is_null()
-            && state.result.peek().is_null();
+        let is_plain = state.is_waiting() && state.delegate.peek().is_null();
         (is_plain && !self.settings.moves_stack && self.stack.has_room_for(&state.stack)).then_some(())?;
         state.stack.rescue();
-        self.stack.restore_frame(&mut state.stack, [generator, generator], flags).ok()?;
+        self.stack.restore_frame(&mut state.stack, [leaf, driver], flags).ok()?;
         (state.progress.phase, state.progress.is_past_first_yield) = (Phase::Running, true);
         Some(())
     }
 
-    /// Moves a generator on from native code, and gives its next element.
-    #[inline]
-    pub(crate) fn advance_generator(&mut self, generator: &Object, by_reference: bool) -> Result<Option<Element>> {
-        let state = generator.state_cell::<Generator>().expect("it is a generator");
-        let is_resumed = !by_reference
-            && self.has_native_stack()
-            && self.resume_plainly(generator, &mut state.borrow_mut(), FrameFlags::ENTRY).is_some();
-        if is_resumed {
-            self.fibers.native_callers += 1;
-            let outcome = self.go_on_after_yield().map(|next| self.run(next));
-            self.fibers.native_callers -= 1;
-            outcome.transpose()?;
-            self.safepoint()?;
-            if let Some(element) = state.borrow().own_element() {
-                return Ok(Some(element));
-            }
-        } else {
-            Generator::request_next(generator);
+    /// Moves on a generator that has a value, from native code, and runs it until it has another or has finished.
+    #[inline(always)]
+    pub(crate) fn advance_generator(&mut self, driver: &Object, sent: &Value) -> Result<()> {
+        self.fibers.native_callers += 1;
+        let stepped = match self.step_generator(driver, sent) {
+            Step::Running(_, next) => self.run(next).map(|_| None),
+            step => Ok(Some(step)),
+        };
+        self.fibers.native_callers -= 1;
+        match stepped? {
+            Some(Step::Yielded(_)) => return self.safepoint(),
+            Some(_) => Generator::request_next_with(driver, sent),
+            None => self.safepoint()?,
         }
-        self.drive(generator)?;
-        Ok(Generator::element(generator, by_reference))
+        self.drive(driver)
     }
 
     /// Runs the generator until it has a value or has finished.
@@ -164,7 +156,7 @@ impl Vm {
         update(&mut state);
         state.progress.phase = phase;
         let _owners = self.stack.take_owners();
-        Ok(back_to_driver(self.stack.save_frame(&mut state.stack)?))
+        Ok(back_to_driver(self.stack.save_frame(&mut state.stack, usize::MAX)?))
     }
 
     #[inline]
@@ -249,8 +241,14 @@ impl Vm {
     }
 
     /// The current element; a generator that is running has the one that it last yielded.
+    #[inline(always)]
     pub(super) fn current_element(&mut self, generator: &Object) -> Result<Option<Element>> {
-        if phase(&leaf_of(generator)) != Phase::Running {
+        if let Some(element) = generator.state::<Generator>().own_element() {
+            return Ok(Some(element));
+        }
+        if !matches!(phase(&leaf_of(generator)), Phase::Running | Phase::Waiting) && phase(generator) != Phase::Finished
+        {
+            self.require_frame()?;
             self.drive(generator)?;
         }
         Ok(Generator::element(generator, false))

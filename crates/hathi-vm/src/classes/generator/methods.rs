@@ -15,32 +15,36 @@ impl Generator {
         }
     }
 
+    #[php(pure)]
     fn valid(vm: &mut Vm, this: &Object) -> Result<bool> {
         Ok(vm.current_element(this)?.is_some())
     }
 
+    #[php(pure)]
     fn current(vm: &mut Vm, this: &Object) -> Result<Value> {
         Ok(vm.current_element(this)?.map(|(_, value)| value).into())
     }
 
+    #[php(pure)]
     fn key(vm: &mut Vm, this: &Object) -> Result<Value> {
         Ok(vm.current_element(this)?.map(|(key, _)| key).into())
     }
 
     fn next(vm: &mut Vm, this: &Object) -> Result<()> {
-        Generator::send(vm, this, &Value::NULL).map(drop)
+        Generator::resume(vm, this, &Value::NULL)
     }
 
     fn send(vm: &mut Vm, this: &Object, value: &Value) -> Result<Value> {
-        vm.drive(this)?;
-        let leaf = leaf_of(this);
-        let mut state = leaf.state_mut::<Generator>();
-        if state.stack.ids().any(|id| matches!(state.stack.at(id).op(), hathi_bytecode::Op::Yield { .. })) {
-            state.result.set(value);
-        }
-        drop(state);
-        Generator::request_next(this);
+        Generator::resume(vm, this, value)?;
         Generator::current(vm, this)
+    }
+
+    #[php(skip)]
+    fn resume(vm: &mut Vm, this: &Object, sent: &Value) -> Result<()> {
+        if !this.state::<Generator>().is_waiting() {
+            vm.drive(this)?;
+        }
+        vm.advance_generator(this, sent)
     }
 
     #[php(name = "throw")]

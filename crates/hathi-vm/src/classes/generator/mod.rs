@@ -116,9 +116,58 @@ impl Generator {
         }
     }
 
-    /// The current key and value of a generator that has been driven.
+    /// The same, with what a `yield` is to evaluate to.
+    fn request_next_with(driver: &Object, sent: &Value) {
+        let leaf = leaf_of(driver);
+        let mut state = leaf.state_mut::<Generator>();
+        if state.stack.ids().any(|id| matches!(state.stack.at(id).op(), hathi_bytecode::Op::Yield { .. })) {
+            state.result.set(sent);
+        }
+        drop(state);
+        Generator::request_next(driver);
+    }
+
+    /// Whether it has a value, and nothing is pending for when it goes on.
+    #[inline(always)]
+    fn is_waiting(&self) -> bool {
+        self.progress.phase == Phase::Waiting && self.result.peek().is_null()
+    }
+
+    /// The generator that last ran for this one, if that is another.
+    #[inline(always)]
+    pub(crate) fn leaf(&self) -> Option<hathi_heap::Peek<'_>> {
+        self.chain.last().map(Slot::peek)
+    }
+
+    /// Takes the next element of an array under `yield from`, which needs no frame.
     #[inline]
+    pub(crate) fn step_in_array(&mut self) -> Option<()> {
+        let delegate = self.delegate.peek();
+        let array = delegate.as_array().filter(|_| self.is_waiting())?;
+        let (position, value) = array.next_value(self.progress.in_delegate)?;
+        let (key, value) = (array.key_at(position)?.to_key(), value.deref_value());
+        (self.progress.in_delegate, self.progress.is_past_first_yield) = (position + 1, true);
+        self.key.set(key);
+        self.value.set(value);
+        Some(())
+    }
+
+    #[inline(always)]
+    pub(crate) fn pass_first_yield(&mut self) {
+        self.progress.is_past_first_yield = true;
+    }
+
+    /// The current key and value of a generator that has been driven.
+    #[inline(always)]
     pub(crate) fn element(driver: &Object, by_reference: bool) -> Option<Element> {
+        driver
+            .state::<Generator>()
+            .own_element()
+            .filter(|_| !by_reference)
+            .or_else(|| Generator::leaf_element(driver, by_reference))
+    }
+
+    fn leaf_element(driver: &Object, by_reference: bool) -> Option<Element> {
         let leaf = leaf_of(driver);
         let state = leaf.state::<Generator>();
         let value = if by_reference {
@@ -153,18 +202,18 @@ impl Generator {
             .then(|| (self.key.get(), self.value.get().unref()))
     }
 
-    /// The slots of [`Generator::own_element`]: the key, and then the value.
+    /// The slots of what it last yielded: the key, and then the value.
     #[inline(always)]
-    pub(crate) fn own_slots(&self) -> Option<*const [Slot; 2]> {
+    pub(crate) fn slots(&self) -> *const [Slot; 2] {
         const { assert!(std::mem::offset_of!(Generator, value) == std::mem::offset_of!(Generator, key) + size_of::<Slot>()) };
-        (self.progress.phase == Phase::Waiting && self.chain.is_empty()).then(|| std::ptr::from_ref(&self.key).cast())
+        std::ptr::from_ref(&self.key).cast()
     }
 
     /// The same for whichever generator has the current element of one that has been driven.
     pub(crate) fn element_slots(driver: &Object) -> Option<*const [Slot; 2]> {
         let leaf = leaf_of(driver);
         let state = leaf.state::<Generator>();
-        (state.progress.phase != Phase::Finished).then(|| std::ptr::from_ref(&state.key).cast())
+        (state.progress.phase != Phase::Finished).then(|| state.slots())
     }
 
     /// Visits the suspended frames between a running leaf and its driver, innermost first.

@@ -203,12 +203,10 @@ impl Machine {
             let (vm, arguments) = (self.save(), [self.own(self.b(), key), self.own(src, value)]);
             return self.leave_with(vm.call_on(object, setter, arguments).map(|_| crate::interpreter::Next::Advance));
         }
-        let (index, &[byte]) = (usize::try_from(key.as_int()?).ok()?, &**value.as_str()?) else { return None };
-        (index < base.as_str()?.len()).then_some(())?;
         // SAFETY: the place is used at once.
         let mut place = unsafe { Place::register(self.register(self.a().offset())) };
         place.follow_reference();
-        place.with_str(|string| string.set_byte(index, byte))?.ok()?;
+        super::set_byte_in(&mut place, key.as_int()?, value.as_str()?)?;
         self.release(src);
         self.advance(true)
     }

@@ -72,7 +72,7 @@ impl Machine {
                 return self.aside(Machine::start_calling_compiled);
             }
             let prepared = (*callee).function().prepared.get()?;
-            if !prepared.takes_plainly(arguments) || (*callee).flags.contains(FrameFlags::EXTRAS) {
+            if !prepared.takes_plainly(arguments) || (*callee).is_magic() {
                 return self.aside(Machine::call_with_surplus);
             }
             if prepared.native.is_some() {
@@ -104,10 +104,11 @@ impl Machine {
                 return Some(Flow::Aside(super::kinds::plain_call()));
             };
             let prepared = (*callee).function().prepared.get()?;
-            if !prepared.takes_plainly(arguments) || (*callee).flags.contains(FrameFlags::EXTRAS) {
+            let (is_plain, has_stack) = (prepared.takes_plainly(arguments), self.vm().has_native_stack());
+            if (*callee).is_magic() || !is_plain && ((*callee).function().decl.code.spare_locals == 0 || !has_stack) {
                 return self.call_with_surplus();
             }
-            if !self.vm().has_native_stack() {
+            if !has_stack {
                 enter_plainly(callee, prepared, arguments, self.vm().stack.limit)?;
                 return self.enter(offset, prepared.start());
             }
@@ -160,7 +161,9 @@ impl Machine {
         unsafe {
             let prepared = (*callee).function().prepared.get().filter(|prepared| prepared.native.is_none())?;
             let fits = |list: &hathi_heap::Array| {
-                has_room(callee, prepared, limit)
+                prepared.takes_plainly(list.len())
+                    && !(*callee).is_magic()
+                    && has_room(callee, prepared, limit)
                     && list
                         .values()
                         .zip(&prepared.parameters)
@@ -215,8 +218,7 @@ impl crate::Vm {
         // before they are lent, and the callee's frame holds what they name.
         unsafe {
             let function = (*callee).function();
-            let is_plain =
-                |prepared: &&Prepared| prepared.takes_plainly(count) && !(*callee).flags.contains(FrameFlags::EXTRAS);
+            let is_plain = |prepared: &&Prepared| prepared.takes_plainly(count) && !(*callee).is_magic();
             let prepared = function.prepared.get().filter(is_plain)?;
             let native = prepared.native?;
             if prepared.must_be_used

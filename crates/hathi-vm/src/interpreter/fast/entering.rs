@@ -6,7 +6,7 @@ use hathi_heap::{Array, Tag, Value};
 use super::{lend, through_reference};
 use crate::Function;
 use crate::classes::Closure;
-use crate::frame::{Frame, FrameFlags, HEADER_BYTES, VALUE_BYTES};
+use crate::frame::{Frame, HEADER_BYTES, VALUE_BYTES};
 use crate::interpreter::Instruction;
 use crate::interpreter::prepared::{Entry, Prepared, PreparedParameter};
 use crate::type_check::Tags;
@@ -114,7 +114,7 @@ pub(crate) unsafe fn enter_exactly(frame: *mut Frame, arguments: usize, limit: *
     unsafe {
         let (entry, registers) = (&*(*frame).function().entry.as_ptr(), frame.byte_add(HEADER_BYTES).cast::<Value>());
         if entry.parameters_plus_one as usize != arguments + 1
-            || (*frame).flags.contains(FrameFlags::EXTRAS)
+            || (*frame).is_magic()
             || frame.cast::<u8>().wrapping_add(entry.frame_bytes as usize) > limit
         {
             return None;
@@ -149,14 +149,10 @@ pub(crate) unsafe fn enter_with_surplus(
         let function = &*(*frame).function;
         let (prepared, fixed) = (function.prepared.get()?, function.fixed_parameters());
         let fits = |index: usize| match prepared.parameters.get(index.min(fixed)) {
-            Some(parameter) => {
-                parameter.tags.contains(argument(index).tag())
-                    || argument(index).tag() == Tag::Object && takes_otherwise(parameter, argument(index))
-            }
+            Some(parameter) => takes_unchanged(parameter, argument(index)),
             None => Tags::VALUES.contains(argument(index).tag()),
         };
-        let is_plain =
-            prepared.native.is_none() && prepared.takes_plainly(fixed) && !(*frame).flags.contains(FrameFlags::EXTRAS);
+        let is_plain = prepared.native.is_none() && prepared.takes_plainly(fixed) && !(*frame).is_magic();
         (is_plain && arguments > fixed && has_room(frame, prepared, limit) && (0..arguments).all(fits)).then_some(())?;
         if function.takes_in_spare_locals(arguments) {
             let surplus: [_; Code::MOST_SPARE_LOCALS] =
@@ -172,9 +168,33 @@ pub(crate) unsafe fn enter_with_surplus(
         enter_plainly(frame, prepared, fixed, limit).expect("the call has been checked");
         if function.is_variadic() {
             *argument(fixed) = Value::from(&surplus);
+            *argument(function.surplus_register()) = surplus.into();
+        } else {
+            (*frame).extras_mut().surplus = surplus;
         }
-        (*frame).extras_mut().surplus = surplus;
         Some(prepared.start())
+    }
+}
+
+#[inline(always)]
+fn takes_unchanged(parameter: &PreparedParameter, argument: &mut Value) -> bool {
+    parameter.tags.contains(argument.tag()) || argument.tag() == Tag::Object && takes_otherwise(parameter, argument)
+}
+
+/// Moves the arguments for a variadic parameter out of their registers, if all fit its type.
+///
+/// # Safety
+/// The header has its number of arguments, which follow it, and its function [takes them so](Function::takes_in_list).
+pub unsafe extern "C" fn gather_surplus(frame: *mut Frame) -> Option<Array> {
+    // SAFETY: the function's contract.
+    unsafe {
+        let argument = |index: usize| &mut *frame.byte_add(HEADER_BYTES).cast::<Value>().add(index);
+        let (variadic, fixed) = (*(*frame).function).prepared.get()?.parameters.split_last()?;
+        let surplus = fixed.len()..usize::from((*frame).arguments);
+        surplus.clone().all(|index| takes_unchanged(variadic, argument(index))).then_some(())?;
+        let list = Array::list(surplus.len(), |index| argument(surplus.start + index).take());
+        (*frame).arguments = fixed.len() as u16;
+        Some(list)
     }
 }
 
@@ -184,7 +204,7 @@ pub fn spreads_plainly(list: &Array, function: &Function) -> bool {
     function.by_reference == 0 && list.has_list_layout() && list.values().all(|value| value.tag() != Tag::Ref)
 }
 
-/// Replaces a plain call's collected arguments by positional ones, if they are a list that passes the test. Gives their number.
+/// Replaces a call's collected arguments by positional ones, if they are a list that passes the test. Gives their number.
 ///
 /// # Safety
 /// The collected arguments follow the header, nothing above them is live, and `limit` ends their stack.
@@ -197,10 +217,10 @@ pub(crate) unsafe fn unpack_arguments(
     // SAFETY: the function's contract, and the arguments are written only if they fit.
     unsafe {
         let registers = frame.byte_add(HEADER_BYTES).cast::<Value>();
-        let (collected, prepared) = (super::load(registers), (*frame).function().prepared.get()?);
-        let list = collected.as_array().filter(|list| list.has_list_layout() && prepared.takes_plainly(list.len()))?;
-        let (count, has_extras) = (list.len(), (*frame).flags.contains(FrameFlags::EXTRAS));
-        (!has_extras && registers.wrapping_add(count).cast() <= limit && is_wanted(list)).then_some(())?;
+        let collected = super::load(registers);
+        let list = collected.as_array().filter(|list| list.has_list_layout())?;
+        let count = list.len();
+        (registers.wrapping_add(count).cast() <= limit && is_wanted(list)).then_some(())?;
         list.values().enumerate().for_each(|(index, argument)| registers.add(index).write(argument.to_value()));
         drop(std::mem::ManuallyDrop::into_inner(collected));
         Some(count)

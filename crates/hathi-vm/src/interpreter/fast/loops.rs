@@ -117,7 +117,8 @@ impl Machine {
             self.define(iterator + VALUE_BYTES, DELIVERED.into());
             return self.deliver(value, || key);
         }
-        self.save().resume_plainly(generator, state, FrameFlags::empty())?;
+        state.leaf().is_none().then_some(())?;
+        self.save().resume_plainly([generator; 2], state, FrameFlags::empty())?;
         self.define(iterator + VALUE_BYTES, 0.into());
         self.load();
         self.finish(Value::NULL, false)
@@ -132,7 +133,7 @@ impl Machine {
         // SAFETY: only a generator yields.
         let state = unsafe { vm.running_generator_state() };
         state.may_yield().then_some(())?;
-        match vm.yield_plainly(state, key.map(|key| self.own(b, key)), self.own(a, value)) {
+        match vm.yield_plainly(state, key.map(|key| self.own(b, key)), self.own(a, value), usize::MAX) {
             Ok(flags) if flags.contains(FrameFlags::ENTRY) => Some(Flow::Exit(Exit::RETURNED)),
             Ok(_) => {
                 self.load();
@@ -152,16 +153,18 @@ impl crate::Vm {
         unsafe { &mut *self.stack.owners(self.stack.id())[0].as_object_unchecked().bare_state::<Generator>().as_ptr() }
     }
 
-    /// Moves the current frame back into its generator, which may yield, and gives the frame's flags.
+    /// Moves the current frame back into its generator, which may yield, and gives the frame's flags. No register is
+    /// live past the first `live`.
     #[inline(always)]
     pub(in crate::interpreter) fn yield_plainly(
         &mut self,
         state: &mut Generator,
         key: Option<Value>,
         value: Value,
+        live: usize,
     ) -> Result<FrameFlags, hathi_heap::OutOfMemory> {
         state.hold(key, value);
         let _owners = self.stack.take_owners();
-        self.stack.save_frame(&mut state.stack)
+        self.stack.save_frame(&mut state.stack, live)
     }
 }

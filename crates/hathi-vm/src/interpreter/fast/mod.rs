@@ -36,13 +36,13 @@ pub use callees::MethodSite;
 pub(super) use callees::plain_method;
 use dispatch::{ANY, Body, Shape};
 pub(crate) use dispatch::{Exit, Handler, unseen};
-pub use entering::spreads_plainly;
 pub(crate) use entering::{enter_exactly, enter_plainly, enter_with_surplus, unpack_arguments};
+pub use entering::{gather_surplus, spreads_plainly};
 pub(super) use intrinsics::PureCall;
 pub(crate) use kinds::Kind;
 pub use moves::cast_plainly;
 pub use objects::PropertySite;
-pub use strings::{append_to, join, text_of};
+pub use strings::{append_to, join, set_byte_in, text_of};
 
 use super::Next;
 use super::instruction::{Branch, Instruction, Src, Store};

@@ -3,7 +3,7 @@
 use std::mem::ManuallyDrop;
 
 use hathi_bytecode::{Cast, SwitchTable};
-use hathi_heap::{Str, Tag, Value, View};
+use hathi_heap::{Array, Str, Tag, Value, View};
 
 use super::{Flow, Handled, Machine, lend};
 use crate::type_check::Tags;
@@ -24,7 +24,10 @@ pub fn cast_plainly(to: Cast, value: &Value) -> Option<Value> {
         (Cast::Int, View::Null) => 0.into(),
         (Cast::Float, View::Int(int)) => (int as f64).into(),
         (Cast::Float, View::Str(string)) => hathi_ops::str_to_float(string).into(),
-        (Cast::Array, View::Null) => hathi_heap::Array::new().into(),
+        (Cast::Int, View::Resource(resource)) => resource.id().into(),
+        (Cast::String, View::Bool(true)) => Str::byte(b'1').into(),
+        (Cast::Array, View::Null) => Array::new().into(),
+        (Cast::Array, View::Int(_) | View::Str(_) | View::Bool(_)) => Array::list(1, |_| value.clone()).into(),
         _ => return None,
     })
 }

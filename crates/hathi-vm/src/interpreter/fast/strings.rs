@@ -33,6 +33,14 @@ pub fn append_to(place: &mut Place, tail: &Value) -> Option<()> {
     place.append(text_of(tail, &mut itoa::Buffer::new())?)?.ok()
 }
 
+/// `place[offset] = byte`, if that is one byte and lies inside a string that is there.
+#[inline(always)]
+pub fn set_byte_in(place: &mut Place, offset: i64, byte: &Str) -> Option<()> {
+    let (offset, &[byte]) = (usize::try_from(offset).ok()?, &**byte) else { return None };
+    (offset < place.peek().as_str()?.len()).then_some(())?;
+    place.with_str(|string| string.set_byte(offset, byte))?.ok()
+}
+
 /// The parts in one string, if each has a [text](text_of) and memory allows.
 #[inline(always)]
 pub fn join<P: std::ops::Deref<Target = Value>>(parts: impl Iterator<Item = P> + Clone) -> Option<Str> {

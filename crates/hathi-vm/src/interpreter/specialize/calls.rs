@@ -196,7 +196,8 @@ impl<'a> Specializer<'a> {
         let (class, scope) = (self.class(named)?, self.function.scope);
         // A closure's `$this` need not be an instance of its scope.
         let is_in_method = matches!(self.function.decl.kind, FunctionKind::Method | FunctionKind::Hook(_));
-        let forwards_this = is_in_method && !matches!(named, ClassExpr::Named(_));
+        let forwards_this =
+            is_in_method && matches!(named, ClassExpr::SelfClass | ClassExpr::Parent | ClassExpr::Static);
         let is_plain = |method: &&Rc<Function>| {
             method.is_visible_from(scope)
                 && !method.is_abstract()
@@ -210,7 +211,7 @@ impl<'a> Specializer<'a> {
         let (class, method) = self.static_callee(named, name)?;
         let cache = Word::pointing_at(&**method);
         Ok(match named {
-            ClassExpr::Named(_) => {
+            ClassExpr::Named(_) | ClassExpr::Anonymous(_) => {
                 Instruction { cache, data: Word::pointing_at(class), ..self.init(Kind::InitFunction, callee) }
             }
             _ => Instruction { cache, c: method.is_static().into(), ..self.init(Kind::InitForwarding, callee) },

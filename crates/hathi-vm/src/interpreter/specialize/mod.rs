@@ -32,7 +32,7 @@ struct Specializer<'a> {
     code: &'a Code,
     prepared: &'a Prepared,
     label: Label,
-    /// What `static` is taken to mean.
+    /// What `static`, or a class that is computed, is taken to mean.
     called: Option<crate::ClassRef>,
 }
 

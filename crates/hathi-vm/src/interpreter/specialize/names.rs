@@ -32,10 +32,12 @@ impl<'a> Specializer<'a> {
         let scope = self.function.scope;
         match class {
             ClassExpr::Named(name) => self.vm.find_class(self.name(Operand::Const(name))?).ok_or(Refusal::NotYet),
-            ClassExpr::Static => self.called.ok_or(Refusal::Never),
+            ClassExpr::Anonymous(index) => {
+                self.vm.find_class(&self.code.classes[index as usize].name).ok_or(Refusal::NotYet)
+            }
+            ClassExpr::Static | ClassExpr::Dynamic(_) => self.called.ok_or(Refusal::Never),
             ClassExpr::SelfClass => scope.ok_or(Refusal::Never),
             ClassExpr::Parent => scope.and_then(|scope| scope.parent).ok_or(Refusal::Never),
-            _ => Err(Refusal::Never),
         }
     }
 

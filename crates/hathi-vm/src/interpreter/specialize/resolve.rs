@@ -1,6 +1,6 @@
 //! What an instruction names, for a compiler.
 
-use hathi_bytecode::{ClassExpr, Label, Op, Operand, Root};
+use hathi_bytecode::{ClassExpr, ClassKind, FunctionKind, Label, Op, Operand, Root};
 use hathi_heap::{ShapeId, Str, Template, Value};
 
 use super::{Refusal, Specializer};
@@ -14,6 +14,8 @@ pub enum Resolved {
     Unloaded,
     /// A function, or a static method with its called class.
     Callee(FunctionRef, Option<ClassRef>),
+    /// `__callStatic`, with its called class.
+    Magic(&'static FunctionRef, ClassRef),
     /// A method that is called on the caller's `$this`, or on its called class.
     Forwarded(FunctionRef),
     /// A template, and the constructor or its stand-in.
@@ -24,7 +26,7 @@ pub enum Resolved {
 }
 
 impl Vm {
-    /// `None` if what the instruction names varies, or running it has yet to load that. `called` is what `static` means.
+    /// `None` if what the instruction names varies, or running it has yet to load that. `called` is what `static` or a computed class means.
     pub fn resolve(&mut self, function: &Function, label: Label, called: Option<ClassRef>) -> Option<Resolved> {
         Specializer { called, ..Specializer::new(self, function, label) }.resolve().ok()
     }
@@ -37,6 +39,20 @@ impl Vm {
 }
 
 impl Specializer<'_> {
+    /// The class and its `__callStatic`, if that takes the call whatever the caller's `$this` is.
+    fn static_magic(&mut self, class: ClassExpr, name: Operand) -> Option<(ClassRef, &'static FunctionRef)> {
+        let (class, name) = (self.class(class).ok()?, self.name(name).ok()?);
+        let may_have_this = match self.function.scope {
+            _ if self.function.is_static() || self.function.decl.kind == FunctionKind::Function => false,
+            Some(scope) if !self.function.is_closure() => scope.is_a(class) || class.is_a(scope),
+            _ => true,
+        };
+        let is_missing = class.method(name).is_none() && !name.eq_ignore_ascii_case(b"__construct");
+        let is_plain = class.kind() == ClassKind::Class && class.hooks.implied_object.is_none();
+        let magic = class.magic.call_static.as_ref().filter(|_| class.magic.call.is_none() || !may_have_this);
+        magic.filter(|_| is_missing && is_plain).map(|magic| (class, magic))
+    }
+
     fn resolve(&mut self) -> Result<Resolved, Refusal> {
         let op = self.op(0).ok_or(Refusal::Never)?;
         // Until the instruction has run, the name in its namespace may still be declared.
@@ -53,8 +69,15 @@ impl Specializer<'_> {
             Op::InitFunction { name, fallback, .. } => {
                 Resolved::Callee(self.named_function(name, fallback.filter(|_| has_run))?, None)
             }
+            Op::InitStaticMethod { class: class @ ClassExpr::Named(_), name, .. }
+                if let Some((class, magic)) = self.static_magic(class, name) =>
+            {
+                Resolved::Magic(magic, class)
+            }
             Op::InitStaticMethod { class, name, .. } => match (class, self.static_callee(class, name)?) {
-                (ClassExpr::Named(_), (class, method)) => Resolved::Callee(method.clone(), Some(class)),
+                (ClassExpr::Named(_) | ClassExpr::Dynamic(_) | ClassExpr::Anonymous(_), (class, method)) => {
+                    Resolved::Callee(method.clone(), Some(class))
+                }
                 (ClassExpr::Static, (_, method))
                     if !method.is_static() && method.modifiers.contains(hathi_bytecode::Modifiers::PRIVATE) =>
                 {

@@ -31,7 +31,7 @@ pub enum Probe {
     Result,
     /// The local that the result overwrites.
     Overwritten(Dst),
-    /// What `static` means.
+    /// What `static` means, or a class that is computed.
     Called,
     /// A local at the start of a loop.
     Local(u32),
@@ -193,7 +193,11 @@ impl Vm {
     fn take_sample(&mut self) {
         let (function, label) = (self.stack.frame().function_ref(), self.stack.frame().label());
         let op = &function.decl.code.ops[label.0 as usize];
-        let called = op.class().filter(|&class| class == ClassExpr::Static).and_then(|_| self.called_class());
+        let called = match op.class() {
+            Some(ClassExpr::Static) => self.called_class(),
+            Some(ClassExpr::Dynamic(operand)) => self.computed_class(operand),
+            _ => None,
+        };
         let is_static = matches!(op, Op::GetStatic { .. })
             || op.place().is_some_and(|place| matches!(place.root, Root::Static { .. }));
         let static_start = match is_static.then(|| self.resolve(&function, label, called)).flatten() {
@@ -230,6 +234,15 @@ impl Vm {
             callee.filter(|callee| callee.tier.sites.get().is_none() && callee.decl.code.ops.len() <= MOST_INLINED_OPS)
         {
             callee.sample_all(2 * SAMPLES);
+        }
+    }
+
+    /// The class of an object, or the one whose name is spelt just so.
+    fn computed_class(&mut self, operand: Operand) -> Option<crate::ClassRef> {
+        let value = self.as_stored(operand).unref();
+        match value.as_str() {
+            Some(name) => self.find_class(name).filter(|class| class.name == *name),
+            None => value.as_object().map(|object| self.class_of(object)),
         }
     }
 

@@ -27,8 +27,9 @@ use std::rc::Rc;
 use hathi_bytecode::Label;
 
 pub use feedback::{Kinds, Probe, Seen, Site};
+pub(crate) use generators::Step;
 pub use generators::{DELIVERED, next_in_generator, yield_element};
-pub use operations::{next_in_object, read_magic};
+pub use operations::{next_in_object, read_magic, write_magic};
 pub(crate) use points::Tiering;
 pub use transitions::{
     Code, Departure, Returned, attend, attend_after_return, call_builtin, call_collected, call_slowly, depart,
@@ -36,13 +37,14 @@ pub use transitions::{
 };
 
 pub use super::fast::{
-    MethodSite, PropertySite, append_to, cast_plainly, equal_plainly, join, lookup, plain_key, spreads_plainly, text_of,
+    MethodSite, PropertySite, append_to, cast_plainly, equal_plainly, gather_surplus, join, lookup, plain_key,
+    set_byte_in, spreads_plainly, text_of,
 };
 pub use super::instruction::Instruction;
 pub use super::prepared::MOST_PLAIN_ARGUMENTS;
 pub use super::sites::{Access, Change, FieldStep};
 pub use super::specialize::{Resolved, type_tested_by};
-pub use crate::dims::add_missing;
+pub use crate::dims::{add_missing, spread_array};
 pub use crate::frame::{Frame, FrameFlags};
 pub use crate::type_check::Tags;
 use crate::{ClassRef, FunctionRef, Vm, php_exports};
@@ -60,6 +62,9 @@ pub enum Start {
 pub trait Compiler {
     /// Starts compiling. The code is handed to [`Vm::install`] now, or in a later [`Compiler::poll`].
     fn request(&self, vm: &mut Vm, function: &FunctionRef, start: Start);
+
+    /// Whether it has enough to do. What waits takes memory, and what is hottest asks again first.
+    fn is_busy(&self) -> bool;
 
     /// Installs what has been finished meanwhile.
     fn poll(&self, vm: &mut Vm);

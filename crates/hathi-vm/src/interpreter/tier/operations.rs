@@ -7,7 +7,7 @@ use std::mem::ManuallyDrop;
 use hathi_bytecode::Fetch;
 use hathi_heap::{Object, Str, Value};
 
-use super::Returned;
+use super::{Access, PropertySite, Returned};
 use crate::frame::Frame;
 use crate::interpreter::Next;
 use crate::iterate::Wanted;
@@ -25,13 +25,9 @@ impl crate::Class {
             Some(&methods.exists).filter(|exists| exists.builtin.is_none() || self.hooks.has_element.is_none()),
         ))
     }
-
-    pub fn is_generator(&'static self) -> bool {
-        matches!(self.protocols().iteration, crate::objects::Iteration::Generator)
-    }
 }
 
-/// Completes the frame's instruction, which reads a property. It takes over the object.
+/// Completes the frame's instruction, which reads a property. It takes over the object and the name.
 ///
 /// # Safety
 /// The frame is the innermost.
@@ -39,13 +35,41 @@ pub unsafe extern "C" fn read_magic(
     frame: *mut Frame,
     vm: &mut Vm,
     object: Object,
-    name: ManuallyDrop<Str>,
+    name: Str,
+    site: &PropertySite,
     mode: &Fetch,
 ) -> Returned {
     vm.stack.current = frame;
-    let (epoch, scope) = (vm.tier.epoch, vm.stack.frame().function().scope);
-    let result = vm.read_property(&object, &name, *mode, scope);
-    drop(object);
+    let (epoch, getter) = (vm.tier.epoch, &vm.class_of(&object).magic.get);
+    let result = (*mode == Fetch::Read && site.access(vm, &object, &name).slot == Access::DYNAMIC)
+        .then(|| vm.overload(&object, getter, &name, || [Value::from(&name)]))
+        .flatten()
+        .unwrap_or_else(|| vm.read_property(&object, &name, *mode, vm.stack.frame().function().scope));
+    drop((object, name));
+    vm.return_to_compiled(result, 0, epoch)
+}
+
+/// Completes the frame's instruction, which assigns a property and has no result. It takes over the object, the name and the value.
+///
+/// # Safety
+/// The frame is the innermost, and the value is one to take.
+pub unsafe extern "C" fn write_magic(
+    frame: *mut Frame,
+    vm: &mut Vm,
+    object: Object,
+    name: Str,
+    site: &PropertySite,
+    value: &Value,
+) -> Returned {
+    vm.stack.current = frame;
+    let value = ManuallyDrop::into_inner(crate::interpreter::lend(value));
+    let (epoch, setter) = (vm.tier.epoch, &vm.class_of(&object).magic.set);
+    let result = (site.access(vm, &object, &name).slot == Access::DYNAMIC)
+        .then(|| vm.overload(&object, setter, &name, || [Value::from(&name), value.clone()]))
+        .flatten()
+        .unwrap_or_else(|| vm.write_property(&object, &name, value.clone(), vm.stack.frame().function().scope));
+    let result = result.map(|_| Value::NULL);
+    drop((value, object, name));
     vm.return_to_compiled(result, 0, epoch)
 }
 

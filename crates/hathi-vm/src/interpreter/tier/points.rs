@@ -14,7 +14,9 @@ use crate::interpreter::{Entry, Instruction};
 use crate::{Function, Vm};
 
 /// The counts at which a function is sampled. At the last it is compiled.
-const STAGES: [u32; 3] = [800, 1400, 2000];
+static STAGES: std::sync::LazyLock<Vec<u32>> = std::sync::LazyLock::new(|| {
+    std::env::var("TMP_STAGES").unwrap_or("800,1400,2000".into()).split(',').map(|n| n.parse().unwrap()).collect()
+});
 /// How often a point that waits for its code asks for it.
 const POLL_EVERY: u32 = 50;
 /// A loop of a function that has been called this often is short, so the function is compiled whole.
@@ -159,8 +161,9 @@ impl Function {
         matches!(
             decl.kind,
             FunctionKind::Function | FunctionKind::Method | FunctionKind::Closure | FunctionKind::Hook(_)
-        ) && !(decl.is_generator || decl.returns_reference || self.is_variadic() || self.builtin.is_some())
-            && self.prepared().takes_plainly(decl.parameters.len())
+        ) && !(decl.is_generator || decl.returns_reference || self.builtin.is_some())
+            && !(self.is_variadic() && self.takes_reference(self.fixed_parameters()))
+            && self.prepared().takes_plainly(self.fixed_parameters())
     }
 
     /// Says whether this is the first code that the function has.
@@ -245,6 +248,7 @@ impl Vm {
                 }
                 return point.due.set(stage);
             }
+            Policy::WhenHot if compiler.is_busy() => return compiler.poll(self),
             Policy::WhenHot if function.can_compile_calls() && !tier.is_compiled.get() && calls >= OFTEN_CALLED => {
                 if tier.is_requested.replace(true) {
                     compiler.poll(self);
@@ -254,9 +258,12 @@ impl Vm {
                 if tier.is_compiled.get() {
                     // What still comes by a point from now on is worth code of its own only if it is hot by itself.
                     tier.points().iter().for_each(|point| {
-                        point
-                            .due
-                            .set(point.due.get().max(point.count.get().saturating_add(2 * STAGES[2]).min(u32::MAX - 1)))
+                        point.due.set(
+                            point
+                                .due
+                                .get()
+                                .max(point.count.get().saturating_add(2 * STAGES[STAGES.len() - 1]).min(u32::MAX - 1)),
+                        )
                     });
                 }
                 return;

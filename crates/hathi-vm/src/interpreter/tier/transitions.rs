@@ -7,6 +7,7 @@ use std::mem::ManuallyDrop;
 use hathi_bytecode::{Arguments, Label, Op};
 use hathi_heap::{Tag, Value};
 
+use crate::builtin::Outcome;
 use crate::frame::{Frame, FrameFlags};
 use crate::interpreter::fast::{Exit, unpack_arguments};
 use crate::interpreter::{Instruction, Next};
@@ -90,13 +91,24 @@ impl Vm {
 
     /// Makes native code's call at `id`, whose header and arguments are in place, if compiled code takes it.
     #[inline(always)]
-    pub(crate) fn call_compiled_back(&mut self, id: FrameId, count: usize) -> Option<Result<Value>> {
+    pub(crate) fn call_compiled_back(&mut self, id: FrameId, count: usize) -> Option<Outcome> {
         let code = self.stack.at(id).function().tier.compiled()?;
         self.stack.at_mut(id).arguments = count as u16;
         self.stack.link(id);
         self.fibers.native_callers += 1;
         // SAFETY: the frame has just been readied.
         let returned = unsafe { self.run_code(code, self.stack.current) };
+        if returned.word >> Returned::FRAME_SHIFT != 0 && !hathi_heap::attention() {
+            let (value, frame) = returned.into_value()?;
+            self.stack.leave_popped(frame);
+            self.fibers.native_callers -= 1;
+            return Some(Outcome::of(|| Ok(value)));
+        }
+        self.end_callback(id, returned)
+    }
+
+    #[cold]
+    fn end_callback(&mut self, id: FrameId, returned: Returned) -> Option<Outcome> {
         let result = match returned.into_value() {
             Some((value, frame)) => {
                 self.stack.leave_popped(frame);
@@ -114,7 +126,7 @@ impl Vm {
             }
         };
         self.fibers.native_callers -= 1;
-        result
+        result.map(|result| Outcome::of(|| result.and_then(|result| self.safepoint().map(|()| result))))
     }
 
     /// Goes on in compiled code from a point of a running frame.
@@ -202,8 +214,20 @@ impl Vm {
     }
 
     /// Ends a call that compiled code made in `epoch`, to a frame `back` bytes above the current one.
-    #[inline(never)]
+    #[inline(always)]
     pub(super) fn return_to_compiled(&mut self, result: Result<Value>, back: u32, epoch: u32) -> Returned {
+        match result {
+            Ok(value) if !hathi_heap::attention() && epoch == self.tier.epoch => {
+                let (payload, tag) = value.into_raw();
+                Returned::new(payload, tag, self.stack.current.wrapping_byte_add(back as usize))
+            }
+            result => self.attend_and_return(Outcome::of(|| result), back, epoch),
+        }
+    }
+
+    #[inline(never)]
+    fn attend_and_return(&mut self, outcome: Outcome, back: u32, epoch: u32) -> Returned {
+        let result = outcome.into_result();
         match result.and_then(|value| self.safepoint().map(|()| value)) {
             Ok(value) if epoch == self.tier.epoch => {
                 let (payload, tag) = value.into_raw();
@@ -284,7 +308,7 @@ pub unsafe extern "C" fn call_collected(callee: *mut Frame, vm: *mut Vm) -> Retu
     // SAFETY: the function's contract.
     unsafe {
         let (vm, back) = (&mut *vm, (*callee).back);
-        if let Some(count) = unpack_arguments(callee, vm.stack.limit, |_| true) {
+        if let Some(count) = unpack_arguments(callee, vm.stack.limit, |list| list.len() <= u16::MAX.into()) {
             (*callee).arguments = count as u16;
             return (*callee).function().tier.code.get()(callee, vm);
         }
