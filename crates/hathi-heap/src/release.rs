@@ -26,13 +26,15 @@ const UNTOUCHED: usize = usize::MAX;
 const AWAITING_DESTRUCTOR: usize = usize::MAX - 1;
 /// The frame holds a count of an object that the VM has seen.
 const DESTRUCTED: usize = usize::MAX - 2;
+const NOT_DEFERRING: usize = usize::MAX;
 /// A stack that has grown past this many frames is not kept for reuse.
 const KEPT_FRAMES: usize = 4096;
 
 thread_local! {
     static STACK: UnsafeCell<ManuallyDrop<Vec<Frame>>> = const { UnsafeCell::new(ManuallyDrop::new(Vec::new())) };
-    /// Set while native state is dropped: cells that die meanwhile join the stack.
-    static DEFERRING: Cell<bool> = const { Cell::new(false) };
+    /// While native state is dropped, the stack's height before that: cells that die meanwhile join the stack, unless
+    /// none has yet and they take nothing with them.
+    static DEFERRING: Cell<usize> = const { Cell::new(NOT_DEFERRING) };
 }
 
 heap_local! {
@@ -54,7 +56,7 @@ fn with_stack<T>(use_it: impl FnOnce(&mut Vec<Frame>) -> T) -> T {
 pub(crate) unsafe fn dead_or_watched(cell: CellPtr) {
     match cell.kind {
         Kind::Str => alloc::free(cell),
-        _ if !cell.is_plainly_dead() || DEFERRING.get() => release_container(cell),
+        _ if !cell.is_plainly_dead() || with_stack(|stack| stack.len()) > DEFERRING.get() => release_container(cell),
         Kind::Array => release_plain_array(cell),
         Kind::Object => release_plain_object(cell),
         _ => release_container(cell),
@@ -113,13 +115,14 @@ unsafe fn release_container(cell: CellPtr) {
     if !is_dead(cell) {
         return;
     }
-    let frame = Frame { cell, next: UNTOUCHED };
-    if DEFERRING.get() { with_stack(|stack| stack.push(frame)) } else { run_or_pause(frame) }
+    run_or_pause(Frame { cell, next: UNTOUCHED });
 }
 
 #[inline(never)]
 unsafe fn run_or_pause(frame: Frame) {
-    if !run(frame) {
+    if DEFERRING.get() != NOT_DEFERRING {
+        with_stack(|stack| stack.push(frame));
+    } else if !run(frame) {
         pause();
     }
 }
@@ -219,7 +222,7 @@ unsafe fn step(Frame { cell, next }: Frame) -> Step {
             alloc::free(cell);
             return child.map_or(Step::Done, Step::Descend);
         }
-        _ => deferring(|| Resource::lend(&cell).close()),
+        _ => _ = deferring(|| Resource::lend(&cell).close()),
     }
     alloc::free(cell);
     Step::Done
@@ -245,8 +248,10 @@ unsafe fn step_object(cell: CellPtr, mut next: usize) -> Step {
         }
         if object.has_attachments(class) {
             with_stack(|stack| stack.push(Frame { cell, next: 0 }));
-            deferring(|| object.drop_attachments(class));
-            return Step::Done;
+            if deferring(|| object.drop_attachments(class)) {
+                return Step::Done;
+            }
+            with_stack(Vec::pop);
         }
         next = 0;
     }
@@ -289,18 +294,19 @@ unsafe fn release_slot(slot: *mut Slot) -> Option<CellPtr> {
     is_dead(child).then_some(child)
 }
 
-/// Runs Rust destructors, and stacks the cells that they kill so that the first is released first.
-#[inline]
-fn deferring(drop_state: impl FnOnce()) {
+/// Runs Rust destructors, and stacks the cells that they kill so that the first is released first. Says whether there are any.
+#[inline(always)]
+fn deferring(drop_state: impl FnOnce()) -> bool {
     let base = with_stack(|stack| stack.len());
-    DEFERRING.set(true);
+    DEFERRING.set(base);
     drop_state();
-    DEFERRING.set(false);
+    DEFERRING.set(NOT_DEFERRING);
     with_stack(|stack| {
         if stack.len() > base + 1 {
             stack[base..].reverse()
         }
-    });
+        stack.len() > base
+    })
 }
 
 /// Releases that wait for destructors. Each item is an object whose destructor or finalizer must run

@@ -28,9 +28,6 @@ struct Worker {
 
 /// A context that is used again keeps each buffer as large as it has ever been, so each function gets its own.
 fn compile(isa: &dyn TargetIsa, function: ir::Function) -> Compiled {
-    if std::env::var_os("TMP_IR").is_some() {
-        eprintln!("IR {} {}", function.dfg.num_insts(), function.dfg.num_blocks());
-    }
     let mut context = Context::for_function(function);
     let code = context.compile(isa, &mut ControlPlane::default()).map_err(|error| format!("{:?}", error.inner))?;
     if code.buffer.relocs().is_empty() {

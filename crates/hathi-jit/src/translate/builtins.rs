@@ -198,18 +198,24 @@ impl Translator<'_> {
             self.settle_heap(tags::COUNTED);
         }
         self.give_back_ids();
-        let site = calls::PureCall::new(call.count);
+        let mut site = calls::PureCall::new(call.count);
         let address = self.ir.address(site.get());
+        for (register, index) in registers.into_iter().zip(0..) {
+            let (lent, offset) =
+                (self.load(register), offset_of!(calls::PureCall, values) as i32 + super::state::offset_of(index));
+            // What is the same at each call is written once, now.
+            match lent.single_tag() {
+                _ if let Some(known) = lent.known() => site.get_mut().values[index] = known,
+                Some(tag) => {
+                    // SAFETY: nothing looks at the value before the code has stored its payload.
+                    site.get_mut().values[index] = unsafe { crate::runtime::lent(0, tag.into()) };
+                    self.store_payload(lent, address, offset);
+                }
+                None => self.store_value(lent, address, offset),
+            }
+        }
         self.generation.charge(size_of::<calls::PureCall>());
         self.generation.keep(site);
-        for (register, index) in registers.into_iter().zip(0..) {
-            let lent = self.load(register);
-            self.store_value(
-                lent,
-                address,
-                offset_of!(calls::PureCall, values) as i32 + super::state::offset_of(index),
-            );
-        }
         if function.scope.is_some() {
             let this = self.load(call.header);
             let class = if is_method { self.class_word(this) } else { self.word(this) };

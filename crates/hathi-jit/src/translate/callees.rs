@@ -56,6 +56,11 @@ impl Translator<'_> {
             Resolved::Callee(function, class) => (function, called(class)),
             Resolved::Magic(method, class) => {
                 let Op::InitStaticMethod { name, .. } = *self.op() else { return None };
+                let (this, scope) = (self.load(self.frame().base), self.frame().function.scope);
+                let is_unrelated = |own: ClassRef| !own.is_a(class) && !class.is_a(own) && this.class == scope;
+                if class.magic.call.is_some() && !scope.is_some_and(is_unrelated) {
+                    self.expect(this, tags::UNDEF)?;
+                }
                 return self.define_magic_header(callee, called(Some(class)), method, self.name(name)?);
             }
             Resolved::Forwarded(method) if method.is_static() => (method, self.forwarded_class()?),

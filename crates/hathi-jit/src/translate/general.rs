@@ -138,6 +138,16 @@ impl Translator<'_> {
         }
     }
 
+    /// Has the VM do what the heap has asked for, on the way to an instruction.
+    pub fn attend(&mut self, next: Label, escape: Escape) {
+        self.ir.make_cold();
+        self.flush(escape);
+        let base = self.frame().base;
+        let arguments = [self.register_address(base), self.vm_address(), self.ir.int(next.0.into())];
+        let [_, word] = self.ir.call(tier::attend as _, &arguments);
+        self.come_back(word, base);
+    }
+
     /// Leaves the code at an instruction that takes its frame off the stack.
     pub fn hand_back(&mut self) {
         if self.frames.len() > 1 || self.unit.start == Start::Call {

@@ -49,7 +49,13 @@ impl Translator<'_> {
         if self.is_general() && !has_no_other_way || self.translate_specially(op).is_none() {
             self.translate_generally(op);
         }
-        if self.is_live {
+        if self.is_live && self.is_general() && std::mem::take(&mut self.state.has_released) {
+            let is_due = self.attention(hathi_heap::machine::PAUSED_RELEASE);
+            self.when(is_due, |this| {
+                this.attend(next, super::escape::Escape::Operation);
+                this.go_to(next);
+            });
+        } else if self.is_live {
             self.check_destructors(Reason::Destructor(next));
         }
     }

@@ -10,7 +10,7 @@ use std::collections::BTreeMap;
 use cranelift_codegen::ir::Block;
 use hathi_bytecode::{Code, Dst, Effect, FRAME_HEADER, Label, Local, Op, Operand, Root, Step};
 use hathi_heap::machine::Form;
-use hathi_vm::tier::{self, Probe};
+use hathi_vm::tier::Probe;
 
 use super::Translator;
 use super::escape::{Escape, Signature};
@@ -221,13 +221,8 @@ impl Translator<'_> {
         let is_wanted = self.attention(u8::MAX);
         if header.cells.is_empty() {
             self.when(is_wanted, |this| {
-                this.ir.make_cold();
-                this.flush(Escape::Loop);
+                this.attend(this.frame().label, Escape::Loop);
                 this.flushes -= 1;
-                let base = this.frame().base;
-                let arguments = [this.register_address(base), this.vm_address()];
-                let [_, word] = this.ir.call(tier::attend as _, &arguments);
-                this.come_back(word, base);
                 this.enter_loop(header, body);
             });
         } else {

@@ -21,7 +21,7 @@ impl Vm {
         if callable.magic_name.is_some() {
             return self.call_header(Frame::of(callable, CALLBACK), Arguments::of(arguments)).map(Value::unref);
         }
-        self.call_positional(|| Frame::of_named(callable, CALLBACK), arguments).map(Value::unref)
+        self.call_positional(|| Frame::of_named(callable, CALLBACK), arguments).into_result().map(Value::unref)
     }
 
     /// Calls the global function with this name.
@@ -37,7 +37,7 @@ impl Vm {
     }
 
     /// Calls one of the object's methods, which is not static.
-    #[inline]
+    #[inline(always)]
     pub fn call_on(
         &mut self,
         object: &Object,
@@ -47,7 +47,7 @@ impl Vm {
         self.call_on_keeping_reference(object, method, arguments).map(Value::unref)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn call_on_keeping_reference(
         &mut self,
         object: &Object,
@@ -58,6 +58,7 @@ impl Vm {
             || Frame::new(Rc::as_ptr(method), Some(object.clone()), None, FrameFlags::ENTRY),
             arguments,
         )
+        .into_result()
     }
 
     /// Calls a method by name, whatever its visibility.
@@ -100,16 +101,16 @@ impl Vm {
     }
 
     /// As [`Vm::call_header`]. A plain call's arguments go straight to their registers.
-    #[inline(always)]
+    #[inline]
     fn call_positional(
         &mut self,
         header: impl FnOnce() -> Frame,
         arguments: impl IntoIterator<Item = Value>,
-    ) -> Result<Value> {
+    ) -> Outcome {
         let arguments = arguments.into_iter();
         let id = self.stack.top();
         let Some(most) = arguments.size_hint().1.filter(|&count| self.can_place(id, count)) else {
-            return self.call_header(header(), Arguments::of(arguments));
+            return Outcome::of(|| self.call_header(header(), Arguments::of(arguments)));
         };
         // Made only now, the header is written in place; a copy would wait for the narrow stores that built it.
         self.stack.define_header(id, header());
@@ -119,7 +120,7 @@ impl Vm {
             self.stack.define(id, count, argument);
             count += 1;
         }
-        self.call_placed(id, count).into_result()
+        self.call_placed(id, count)
     }
 
     /// Whether a call can be made by writing its header and so many arguments at `id`.

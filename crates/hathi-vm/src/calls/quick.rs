@@ -5,27 +5,40 @@ use std::mem::ManuallyDrop;
 use hathi_heap::{Object, Value};
 
 use super::native::CALLBACK;
-use crate::builtin::{Call, Passing};
+use crate::builtin::{Call, Outcome, Passing};
 use crate::frame::Frame;
 use crate::interpreter::lend;
 use crate::{Callable, Function, FunctionRef, Result, Vm};
 
 impl Vm {
     /// As [`Vm::call_on`].
-    #[inline]
+    #[inline(always)]
     pub fn call_quickly<const N: usize>(
         &mut self,
         object: &Object,
         method: &FunctionRef,
         arguments: [Value; N],
     ) -> Result<Value> {
-        if method.builtin.is_some()
-            && let Some(result) =
-                self.try_pure(method, &Call { args: &arguments, this: &object.as_value(), class: None, named: None })
-        {
-            return Ok(result);
-        }
-        self.call_on(object, method, arguments)
+        self.call_method_quickly(object, method, &mut { arguments }).into_result()
+    }
+
+    #[inline(never)]
+    fn call_method_quickly<const N: usize>(
+        &mut self,
+        object: &Object,
+        method: &FunctionRef,
+        arguments: &mut [Value; N],
+    ) -> Outcome {
+        Outcome::of(
+            #[inline(always)]
+            || {
+                let call = Call { args: arguments, this: &object.as_value(), class: None, named: None };
+                match method.builtin.and_then(|_| self.try_pure(method, &call)) {
+                    Some(result) => Ok(result),
+                    None => self.call_on(object, method, arguments.iter_mut().map(Value::take)),
+                }
+            },
+        )
     }
 
     /// What a `Countable` counts, and nothing for another object.

@@ -4,6 +4,7 @@ use hathi_bytecode::{ClassExpr, Code, ConstId, Dst, Fetch, Local, Operand, Place
 use hathi_heap::{Str, Value, View};
 
 use super::Next;
+use crate::builtin::Outcome;
 use crate::place::{Access, Anchor, Path, Start, Target};
 use crate::stack::FrameId;
 use crate::variables::Home;
@@ -40,22 +41,28 @@ impl Vm {
     }
 
     /// The operand's value, never a reference.
-    #[inline]
+    #[inline(always)]
     pub(super) fn read(&mut self, operand: Operand) -> Result<Value> {
         self.read_keeping_reference(operand).map(Value::unref)
     }
 
     /// The operand's value; a temporary's may be a reference.
-    #[inline]
+    #[inline(always)]
     pub(super) fn read_keeping_reference(&mut self, operand: Operand) -> Result<Value> {
-        match (self.read_quietly(operand), operand) {
-            (value, Operand::Local(local)) if value.is_undef() => {
+        let value = self.read_quietly(operand);
+        if value.is_undef() { self.read_undefined(operand).into_result() } else { Ok(value) }
+    }
+
+    #[cold]
+    fn read_undefined(&mut self, operand: Operand) -> Outcome {
+        Outcome::of(|| match operand {
+            Operand::Local(local) => {
                 let name = self.code().locals[local.0 as usize].clone();
                 self.warn_undefined_variable(Scope::Current, &name).map(Value::from)
             }
-            (value, Operand::This) if value.is_undef() => self.require_this().map(Value::from),
-            (value, _) => Ok(value),
-        }
+            Operand::This => self.require_this().map(Value::from),
+            _ => Ok(Value::UNDEF),
+        })
     }
 
     /// As [`Vm::read_keeping_reference`], but what is undefined stays so.
@@ -83,6 +90,7 @@ impl Vm {
     }
 
     /// What a fetch in this mode starts from.
+    #[inline(always)]
     pub(super) fn read_base(&mut self, operand: Operand, mode: Fetch) -> Result<Value> {
         if mode.is_quiet() && operand != Operand::This {
             Ok(self.read_quietly(operand).unref())

@@ -326,6 +326,7 @@ impl Vm {
     }
 
     /// In an array, which drops them in PHP's order.
+    #[inline(always)]
     fn read_both(&mut self, left: Operand, right: Operand) -> Result<[Value; 2]> {
         Ok([self.read(left)?, self.read(right)?])
     }

@@ -4,7 +4,7 @@ use super::{Generator, Phase, Position, Progress, leaf_of, phase};
 
 use crate::frame::FrameFlags;
 use crate::interpreter::Next;
-use crate::iterate::{Element, Wanted};
+use crate::iterate::Wanted;
 use crate::prelude::*;
 use crate::tier::Step;
 
@@ -240,18 +240,14 @@ impl Vm {
         })
     }
 
-    /// The current element; a generator that is running has the one that it last yielded.
+    /// Drives a generator unless it has an element. One that is running has the one that it last yielded.
     #[inline(always)]
-    pub(super) fn current_element(&mut self, generator: &Object) -> Result<Option<Element>> {
-        if let Some(element) = generator.state::<Generator>().own_element() {
-            return Ok(Some(element));
-        }
-        if !matches!(phase(&leaf_of(generator)), Phase::Running | Phase::Waiting) && phase(generator) != Phase::Finished
+    pub(super) fn reach_element(&mut self, generator: &Object) -> Result<()> {
+        if matches!(phase(&leaf_of(generator)), Phase::Running | Phase::Waiting) || phase(generator) == Phase::Finished
         {
-            self.require_frame()?;
-            self.drive(generator)?;
+            return Ok(());
         }
-        Ok(Generator::element(generator, false))
+        self.require_frame().and_then(|()| self.drive(generator))
     }
 }
 

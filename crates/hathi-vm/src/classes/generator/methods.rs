@@ -8,7 +8,7 @@ use crate::prelude::*;
 #[php_class(final, uncloneable, not_serializable, strict_properties, implements = "Iterator")]
 impl Generator {
     fn rewind(vm: &mut Vm, this: &Object) -> Result<()> {
-        vm.current_element(this)?;
+        vm.reach_element(this)?;
         match this.state::<Generator>().progress.is_past_first_yield {
             true => Err(Error::exception("Exception", "Cannot rewind a generator that was already run")),
             false => Ok(()),
@@ -17,17 +17,18 @@ impl Generator {
 
     #[php(pure)]
     fn valid(vm: &mut Vm, this: &Object) -> Result<bool> {
-        Ok(vm.current_element(this)?.is_some())
+        vm.reach_element(this).map(|()| phase(&leaf_of(this)) != Phase::Finished)
     }
 
     #[php(pure)]
+    #[inline(always)]
     fn current(vm: &mut Vm, this: &Object) -> Result<Value> {
-        Ok(vm.current_element(this)?.map(|(_, value)| value).into())
+        vm.reach_element(this).map(|()| Generator::part(this, |leaf| leaf.value.get().unref()))
     }
 
     #[php(pure)]
     fn key(vm: &mut Vm, this: &Object) -> Result<Value> {
-        Ok(vm.current_element(this)?.map(|(key, _)| key).into())
+        vm.reach_element(this).map(|()| Generator::part(this, |leaf| leaf.key.get()))
     }
 
     fn next(vm: &mut Vm, this: &Object) -> Result<()> {
@@ -37,6 +38,15 @@ impl Generator {
     fn send(vm: &mut Vm, this: &Object, value: &Value) -> Result<Value> {
         Generator::resume(vm, this, value)?;
         Generator::current(vm, this)
+    }
+
+    /// Some of the current element, or null if there is none.
+    #[php(skip)]
+    #[inline(always)]
+    fn part(this: &Object, read: impl FnOnce(&Generator) -> Value) -> Value {
+        let leaf = leaf_of(this);
+        let state = leaf.state::<Generator>();
+        if state.progress.phase == Phase::Finished { Value::NULL } else { read(&state) }
     }
 
     #[php(skip)]
@@ -63,7 +73,7 @@ impl Generator {
     }
 
     fn get_return(vm: &mut Vm, this: &Object) -> Result<Value> {
-        vm.current_element(this)?;
+        vm.reach_element(this)?;
         let state = this.state::<Generator>();
         let unfinished =
             || Error::exception("Exception", "Cannot get return value of a generator that hasn't returned");

@@ -67,12 +67,14 @@ pub(crate) enum Progress {
     Entered(Result<Next>),
 }
 
+#[inline(always)]
 fn phase(generator: &Object) -> Phase {
     generator.state::<Generator>().progress.phase
 }
 
+#[inline(always)]
 fn leaf_of(driver: &Object) -> Object {
-    driver.state::<Generator>().chain.last().and_then(|leaf| leaf.get().into_object()).unwrap_or_else(|| driver.clone())
+    driver.state::<Generator>().leaf().as_deref().and_then(Value::as_object).unwrap_or(driver).clone()
 }
 
 impl Generator {

@@ -235,11 +235,12 @@ impl Machine {
         let captures = &function.decl.captures;
         let outer = |index: usize| self.register(Src::register(captures[index].outer.0 as usize).offset());
         (0..captures.len())
-            .all(|index| !outer(index).is_undef() || captures[index].mode == CaptureMode::Reference)
+            .all(|index| !outer(index).is_undef() || captures[index].mode != CaptureMode::Value)
             .then_some(())?;
         let capture = |index: usize| match captures[index].mode {
             // SAFETY: the place is used at once.
             CaptureMode::Reference => unsafe { Place::register(outer(index)) }.make_reference().into(),
+            CaptureMode::Implicit if outer(index).is_undef() => Closure::ABSENT,
             CaptureMode::Value | CaptureMode::Implicit => outer(index).deref_value(),
         };
         let closure = Closure::make(

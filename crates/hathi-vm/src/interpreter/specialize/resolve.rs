@@ -1,6 +1,6 @@
 //! What an instruction names, for a compiler.
 
-use hathi_bytecode::{ClassExpr, ClassKind, FunctionKind, Label, Op, Operand, Root};
+use hathi_bytecode::{ClassExpr, ClassKind, Label, Op, Operand, Root};
 use hathi_heap::{ShapeId, Str, Template, Value};
 
 use super::{Refusal, Specializer};
@@ -14,7 +14,7 @@ pub enum Resolved {
     Unloaded,
     /// A function, or a static method with its called class.
     Callee(FunctionRef, Option<ClassRef>),
-    /// `__callStatic`, with its called class.
+    /// `__callStatic`, with its called class, unless `$this` is an instance of that and it has `__call`.
     Magic(&'static FunctionRef, ClassRef),
     /// A method that is called on the caller's `$this`, or on its called class.
     Forwarded(FunctionRef),
@@ -39,17 +39,12 @@ impl Vm {
 }
 
 impl Specializer<'_> {
-    /// The class and its `__callStatic`, if that takes the call whatever the caller's `$this` is.
+    /// The class and its `__callStatic`, if that takes a call from code whose `$this` is not of the class.
     fn static_magic(&mut self, class: ClassExpr, name: Operand) -> Option<(ClassRef, &'static FunctionRef)> {
         let (class, name) = (self.class(class).ok()?, self.name(name).ok()?);
-        let may_have_this = match self.function.scope {
-            _ if self.function.is_static() || self.function.decl.kind == FunctionKind::Function => false,
-            Some(scope) if !self.function.is_closure() => scope.is_a(class) || class.is_a(scope),
-            _ => true,
-        };
         let is_missing = class.method(name).is_none() && !name.eq_ignore_ascii_case(b"__construct");
         let is_plain = class.kind() == ClassKind::Class && class.hooks.implied_object.is_none();
-        let magic = class.magic.call_static.as_ref().filter(|_| class.magic.call.is_none() || !may_have_this);
+        let magic = class.magic.call_static.as_ref();
         magic.filter(|_| is_missing && is_plain).map(|magic| (class, magic))
     }
 

@@ -38,11 +38,13 @@ impl Vm {
                 return Step::Refused;
             }
             (*own).pass_first_yield();
-            let running = is_resumed.then(|| self.stack.id());
-            match running.and_then(|id| Some((id, self.go_on_after_yield(sent)?))) {
-                Some((id, next)) => Step::Running(id, next),
-                None => Step::Yielded((*state).slots()),
+            if is_resumed {
+                let id = self.stack.id();
+                if let Some(next) = self.go_on_after_yield(sent) {
+                    return Step::Running(id, next);
+                }
             }
+            Step::Yielded((*state).slots())
         }
     }
 

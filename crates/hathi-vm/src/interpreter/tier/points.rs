@@ -14,9 +14,7 @@ use crate::interpreter::{Entry, Instruction};
 use crate::{Function, Vm};
 
 /// The counts at which a function is sampled. At the last it is compiled.
-static STAGES: std::sync::LazyLock<Vec<u32>> = std::sync::LazyLock::new(|| {
-    std::env::var("TMP_STAGES").unwrap_or("800,1400,2000".into()).split(',').map(|n| n.parse().unwrap()).collect()
-});
+const STAGES: [u32; 3] = [3000, 5000, 6000];
 /// How often a point that waits for its code asks for it.
 const POLL_EVERY: u32 = 50;
 /// A loop of a function that has been called this often is short, so the function is compiled whole.
@@ -258,12 +256,9 @@ impl Vm {
                 if tier.is_compiled.get() {
                     // What still comes by a point from now on is worth code of its own only if it is hot by itself.
                     tier.points().iter().for_each(|point| {
-                        point.due.set(
-                            point
-                                .due
-                                .get()
-                                .max(point.count.get().saturating_add(2 * STAGES[STAGES.len() - 1]).min(u32::MAX - 1)),
-                        )
+                        point
+                            .due
+                            .set(point.due.get().max(point.count.get().saturating_add(STAGES[2]).min(u32::MAX - 1)))
                     });
                 }
                 return;

@@ -372,16 +372,16 @@ pub unsafe extern "C" fn execute(frame: *mut Frame, vm: *mut Vm) -> Returned {
     }
 }
 
-/// Does what the heap has asked for, before the frame's instruction.
+/// Does what the heap has asked for, on the frame's way to the instruction `next`.
 ///
 /// # Safety
 /// The frame is the innermost.
-pub unsafe extern "C" fn attend(frame: *mut Frame, vm: *mut Vm) -> Returned {
+pub unsafe extern "C" fn attend(frame: *mut Frame, vm: *mut Vm, next: u32) -> Returned {
     // SAFETY: the function's contract.
     let vm = unsafe { &mut *vm };
     vm.stack.current = frame;
-    let (label, epoch) = (vm.stack.frame().label(), vm.tier.epoch);
-    match vm.move_on(Next::Jump(label)) {
+    let epoch = vm.tier.epoch;
+    match vm.move_on(Next::Jump(Label(next))) {
         Ok(()) if epoch == vm.tier.epoch => Returned::new(0, Tag::Null, vm.stack.current),
         outcome => vm.abandon(Ok(outcome.err().unwrap_or(Next::Resume))),
     }
