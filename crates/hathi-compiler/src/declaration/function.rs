@@ -223,7 +223,7 @@ impl<'a> Compiler<'a> {
         // Captured variables follow the parameters. An arrow function captures every other variable that it names.
         let inner = (closure.parameters.len() as u32..).map(Local);
         closure.captures = if matches!(tree.body, Body::Expression(_)) {
-            let names = closure.code.locals.iter().skip(closure.parameters.len());
+            let names = closure.code.named_locals().iter().skip(closure.parameters.len());
             let capture = |(inner, name): (_, &Str)| Capture {
                 outer: self.code.local(self.join(&[name])),
                 inner,
