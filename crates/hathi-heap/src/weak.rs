@@ -37,7 +37,7 @@ fn with_record<T>(cell: CellPtr, use_it: impl FnOnce(&mut Record) -> T) -> T {
 }
 
 fn if_known<T>(cell: CellPtr, use_it: impl FnOnce(&mut Record) -> Option<T>) -> Option<T> {
-    if cell.has_flag(WEAKLY_KNOWN) { with_record(cell, use_it) } else { None }
+    cell.has_flag(WEAKLY_KNOWN).then(|| RECORDS.with(|records| use_it(records.borrow_mut().get_mut(&cell)?)))?
 }
 
 /// A handle to an object that is only weakly held, unless it is being freed.
@@ -100,7 +100,7 @@ impl WeakMap<'_> {
 
     pub fn get(self, key: &Object) -> Option<Value> {
         let position = self.position(key)?;
-        with_record(self.0.cell(), |record| Some(record.entries.get(&position)?.1.get()))
+        if_known(self.0.cell(), |record| Some(record.entries.get(&position)?.1.get()))
     }
 
     pub fn set(self, key: &Object, value: Value) {

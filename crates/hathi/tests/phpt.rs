@@ -16,6 +16,7 @@ const MODES: [(&str, &[&str]); 5] = [
     ("gc", &["hathi.stress=gc"]),
     ("jit", &["hathi.stress=jit"]),
     ("deopt", &["hathi.stress=deopt"]),
+    ("hot", &["hathi.jit_threshold=60"]),
 ];
 
 fn main() -> Result<(), walkdir::Error> {

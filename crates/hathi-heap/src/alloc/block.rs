@@ -23,7 +23,7 @@ impl Block {
     pub fn new(size: usize) -> Result<Block, OutOfMemory> {
         memory::check(size)?;
         let block = Block(super::allocate(Kind::Block, DATA + size));
-        USAGE.set(usage() + block.size());
+        USAGE.set(usage() + block.charge());
         Ok(block)
     }
 
@@ -42,13 +42,18 @@ impl Block {
         super::size_of_cell(self.0) - DATA
     }
 
+    #[inline]
+    fn charge(&self) -> usize {
+        super::charge_of(self.0)
+    }
+
     /// Grows or shrinks the block, which may move. Its first `used` bytes are kept, as far as they fit.
     pub fn resize(&mut self, used: usize, size: usize) -> Result<(), OutOfMemory> {
         memory::check(size.saturating_sub(self.size())).map_err(|_| OutOfMemory::new(size))?;
-        USAGE.set(usage() - self.size());
+        USAGE.set(usage() - self.charge());
         // SAFETY: the block's only pointer is replaced.
         self.0 = unsafe { super::resize(self.0, DATA + used.min(size).min(self.size()), DATA + size) };
-        USAGE.set(usage() + self.size());
+        USAGE.set(usage() + self.charge());
         Ok(())
     }
 }
@@ -56,7 +61,7 @@ impl Block {
 impl Drop for Block {
     #[inline]
     fn drop(&mut self) {
-        USAGE.set(usage() - self.size());
+        USAGE.set(usage() - self.charge());
         // SAFETY: the block owns its cell.
         unsafe { super::free(self.0) };
     }

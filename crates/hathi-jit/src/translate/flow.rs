@@ -102,7 +102,7 @@ impl Translator<'_> {
     pub fn generally_if(&mut self, cond: Cond) {
         let (op, next) = (self.op(), self.next_label());
         self.when(cond, |this| {
-            this.translate_generally(op);
+            this.execute(op);
             if this.is_live {
                 this.go_to(next);
             }

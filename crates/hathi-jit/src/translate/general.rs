@@ -90,8 +90,7 @@ impl Translator<'_> {
         ) {
             return self.hand_back();
         }
-        let super::Frame { function, base, label, .. } = *self.frame();
-        let line = self.line();
+        let (function, line) = (self.frame().function, self.line());
         self.remark(|| {
             format!(
                 "line {line} of {} has an operation that the interpreter runs: {}",
@@ -99,6 +98,12 @@ impl Translator<'_> {
                 op.name()
             )
         });
+        self.execute(op);
+    }
+
+    /// Has the interpreter's handler run the instruction, which leaves its frame on the stack.
+    pub fn execute(&mut self, op: &Op) {
+        let super::Frame { function, base, label, .. } = *self.frame();
         function.isolate(label);
         self.flush(Escape::Operation);
         let arguments = [self.register_address(base), self.vm_address()];

@@ -14,10 +14,11 @@ pub enum Kind {
     Node = b'n' as isize,
     Point = b'p' as isize,
     Closure = b'c' as isize,
+    Open = b'o' as isize,
     Any = b'a' as isize,
 }
 
-pub const KINDS: [Kind; 10] = [
+pub const KINDS: [Kind; 11] = [
     Kind::Int,
     Kind::Float,
     Kind::Str,
@@ -27,6 +28,7 @@ pub const KINDS: [Kind; 10] = [
     Kind::Node,
     Kind::Point,
     Kind::Closure,
+    Kind::Open,
     Kind::Any,
 ];
 
@@ -80,6 +82,19 @@ impl Kind {
                     "Node::$total",
                     "pair(@i, @a)[0]",
                     "(#i += @i)",
+                    "total(@i)",
+                    "total(@i, @i, @i)",
+                    "total(1, ...[@i, @i])",
+                    "total(@i, ...@l)",
+                    "(new Magic(@i))->absent(@a, @n)",
+                    "Magic::absent(@i, @a)",
+                    "[@n, 'size'](@i)",
+                    "call_user_func([@n, 'size'], @i)",
+                    "call_user_func_array(@c, [@i])",
+                    "call_user_func_array([@n, 'size'], [@i])",
+                    "@n->size(n: #i)",
+                    "@n::STEP",
+                    "@n->halves",
                     "#n->count++",
                     "strpos(@s, 'a') ?: 0",
                     "match (@i % 4) { 0 => @i, 1, 2 => 5, default => @i }",
@@ -115,6 +130,7 @@ impl Kind {
                     "@n::class",
                     "@s[-1] ?? ''",
                     "strtoupper(@s)",
+                    "Node::class . 'x' . PHP_OS",
                 ],
             ),
             Kind::Bool => (
@@ -145,6 +161,7 @@ impl Kind {
                     "@a instanceof Measured",
                     "@a instanceof Absent",
                     "@n === @n",
+                    "@a instanceof (@n)",
                     "@l === []",
                     "is_int(@a)",
                     "is_array(@a)",
@@ -167,6 +184,9 @@ impl Kind {
                     "array_slice(@l, 1, 4)",
                     "array_map(@c, array_slice(@l, 0, 3))",
                     "[...@l, @i]",
+                    "[@i, ...@l]",
+                    "rest(@a, ...@l)",
+                    "(array) @i",
                 ],
             ),
             Kind::Row => (
@@ -178,6 +198,8 @@ impl Kind {
                     "['id' => @i, 'name' => @s, 'list' => @l]",
                     "['id' => @i, 'name' => @s, 'list' => @l, 'extra' => @a]",
                     "@r + [@s => @i]",
+                    "[@s => @a, 'id' => @i, 'name' => @s, 'list' => []]",
+                    "[...@r, 'id' => @i]",
                 ],
             ),
             Kind::Node => (
@@ -197,9 +219,12 @@ impl Kind {
                     "@n->with(@n)",
                     "@n->next ?? @n",
                     "clone @n",
+                    "new (@n::class)(@i)",
+                    "@n::make(@i)",
                 ],
             ),
             Kind::Point => (&["new Point(1, 0.5)", "new Point($round, 2.0)"], &["new Point(@f, @f)", "@p->plus(@p)"]),
+            Kind::Open => (&["new stdClass()", "(object) ['id' => 2]", "new Bag()"], &["(object) @r", "clone @o"]),
             Kind::Closure => (
                 &["fn($x) => $x + 1", "static fn(int $x): int => $x & 15", "abs(...)", "fn($x) => $round"],
                 &[
@@ -221,6 +246,8 @@ impl Kind {
                     "@n",
                     "@p",
                     "@n->any",
+                    "@o",
+                    "@o->id ?? @o->name",
                     "@r['extra'] ?? @a",
                     "[@n, @p]",
                     "pair(@a, @a)[1]",

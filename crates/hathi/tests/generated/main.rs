@@ -14,7 +14,13 @@ const FEW_ROUNDS: &str = "120";
 fn run(script: &std::path::Path, rounds: &str, settings: &[&str]) -> String {
     let command = std::env::var("HATHI_COMMAND").unwrap_or_else(|_| env!("CARGO_BIN_EXE_hathi").into());
     let settings = settings.iter().flat_map(|setting| ["-d", setting]);
-    let output = Command::new(command).arg("-n").args(settings).arg(script).arg(rounds).output().expect("hathi runs");
+    let output = Command::new(command)
+        .args(["-n", "-dhathi.jit_threshold=600"])
+        .args(settings)
+        .arg(script)
+        .arg(rounds)
+        .output()
+        .expect("hathi runs");
     format!("{}{}{}", String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr), output.status)
 }
 

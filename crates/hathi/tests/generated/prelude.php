@@ -50,6 +50,7 @@ class Node implements Measured
     public float $ratio = 0.5;
     protected string $text = 'node';
     public int $late;
+    public int $halves { get => $this->count >> 1; set { $this->count = $value * 2; } }
 
     public function __construct(public int $count = 0, public $any = null) {}
 
@@ -109,11 +110,21 @@ class Magic extends Node implements ArrayAccess
     public function __get($name) { return strlen($name); }
     public function __isset($name) { return $name === 'missing'; }
     public function __call($name, $arguments) { return count($arguments); }
+    public static function __callStatic($name, $arguments) { return strlen($name) + count(func_get_args()[1]); }
     public function __toString() { return "magic$this->count"; }
     public function offsetExists($key): bool { return $key === 0; }
     public function offsetGet($key): mixed { return $this->count; }
     public function offsetSet($key, $value): void { $this->any = $value; }
     public function offsetUnset($key): void { $this->any = null; }
+}
+
+class Bag
+{
+    private array $data = ['name' => 'bag'];
+
+    public function __get($name) { return $this->data[$name] ?? $this->$name; }
+    public function __set($name, $value) { $this->data[$name] = $value; }
+    public function __isset($name) { return isset($this->data[$name]); }
 }
 
 final readonly class Point
@@ -135,6 +146,31 @@ function bump(int &$n, ?array &$list = null): int
 {
     $list[] = $n;
     return $n++;
+}
+
+function total(int $first, int ...$others): int
+{
+    foreach ($others as $other) {
+        $first += $other % 100;
+    }
+    return $first + count($others);
+}
+
+function rest($first, ...$others): array
+{
+    $others[] = func_num_args();
+    return $first ? $others : func_get_args();
+}
+
+function through(array $first, Generator $second): Generator
+{
+    yield from array_slice($first, 0, 3);
+    yield from $second;
+}
+
+function echoes(): Generator
+{
+    for ($last = null;; $last = pair(yield $last, yield));
 }
 
 function items(iterable $source): Generator

@@ -90,6 +90,8 @@ pub(crate) struct Tier {
     compiler: Option<Rc<dyn Compiler>>,
     /// Read from the settings when code first runs.
     policy: Option<Policy>,
+    /// `hathi.jit_threshold`, read with that.
+    threshold: u32,
     /// The functions that have code.
     compiled: Vec<FunctionRef>,
     /// What owns that code. Each native caller of compiled code holds it too, so discarded code lasts while it runs.
@@ -122,13 +124,16 @@ impl Vm {
     }
 
     pub fn policy(&mut self) -> Policy {
-        let configured = || match self.ini("hathi.stress").as_deref() {
+        if let Some(policy) = self.tier.policy {
+            return policy;
+        }
+        self.tier.threshold = self.ini_int("hathi.jit_threshold").clamp(6, i32::MAX.into()) as u32;
+        let policy = match self.ini("hathi.stress").as_deref() {
             _ if self.tier.compiler.is_none() || !self.ini_flag("hathi.jit") => Policy::Never,
             Some(b"jit") => Policy::Eagerly,
             Some(b"deopt") => Policy::Failing,
             _ => Policy::WhenHot,
         };
-        let policy = self.tier.policy.unwrap_or_else(configured);
         *self.tier.policy.insert(policy)
     }
 
@@ -185,5 +190,5 @@ impl Vm {
 php_exports! {
     settings:
         #[system] "hathi.jit" = "1", #[system] "hathi.jit_memory" = "128M", #[system] "hathi.explain_jit" = "0",
-        #[system] "hathi.perf_map" = "0";
+        #[system] "hathi.perf_map" = "0", #[system] "hathi.jit_threshold" = "6000";
 }

@@ -13,8 +13,6 @@ use crate::interpreter::fast::{Exit, Handler, unseen};
 use crate::interpreter::{Entry, Instruction};
 use crate::{Function, Vm};
 
-/// The counts at which a function is sampled. At the last it is compiled.
-const STAGES: [u32; 3] = [3000, 5000, 6000];
 /// How often a point that waits for its code asks for it.
 const POLL_EVERY: u32 = 50;
 /// A loop of a function that has been called this often is short, so the function is compiled whole.
@@ -235,13 +233,14 @@ impl Vm {
         let (policy, Some(compiler)) = (self.policy(), self.compiler()) else {
             return function.give_up(Start::At(point.label));
         };
-        let tier = &function.tier;
+        // The counts at which a function is sampled. At the last it is compiled.
+        let (tier, stages) = (&function.tier, [3, 5, 6].map(|sixths| self.tier.threshold / 6 * sixths));
         let calls = tier.points()[0].count.get();
         point.due.set(count.saturating_add(POLL_EVERY).min(u32::MAX - 1));
         let start = match policy {
             _ if point.is_requested.get() => return compiler.poll(self),
-            Policy::WhenHot if let Some(&stage) = STAGES.iter().find(|&&stage| count <= stage) => {
-                if count > STAGES[0] {
+            Policy::WhenHot if let Some(&stage) = stages.iter().find(|&&stage| count <= stage) => {
+                if count > stages[0] {
                     function.sample_all(SAMPLES);
                 }
                 return point.due.set(stage);
@@ -258,7 +257,7 @@ impl Vm {
                     tier.points().iter().for_each(|point| {
                         point
                             .due
-                            .set(point.due.get().max(point.count.get().saturating_add(STAGES[2]).min(u32::MAX - 1)))
+                            .set(point.due.get().max(point.count.get().saturating_add(stages[2]).min(u32::MAX - 1)))
                     });
                 }
                 return;
