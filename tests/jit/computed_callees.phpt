@@ -2,7 +2,6 @@
 Classes and methods that are named at run time may change
 --FILE--
 <?php
-<?php
 class A { const N = 1; function m($n) { return $n + 1; } static function s() { return static::N; } function __destruct() { $GLOBALS['gone']++; } }
 class B extends A { const N = 2; function m($n) { return $n + 2; } function r(&$n) { return ++$n; } }
 function run() {
@@ -17,5 +16,5 @@ function run() {
 }
 $gone = 0;
 echo run(), ' ', $gone, "\n";
---EXPECTF--
-Parse error: syntax error, unexpected token "<", expecting end of file in %s on line 2
+--EXPECT--
+761032984 39998

@@ -2,7 +2,6 @@
 Generators step the same by methods, by foreach and under yield from
 --FILE--
 <?php
-<?php
 function inner(int $n) { for ($i = 0; $i < $n; $i++) $sent = yield $i => ($sent ?? 0) + $i; return $sent ?? 'none'; }
 function outer() { yield from ['a' => 1, 'b' => 2, 'c' => 3]; $result = yield from inner(3); yield 'last' => strlen($result); }
 function paired() { while (true) echo implode(',', [yield 1, yield 2]) === '7,8' ? '' : '?'; }
@@ -13,5 +12,8 @@ for ($i = $total = 0; $i < 8000; $i++) {
     $total += $paired->send(7) + $paired->send(8);
 }
 var_dump($total, $keys, $g->current(), $g->key());
---EXPECTF--
-Parse error: syntax error, unexpected token "<", expecting end of file in %s on line 2
+--EXPECT--
+int(320000)
+string(10) "abc012last"
+NULL
+NULL

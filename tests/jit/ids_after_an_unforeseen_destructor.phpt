@@ -2,7 +2,6 @@
 A cell that was kept off the heap frees what it holds in order
 --FILE--
 <?php
-<?php
 class Loud { function __destruct() { $GLOBALS['digest'] = crc32($GLOBALS['digest'] . spl_object_id(new stdClass())); } }
 class Pair { function __construct(public $first, public $second) {} }
 function take(array &$from) { return array_pop($from); }
@@ -17,5 +16,5 @@ function run() {
 $digest = 0;
 run();
 echo $digest, "\n";
---EXPECTF--
-Parse error: syntax error, unexpected token "<", expecting end of file in %s on line 2
+--EXPECT--
+1434568829

@@ -2,7 +2,6 @@
 Loops over maps with gaps, loops by reference, and literals that are computed
 --FILE--
 <?php
-<?php
 class Typed { public int $n = 0; public string $text = 'abc'; }
 function run() {
     $typed = new Typed();
@@ -25,5 +24,6 @@ function run() {
     echo $total, json_encode([$all, $open, $typed, $alias]), "\n";
 }
 run();
---EXPECTF--
-Parse error: syntax error, unexpected token "<", expecting end of file in %s on line 2
+--EXPECT--
+Cannot assign string to property Typed::$n of type int
+308929[{"0":0,"k1":2,"k0":4,"1":5,"added":10,"2":19999,"3":19999},{"list":[19999],"n":20000},{"n":6,"text":"012"},6]

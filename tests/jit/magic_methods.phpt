@@ -2,7 +2,6 @@
 Magic methods and hooks are called as in the interpreter
 --FILE--
 <?php
-<?php
 class Magic {
     private $data = ['a' => 1];
     public int $cents = 0;
@@ -28,5 +27,6 @@ function run() {
     echo $total, json_encode($last), "\n";
 }
 run();
---EXPECTF--
-Parse error: syntax error, unexpected token "<", expecting end of file in %s on line 2
+--EXPECT--
+["fails",[19999,true]]
+19999440000["Openother19999",19999,8]

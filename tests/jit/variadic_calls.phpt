@@ -2,7 +2,6 @@
 Variadic functions keep their arguments as they were given, in every tier
 --FILE--
 <?php
-<?php
 function first(...$all) { return $all[0] ?? 'none'; }
 function sum(int $start = 1, int|float ...$rest) { foreach ($rest as $n) $start += $n; return $start; }
 function changed($a, ...$rest) { $rest[] = 'more'; array_shift($rest); return [$rest, func_get_args(), func_num_args()]; }
@@ -15,5 +14,5 @@ for ($i = $total = 0; $i < 20000; $i++) {
     try { refuse("a$i", $i < 19999 ? 'b' : []); } catch (Throwable $error) { $thrown = $error->getTrace()[0]['args']; }
 }
 echo $total, json_encode([$seen, $thrown, $error::class]), "\n";
---EXPECTF--
-Parse error: syntax error, unexpected token "<", expecting end of file in %s on line 2
+--EXPECT--
+600390000[["none",[["s19999","more"],[1,19999,"s19999"],3],3.5,[2,[19999,1]]],["a19999",[]],"TypeError"]
