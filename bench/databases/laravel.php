@@ -64,13 +64,17 @@ if ($command !== 'work') {
             $queue->push(WriteInvoice::class, ['number' => $number, 'cents' => $number % 500]);
         }
     });
+    // Without statistics, PostgreSQL sorts the whole table to find each next job.
+    if ($driver === 'pgsql') {
+        $connection->unprepared('ANALYZE jobs');
+    }
 }
 if ($command !== 'fill') {
     [$done, $memory] = [0, []];
     // A job that a killed worker had reserved comes back after two seconds.
     while (($job = $queue->pop()) || $queue->size() > 0) {
         $job ? $job->fire() : usleep(100_000);
-        if ($job && ++$done % intdiv($jobs, 5) === 0) {
+        if ($job && ++$done % intdiv($jobs, 10) === 0) {
             $memory[] = memory_get_usage() >> 10;
         }
     }
