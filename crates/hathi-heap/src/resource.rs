@@ -45,6 +45,11 @@ impl Resource {
         Resource(cell)
     }
 
+    /// Makes 1 the next id.
+    pub fn restart_ids() {
+        LAST_ID.set(0);
+    }
+
     #[inline(always)]
     pub(crate) fn cell(&self) -> CellPtr {
         self.0

@@ -97,7 +97,9 @@ impl Running {
         }
         let unit = self.generation.new_unit(function, start, self.reports);
         let (generation, convention) = (&self.generation, self.backend.convention());
-        let Ok(Some(code)) = vm.on_fresh_stack(|vm| Ok(translate::translate(vm, generation, &unit, convention))) else {
+        let translate =
+            |vm: &mut Vm| vm.on_fresh_stack(|vm| Ok(translate::translate(vm, generation, &unit, convention)));
+        let Ok(Some(code)) = vm.translating(function, translate) else {
             self.reports.say(|| format!("{unit} is too large to compile"));
             return function.give_up(start);
         };

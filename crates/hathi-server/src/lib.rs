@@ -1,16 +1,24 @@
 //! The web server behind `hathi -S`.
 //!
-//! One process reads requests and keeps compiled scripts, but runs no PHP code. It forks for each request, so every
-//! request starts from the same state and none can harm the next.
+//! ```text
+//!  clients --> supervisor: intake.rs --queue.rs--> worker --> exchange.rs --> the client's socket
+//! ```
+//!
+//! The supervisor reads requests and runs no PHP code. It puts each on one queue, with its socket, for the first worker
+//! that is free. A worker renews its VM after each request. When that cannot undo what a request has done, or the worker
+//! dies, the supervisor forks another, and no other request notices.
 
 mod exchange;
 mod functions;
+mod intake;
+mod queue;
 mod request;
 mod response;
 mod route;
 mod supervisor;
 mod uploads;
 mod variables;
+mod worker;
 
 use std::net::TcpListener;
 use std::path::PathBuf;

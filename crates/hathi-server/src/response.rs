@@ -43,6 +43,7 @@ fn error_page(mut socket: &TcpStream, request: &Request, status: StatusCode) -> 
 
 /// Answers a request that could not be read or run.
 pub fn refuse(socket: &TcpStream, status: StatusCode) {
+    let _ = socket.set_nonblocking(true);
     if let Ok(peer) = socket.peer_addr() {
         crate::log(format_args!("{peer} Invalid request ({status})"));
     }

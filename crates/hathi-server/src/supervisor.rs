@@ -1,47 +1,53 @@
-//! The process that accepts connections, and forks when a whole request has come.
+//! The process that accepts connections, queues their requests, and keeps up the number of workers.
 
 use std::collections::VecDeque;
 use std::io::{self, ErrorKind, PipeReader, Read, Write};
 use std::net::TcpStream;
 use std::os::fd::AsFd;
+use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 use hathi_vm::prelude::*;
 use http::StatusCode;
-use nix::poll::{PollFd, PollFlags, poll};
 use nix::unistd::{ForkResult, Pid, fork};
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::net::sockopt::{Timeout, set_socket_timeout};
+use rustix::process::Signal;
 
-use crate::request::{self, Progress, Request};
-use crate::{Site, exchange, log, response};
+use crate::intake::{Intake, Progress};
+use crate::queue::{self, Parcel, Receiver, Sender};
+use crate::{Site, log, response, worker};
 
 /// How long a client may be silent, or may leave a response unread.
-pub const PATIENCE: Duration = Duration::from_secs(60);
+const PATIENCE: Duration = Duration::from_secs(60);
 
 /// A connection whose request is not complete.
 struct Caller {
-    socket: TcpStream,
+    socket: Rc<TcpStream>,
     /// `None` once it has been refused. What it still sends is read, since closing on that would discard the refusal.
-    received: Option<Vec<u8>>,
+    intake: Option<Intake>,
     heard_at: Instant,
 }
 
 struct Worker {
     pid: Pid,
-    /// Brings the paths of the scripts that it had to compile, each ended by a zero byte.
+    /// As the worker ends, brings the paths of the scripts that it had to compile. A zero byte ends each, and the list.
     pipe: PipeReader,
     report: Vec<u8>,
 }
 
-#[derive(Default)]
-struct Clients {
+struct Supervisor {
     callers: Vec<Caller>,
-    queue: VecDeque<(TcpStream, Request)>,
+    queue: Sender,
+    /// What the queue has had no room for.
+    backlog: VecDeque<(Rc<TcpStream>, Parcel)>,
     workers: Vec<Worker>,
     /// Accepting has failed, as for want of descriptors, and waits a turn.
     is_full: bool,
+    longest_body: usize,
 }
 
-impl Clients {
+impl Supervisor {
     /// Waits, and says which of the callers and then of the workers have something to read.
     fn wait(&self, site: &Site) -> Vec<bool> {
         let (sockets, pipes) = (
@@ -50,61 +56,77 @@ impl Clients {
         );
         let listener = (!self.is_full).then(|| site.listener.as_fd());
         let mut watched: Vec<_> =
-            sockets.chain(pipes).chain(listener).map(|fd| PollFd::new(fd, PollFlags::POLLIN)).collect();
-        let _ = poll(&mut watched, 1000u16);
-        watched.iter().map(|fd| fd.any() == Some(true)).collect()
+            sockets.chain(pipes).chain(listener).map(|fd| PollFd::from_borrowed_fd(fd, PollFlags::IN)).collect();
+        let count = watched.len();
+        watched.extend(self.backlog.front().map(|_| PollFd::new(&self.queue, PollFlags::OUT)));
+        let _ = poll(&mut watched, Some(&Timespec { tv_sec: 1, tv_nsec: 0 }));
+        watched[..count].iter().map(|fd| !fd.revents().is_empty()).collect()
     }
 
     fn accept(&mut self, site: &Site) {
-        let error = loop {
-            match site.listener.accept().and_then(|(socket, _)| socket.set_nonblocking(true).map(|()| socket)) {
-                Ok(socket) => {
-                    self.callers.push(Caller { socket, received: Some(Vec::new()), heard_at: Instant::now() })
-                }
-                Err(error) => break error,
+        let accepted = site.listener.accept().map(|(socket, _)| Rc::new(socket));
+        self.is_full = false;
+        match accepted {
+            Ok(socket) => {
+                let intake = Some(Intake::new(socket.clone(), self.longest_body));
+                self.hear(Caller { socket, intake, heard_at: Instant::now() });
             }
-        };
-        self.is_full = !matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::ConnectionAborted);
-        if self.is_full {
-            log(format_args!("Failed to accept a client (reason: {error})"));
+            Err(error) if matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::ConnectionAborted) => {}
+            Err(error) => {
+                self.is_full = true;
+                log(format_args!("Failed to accept a client (reason: {error})"));
+            }
         }
     }
 
-    fn hear(&mut self, mut caller: Caller, longest_body: usize) {
-        let mut piece = [0; 64 << 10];
-        let count = match caller.socket.read(&mut piece) {
-            Ok(count @ 1..) => count,
-            Err(error) if error.kind() == ErrorKind::WouldBlock => return self.callers.push(caller),
-            _ => return,
-        };
-        if let Some(received) = &mut caller.received {
-            received.extend(&piece[..count]);
-            caller.heard_at = Instant::now();
-            match request::parse(received, longest_body) {
-                Ok(Progress::Complete(request)) => return self.queue.push_back((caller.socket, request)),
-                Ok(Progress::AwaitingConsent) => _ = caller.socket.write_all(b"HTTP/1.1 100 Continue\r\n\r\n"),
-                Ok(Progress::InHead | Progress::InBody) => {}
-                Err(status) => {
-                    response::refuse(&caller.socket, status);
-                    caller.received = None;
-                }
+    fn hear(&mut self, mut caller: Caller) {
+        let refusal = match caller.intake.as_mut().map(Intake::advance) {
+            Some(Progress::Waiting) => return self.callers.push(Caller { heard_at: Instant::now(), ..caller }),
+            Some(Progress::Gone) => return,
+            Some(Progress::Refused(status)) => status,
+            Some(Progress::Complete { head, body }) => match Parcel::new(head, &body) {
+                Ok(parcel) => return self.backlog.push_back((caller.socket, parcel)),
+                Err(_) => StatusCode::SERVICE_UNAVAILABLE,
+            },
+            None => {
+                let discarded = (&*caller.socket).read(&mut vec![0; 64 << 10]);
+                return self.callers.extend(discarded.is_ok_and(|count| count > 0).then_some(caller));
             }
+        };
+        response::refuse(&caller.socket, refusal);
+        self.callers.push(Caller { intake: None, ..caller });
+    }
+
+    fn fill_queue(&mut self) {
+        while let Some((socket, parcel)) = self.backlog.front() {
+            match self.queue.send(socket, parcel) {
+                Ok(()) => {}
+                Err(error) if error.kind() == ErrorKind::WouldBlock => return,
+                Err(_) => response::refuse(socket, StatusCode::SERVICE_UNAVAILABLE),
+            }
+            self.backlog.pop_front();
         }
-        self.callers.push(caller);
     }
 
     #[expect(unsafe_code)]
-    fn start_worker(&mut self, vm: &mut Vm, site: &Site, socket: &TcpStream, request: Request) -> io::Result<()> {
-        let ((pipe, mut report), socket) = (io::pipe()?, socket.try_clone()?);
+    fn start_worker(&mut self, vm: &mut Vm, site: &Site, queue: &mut Receiver) -> io::Result<()> {
+        let ((pipe, mut report), supervisor) = (io::pipe()?, rustix::process::getpid());
         // SAFETY: this process runs no PHP code, so it has started no thread that could hold a lock.
         if let ForkResult::Parent { child } = unsafe { fork() }? {
             self.workers.push(Worker { pid: child, pipe, report: Vec::new() });
             return Ok(());
         }
-        drop(std::mem::take(self));
-        exchange::run(vm, site, socket, request);
-        let paths: Vec<u8> = vm.newly_compiled_files().flat_map(|path| [&path[..], b"\0"].concat()).collect();
-        let _ = report.write_all(&paths);
+        (self.callers, self.backlog, self.workers) = Default::default();
+        let (pid, _) = (std::process::id(), rustix::process::set_parent_process_death_signal(Some(Signal::KILL)));
+        if rustix::process::getppid() == Some(supervisor) {
+            // Each step of each request would otherwise take a stack, and give its memory back.
+            let _ = vm.deeper(|vm| worker::run(vm, site, queue));
+        }
+        // A script may have forked.
+        if std::process::id() == pid {
+            let paths = vm.newly_compiled_files().flat_map(|path| [&path[..], b"\0"].concat());
+            let _ = report.write_all(&paths.chain([0, 0]).collect::<Vec<u8>>());
+        }
         std::process::exit(0)
     }
 
@@ -113,51 +135,65 @@ impl Clients {
         let mut piece = [0; 16 << 10];
         if let Ok(count @ 1..) = worker.pipe.read(&mut piece) {
             worker.report.extend(&piece[..count]);
-            return self.workers.push(worker);
+            if !worker.report.ends_with(b"\0\0") {
+                return self.workers.push(worker);
+            }
         }
+        drop(worker.pipe);
         let _ = nix::sys::wait::waitpid(worker.pid, None);
         for path in worker.report.split(|&byte| byte == 0).filter(|path| path.starts_with(b"/")) {
-            if let Ok(source) = std::fs::read(hathi_ext_files::as_path(path)) {
+            let file = hathi_ext_files::as_path(path);
+            if let Some(Ok(source)) = file.is_file().then(|| std::fs::read(file)) {
                 vm.precompile(&Str::new(path), &source);
             }
         }
     }
 }
 
+/// Does once what every worker would otherwise do for itself.
+fn prepare(vm: &mut Vm) {
+    // The first look-up of each kind builds an index of the built-ins.
+    let _ = (vm.function_def(b"strlen"), vm.constant_def(b"PHP_EOL"), vm.builtin_class("Exception"));
+    vm.keep_state::<hathi_ext_core::IniFiles>(|_| {});
+    if vm.settings.configured.get(b"max_execution_time").is_none() {
+        vm.configure(b"max_execution_time", b"30");
+    }
+    // The limit is for each request, not for the supervisor.
+    let _ = vm.set_ini(b"max_execution_time", Some("0".into()));
+}
+
 /// Serves until the process is killed.
 pub fn serve(vm: &mut Vm, site: &Site) -> io::Result<std::convert::Infallible> {
     site.listener.set_nonblocking(true)?;
+    // Accepted sockets inherit it.
+    set_socket_timeout(&site.listener, Timeout::Send, Some(PATIENCE))?;
     let port = site.listener.local_addr()?.port();
     log(format_args!("PHP {} Development Server (http://{}:{port}) started", hathi_ext_core::PHP_VERSION, site.host));
-    exchange::prepare(vm);
+    prepare(vm);
     // A body over `post_max_size` is the script's to complain of, as long as it could be held in memory.
     let limits = ["post_max_size", "memory_limit"].map(|name| vm.ini_quantity(name));
     let longest_body =
         limits.map(|limit| if limit > 0 { limit as usize } else { 1 << 30 }).into_iter().fold(0, usize::max);
-    let mut clients = Clients::default();
+    let ((queue, mut receiver), (callers, backlog, workers)) = (queue::new()?, Default::default());
+    let mut supervisor = Supervisor { callers, queue, backlog, workers, is_full: false, longest_body };
     loop {
-        let mut ready = clients.wait(site).into_iter();
-        for caller in std::mem::take(&mut clients.callers) {
-            if ready.next() == Some(true) {
-                clients.hear(caller, longest_body);
-            } else {
-                clients.callers.push(caller);
+        while supervisor.workers.len() < site.workers {
+            if let Err(error) = supervisor.start_worker(vm, site, &mut receiver) {
+                log(format_args!("Failed to start a worker (reason: {error})"));
+                break;
             }
         }
-        clients.callers.retain(|caller| caller.heard_at.elapsed() < PATIENCE);
-        for worker in std::mem::take(&mut clients.workers) {
-            if ready.next() == Some(true) { clients.debrief(vm, worker) } else { clients.workers.push(worker) }
+        let mut ready = supervisor.wait(site).into_iter();
+        for caller in std::mem::take(&mut supervisor.callers) {
+            if ready.next() == Some(true) { supervisor.hear(caller) } else { supervisor.callers.push(caller) }
+        }
+        supervisor.callers.retain(|caller| caller.heard_at.elapsed() < PATIENCE);
+        for worker in std::mem::take(&mut supervisor.workers) {
+            if ready.next() == Some(true) { supervisor.debrief(vm, worker) } else { supervisor.workers.push(worker) }
         }
         if ready.next() != Some(false) {
-            clients.accept(site);
+            supervisor.accept(site);
         }
-        while clients.workers.len() < site.workers
-            && let Some((socket, request)) = clients.queue.pop_front()
-        {
-            if let Err(error) = clients.start_worker(vm, site, &socket, request) {
-                log(format_args!("Failed to start a worker (reason: {error})"));
-                response::refuse(&socket, StatusCode::SERVICE_UNAVAILABLE);
-            }
-        }
+        supervisor.fill_queue();
     }
 }

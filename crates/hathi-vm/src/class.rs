@@ -167,6 +167,11 @@ impl ClassConstant {
         };
         Box::leak(Box::new(ClassConstant { decl, class, value, is_being_evaluated: Cell::new(false) }))
     }
+
+    /// Whether it has its value from the start.
+    pub(crate) fn is_literal(&self) -> bool {
+        matches!(self.decl.value, Initializer::Value(_)) && !self.decl.is_case
+    }
 }
 
 impl Class {

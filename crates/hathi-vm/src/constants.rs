@@ -70,6 +70,9 @@ impl Vm {
             return Ok(value.clone());
         }
         let value = self.compute_class_constant(constant)?;
+        if let Some(kept) = &mut self.kept {
+            kept.declarations.note_evaluated(constant);
+        }
         Ok(constant.value.get_or_init(|| value).clone())
     }
 

@@ -22,6 +22,9 @@ pub trait Host {
     /// The one name of a script that is not a plain file, if `path` means such a script.
     fn locate(&self, vm: &mut Vm, path: &[u8]) -> Option<Str>;
 
+    /// Whether [`Host::read`] would just read this path from the file system.
+    fn is_plain_file(&self, vm: &mut Vm, path: &Str) -> bool;
+
     /// The contents of a file or URL, or why it could not be opened.
     fn read(&self, vm: &mut Vm, path: &Str) -> Result<Result<Vec<u8>, String>>;
 }
@@ -96,8 +99,8 @@ impl Vm {
         if kind == Include::Eval {
             let (file, line) = self.location().unwrap_or_else(crate::diagnostics::nowhere);
             let name = Str::new(&[&file[..], format!("({line}) : eval()'d code").as_bytes()].concat());
-            let script = host.compile(self, operand, &name, SourceKind::Eval)?;
-            return self.start_script(&script, flags).map(|()| None);
+            let script = self.compile_eval(&name, operand)?;
+            return self.start_script(&script, SourceKind::Eval, flags).map(|()| None);
         }
         if operand.is_empty() {
             return Err(Error::value_error("Path must not be empty"));
@@ -106,16 +109,30 @@ impl Vm {
         if is_once && self.included.get_str(operand).is_some() {
             return Ok(Some(Value::TRUE));
         }
-        let path =
-            host.locate(self, operand).or_else(|| self.resolve_include(operand)).unwrap_or_else(|| operand.clone());
+        let (path, unchanged) = match self.unchanged_file(operand) {
+            Some((path, file)) => (path, Some(file)),
+            None => {
+                let found = host.locate(self, operand).or_else(|| self.resolve_include(operand));
+                let unchanged = found.as_ref().and_then(|path| self.unchanged_file(path)).map(|(_, file)| file);
+                (found.unwrap_or_else(|| operand.clone()), unchanged)
+            }
+        };
         if is_once && self.included.get_str(&path).is_some() {
             return Ok(Some(Value::TRUE));
         }
+        if let Some(file) = unchanged
+            && let Some(script) = file.script.clone()
+        {
+            self.included.insert(path, file);
+            return self.start_script(&script, SourceKind::File, flags).map(|()| None);
+        }
+        let stamp = self.stamp(&path);
         let source = if operand.contains(&0) { Err(None) } else { host.read(self, &path)?.map_err(Some) };
         match source {
             Ok(source) => {
                 let script = self.compile_file(&path, &source)?;
-                self.start_script(&script, flags).map(|()| None)
+                stamp.into_iter().for_each(|stamp| self.keep_file(operand, &path, stamp));
+                self.start_script(&script, SourceKind::File, flags).map(|()| None)
             }
             Err(reason) => self.report_unopened(kind, operand, reason).map(|()| Some(Value::FALSE)),
         }
@@ -136,19 +153,20 @@ impl Vm {
     /// The file's code, which is reused for as long as the file does not change.
     pub(crate) fn compile_file(&mut self, path: &Str, source: &[u8]) -> Result<Rc<Script>> {
         let digest = std::hash::BuildHasher::hash_one(&foldhash::quality::FixedState::default(), source);
-        if self.included.get_str(path).is_none()
-            && let Some(file) = self.precompiled.get_str(path).filter(|file| file.digest == digest)
-        {
-            self.included.insert(path.clone(), file.clone());
+        let earlier = self.included.get_str(path).or(self.precompiled.get_str(path)).cloned();
+        let script = earlier.as_ref().filter(|file| file.digest == digest).and_then(|file| file.script.clone());
+        self.included.insert(path.clone(), IncludedFile { digest, script: script.clone() });
+        if let Some(script) = script {
+            return Ok(script);
         }
-        let kind = match self.included.get_str(path) {
-            Some(IncludedFile { digest: known, script: Some(script) }) if *known == digest => return Ok(script.clone()),
-            Some(_) => SourceKind::ChangedFile,
-            None => SourceKind::File,
-        };
-        self.included.insert(path.clone(), IncludedFile { digest, script: None });
+        let kind = if earlier.is_some() { SourceKind::ChangedFile } else { SourceKind::File };
         let script = Rc::new(self.host.clone().compile(self, source, path, kind)?);
-        self.included.insert(path.clone(), IncludedFile { digest, script: Some(script.clone()) });
+        let file = IncludedFile { digest, script: Some(script.clone()) };
+        if let Some(kept) = &mut self.kept {
+            kept.compiled.insert(path.clone(), ());
+            self.precompiled.insert(path.clone(), file.clone());
+        }
+        self.included.insert(path.clone(), file);
         Ok(script)
     }
 
@@ -164,12 +182,9 @@ impl Vm {
         (self.errors.reporting, self.errors.last, self.included) = (reporting, last, included);
     }
 
-    /// The included files for which [`Vm::precompile`] had no code.
+    /// The files that have been compiled since [`Vm::keep_code`].
     pub fn newly_compiled_files(&self) -> impl Iterator<Item = &Str> {
-        let is_new = |path: &Str, file: &IncludedFile| {
-            file.script.is_some() && self.precompiled.get_str(path).is_none_or(|known| known.digest != file.digest)
-        };
-        self.included.iter().filter(move |(path, file)| is_new(path, file)).map(|(path, _)| path)
+        self.kept.iter().flat_map(|kept| kept.compiled.iter()).map(|(path, ())| path)
     }
 
     /// `__COMPILER_HALT_OFFSET__` for the running file.
@@ -202,14 +217,19 @@ impl Vm {
     }
 
     /// Declares what is hoisted, and pushes the script's frame. It shares its includer's variables, scope and `$this`.
-    pub(crate) fn start_script(&mut self, script: &Script, flags: FrameFlags) -> Result<()> {
+    pub(crate) fn start_script(&mut self, script: &Script, kind: SourceKind, flags: FrameFlags) -> Result<()> {
         // An error handler may need the very class that a warning is about, so that comes first.
         let hoisted = self.hoist(script);
         self.raise_compile_warnings(&script.warnings, &script.main.source.file)?;
         let hoisted = hoisted?;
         let includer = self.stack.ids().next().map(|id| self.stack.at(id)).filter(|frame| frame.is_user_code());
-        let function = Rc::new(Function::new(script.main.clone(), includer.and_then(|frame| frame.function().scope)));
+        let scope = includer.and_then(|frame| frame.function().scope);
         let (this, called) = (includer.and_then(Frame::this).cloned(), includer.and_then(Frame::static_class));
+        // A script has new `static` variables each time that it runs.
+        let function = match kind == SourceKind::File && script.main.code.statics.is_empty() {
+            true => self.lasting_function(&script.main, scope),
+            false => Rc::new(Function::new(script.main.clone(), scope)),
+        };
         let mut header = Frame::new(Rc::as_ptr(&function), this, called, flags);
         let is_global = self.fibers.is_on_main() && self.stack.ids().next() == self.global_frame;
         let outer_global = is_global.then_some(self.global_frame);

@@ -34,6 +34,7 @@ mod output;
 mod place;
 mod properties;
 mod real_path;
+mod renewal;
 mod safepoint;
 mod settings;
 mod stack;

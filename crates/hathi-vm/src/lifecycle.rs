@@ -26,11 +26,11 @@ impl Vm {
             match kind {
                 SourceKind::Eval | SourceKind::Command => {
                     let script = vm.host.clone().compile(vm, source, file, kind)?;
-                    vm.start_script(&script, FrameFlags::ENTRY)?;
+                    vm.start_script(&script, kind, FrameFlags::ENTRY)?;
                 }
                 SourceKind::File | SourceKind::ChangedFile => {
                     let script = vm.compile_file(file, source)?;
-                    vm.start_script(&script, FrameFlags::ENTRY)?;
+                    vm.start_script(&script, kind, FrameFlags::ENTRY)?;
                 }
             }
             vm.run_nested(Ok(Next::Resume)).map(drop)

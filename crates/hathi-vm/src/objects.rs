@@ -16,7 +16,7 @@ pub(crate) struct ClassState {
     subtypes: RefCell<Vec<Option<bool>>>,
     /// Set once constants, defaults and static properties have their values.
     pub template: OnceCell<Template>,
-    has_statics: Cell<bool>,
+    pub has_statics: Cell<bool>,
     protocols: OnceCell<Protocols>,
     pub listed: OnceCell<Box<[&'static Property]>>,
     /// Of the array that has every slot under its mangled name, once one has been made.

@@ -1,5 +1,7 @@
 //! Ini settings. Only those that differ from their table's default are stored.
 
+mod renewal;
+
 use std::cell::RefCell;
 
 use hathi_heap::Str;

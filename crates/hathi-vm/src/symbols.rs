@@ -7,6 +7,7 @@ use hathi_bytecode::{Attribute, ClassDecl, FunctionDecl};
 use hathi_heap::{Object, Shown, Str, Value};
 
 use crate::builtin::ConstantDef;
+use crate::renewal::Need;
 use crate::{Callable, ClassRef, Error, Function, FunctionRef, Level, Result, Table, Vm};
 
 const RECENT_CLASSES: usize = 256;
@@ -32,6 +33,31 @@ pub struct Symbols {
     pub(crate) closure_class: Option<ClassRef>,
     /// By [`hathi_heap::ClassId`].
     pub(crate) by_id: Vec<Option<ClassRef>>,
+    /// What look-ups have found, during [`Vm::noting`].
+    pub(crate) needs: Option<std::cell::RefCell<Vec<Need>>>,
+}
+
+impl Symbols {
+    /// Leaves only built-in functions and classes.
+    pub(crate) fn forget_program(&mut self) {
+        fn built_in<T: Clone>(table: &Table<T>, is_builtin: impl Fn(&Str, &T) -> bool) -> Table<T> {
+            let mut rest = Table::with_capacity(table.len());
+            for (name, symbol) in table.iter().filter(|(name, symbol)| is_builtin(name, symbol)) {
+                rest.insert(name.clone(), symbol.clone());
+            }
+            rest
+        }
+        self.functions = built_in(&self.functions, |_, function| function.builtin.is_some());
+        self.classes =
+            built_in(&self.classes, |name, class| class.builtin.is_some() && name.eq_ignore_ascii_case(&class.name));
+        self.recent_classes.clear();
+        (self.constants, self.autoloaders, self.loading) = Default::default();
+    }
+}
+
+/// The key of a class or function.
+fn lower_cased(name: &Str) -> Str {
+    if name.is_interned() { crate::table::lower_cased(name) } else { Str::new(&name.to_ascii_lowercase()) }
 }
 
 /// A global constant.
@@ -61,18 +87,31 @@ impl Vm {
     pub fn find_function(&mut self, name: &[u8]) -> Option<FunctionRef> {
         let name = unqualified(name);
         if let Some(function) = self.symbols.functions.get_folded(name) {
+            self.note(|| {
+                function.builtin.is_none().then(|| Need::Function(lower_cased(&function.name), function.clone()))
+            });
             return Some(function.clone());
         }
-        let def = self.function_def(name)?;
+        let Some(def) = self.function_def(name) else { return self.note_absent(name) };
         let function = Rc::new(Function::from_builtin(def, None));
         self.symbols.functions.insert(Str::intern(&name.to_ascii_lowercase()), function.clone());
         Some(function)
     }
 
+    fn note_absent<T>(&self, name: &[u8]) -> Option<T> {
+        self.note(|| Some(Need::Absent(Str::new(&name.to_ascii_lowercase()))));
+        None
+    }
+
     /// As [`Vm::find_function`], and quicker for a literal.
     #[inline]
     pub fn function_named(&mut self, name: &Str) -> Option<FunctionRef> {
-        self.symbols.functions.get_folded_str(name).cloned().or_else(|| self.find_function(name))
+        self.symbols
+            .functions
+            .get_folded_str(name)
+            .filter(|_| !self.is_noting())
+            .cloned()
+            .or_else(|| self.find_function(name))
     }
 
     pub(crate) fn declare_function(&mut self, decl: &Rc<FunctionDecl>) -> Result<()> {
@@ -84,10 +123,11 @@ impl Vm {
             }
             return Err(Error::fatal(message).at(&decl.source.file, decl.source.first_line));
         }
-        let function = Rc::new(Function::new(decl.clone(), None));
+        let function = self.lasting_function(decl, None);
+        self.note_declared(&decl.name);
         // Like a class it is never freed, since a suspended frame may outlive the VM.
         std::mem::forget(function.clone());
-        self.symbols.functions.insert(Str::new(&decl.name.to_ascii_lowercase()), function);
+        self.symbols.functions.insert(lower_cased(&decl.name), function);
         Ok(())
     }
 
@@ -95,17 +135,20 @@ impl Vm {
     pub fn find_class(&mut self, name: &[u8]) -> Option<ClassRef> {
         let name = unqualified(name);
         if let Some(&class) = self.symbols.classes.get_folded(name) {
+            let is_lasting = || class.builtin.is_some() && name.eq_ignore_ascii_case(&class.name);
+            self.note(|| (!is_lasting()).then(|| Need::Class(Str::new(&name.to_ascii_lowercase()), class)));
             return Some(class);
         }
-        let def = self.class_def(name)?;
-        Some(self.link_builtin_class(def))
+        let def = self.class_def(name);
+        self.note(|| def.is_none().then_some(Need::NoClass));
+        Some(self.link_builtin_class(def?))
     }
 
     /// As [`Vm::load_class`] or, without `autoload`, [`Vm::find_class`], and quicker for a name that was asked for lately.
     #[inline]
     pub fn class_named(&mut self, name: &Str, autoload: bool) -> Result<Option<ClassRef>> {
         match self.symbols.recent_classes.get(name.hash_code() as usize % RECENT_CLASSES) {
-            Some(Some((known, class))) if known == name => Ok(Some(class)),
+            Some(Some((known, class))) if known == name && !self.is_noting() => Ok(Some(class)),
             _ => self.remember_class(name, autoload),
         }
     }
@@ -172,7 +215,8 @@ impl Vm {
 
     /// Gives a class a name, or an alias.
     pub fn register_class(&mut self, name: &[u8], class: ClassRef) {
-        self.symbols.classes.insert(Str::new(&name.to_ascii_lowercase()), class);
+        let key = if *class.name == *name { lower_cased(&class.name) } else { Str::new(&name.to_ascii_lowercase()) };
+        self.symbols.classes.insert(key, class);
         self.check_name(name, class);
     }
 
@@ -224,6 +268,9 @@ impl Vm {
         let name = unqualified(name);
         let key = constant_key(name);
         if let Some(constant) = self.symbols.constants.get(&key) {
+            if self.is_noting() && self.constant_def(name).is_none_or(|def| def.value.constant().is_none()) {
+                self.note_constant(&key, &constant.value);
+            }
             return Ok(Some(constant.clone()));
         }
         let plain = |value| {
@@ -245,7 +292,7 @@ impl Vm {
             _ => {}
         }
         let Some(def) = self.constant_def(name) else {
-            return Ok(None);
+            return Ok(self.note_absent(name));
         };
         let value = def.value.to_value(self)?;
         let constant = Rc::new(Constant {
@@ -269,6 +316,7 @@ impl Vm {
             )?;
             return Ok(false);
         }
+        self.note_declared(name);
         let file = self.location().map(|(file, _)| file);
         let constant = Constant { name: name.clone(), value, builtin: None, attributes, file };
         self.symbols.constants.insert(Str::new(&key), Rc::new(constant));

@@ -55,9 +55,11 @@ pub struct Vm {
     pub lifecycle: Lifecycle,
     pub included: IncludedFiles,
     pub(crate) precompiled: IncludedFiles,
+    /// Only in a VM that runs one program after another. What a new field holds of a program, [`Vm::renew`] must forget.
+    pub(crate) kept: Option<Box<crate::renewal::Kept>>,
     pub extensions: &'static [&'static Extension],
     pub host: Rc<dyn Host>,
-    states: crate::states::States,
+    pub(crate) states: crate::states::States,
     pub(crate) implicit: Implicit,
     pub symbols: Symbols,
 }
@@ -91,6 +93,7 @@ impl Vm {
             lifecycle: Lifecycle::default(),
             included: IncludedFiles::default(),
             precompiled: IncludedFiles::default(),
+            kept: None,
             extensions,
             host,
             states: Default::default(),
@@ -110,5 +113,10 @@ impl Vm {
     #[inline]
     pub fn state<T: Default + 'static>(&mut self) -> &mut T {
         self.states.get()
+    }
+
+    /// Has [`Vm::renew`] call `renew` on this state, which it would otherwise drop.
+    pub fn keep_state<T: Default + 'static>(&mut self, renew: fn(&mut T)) {
+        self.states.keep(renew);
     }
 }

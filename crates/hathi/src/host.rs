@@ -88,6 +88,11 @@ impl hathi_vm::Host for Host {
         hathi_ext_phar::resolve_include(vm, path)
     }
 
+    fn is_plain_file(&self, vm: &mut Vm, path: &Str) -> bool {
+        // An archive is opened as it is read.
+        hathi_ext_files::is_plain_file(vm, path) && !path.windows(5).any(|part| part == b".phar")
+    }
+
     fn read(&self, vm: &mut Vm, path: &Str) -> Result<Result<Vec<u8>, String>> {
         Ok(hathi_ext_files::read_script(vm, path)?.map(|source| hathi_ext_phar::runnable(vm, path, source)))
     }

@@ -1,6 +1,8 @@
 //! `max_execution_time`. As on PHP, it counts processor time, so sleeping and waiting are free.
 #![allow(unsafe_code)]
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::mpsc::{RecvTimeoutError, Sender, channel};
 use std::thread::JoinHandle;
 use std::time::Duration;
@@ -12,7 +14,8 @@ use rustix::time::{ClockId, clock_gettime};
 /// A thread that interrupts the program at a deadline.
 struct Watchdog {
     seconds: i64,
-    deadline: Duration,
+    /// In milliseconds of processor time.
+    deadline: Arc<AtomicU64>,
     /// A forked child has no such thread.
     process: u32,
     thread: Option<(Sender<()>, JoinHandle<()>)>,
@@ -24,25 +27,40 @@ struct Limit {
     is_heeded: bool,
 }
 
-fn processor_time() -> Duration {
-    clock_gettime(ClockId::ProcessCPUTime).try_into().unwrap_or_default()
+/// In milliseconds.
+fn processor_time() -> u64 {
+    Duration::try_from(clock_gettime(ClockId::ProcessCPUTime)).map_or(0, |time| time.as_millis() as u64)
+}
+
+fn deadline(now: u64, seconds: i64) -> u64 {
+    now.saturating_add((seconds as u64).saturating_mul(1000))
 }
 
 impl Watchdog {
     fn start(seconds: i64) -> std::io::Result<Self> {
-        let deadline = processor_time().saturating_add(Duration::from_secs(seconds as u64));
+        let deadline = Arc::new(AtomicU64::new(deadline(processor_time(), seconds)));
+        let watched = deadline.clone();
         // SAFETY: the VM's state owns the watchdog and ends with its thread, and dropping it joins the user of this.
         let interrupter = unsafe { Interrupter::for_this_thread() };
         let (stop, stopped) = channel();
         let thread = std::thread::Builder::new().stack_size(64 << 10).spawn(move || {
-            while let Some(left) = deadline.checked_sub(processor_time()) {
-                if stopped.recv_timeout(left.max(Duration::from_millis(5))) != Err(RecvTimeoutError::Timeout) {
+            while let Some(left) = watched.load(Relaxed).checked_sub(processor_time()) {
+                if stopped.recv_timeout(Duration::from_millis(left.max(5))) != Err(RecvTimeoutError::Timeout) {
                     return;
                 }
             }
             interrupter.raise(Interrupt::Event);
         })?;
         Ok(Self { seconds, deadline, process: std::process::id(), thread: Some((stop, thread)) })
+    }
+
+    /// Starts the same time again, which is far cheaper than a new thread, unless this one may be about to end.
+    fn postpone(&self, seconds: i64) -> bool {
+        const MARGIN: u64 = 500;
+        let now = processor_time();
+        let is_fit =
+            seconds == self.seconds && now + MARGIN < self.deadline.load(Relaxed) && self.process == std::process::id();
+        is_fit.then(|| self.deadline.store(deadline(now, seconds), Relaxed)).is_some()
     }
 }
 
@@ -59,7 +77,7 @@ impl Drop for Watchdog {
 }
 
 fn end_if_late(vm: &mut Vm) -> Result<()> {
-    let late = vm.state::<Limit>().watchdog.take_if(|watchdog| processor_time() >= watchdog.deadline);
+    let late = vm.state::<Limit>().watchdog.take_if(|watchdog| processor_time() >= watchdog.deadline.load(Relaxed));
     let Some(seconds) = late.map(|watchdog| watchdog.seconds) else { return Ok(()) };
     vm.state::<crate::headers::Response>().connection |= crate::headers::CONNECTION_TIMEOUT;
     // Shutdown functions get as long again.
@@ -73,11 +91,15 @@ fn end_if_late(vm: &mut Vm) -> Result<()> {
 /// Gives the program its whole time from now.
 pub fn restart(vm: &mut Vm) -> Result<()> {
     let seconds = vm.ini_int("max_execution_time");
+    if vm.state::<Limit>().watchdog.as_ref().is_some_and(|watchdog| watchdog.postpone(seconds)) {
+        return Ok(());
+    }
     let watchdog = (seconds > 0).then(|| Watchdog::start(seconds)).transpose();
     let limit = vm.state::<Limit>();
     limit.watchdog = watchdog.map_err(|error| Error::fatal(format!("Could not set the time limit: {error}")))?;
     if seconds > 0 && !std::mem::replace(&mut limit.is_heeded, true) {
         vm.observers.event_handlers.push(end_if_late);
+        vm.keep_state::<Limit>(|_| {});
     }
     Ok(())
 }

@@ -17,12 +17,16 @@ const FILE_SKIP_EMPTY_LINES: i64 = 4;
 const FILE_APPEND: i64 = 8;
 const FILE_NO_DEFAULT_CONTEXT: i64 = 16;
 
-/// The source that `include` asks for, or why it cannot be opened.
-pub fn read_script(vm: &mut Vm, path: &[u8]) -> Result<Result<Vec<u8>, String>> {
-    if matches!(crate::wrappers::registered(vm, path), Some(crate::wrappers::Handler::Files))
+/// Whether a path is absolute, and may be read from the file system with no wrapper in between.
+pub fn is_plain_file(vm: &mut Vm, path: &[u8]) -> bool {
+    matches!(crate::wrappers::registered(vm, path), Some(crate::wrappers::Handler::Files))
         && path.starts_with(b"/")
         && crate::is_within_reach(vm, path)
-    {
+}
+
+/// The source that `include` asks for, or why it cannot be opened.
+pub fn read_script(vm: &mut Vm, path: &[u8]) -> Result<Result<Vec<u8>, String>> {
+    if is_plain_file(vm, path) {
         return Ok(std::fs::read(crate::as_path(path)).map_err(|error| crate::describe(&error)));
     }
     match try_open(vm, path, b"rb", FOR_INCLUDE, None)? {

@@ -24,7 +24,7 @@ mod wildcards;
 mod wrappers;
 
 pub use confinement::{allows, contains as is_within_reach};
-pub use contents::{file_get_contents, read_file, read_script};
+pub use contents::{file_get_contents, is_plain_file, read_file, read_script};
 pub use context::{of_stream as context_of, options_for, set_option};
 pub use directory::names_in;
 pub use filters::layer::unfiltered;

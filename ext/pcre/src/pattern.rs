@@ -63,6 +63,7 @@ impl Pattern {
     fn prepare(vm: &mut Vm, text: &Str) -> Result<Option<Rc<Self>>> {
         let [backtrack, depth] = ["pcre.backtrack_limit", "pcre.recursion_limit"].map(|name| vm.ini_int(name) as u32);
         let (generation, jit) = (vm.settings.generation, vm.ini_flag("pcre.jit"));
+        vm.keep_state::<State>(|state| (state.last_error, state.validated) = Default::default());
         let state = vm.state::<State>();
         state.context.set_limits(backtrack, depth);
         state.settings = Some(generation);

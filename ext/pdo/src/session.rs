@@ -20,6 +20,7 @@ pub(crate) struct Registry {
 /// Tells a VM which drivers there are.
 pub fn install(vm: &mut Vm, drivers: &'static [&'static Driver]) {
     vm.state::<Registry>().drivers = drivers;
+    vm.keep_state::<Registry>(|registry| registry.persistent.clear());
 }
 
 pub struct Session {

@@ -60,6 +60,13 @@ pub extern "C" fn give_back_id(id: u32) {
     });
 }
 
+impl super::Object {
+    /// Starts again from 1 if no object is alive, and says whether it has.
+    pub fn restart_ids() -> bool {
+        with_ids(|ids| (ids.count == ids.highest as usize).then(|| (ids.count, ids.highest) = (0, 0)).is_some())
+    }
+}
+
 impl Ids {
     #[cold]
     fn grow(&mut self) {

@@ -9,6 +9,7 @@ mod fast;
 mod instruction;
 mod loops;
 mod operands;
+mod parking;
 mod prepared;
 mod sites;
 mod specialize;
@@ -20,6 +21,7 @@ use hathi_heap::Value;
 
 pub(crate) use fast::{enter_exactly, enter_plainly, enter_with_surplus, lend};
 pub use instruction::Instruction;
+pub(crate) use parking::Parking;
 pub(crate) use prepared::{Entry, Prepared};
 
 use crate::{Result, Vm};

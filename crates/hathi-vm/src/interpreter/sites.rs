@@ -38,6 +38,16 @@ impl<T: Copy> SiteCache<T> {
         entry.filter(|entry| entry.0 == key).map(|entry| entry.1)
     }
 
+    pub fn is_empty(&self) -> bool {
+        // SAFETY: no borrow of the entries outlives a method.
+        unsafe { &*self.entries.get() }.iter().all(Option::is_none)
+    }
+
+    pub fn clear(&self) {
+        // SAFETY: no borrow of the entries outlives a method.
+        unsafe { &mut *self.entries.get() }.fill(None);
+    }
+
     pub fn insert(&self, key: u64, value: T) -> T {
         // SAFETY: no borrow of the entries outlives a method.
         let entries = unsafe { &mut *self.entries.get() };

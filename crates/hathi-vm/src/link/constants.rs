@@ -78,7 +78,7 @@ impl Draft {
             move || format!("Type of {owner}::{name} must be compatible with {base}::{name} of type {required}");
         let Some(ty) = constant.decl.ty.clone() else { return Err(self.fatal(complaint())) };
         let (sub, sup) = ((ty, owner), (required.clone(), base));
-        self.obligations.push(Obligation::Subtype { class, sub, sup, complaint: Box::new(complaint) });
+        self.obligations.push(Obligation::Subtype { class, sub, sup, complaint: std::rc::Rc::new(complaint) });
         Ok(())
     }
 }

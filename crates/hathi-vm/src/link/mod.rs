@@ -15,6 +15,7 @@ mod hierarchy;
 mod methods;
 mod obligations;
 mod properties;
+mod reuse;
 mod signature;
 mod traits;
 mod variance;
@@ -28,6 +29,7 @@ use hathi_heap::{Layout, Str};
 
 use self::hierarchy::Supertypes;
 use self::obligations::Obligation;
+pub(crate) use self::reuse::Linked;
 use self::traits::SameValue;
 use crate::builtin::Hooks;
 use crate::class::{Class, ClassConstant, ClassFlags, Magic, Members, Property};
@@ -96,7 +98,30 @@ impl Vm {
         if let Some(earlier) = self.find_class(&decl.name) {
             return Err(fatal_in(decl, Vm::redeclaration(earlier, &earlier.name)));
         }
-        let Supertypes { parent, interfaces, traits } = &supertypes;
+        let earlier = self.linked_before(decl, &supertypes);
+        let is_new = earlier.is_none();
+        let linked = earlier.map_or_else(|| self.gather(decl, &supertypes), Ok)?;
+        let (class, must_wait) =
+            (linked.class, |vm: &mut Vm| linked.obligations.iter().any(|other| other.is_undecided(vm)));
+        let gives_up = timing == Timing::Early && must_wait(self);
+        if is_new {
+            // A class that fails verification ends the VM.
+            self.keep_linked(&linked, !gives_up);
+        }
+        if gives_up {
+            return Ok(None);
+        }
+        let undecided = self.settle_without_loading(linked.obligations)?;
+        if linked.must_verify {
+            self.verify(class)?;
+        }
+        self.settle_and_register(class, undecided)?;
+        linked.same_values.iter().try_for_each(|same| same.check(self, class))?;
+        Ok(Some(class))
+    }
+
+    fn gather(&mut self, decl: &Rc<ClassDecl>, supertypes: &Supertypes) -> Result<Linked> {
+        let Supertypes { parent, interfaces, traits } = supertypes;
         let all_interfaces = supertypes.all_interfaces(decl)?;
         let class = Class::new(decl.clone(), None, *parent, all_interfaces, traits.as_slice().into());
 
@@ -109,17 +134,10 @@ impl Vm {
         draft.require_trait_methods(abstract_in_traits)?;
         interfaces.iter().try_for_each(|interface| draft.implement(interface))?;
 
-        let obligations = std::mem::take(&mut draft.obligations);
-        if timing == Timing::Early && obligations.iter().any(|obligation| obligation.is_undecided(self)) {
-            return Ok(None);
-        }
-        let same_values = std::mem::take(&mut draft.same_values);
+        let (obligations, same_values) =
+            (std::mem::take(&mut draft.obligations), std::mem::take(&mut draft.same_values));
         self.finish(draft);
-        let undecided = self.settle_without_loading(obligations)?;
-        self.verify(class)?;
-        self.settle_and_register(class, undecided)?;
-        same_values.iter().try_for_each(|same| same.check(self, class))?;
-        Ok(Some(class))
+        Ok(Linked { class, obligations, same_values, must_verify: true })
     }
 
     fn deprecate_while_linking(&mut self, message: String, file: &Str, line: u32) -> Result<()> {

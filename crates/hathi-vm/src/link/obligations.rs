@@ -1,5 +1,7 @@
 //! Checks of types, which may have to wait until more classes are loaded.
 
+use std::rc::Rc;
+
 use hathi_bytecode::Type;
 use hathi_heap::Str;
 
@@ -8,11 +10,12 @@ use super::variance::{Scoped, Verdict};
 use super::{Linking, fatal_in, find_attribute};
 use crate::{ClassRef, Error, Result, Vm};
 
+#[derive(Clone)]
 pub(super) enum Obligation {
     /// In `class`, a method must be able to stand in for another.
     Method { class: ClassRef, signature: Signature, required: Signature },
     /// In `class`, one type must be a subtype of another, or else this is the complaint.
-    Subtype { class: ClassRef, sub: (Type, ClassRef), sup: (Type, ClassRef), complaint: Box<dyn Fn() -> String> },
+    Subtype { class: ClassRef, sub: (Type, ClassRef), sup: (Type, ClassRef), complaint: Rc<dyn Fn() -> String> },
 }
 
 impl Obligation {
@@ -27,6 +30,12 @@ impl Obligation {
 
     pub fn is_undecided(&self, vm: &mut Vm) -> bool {
         matches!(self.fit(vm, &mut Vec::new()), Fit::Is(Verdict::Undecided))
+    }
+
+    /// Whether it is met whatever else a program declares.
+    pub fn is_evident(&self, vm: &mut Vm) -> bool {
+        let (fit, needs) = vm.noting(|vm| self.fit(vm, &mut Vec::new()));
+        matches!(fit, Fit::Is(Verdict::Yes)) && needs.is_empty()
     }
 
     /// Reports a breach. If it is undecided, returns the classes that would decide it.

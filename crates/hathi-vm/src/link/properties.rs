@@ -228,7 +228,7 @@ impl Draft {
         complaint: impl Fn() -> String + 'static,
     ) {
         let (sub, sup) = ((sub.0.clone(), sub.1), (sup.0.clone(), sup.1));
-        self.obligations.push(Obligation::Subtype { class: self.class, sub, sup, complaint: Box::new(complaint) });
+        self.obligations.push(Obligation::Subtype { class: self.class, sub, sup, complaint: Rc::new(complaint) });
     }
 
     /// The rules for hooks that depend on inheritance or on other classes.

@@ -190,6 +190,7 @@ impl Draft {
 
 /// Two definitions of one constant or property, whose values must be identical. They are compared
 /// once the class is linked, as they may refer to it.
+#[derive(Clone)]
 pub(super) struct SameValue {
     pub definers: (ClassRef, ClassRef),
     /// As the complaint names it.

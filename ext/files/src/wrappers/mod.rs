@@ -133,6 +133,7 @@ impl Registry {
 /// Gives a new VM the wrappers and the encryption of other extensions.
 pub fn install(vm: &mut Vm, additions: Additions) {
     vm.state::<Registry>().additions = additions;
+    vm.keep_state::<Registry>(|registry| *registry = Registry { additions: registry.additions, ..Registry::default() });
 }
 
 /// The `http` of `http://host`.

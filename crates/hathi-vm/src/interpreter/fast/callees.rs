@@ -156,7 +156,7 @@ impl Machine {
         let name = name.as_str().filter(|name| name.is_interned());
         let key = called.map(|class| class.id.0.into()).or(name.map(|name| name.address() as u64 >> 3))?;
         let class = || -> Option<ClassRef> { called.or_else(|| self.vm().find_class(name?)) };
-        let learn = || Some(site.cache.insert(key, self.vm().plain_construction(class()?, site.scope)?));
+        let learn = || Some(self.learn_for_now(site, key, self.vm().plain_construction(class()?, site.scope)?));
         let (template, constructor) = site.cache.get(key).or_else(learn)?;
         self.write_header(constructor, Value::from(Object::new(template)).into_raw(), FrameFlags::CONSTRUCTOR);
         self.advance(true)
@@ -198,10 +198,11 @@ impl Machine {
                 // No class and name make such a key.
                 let key = name.address() as u64 >> 3;
                 let learn = || {
-                    Some(
-                        site.cache
-                            .insert(key, plain_method(Callable::of_static(self.vm().find_function(name)?, None))?),
-                    )
+                    Some(self.learn_for_now(
+                        site,
+                        key,
+                        plain_method(Callable::of_static(self.vm().find_function(name)?, None))?,
+                    ))
                 };
                 (site.cache.get(key).or_else(learn)?.0, Value::UNDEF)
             }

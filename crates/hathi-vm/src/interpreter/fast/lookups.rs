@@ -10,6 +10,11 @@ use crate::interpreter::instruction::Src;
 use crate::interpreter::sites::Site;
 
 impl Machine {
+    /// Caches what a name means, or what a class's initialisation has made: neither outlasts the program.
+    pub(super) fn learn_for_now<T: Copy + 'static>(&self, site: &Site<T>, key: u64, value: T) -> T {
+        self.vm().learn_for_now(|| self.frame().function_ref(), &site.cache, (key, value))
+    }
+
     /// `static::$name`, if its class is initialised and this scope may change it.
     #[inline(always)]
     pub(super) fn late_property(&self, site: &Site<&'static Property>) -> Option<&'static Property> {
@@ -19,7 +24,7 @@ impl Machine {
             let is_open =
                 property.is_static() && property.is_visible_from(site.scope) && property.is_settable_from(site.scope);
             let is_ready = class.kind() != ClassKind::Trait && class.state.template.get().is_some();
-            (is_open && is_ready).then(|| site.cache.insert(class.id.0.into(), property))
+            (is_open && is_ready).then(|| self.learn_for_now(site, class.id.0.into(), property))
         })
     }
 

@@ -247,7 +247,11 @@ impl Machine {
     pub(super) fn late_constant(&mut self) -> Handled {
         let (site, class) = (self.site::<Site<&'static Value>>(), self.called_class()?);
         let learn = || {
-            Some(site.cache.insert(class.id.0.into(), self.vm().settled_class_constant(class, &site.name, site.scope)?))
+            Some(self.learn_for_now(
+                site,
+                class.id.0.into(),
+                self.vm().settled_class_constant(class, &site.name, site.scope)?,
+            ))
         };
         let value = site.cache.get(class.id.0.into()).or_else(learn)?;
         self.finish(value.clone(), false)

@@ -47,7 +47,7 @@ impl Vm {
             && !class.protocols().is_throwable
             && constructor.is_visible_from(scope);
         // SAFETY: a class keeps its constructor for ever, and the VM its stand-in for as long as code runs.
-        class.state.template.get().filter(|_| is_plain).map(|template| (template, unsafe { &*Rc::as_ptr(constructor) }))
+        self.ready_template(class).filter(|_| is_plain).map(|template| (template, unsafe { &*Rc::as_ptr(constructor) }))
     }
 }
 

@@ -54,12 +54,15 @@ impl Vm {
 
     fn rewrite(&mut self, choose: impl FnOnce(&mut Specializer) -> Chosen) -> bool {
         let (function, label) = (self.stack.frame().function_ref(), self.stack.frame().label());
-        let mut specializer = Specializer::new(self, &function, label);
-        let twin = match choose(&mut specializer) {
-            Ok(twin) => specializer.deciding_by_tag(twin),
-            Err(Refusal::Never) => specializer.twin(Kind::General),
-            Err(Refusal::NotYet) => return false,
-        };
+        let chosen = self.unpark_or(&function, label, |vm| {
+            let mut specializer = Specializer::new(vm, &function, label);
+            match choose(&mut specializer) {
+                Ok(twin) => Some(specializer.deciding_by_tag(twin)),
+                Err(Refusal::Never) => Some(specializer.twin(Kind::General)),
+                Err(Refusal::NotYet) => None,
+            }
+        });
+        let Some(twin) = chosen else { return false };
         function.prepared().rewrite(label, twin);
         function.refresh_handler(label);
         true

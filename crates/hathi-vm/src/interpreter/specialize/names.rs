@@ -18,7 +18,7 @@ impl Vm {
         scope: Option<ClassRef>,
     ) -> Option<&'static Value> {
         let constant = self.find_class_constant(class, name, scope).ok()?;
-        constant.value.get().filter(|_| {
+        self.ready_value(constant).filter(|_| {
             self.is_checked_enum(class)
                 && crate::calls::find_attribute(&constant.decl.attributes, "Deprecated").is_none()
                 && constant.builtin_deprecation().is_none()
@@ -61,7 +61,7 @@ impl<'a> Specializer<'a> {
             property.is_static() && property.is_visible_from(scope) && class.kind() != ClassKind::Trait
         };
         let property = class.properties.get_str(self.name(name)?).filter(is_plain).ok_or(Refusal::Never)?;
-        class.state.template.get().map(|_| *property).ok_or(Refusal::NotYet)
+        self.vm.ready_template(class).map(|_| *property).ok_or(Refusal::NotYet)
     }
 
     /// A global constant's value, if reading it has no side effect.
@@ -76,7 +76,7 @@ impl<'a> Specializer<'a> {
         if !constant.attributes.is_empty() || constant.builtin.is_some_and(|def| def.deprecated.is_some()) {
             return Err(Refusal::Never);
         }
-        Ok(constant.value.clone())
+        Some(constant.value.clone()).filter(|value| self.vm.may_keep(value)).ok_or(Refusal::Never)
     }
 
     pub(super) fn class_constant(&mut self, class: ClassExpr, name: Operand) -> Result<&'static Value, Refusal> {
@@ -145,7 +145,7 @@ impl<'a> Specializer<'a> {
                 let value = self.class_constant(class, name)?;
                 self.shared(value)
             }
-            Op::BindStatic { local, index, target } if !self.function.is_closure() => {
+            Op::BindStatic { local, index, target } if !self.function.is_closure() && self.vm.kept.is_none() => {
                 let reference = self.function.statics.borrow().get(i64::from(index)).ok_or(Refusal::NotYet)?.to_value();
                 Instruction {
                     data: self.prepared.keep(reference),

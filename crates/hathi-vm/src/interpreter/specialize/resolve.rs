@@ -28,7 +28,13 @@ pub enum Resolved {
 impl Vm {
     /// `None` if what the instruction names varies, or running it has yet to load that. `called` is what `static` or a computed class means.
     pub fn resolve(&mut self, function: &Function, label: Label, called: Option<ClassRef>) -> Option<Resolved> {
-        Specializer { called, ..Specializer::new(self, function, label) }.resolve().ok()
+        let resolved = Specializer { called, ..Specializer::new(self, function, label) }.resolve().ok()?;
+        let lasts = match &resolved {
+            Resolved::Value(value) => self.may_keep(value),
+            Resolved::Construction(template, _) => self.may_keep_defaults(template),
+            _ => true,
+        };
+        lasts.then_some(resolved)
     }
 
     /// A constant string that is a key and not numeric, in the form that caches work best with.

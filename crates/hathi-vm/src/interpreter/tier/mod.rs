@@ -7,6 +7,7 @@
 //! | `transitions.rs` | Calls from either tier to the other |
 //! | `generators.rs` | The same for generators |
 //! | `operations.rs` | Other operations that run PHP code |
+//! | `dormant.rs` | Sets code aside between the programs of one VM |
 //! | `offsets.rs` | Where compiled code finds things |
 //!
 //! Compiled code keeps its frames on the VM's stack, and writes them out whole before it calls anything that could look
@@ -14,6 +15,7 @@
 //! the VM's. That is how an exception or a suspending fiber passes through it.
 #![allow(unsafe_code)]
 
+mod dormant;
 mod feedback;
 mod generators;
 pub mod offsets;
@@ -26,6 +28,7 @@ use std::rc::Rc;
 
 use hathi_bytecode::Label;
 
+pub(crate) use dormant::Dormancy;
 pub use feedback::{Kinds, Probe, Seen, Site};
 pub(crate) use generators::Step;
 pub use generators::{DELIVERED, next_in_generator, yield_element};
@@ -144,6 +147,7 @@ impl Vm {
             self.tier.compiled.push(function.clone());
         }
         self.tier.owner = Some(owner);
+        self.check_installed(function);
     }
 
     /// Changes whenever all code is discarded.

@@ -45,6 +45,8 @@ pub(crate) struct Tiering {
     /// [`call_slowly`] until the function is compiled.
     pub(super) code: Cell<Code>,
     is_compiled: Cell<bool>,
+    /// It has code, which is withdrawn.
+    is_dormant: Cell<bool>,
     is_requested: Cell<bool>,
     /// The most bytes of stack that its code uses, with all that is inlined.
     pub reach: Cell<u32>,
@@ -59,6 +61,7 @@ impl Tiering {
         Tiering {
             code: Cell::new(code),
             is_compiled: Cell::new(false),
+            is_dormant: Cell::new(false),
             is_requested: Cell::new(false),
             reach: Cell::new(0),
             points: OnceCell::new(),
@@ -175,7 +178,23 @@ impl Function {
         self.tier.reach.replace(reach.max(self.tier.reach.get())) == 0
     }
 
+    /// Takes its code away, and leaves its counts as they are.
+    pub(super) fn withdraw(&self, into: &mut Vec<(Start, Code)>) {
+        if self.tier.is_compiled.replace(false) {
+            into.push((Start::Call, self.tier.code.replace(call_slowly)));
+            self.entry.set(self.prepared().entry());
+        }
+        into.extend(self.tier.points().iter().filter_map(|point| Some((Start::At(point.label), point.code.take()?))));
+        self.tier.is_dormant.set(!into.is_empty());
+    }
+
+    pub(super) fn reinstate(&self, withdrawn: impl Iterator<Item = (Start, Code)>) {
+        withdrawn.for_each(|(start, code)| _ = self.install(start, code, 0));
+        self.tier.is_dormant.set(false);
+    }
+
     pub(super) fn cool_down(&self) {
+        self.tier.is_dormant.set(false);
         self.tier.code.set(call_slowly);
         self.tier.is_compiled.set(false);
         self.tier.reach.set(0);
@@ -213,6 +232,13 @@ fn at_point(vm: *mut Vm, fp: *mut Frame, pc: *mut Instruction, fuel: usize) -> E
         if let Some(code) = point.ready().filter(|_| machine.has_native_stack()) {
             // SAFETY: the code was compiled for this point of this frame's function.
             return unsafe { machine.resume_compiled(code, fp, pc, fuel) };
+        }
+    } else if function.tier.is_dormant.get() {
+        machine.stack.current = fp;
+        machine.stack.frame_mut().pc = pc;
+        machine.wake(function);
+        if point.code.get().is_some() {
+            return Exit::at(pc);
         }
     } else if point.count.replace(point.count.get().wrapping_add(1)) >= point.due.get() {
         machine.stack.current = fp;
