@@ -5,6 +5,7 @@ require __DIR__ . '/../cases.php';
 
 time_cases(<<<'CASES'
 Exception: (new RuntimeException('Failed'))->getMessage()
+ErrorException: (new ErrorException('Failed', 0, E_NOTICE, $path, 7))->getLine()
 iterator_to_array(new ArrayIterator($map))
 iterator_count(new ArrayIterator($ints))
 ArrayIterator: $r = 0; foreach (new ArrayIterator($ints) as $n) $r += $n;
@@ -47,6 +48,7 @@ ReflectionClass::hasMethod: $reflector->hasMethod('move')
 ReflectionClass::implementsInterface: $reflector->implementsInterface('Shape')
 ReflectionClass::newInstanceArgs: $reflector->newInstanceArgs([1, 2.0])
 ReflectionClass::getAttributes: $reflector->getAttributes()[0]->newInstance()
+ReflectionObject: (new ReflectionObject($object))->hasProperty('x')
 ReflectionMethod: new ReflectionMethod($class, 'move')
 ReflectionMethod::invoke: $method->invoke($object, 1)
 ReflectionMethod::getDocComment: $method->getDocComment()

@@ -33,6 +33,11 @@ glob: count(glob("$folder/f*"))
 ~getcwd()
 sys_get_temp_dir()
 umask()
+chdir($folder)
+tempnam: unlink(tempnam($folder, 'a'))
+ftruncate($stream, 1024)
+FilesystemIterator: iterator_count(new FilesystemIterator($folder)) > 0
+SplFileObject: $r = 0; foreach (new SplFileObject($file) as $line) $r++;
 chmod($file, 0644)
 touch($file)
 mkdir: mkdir("$folder/sub"); $r = rmdir("$folder/sub");
