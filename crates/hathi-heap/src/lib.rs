@@ -40,7 +40,9 @@ pub mod weak;
 
 pub use alloc::{Block, sampling};
 pub use ancestors::Ancestors;
-pub use array::{Array, Cursor, Field, IntoKey, Iter, Key, KeyRef, ShapeId, Transition, Values, integer_key};
+pub use array::{
+    Array, Cursor, Field, IntoKey, Iter, Key, KeyRef, MapBuilder, ShapeId, Transition, Values, integer_key,
+};
 pub use attention::{Interrupt, Interrupter, attention};
 pub use hathi_trace_derive::Trace;
 pub use memory::OutOfMemory;
@@ -50,6 +52,6 @@ pub use reference::{Ref, TypedProperty};
 pub use release::{Paused, take_paused};
 pub use resource::Resource;
 pub use slot::{Peek, Slot};
-pub use string::{Shown, Str, StrBuf, hash_bytes, message_bytes};
+pub use string::{Shown, Str, StrBuf, hash_bytes, message_bytes, same_bytes};
 pub use trace::{Trace, Tracer};
 pub use value::{Tag, Value, View};

@@ -68,7 +68,7 @@ pub(crate) unsafe fn dead_or_watched(cell: CellPtr) {
 unsafe fn release_plain_array(cell: CellPtr) {
     let array = Array::lend(&cell);
     let Some((first, len)) = array.packed_slots() else { return release_container(cell) };
-    for position in 0..len {
+    for position in Slot::uncounted_run(first, len)..len {
         if is_last_hold_on_container(first.add(position)) {
             return run_or_pause(Frame { cell, next: position });
         }

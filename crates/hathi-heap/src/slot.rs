@@ -79,6 +79,34 @@ impl Slot {
         self.peek().counted_cell()
     }
 
+    /// How many of `len` slots in a row can be passed over at the start, as they hold nothing counted.
+    ///
+    /// # Safety
+    /// The slots are initialised.
+    #[inline(always)]
+    pub(crate) unsafe fn uncounted_run(first: *const Slot, len: usize) -> usize {
+        let is_plain =
+            |at: usize| (at..at + 8).fold(0, |bits, at| bits | (*first.add(at)).tag as u8) & crate::value::COUNTED == 0;
+        (0..len / 8).take_while(|group| is_plain(group * 8)).count() * 8
+    }
+
+    /// Copies `len` slots in a row out of `container`, as [`Slot::count_copy`] says.
+    ///
+    /// # Safety
+    /// The slots at `from` are live, and `to` has room for them elsewhere.
+    #[inline(always)]
+    pub(crate) unsafe fn copy_many(from: *const Slot, to: *mut Slot, len: usize, container: CellPtr) {
+        let plain = Slot::uncounted_run(from, len);
+        if plain > 0 {
+            to.copy_from_nonoverlapping(from, plain);
+        }
+        for index in plain..len {
+            let mut copy = ManuallyDrop::new(from.add(index).read());
+            copy.count_copy(container);
+            to.add(index).write(ManuallyDrop::into_inner(copy));
+        }
+    }
+
     /// Makes a bitwise copy of a slot into an owned one. A reference that nothing else holds
     /// becomes its content, unless that is `container`, the cell being copied.
     #[inline(always)]
@@ -132,6 +160,13 @@ impl Drop for Slot {
 pub struct Peek<'a>(ManuallyDrop<Value>, PhantomData<&'a Slot>);
 
 impl Peek<'_> {
+    /// # Safety
+    /// The parts are those of a value that outlives the result.
+    #[inline(always)]
+    pub(crate) unsafe fn from_raw(payload: u64, tag: Tag) -> Self {
+        Peek(ManuallyDrop::new(Value::from_raw(payload, tag)), PhantomData)
+    }
+
     /// An owned copy.
     #[inline(always)]
     pub fn to_value(&self) -> Value {

@@ -19,7 +19,7 @@ use std::mem::ManuallyDrop;
 use crate::cell::CellPtr;
 use crate::{Array, Object, Ref, Resource, Str};
 
-const COUNTED: u8 = 16;
+pub(crate) const COUNTED: u8 = 16;
 
 /// A value's type. Every tag is below 32, so a set of types is a mask of [`Tag::bit`]s.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]

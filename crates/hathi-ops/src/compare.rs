@@ -23,7 +23,7 @@ pub fn compare_strings(a: &[u8], b: &[u8]) -> Ordering {
 /// `a == b`.
 #[inline]
 pub fn strings_loosely_equal(a: &[u8], b: &[u8]) -> bool {
-    compare_as_numbers(a, b).map_or_else(|| a == b, Ordering::is_eq)
+    compare_as_numbers(a, b).map_or_else(|| hathi_heap::same_bytes(a, b), Ordering::is_eq)
 }
 
 #[inline]

@@ -4,6 +4,7 @@ use std::fmt;
 use std::io::Write;
 use std::ops::{Deref, DerefMut};
 
+use hathi_heap::StrBuf;
 use smallvec::SmallVec;
 
 /// The precision that asks for the fewest digits that read back as the same float.
@@ -90,11 +91,16 @@ impl Deref for Digits {
 /// A formatted float: ASCII bytes, which also implement `Display`.
 pub struct FloatText(Buffer);
 
+/// Most floats that are printed have three decimals at most, and then no shorter decimal reads back as them.
+#[inline(always)]
+fn thousandths(float: f64) -> Option<u64> {
+    let count = (float * 1000.0 + 0.5) as i64;
+    ((1..1_000_000_000_000_000).contains(&count) && count as f64 / 1000.0 == float).then_some(count as u64)
+}
+
 /// The shortest text of a float of everyday size, which has a point and no exponent.
 fn plain((buffer, digits): &mut (ryu::Buffer, [u8; 16]), float: f64) -> Option<&[u8]> {
-    // Most floats that are printed have three decimals at most, and then no shorter decimal reads back as them.
-    let thousandths = (float * 1000.0 + 0.5) as u64;
-    if (1..1_000_000_000_000_000).contains(&thousandths) && thousandths as f64 / 1000.0 == float {
+    if let Some(thousandths) = thousandths(float) {
         let (mut rest, mut start) = (thousandths, digits.len());
         while rest != 0 || start > digits.len() - 5 {
             start -= 1;
@@ -153,21 +159,33 @@ pub fn format_float(float: f64, precision: i32) -> FloatText {
 
 /// Formats a finite float with exactly `places` decimals, correctly rounded.
 pub fn format_fixed(float: f64, places: usize) -> FloatText {
-    // A decimal of few digits is what its float rounds to at any number of places that it fits in.
-    if let Some(plain) = plain(&mut Default::default(), float)
-        && let Some(point) = plain.iter().position(|&byte| byte == b'.')
-        && (plain.len()..=f64::DIGITS as usize).contains(&(point + 1 + places))
-    {
-        let mut text = Buffer::from_slice(plain);
-        text.resize(point + 1 + places, b'0');
-        return FloatText(text);
-    }
     let mut text = Buffer::new();
-    write!(text, "{float:.places$}").expect("writing to memory succeeds");
+    match scaled(float, places) {
+        Some(mut rest) => {
+            let (mut digits, mut start) = ([b'.'; 24], 24);
+            while rest != 0 || start + places + usize::from(places > 0) >= digits.len() {
+                start -= 1;
+                if places == 0 || start + places + 1 != digits.len() {
+                    (digits[start], rest) = (b'0' + (rest % 10) as u8, rest / 10);
+                }
+            }
+            text = Buffer::from_slice(&digits[start..]);
+        }
+        None => write!(text, "{float:.places$}").expect("writing to memory succeeds"),
+    }
     FloatText(text)
 }
 
+/// A positive float of everyday size times `10^places`, rounded exactly, with a tie going to the even number.
+fn scaled(float: f64, places: usize) -> Option<u64> {
+    let shift = 1075_u64.checked_sub(float.to_bits() >> 52).filter(|shift| (1..=116).contains(shift))?;
+    let mantissa = float.to_bits() & ((1 << 52) - 1) | 1 << 52;
+    let product = u128::from(mantissa) * u128::from(10_u64.checked_pow(places.try_into().ok()?)?);
+    ((product + (1 << (shift - 1)) - 1 + (product >> shift & 1)) >> shift).try_into().ok()
+}
+
 /// The digits of `number` in a base from 2 to 36, in lower case.
+#[inline]
 pub fn format_radix(mut number: u64, base: u32) -> impl DerefMut<Target = [u8]> {
     let (mut digits, mut start) = ([0; 64], 64);
     loop {
@@ -176,8 +194,51 @@ pub fn format_radix(mut number: u64, base: u32) -> impl DerefMut<Target = [u8]> 
         digits[start] = b"0123456789abcdefghijklmnopqrstuvwxyz"[(number - quotient * u64::from(base)) as usize];
         number = quotient;
         if number == 0 {
-            return Buffer::from_slice(&digits[start..]);
+            return Tail(digits, start);
         }
+    }
+}
+
+/// The bytes from an offset on.
+struct Tail([u8; 64], usize);
+
+impl Deref for Tail {
+    type Target = [u8];
+
+    #[inline]
+    fn deref(&self) -> &[u8] {
+        &self.0[self.1..]
+    }
+}
+
+impl DerefMut for Tail {
+    #[inline]
+    fn deref_mut(&mut self) -> &mut [u8] {
+        &mut self.0[self.1..]
+    }
+}
+
+/// Appends what [`format_float`] gives.
+#[inline]
+pub fn push_float(out: &mut StrBuf, float: f64, precision: i32) {
+    match thousandths(float.abs()) {
+        Some(count)
+            if !(0..14).contains(&precision) && precision <= f64::DIGITS as i32 && count < 100_000_000_000_000 =>
+        {
+            out.push_first([b'-'], usize::from(float < 0.0));
+            out.push_int((count / 1000) as i64);
+            let [tenths, hundredths, last] =
+                [count % 1000 / 100, count % 100 / 10, count % 10].map(|digit| digit as u8);
+            let len = if last != 0 {
+                4
+            } else if hundredths != 0 {
+                3
+            } else {
+                2 * usize::from(tenths != 0)
+            };
+            out.push_first([b'.', b'0' + tenths, b'0' + hundredths, b'0' + last], len);
+        }
+        _ => out.extend_from_slice(&format_float(float, precision)),
     }
 }
 
@@ -215,6 +276,19 @@ mod tests {
             let (quick, exact) =
                 (Digits::significant(float, count), Digits::parse(format!("{:.*e}", count - 1, float).as_bytes()));
             assert_eq!((&*quick, quick.point), (&*exact, exact.point), "{float} to {count}");
+        }
+    }
+
+    #[test]
+    fn short_ways_agree_with_the_general_ones() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..20_000 {
+            let float = (random.i64(..) >> random.u32(..64)) as f64 / [1.0, 8.0, 10.0, 1000.0, 7e9][random.usize(..5)];
+            let (places, precision) = (random.usize(..22), random.i32(-1..18));
+            assert_eq!(format_fixed(float, places).to_string(), format!("{float:.places$}"));
+            let mut pushed = StrBuf::new();
+            push_float(&mut pushed, float, precision);
+            assert_eq!(*pushed, *format_float(float, precision), "{float} to {precision}");
         }
     }
 

@@ -100,6 +100,7 @@ pub fn numeric(text: &[u8]) -> Option<Number> {
 }
 
 /// `(int) $text`. Unlike a cast from a float it saturates.
+#[inline]
 pub fn str_to_int(text: &[u8]) -> i64 {
     match prefix(text).map(|prefix| prefix.number) {
         Some(Number::Int(int)) => int,

@@ -4,7 +4,7 @@ use wide::u8x16;
 
 const BLOCK: usize = 16;
 
-/// Which bytes are looked for: [`Ranges`] or, more slowly, any predicate.
+/// Which bytes are looked for: [`Ranges`], [`AnyOf`] or, more slowly, any predicate.
 pub trait ByteTest {
     fn passes(&self, byte: u8) -> bool;
 
@@ -40,6 +40,34 @@ impl<const N: usize> ByteTest for Ranges<N> {
         for &[first, last] in self.0 {
             let above = u8x16::from_array(*block) - u8x16::splat(first);
             found |= above.simd_eq(above.min(u8x16::splat(last.wrapping_sub(first))));
+        }
+        found.to_bitmask()
+    }
+}
+
+/// A few bytes that are known only at run time.
+#[derive(Clone, Copy)]
+pub struct AnyOf<const N: usize>(pub [u8; N]);
+
+impl<const N: usize> AnyOf<N> {
+    /// The test for these bytes, if there are from one to `N`.
+    #[inline(always)]
+    pub fn listed(bytes: &[u8]) -> Option<Self> {
+        (1..=N).contains(&bytes.len()).then(|| Self(std::array::from_fn(|index| bytes[index.min(bytes.len() - 1)])))
+    }
+}
+
+impl<const N: usize> ByteTest for AnyOf<N> {
+    #[inline(always)]
+    fn passes(&self, byte: u8) -> bool {
+        self.0.iter().fold(false, |found, &listed| found | (listed == byte))
+    }
+
+    #[inline(always)]
+    fn mask(&self, block: &[u8; BLOCK]) -> u32 {
+        let mut found = u8x16::splat(0);
+        for listed in self.0 {
+            found |= u8x16::from_array(*block).simd_eq(u8x16::splat(listed));
         }
         found.to_bitmask()
     }
@@ -96,23 +124,47 @@ pub fn first_where(bytes: &[u8], test: &impl ByteTest) -> Option<usize> {
     each_where(bytes, test, Err).err()
 }
 
-/// Finds a needle that is not empty by its first, middle and last byte, with nothing to prepare.
+/// Visits each place, overlapping ones too, of a needle that is not empty, until `visit` fails. It goes by the needle's
+/// first, middle and last byte, with nothing to prepare, and so suits a short needle or a short haystack.
+#[inline(always)]
+pub fn matches_nearby<E>(
+    haystack: &[u8],
+    needle: &[u8],
+    mut visit: impl FnMut(usize) -> Result<(), E>,
+) -> Result<(), E> {
+    let last = needle.len() - 1;
+    let (starts, half) = (haystack.len().saturating_sub(last), last.div_ceil(2));
+    let [firsts, middles, ends] = [0, half, last].map(|probe| &haystack[probe.min(haystack.len())..][..starts]);
+    let [first, middle, end] = [needle[0], needle[half], needle[last]];
+    let same = |bytes, start, wanted| u8x16::from_array(*block(bytes, start)).simd_eq(u8x16::splat(wanted));
+    let mut next = 0;
+    while next < starts {
+        let mut bits = if starts < BLOCK {
+            (0..starts).rev().fold(0, |bits, at| {
+                bits << 1 | u32::from((firsts[at] == first) & (middles[at] == middle) & (ends[at] == end))
+            })
+        } else {
+            // The last block overlaps the one before it.
+            let start = next.min(starts - BLOCK);
+            (same(firsts, start, first) & same(middles, start, middle) & same(ends, start, end)).to_bitmask()
+                >> (next - start)
+        };
+        while bits != 0 {
+            let at = next + bits.trailing_zeros() as usize;
+            bits &= bits - 1;
+            if last < 3 || hathi_heap::same_bytes(&haystack[at..][..needle.len()], needle) {
+                visit(at)?;
+            }
+        }
+        next += BLOCK;
+    }
+    Ok(())
+}
+
+/// The first of [`matches_nearby`].
 #[inline]
 pub fn find_nearby(haystack: &[u8], needle: &[u8]) -> Option<usize> {
-    let last = needle.len() - 1;
-    let (starts, probes) = (haystack.len().checked_sub(last)?, [0, last.div_ceil(2), last]);
-    let is_whole = |&at: &usize| needle.len() <= probes.len() || haystack[at..].starts_with(needle);
-    if starts < BLOCK {
-        return (0..starts)
-            .filter(|at| probes.iter().all(|&probe| haystack[at + probe] == needle[probe]))
-            .find(is_whole);
-    }
-    let [first, middle, end] = probes.map(|probe| u8x16::splat(needle[probe]));
-    let same = |start, wanted| u8x16::from_array(*block(haystack, start)).simd_eq(wanted);
-    marked(starts, |start| {
-        (same(start, first) & same(start + probes[1], middle) & same(start + last, end)).to_bitmask()
-    })
-    .find(is_whole)
+    matches_nearby(haystack, needle, Err).err()
 }
 
 #[cfg(test)]

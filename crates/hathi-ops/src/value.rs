@@ -57,11 +57,11 @@ pub fn identical(left: &Value, right: &Value) -> Option<bool> {
 
 /// `left <=> right`, or `None` for two arrays, an object or a reference. `precision` is the setting.
 pub fn compare_shallow(left: &Value, right: &Value, precision: i32) -> Option<Ordering> {
-    let number = |value: &Value| match value.view() {
-        View::Resource(resource) => Some(Number::Int(resource.id())),
-        View::Str(string) => Some(Number::Float(str_to_float(string))),
-        _ => Number::of(value),
-    };
+    #[inline(always)]
+    fn number(value: &Value) -> Option<Number> {
+        let of_resource = || value.as_resource().map(|resource| Number::Int(resource.id()));
+        Number::of(value).or_else(of_resource).or_else(|| Some(Number::Float(str_to_float(value.as_str()?))))
+    }
     Some(match (left.view(), right.view()) {
         (View::Str(left), View::Str(right)) => compare_strings(left, right),
         (View::Array(_), View::Array(_))

@@ -110,8 +110,18 @@ impl Vm {
 
     pub fn raise_at(&mut self, level: Level, message: impl Into<String>, file: &Str, line: u32) -> Result<()> {
         self.require_frame()?;
-        let message = Str::new(&message_bytes(&message.into()));
-        let diagnostic = Diagnostic { level, message, file: file.clone(), line };
+        self.report(Diagnostic { level, message: Str::new(&message_bytes(&message.into())), file: file.clone(), line })
+    }
+
+    /// As [`Vm::raise`], for a program's own message.
+    pub fn raise_text(&mut self, level: Level, message: Str) -> Result<()> {
+        self.require_frame()?;
+        let (file, line) = self.location().unwrap_or_else(nowhere);
+        self.report(Diagnostic { level, message, file, line })
+    }
+
+    fn report(&mut self, diagnostic: Diagnostic) -> Result<()> {
+        let level = diagnostic.level;
         if self.offer_to_handler(&diagnostic)? {
             return Ok(());
         }

@@ -22,7 +22,13 @@ pub fn as_fetched(value: Value, mode: Fetch) -> Value {
     }
 }
 
-pub(crate) fn index_occupied() -> Error {
+/// The error for an element of an object that has none.
+#[cold]
+pub fn not_an_array(class: crate::ClassRef) -> Error {
+    Error::error(format!("Cannot use object of type {class} as array"))
+}
+
+pub fn index_occupied() -> Error {
     Error::error("Cannot add element to the array as the next element is already occupied")
 }
 
@@ -103,11 +109,7 @@ impl Vm {
 
     pub(crate) fn array_access(&self, object: &Object) -> Result<&'static ArrayAccess> {
         let class = self.class_of(object);
-        class
-            .protocols()
-            .array_access
-            .as_ref()
-            .ok_or_else(|| Error::error(format!("Cannot use object of type {class} as array")))
+        class.protocols().array_access.as_ref().ok_or_else(|| not_an_array(class))
     }
 
     /// Lets a built-in class that is no `ArrayAccess` handle an element, if it does.

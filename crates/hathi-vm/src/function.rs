@@ -203,7 +203,7 @@ impl Function {
     pub fn pure_native(&self) -> Option<crate::builtin::Native> {
         use crate::builtin::Check;
         let is_pure = |def: &&FunctionDef| {
-            def.pure && def.params.iter().all(|param| matches!(param.check, Check::None | Check::Declared))
+            def.pure && def.params.iter().all(|param| !matches!(param.check, Check::Callable | Check::CallableOrNull))
         };
         self.builtin.filter(is_pure).filter(|_| !self.must_be_used())?.native
     }

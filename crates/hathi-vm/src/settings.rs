@@ -45,6 +45,13 @@ impl Vm {
         Some(value)
     }
 
+    /// As [`Vm::declared_ini`], and quicker for a name that has been asked for.
+    #[inline]
+    pub fn declared_ini_named(&self, name: &Str) -> Option<Option<Str>> {
+        let known = self.settings.current.borrow().get_str(name).cloned();
+        known.or_else(|| self.declared_ini(name))
+    }
+
     /// The value that a setting had when the program started.
     pub fn startup_ini(&self, name: &[u8]) -> Option<Str> {
         let default = || Some(Str::new(self.setting(name)?.default?.as_bytes()));
@@ -73,16 +80,18 @@ impl Vm {
     /// Sets a value from the command line or an ini file.
     pub fn configure(&mut self, name: &[u8], value: &[u8]) {
         // No program runs yet, so no handler can throw.
-        if let Some(complaint) = self.setting(name).and_then(|setting| setting.check?(value)) {
+        let setting = self.setting(name);
+        if let Some(complaint) = setting.and_then(|setting| setting.check?(value)) {
             let _ = self.raise(Level::WARNING, format!("PHP Startup: {complaint}"));
             return;
         }
-        if !matches!(self.admit_setting(name, value), Ok(true)) {
+        if !matches!(setting.map_or(Ok(true), |setting| setting.admits(self, value)), Ok(true)) {
             return;
         }
         self.settings.configured.insert(Str::new(name), Str::new(value));
         self.settings.current.get_mut().remove(name);
-        let _ = self.apply_setting(name, Some(value)).and_then(|_| self.follow_setting(name));
+        let _ =
+            self.apply_setting(name, Some(value)).and_then(|_| setting.map_or(Ok(()), |setting| setting.follow(self)));
         if let Some(complaint) = self.setting_deprecation(name, value) {
             let _ = self.raise(Level::DEPRECATED, format!("PHP Startup: {complaint}"));
         }
@@ -107,10 +116,11 @@ impl Vm {
     /// Changes a setting as `ini_set` does, and returns whether the value was accepted.
     pub fn set_ini(&mut self, name: &[u8], value: Option<Str>) -> Result<bool> {
         let is_empty = value.as_deref().is_none_or(<[u8]>::is_empty);
-        if self.setting(name).is_none_or(|setting| setting.system || (setting.non_empty && is_empty)) {
+        let Some(setting) = self.setting(name).filter(|setting| !(setting.system || setting.non_empty && is_empty))
+        else {
             return Ok(false);
-        }
-        if let Some(complaint) = self.setting(name).and_then(|setting| setting.check?(value.as_deref()?)) {
+        };
+        if let Some(complaint) = setting.check.and_then(|check| check(value.as_deref()?)) {
             return self.warning(complaint).map(|()| false);
         }
         let wanted = value.as_deref().map_or(0, hathi_ops::str_to_int);
@@ -119,22 +129,16 @@ impl Vm {
             self.raise(Level::WARNING, "zend.assertions may be completely enabled or disabled only in php.ini")?;
             return Ok(false);
         }
-        let accepted = self.admit_setting(name, value.as_deref().unwrap_or_default())?
+        let accepted = setting.admits(self, value.as_deref().unwrap_or_default())?
             && self.apply_setting(name, value.as_deref())?;
         if accepted {
-            self.settings.current.get_mut().insert(Str::intern(name), value);
-            self.follow_setting(name)?;
+            match self.settings.current.get_mut().get_mut(name) {
+                Some(current) => *current = value,
+                None => drop(self.settings.current.get_mut().insert(Str::intern(name), value)),
+            }
+            setting.follow(self)?;
         }
         Ok(accepted)
-    }
-
-    fn admit_setting(&mut self, name: &[u8], value: &[u8]) -> Result<bool> {
-        let gate = self.setting(name).and_then(|setting| Some((setting.admit?, setting.name)));
-        gate.map_or(Ok(true), |(admit, name)| admit(self, name, value))
-    }
-
-    fn follow_setting(&mut self, name: &[u8]) -> Result<()> {
-        self.setting(name).and_then(|setting| setting.then).map_or(Ok(()), |then| then(self))
     }
 
     pub(crate) fn apply_default_settings(&mut self) {
@@ -178,6 +182,16 @@ impl Vm {
         }
         self.settings.generation += 1;
         Ok(true)
+    }
+}
+
+impl crate::builtin::SettingDef {
+    fn admits(&self, vm: &mut Vm, value: &[u8]) -> Result<bool> {
+        self.admit.map_or(Ok(true), |admit| admit(vm, self.name, value))
+    }
+
+    fn follow(&self, vm: &mut Vm) -> Result<()> {
+        self.then.map_or(Ok(()), |then| then(vm))
     }
 }
 

@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::mem::ManuallyDrop;
 
 use hashbrown::HashTable;
-use hathi_heap::{Str, hash_bytes};
+use hathi_heap::{Str, hash_bytes, same_bytes};
 
 /// Names and what they name. Lookups reuse a [`Str`]'s cached hash.
 #[derive(Clone)]
@@ -58,11 +58,17 @@ impl<T> Table<T> {
 
     /// Where the name stands in the order.
     pub fn position(&self, name: &[u8]) -> Option<usize> {
-        self.index.find(spread(hash_bytes(name)), |&at| *self.entries[at as usize].0 == *name).map(|&at| at as usize)
+        self.index
+            .find(spread(hash_bytes(name)), |&at| same_bytes(&self.entries[at as usize].0, name))
+            .map(|&at| at as usize)
     }
 
     pub fn get(&self, name: &[u8]) -> Option<&T> {
         self.position(name).map(|at| &self.entries[at].1)
+    }
+
+    pub fn get_mut(&mut self, name: &[u8]) -> Option<&mut T> {
+        self.position(name).map(|at| &mut self.entries[at].1)
     }
 
     #[inline]

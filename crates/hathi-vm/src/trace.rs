@@ -41,20 +41,24 @@ fn running_include(frame: &Frame) -> Option<Include> {
     if let Some(Op::Include { kind, .. }) = op { Some(*kind) } else { None }
 }
 
-/// The arguments that a frame was called with, as they are now.
-pub(crate) fn arguments_of(stack: &Stack, id: FrameId) -> Array {
+/// The arguments for which a frame has no register, positional and then named.
+pub(crate) fn surplus_of(stack: &Stack, id: FrameId) -> Option<&Array> {
     let frame = stack.at(id);
-    let plain = |value: &Value| if value.is_undef() { Value::NULL } else { value.deref_value() };
-    let surplus = match frame.function() {
+    match frame.function() {
         function if frame.is_user_code() && function.is_variadic() => {
             stack.register(id, function.surplus_register()).as_array()
         }
         _ => frame.extras().map(|extras| &extras.surplus),
-    };
-    let mut arguments = Array::with_capacity(usize::from(frame.arguments) + surplus.map_or(0, Array::len));
-    arguments.extend(
-        (0..frame.arguments.into()).map(|index| plain(stack.register(id, frame.function().register_of(index)))),
-    );
+    }
+}
+
+/// The arguments that a frame was called with, as they are now.
+pub(crate) fn arguments_of(stack: &Stack, id: FrameId) -> Array {
+    let frame = stack.at(id);
+    let plain = |value: &Value| if value.is_undef() { Value::NULL } else { value.deref_value() };
+    let surplus = surplus_of(stack, id);
+    let mut arguments =
+        Array::list(frame.arguments.into(), |index| plain(stack.register(id, frame.function().register_of(index))));
     for (key, value) in surplus.into_iter().flatten() {
         match key {
             Key::Int(_) => drop(arguments.push(plain(&value))),
@@ -148,7 +152,9 @@ impl Vm {
         while let Some((stack, id)) = frames.next().filter(|_| entries.len() < wanted) {
             let caller = stack.caller(id).map(|caller| stack.at(caller));
             let is_innermost = entries.len() <= options.skip;
-            entries.extend(entry(stack, id, caller, is_innermost, options));
+            if let Some(entry) = entry(stack, id, caller, is_innermost, options) {
+                entries.push(entry);
+            }
             // A handler that an `include` calls before its script starts shows that `include` as a call.
             if let Some(kind) = caller.and_then(running_include).filter(|_| !stack.at(id).is_script()) {
                 let (location, name) = (caller.and_then(location_of), Str::intern(kind.keyword().as_bytes()));
@@ -161,12 +167,8 @@ impl Vm {
             }
         }
         drop(frames);
-        entries
-            .into_iter()
-            .take(wanted)
-            .skip(options.skip)
-            .map(|entry| Value::from(self.entry_array(entry, options)))
-            .collect()
+        let len = entries.len().min(wanted).saturating_sub(options.skip);
+        Array::list_of(len, entries.into_iter().skip(options.skip).map(|entry| self.entry_array(entry, options).into()))
     }
 
     /// The trace of a fiber that has started and not ended.
@@ -188,6 +190,7 @@ impl Vm {
         entries.into_iter().rev().map(|entry| Value::from(self.entry_array(entry, options))).collect()
     }
 
+    #[inline(always)]
     fn entry_array(&mut self, entry: Entry, options: TraceOptions) -> Array {
         let Entry { location, name, class, this, arguments } = entry;
         let (file, line) = location.unzip();
@@ -307,6 +310,7 @@ fn insert_delegator(entries: &mut Vec<Entry>, stack: &Stack, id: FrameId, option
     entries.extend(entry(stack, id, None, false, options).map(|outer| Entry { location, ..outer }));
 }
 
+#[inline(always)]
 fn entry(
     stack: &Stack,
     id: FrameId,

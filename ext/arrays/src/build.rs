@@ -1,8 +1,8 @@
 //! Making arrays from keys and values.
 
+use hathi_heap::{Field, MapBuilder, ShapeId, integer_key};
+use hathi_vm::builtin::index_occupied;
 use hathi_vm::prelude::*;
-
-use crate::stack::next_element_occupied;
 
 const CASE_LOWER: i64 = 0;
 const CASE_UPPER: i64 = 1;
@@ -18,20 +18,26 @@ fn plain_key(value: &Value) -> Option<Key> {
     }
 }
 
-/// As [`plain_key`], if the value is no reference.
-#[inline(always)]
-fn borrowed_key(value: &Value) -> Option<KeyRef<'_>> {
-    value.as_str().map(KeyRef::normalized).or(value.as_int().map(KeyRef::Int))
-}
-
 /// The key for a value of any type, by way of its string.
-fn stringified_key(vm: &mut Vm, value: &Value) -> Result<Key> {
-    plain_key(value).map_or_else(|| vm.to_str(value).map(Key::normalized), Ok)
+#[cold]
+fn stringified_key(vm: &mut Vm, value: &Value) -> Result<Value> {
+    plain_key(value).map_or_else(|| vm.to_str(value).map(Value::from), |key| Ok(key.into()))
 }
 
-/// An empty array for up to `len` entries whose keys come from data.
-fn keyed_by_data(len: usize) -> Array {
-    if len > 2 { Array::with_map_capacity(len) } else { Array::new() }
+/// Stores a value under a key that is an integer or a string, or else under what `convert` makes of it.
+#[inline(always)]
+fn store(map: &mut MapBuilder, key: &Value, value: Value, convert: impl FnOnce() -> Result<Value>) -> Result<()> {
+    let converted;
+    let key = if key.as_str().is_some() || key.as_int().is_some() {
+        key
+    } else {
+        converted = convert()?;
+        &converted
+    };
+    if let Some(slot) = map.entry(key) {
+        slot.set(value);
+    }
+    Ok(())
 }
 
 #[php_function(pure)]
@@ -40,7 +46,7 @@ fn array_fill(start_index: i64, count: i64, value: &Value) -> Result<Array> {
     if len >= Array::MAX_LEN {
         return Err(Error::argument(2, "is too large"));
     }
-    start_index.checked_add((count - 1).max(0)).ok_or_else(next_element_occupied)?;
+    start_index.checked_add((count - 1).max(0)).ok_or_else(index_occupied)?;
     if start_index == 0 {
         return Ok(Array::try_list(len, |_| value.clone())?);
     }
@@ -51,14 +57,11 @@ fn array_fill(start_index: i64, count: i64, value: &Value) -> Result<Array> {
 
 #[php_function(pure)]
 fn array_fill_keys(vm: &mut Vm, keys: &Array, value: &Value) -> Result<Array> {
-    let mut filled = keyed_by_data(keys.len());
+    let mut filled = MapBuilder::new(keys.len());
     for key in keys.values() {
-        match borrowed_key(&key) {
-            Some(key) => filled.set_in_map(key, value.clone()),
-            None => filled.set(stringified_key(vm, &key)?, value),
-        }
+        store(&mut filled, &key, value.clone(), || stringified_key(vm, &key))?;
     }
-    Ok(filled)
+    Ok(filled.finish())
 }
 
 #[php_function(pure)]
@@ -67,42 +70,55 @@ fn array_combine(vm: &mut Vm, keys: &Array, values: &Array) -> Result<Array> {
         return Err(Error::argument(1, "and argument #2 ($values) must have the same number of elements"));
     }
     // Few keys are likely to be the columns of a table, which recur.
-    let is_row = keys.len() <= 32;
-    let mut combined = if is_row { Array::with_capacity(keys.len()) } else { keyed_by_data(keys.len()) };
-    for (key, value) in keys.values().zip(values.values()) {
-        match borrowed_key(&key) {
-            Some(key) if is_row => combined.set_column(key, value.copy_element()),
-            Some(key) => combined.set_in_map(key, value.copy_element()),
-            None => combined.set(stringified_key(vm, &key)?, value.copy_element()),
-        }
+    let add_column =
+        |shape: ShapeId, key: Peek| shape.with_data_key(key.as_str().filter(|name| integer_key(name).is_none())?);
+    if keys.len() <= 32
+        && let Some(shape) = keys.values().try_fold(ShapeId::EMPTY, add_column)
+    {
+        let mut values = values.values();
+        return Ok(Array::record(shape, |_| values.next().map_or(Value::NULL, |value| value.copy_element())));
     }
-    Ok(combined)
+    let mut combined = MapBuilder::new(keys.len());
+    for (key, value) in keys.values().zip(values.values()) {
+        store(&mut combined, &key, value.copy_element(), || stringified_key(vm, &key))?;
+    }
+    Ok(combined.finish())
+}
+
+/// The key in a reference, or else null after a warning that nothing else can be flipped or counted.
+#[cold]
+fn referenced_key(vm: &mut Vm, value: &Value, action: &str) -> Result<Value> {
+    match plain_key(value) {
+        Some(key) => Ok(key.into()),
+        None => vm.warning(format!("Can only {action} string and integer values, entry skipped")).map(Value::from),
+    }
 }
 
 #[php_function(pure)]
 fn array_flip(vm: &mut Vm, array: &Array) -> Result<Array> {
-    let mut flipped = keyed_by_data(array.len());
-    for (key, value) in array.entries() {
-        match borrowed_key(&value) {
-            Some(new_key) => flipped.set_in_map(new_key, key.to_key().into()),
-            None if let Some(new_key) = plain_key(&value) => flipped.set(new_key, key.to_key()),
-            None => vm.warning("Can only flip string and integer values, entry skipped")?,
+    let mut flipped = MapBuilder::new(array.len());
+    if let Some(slots) = array.packed().filter(|_| array.has_list_layout()) {
+        for (index, value) in slots.iter().map(Slot::peek).enumerate() {
+            store(&mut flipped, &value, index.into(), || referenced_key(vm, &value, "flip"))?;
+        }
+    } else {
+        for (key, value) in array.entries() {
+            store(&mut flipped, &value, key.to_key().into(), || referenced_key(vm, &value, "flip"))?;
         }
     }
-    Ok(flipped)
+    Ok(flipped.finish())
 }
 
 #[php_function(pure)]
 fn array_count_values(vm: &mut Vm, array: &Array) -> Result<Array> {
-    let mut counts = keyed_by_data(array.len().min(64));
+    let mut counts = MapBuilder::new(array.len().min(128));
+    let add_one = |count: &mut Slot| count.set(count.peek().as_int().unwrap_or(0) + 1);
     for value in array.values() {
-        let value = value.deref_value();
-        match borrowed_key(&value) {
-            Some(key) => counts.update(key, |count| *count = Value::int(count.as_int().unwrap_or(0) + 1)),
-            None => vm.warning("Can only count string and integer values, entry skipped")?,
+        if counts.entry(&value).map(add_one).is_none() {
+            counts.entry(&referenced_key(vm, &value, "count")?).map(add_one);
         }
     }
-    Ok(counts)
+    Ok(counts.finish())
 }
 
 #[php_function(pure)]
@@ -122,15 +138,17 @@ fn array_column(
     index_key: &Value,
 ) -> Result<Array> {
     let (column_key, index_key) = (plain_key(column_key), plain_key(index_key));
-    let mut column = if index_key.is_none() { Array::with_capacity(array.len()) } else { keyed_by_data(array.len()) };
+    let mut column =
+        if index_key.is_none() { Array::with_capacity(array.len()) } else { Array::with_map_capacity(array.len()) };
+    let (mut column_field, mut index_field) = (Field::NONE, Field::NONE);
     for row in array.values().map(|row| row.deref_value()) {
         let value = match &column_key {
-            Some(key) => cell(vm, &row, key)?,
+            Some(key) => cell(vm, &row, key, &mut column_field)?,
             None => Some(row.clone()),
         };
         let Some(value) = value else { continue };
-        match index_key.as_ref().map(|key| cell(vm, &row, key)).transpose()?.flatten() {
-            Some(index) => match borrowed_key(&index) {
+        match index_key.as_ref().map(|key| cell(vm, &row, key, &mut index_field)).transpose()?.flatten() {
+            Some(index) => match index.as_str().map(KeyRef::normalized).or(index.as_int().map(KeyRef::Int)) {
                 Some(key) => column.set_in_map(key, value),
                 None => column.set(vm.to_key(&index)?, value),
             },
@@ -140,11 +158,17 @@ fn array_column(
     Ok(column)
 }
 
-/// An element of an array, or a property of an object, if it is there.
+/// An element of an array, or a property of an object, if it is there. `field` is where the last row had it.
 #[inline(always)]
-fn cell(vm: &mut Vm, row: &Value, key: &Key) -> Result<Option<Value>> {
+fn cell(vm: &mut Vm, row: &Value, key: &Key, field: &mut Field) -> Result<Option<Value>> {
+    if let Some(value) = row.as_array().and_then(|array| array.get_field(*field)) {
+        return Ok(Some(value.deref_value()));
+    }
     match row.view() {
-        View::Array(array) => Ok(array.get(key).map(|value| value.deref_value())),
+        View::Array(array) => {
+            *field = array.locate(key).unwrap_or(Field::NONE);
+            Ok(array.get(key).map(|value| value.deref_value()))
+        }
         View::Object(object) => {
             let name = key.clone().into_str();
             vm.has_property(object, &name)?.then(|| vm.get_property(object, &name)).transpose()

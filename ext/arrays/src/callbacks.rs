@@ -11,7 +11,12 @@ const ARRAY_FILTER_USE_KEY: i64 = 2;
 fn array_map(vm: &mut Vm, callback: Option<Callable>, array: &Array, #[ty("array")] arrays: &[Value]) -> Result<Array> {
     match (&callback, arrays) {
         (None, []) => return Ok(array.clone()),
-        (Some(callback), []) => return array.try_map(|value| vm.call_back(callback, [value.copy_element()])),
+        (Some(callback), []) => {
+            return array.try_map(
+                #[inline(always)]
+                |value| vm.call_back(callback, [value.copy_element()]),
+            );
+        }
         _ => {}
     }
     let mut columns: Vec<_> = [array].into_iter().chain(each_array(arrays)).map(Array::values).collect();
@@ -35,37 +40,42 @@ fn array_filter(
     #[default(0)] mode: i64,
 ) -> Result<Array> {
     let Some(callback) = &callback else { return array.filtered(|_, value| is_true(vm, value)) };
-    array.filtered(|key, value| {
-        let verdict = match mode {
-            ARRAY_FILTER_USE_KEY => vm.call_back(callback, [key.to_key().into()])?,
-            ARRAY_FILTER_USE_BOTH => vm.call_back(callback, [value.copy_element(), key.to_key().into()])?,
-            _ => vm.call_back(callback, [value.copy_element()])?,
-        };
-        is_true(vm, &verdict)
-    })
+    array.filtered(
+        #[inline(always)]
+        |key, value| {
+            let verdict = match mode {
+                ARRAY_FILTER_USE_KEY => vm.call_back(callback, [key.to_key().into()])?,
+                ARRAY_FILTER_USE_BOTH => vm.call_back(callback, [value.copy_element(), key.to_key().into()])?,
+                _ => vm.call_back(callback, [value.copy_element()])?,
+            };
+            is_true(vm, &verdict)
+        },
+    )
 }
 
 #[inline(always)]
 fn is_true(vm: &mut Vm, value: &Value) -> Result<bool> {
-    match value.view() {
-        View::Bool(truth) => Ok(truth),
-        View::Int(int) => Ok(int != 0),
-        View::Str(text) => Ok(hathi_ops::str_to_bool(text)),
-        _ => vm.to_bool(&value.deref_value()),
-    }
+    let plain = value.as_bool().or(value.as_int().map(|int| int != 0));
+    plain
+        .or_else(|| value.as_str().map(|text| hathi_ops::str_to_bool(text)))
+        .map_or_else(|| vm.to_bool(&value.deref_value()), Ok)
 }
 
 #[php_function]
 fn array_reduce(vm: &mut Vm, array: &Array, callback: Callable, #[default(null)] initial: &Value) -> Result<Value> {
-    array.values().try_fold(initial.clone(), |carry, value| vm.call(&callback, [carry, value.copy_element()]))
+    let mut carry = initial.clone();
+    for value in array.values() {
+        carry = vm.call_back(&callback, [carry, value.copy_element()])?;
+    }
+    Ok(carry)
 }
 
 /// The first entry for which the callback's result is `wanted`.
 fn first_where(vm: &mut Vm, array: &Array, callback: &Callable, wanted: bool) -> Result<Option<(Key, Value)>> {
-    for (key, value) in array {
-        let verdict = vm.call(callback, [value.copy_element(), key.clone().into()])?;
+    for (key, value) in array.entries() {
+        let verdict = vm.call_back(callback, [value.copy_element(), key.to_key().into()])?;
         if is_true(vm, &verdict)? == wanted {
-            return Ok(Some((key, value.deref_value())));
+            return Ok(Some((key.to_key(), value.deref_value())));
         }
     }
     Ok(None)

@@ -108,7 +108,15 @@ fn extreme(vm: &mut Vm, first: &Value, rest: &[Value], better: Ordering) -> Resu
 
 fn extreme_element(vm: &mut Vm, array: &Value, better: Ordering) -> Result<Value> {
     let not_array = || Error::argument_type(1, format!("must be of type array, {} given", vm.value_name(array)));
-    let mut values = array.as_array().ok_or_else(not_array)?.values().map(|value| value.deref_value());
+    let array = array.as_array().ok_or_else(not_array)?;
+    // Flipping the bits reverses the order.
+    let flip = if better.is_gt() { 0 } else { -1 };
+    if let Some(best) = array.values().try_fold(i64::MIN, |best, value| Some(best.max(value.as_int()? ^ flip)))
+        && !array.is_empty()
+    {
+        return Ok(Value::int(best ^ flip));
+    }
+    let mut values = array.values().map(|value| value.deref_value());
     let first = values.next().ok_or_else(|| Error::argument(1, "must contain at least one element"))?;
     values.try_fold(first, |best, value| Ok(if vm.compare(&best, &value)? == better.reverse() { value } else { best }))
 }

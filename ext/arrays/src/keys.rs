@@ -28,22 +28,43 @@ impl Match {
     }
 
     /// How many elements come before the first that matches.
-    #[inline]
+    #[inline(always)]
     fn find(self, vm: &mut Vm, needle: &Value, haystack: &Array) -> Result<Option<usize>> {
-        if let (Match::Strict, Some(int)) = (self, needle.as_int()) {
-            let is_match = |value: &Value| value.as_int().or_else(|| value.as_reference()?.get().as_int()) == Some(int);
-            return Ok(haystack.values().position(|value| is_match(&value)));
+        match haystack.packed() {
+            Some(slots) => self.find_plainly(needle, slots.iter().map(Slot::peek)),
+            None => self.find_plainly(needle, haystack.values()),
+        }
+        .map_or_else(
+            |passed| if passed == haystack.len() { Ok(None) } else { self.find_after(vm, needle, haystack, passed) },
+            |index| Ok(Some(index)),
+        )
+    }
+
+    /// Searches for as long as the values have the needle's type, and fails with how many that were.
+    #[inline(always)]
+    fn find_plainly<'a>(self, needle: &Value, values: impl ExactSizeIterator<Item = Peek<'a>>) -> Result<usize, usize> {
+        let len = values.len();
+        if let Some(int) = needle.as_int() {
+            let other = values.enumerate().find(|(_, value)| value.as_int().is_none_or(|other| other == int));
+            return other.map_or(Err(len), |(index, value)| value.as_int().map(|_| index).ok_or(index));
         }
         // A string that is not numeric equals another only byte for byte, however they are compared.
-        let word = needle.as_str().filter(|text| {
-            matches!(self, Self::Strict) || text.first() > Some(&b'9') || hathi_ops::numeric(text).is_none()
-        });
-        for (index, value) in haystack.values().enumerate() {
-            let is_match = match word.zip(value.as_str()) {
-                Some((word, text)) => word.len() == text.len() && word.first() == text.first() && word == text,
-                None => self.test(vm, needle, &value)?,
-            };
-            if is_match {
+        let is_word = |text: &&Str| matches!(self, Self::Strict) || hathi_ops::numeric(text).is_none();
+        let word = needle.as_str().filter(is_word).ok_or(0_usize)?;
+        let (length, first) = (word.len(), word.first().copied());
+        for (index, value) in values.enumerate() {
+            let text = value.as_str().ok_or(index)?;
+            if text.len() == length && text.first().copied() == first && text == word {
+                return Ok(index);
+            }
+        }
+        Err(len)
+    }
+
+    #[inline(never)]
+    fn find_after(self, vm: &mut Vm, needle: &Value, haystack: &Array, passed: usize) -> Result<Option<usize>> {
+        for (index, value) in haystack.values().enumerate().skip(passed) {
+            if self.test(vm, needle, &value)? {
                 return Ok(Some(index));
             }
         }
@@ -84,7 +105,7 @@ fn array_keys(
     #[default(false)] strict: bool,
 ) -> Result<Array> {
     let Some(needle) = filter_value else {
-        return Ok(Array::list_of(array.len(), array.entries().map(|(key, _)| key.to_key().into())));
+        return Ok(array.key_list());
     };
     let mut keys = Array::new();
     for (key, value) in array {
@@ -97,11 +118,7 @@ fn array_keys(
 
 #[php_function(pure)]
 pub(crate) fn array_values(array: &Array) -> Array {
-    if array.has_list_layout() {
-        array.clone()
-    } else {
-        Array::list_of(array.len(), array.values().map(|value| value.copy_element()))
-    }
+    if array.has_list_layout() { array.clone() } else { array.value_list() }
 }
 
 #[php_function(pure, returns = "string|int|null")]

@@ -1,10 +1,10 @@
 //! Combining arrays.
 
 use hathi_heap::Ancestors;
+use hathi_vm::builtin::index_occupied;
 use hathi_vm::prelude::*;
 
 use crate::slice::Renumbered;
-use crate::stack::next_element_occupied;
 
 /// The arguments of a variadic whose type is `array`.
 pub(crate) fn each_array(arguments: &[Value]) -> impl Iterator<Item = &Array> + Clone {
@@ -18,7 +18,7 @@ fn array_merge(#[ty("array")] arrays: &[Value]) -> Result<Array> {
     let len = each_array(arrays).map(Array::len).sum();
     let mut merged = match first.has_list_layout() {
         true if len == first.len() => return Ok(first.clone()),
-        false if first.pointer() == first.seek(0) && first.has_only_string_keys() => first.clone(),
+        false if first.is_as_if_new() && first.has_only_string_keys() => first.clone(),
         _ => {
             let mut merged = Array::try_with_capacity(len)?;
             append(&mut merged, first);
@@ -29,6 +29,7 @@ fn array_merge(#[ty("array")] arrays: &[Value]) -> Result<Array> {
     Ok(merged)
 }
 
+#[inline(always)]
 pub(crate) fn append(merged: &mut Array, array: &Array) {
     if array.has_list_layout() {
         merged.extend_from(array, 0..array.len());
@@ -58,7 +59,7 @@ fn array_merge_recursive(vm: &mut Vm, #[ty("array")] arrays: &[Value]) -> Result
 fn merge_into(vm: &mut Vm, merged: &mut Array, array: &Array, ancestors: &mut Ancestors) -> Result<()> {
     for (key, value) in array {
         let Key::Str(key) = key else {
-            merged.push(value.copy_element()).then_some(()).ok_or_else(next_element_occupied)?;
+            merged.push(value.copy_element()).then_some(()).ok_or_else(index_occupied)?;
             continue;
         };
         let Some(old) = merged.get(&key).map(|old| old.deref_value()) else {
@@ -73,7 +74,7 @@ fn merge_into(vm: &mut Vm, merged: &mut Array, array: &Array, ancestors: &mut An
             vm.deeper(|vm| merge_into(vm, &mut inner, &new, ancestors))?;
             ancestors.leave();
         } else if !inner.push(new) {
-            return Err(next_element_occupied());
+            return Err(index_occupied());
         }
         merged.set(key, inner);
     }
@@ -88,9 +89,12 @@ fn array_replace_recursive(vm: &mut Vm, array: &Array, #[ty("array")] replacemen
 }
 
 fn replace_in(vm: &mut Vm, replaced: &mut Array, replacement: &Array, ancestors: &mut Ancestors) -> Result<()> {
-    for (key, value) in replacement {
-        let old = replaced.get(&key).and_then(|old| old.deref_value().into_array());
-        let (Some(mut inner), Some(new)) = (old, value.deref_value().into_array()) else {
+    for (key, value) in replacement.entries() {
+        let both = value
+            .deref_value()
+            .into_array()
+            .and_then(|new| Some((replaced.get(key)?.deref_value().into_array()?, new)));
+        let Some((mut inner, new)) = both else {
             replaced.set(key, value.copy_element());
             continue;
         };

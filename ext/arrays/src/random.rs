@@ -3,6 +3,9 @@
 use hathi_ext_math::mt_range;
 use hathi_vm::prelude::*;
 
+use crate::sort::stable::Indexes;
+
+#[inline(always)]
 fn below(vm: &mut Vm, len: usize) -> usize {
     mt_range(vm, 0, len as i64 - 1) as usize
 }
@@ -10,11 +13,14 @@ fn below(vm: &mut Vm, len: usize) -> usize {
 #[php_function(returns = "true")]
 fn shuffle(vm: &mut Vm, #[ty("array")] array: &Ref) -> bool {
     array.with_array(|array| {
-        let mut values: Vec<_> = array.values().map(|value| value.copy_element()).collect();
-        for last in (1..values.len()).rev() {
-            values.swap(last, below(vm, last + 1));
+        let (values, mut order) = (crate::keys::array_values(array), (0..array.len() as u32).collect::<Indexes>());
+        let (slots, order) = (values.packed().unwrap_or_default(), &mut order[..]);
+        for last in (1..order.len()).rev() {
+            order.swap(last, below(vm, last + 1));
         }
-        array.replace_keeping_cursors(values.into_iter().collect(), |before| before);
+        let shuffled = Array::list(order.len(), |index| slots[order[index] as usize].peek().copy_element());
+        drop(values);
+        array.replace_keeping_cursors(shuffled, |before| before);
     });
     true
 }

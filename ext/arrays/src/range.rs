@@ -72,6 +72,9 @@ fn range(
     #[ty("string|int|float")] end: &Value,
     #[default(1)] step: Number,
 ) -> Result<Array> {
+    if let (Some(start), Some(end), Number::Int(1)) = (start.as_int(), end.as_int(), step) {
+        return integers(start, end, 1, Value::int);
+    }
     let step = match finite(step, 3)? {
         Number::Int(i64::MIN) => return Err(Error::argument(3, format!("must be greater than {}", i64::MIN))),
         Number::Float(float) => hathi_ops::exact_int(float).filter(|&int| int != i64::MIN).map_or(step, Number::Int),
@@ -105,6 +108,7 @@ fn range(
     }
 }
 
+#[inline]
 fn check_step(is_increasing: bool, is_negative: bool, exceeds_span: bool) -> Result<()> {
     if is_increasing && is_negative {
         return Err(Error::argument(3, "must be greater than 0 for increasing ranges"));
@@ -118,6 +122,7 @@ fn check_step(is_increasing: bool, is_negative: bool, exceeds_span: bool) -> Res
     Ok(())
 }
 
+#[inline(always)]
 fn integers(start: i64, end: i64, step: i64, element: impl Fn(i64) -> Value) -> Result<Array> {
     let (span, stride) = (start.abs_diff(end), step.unsigned_abs());
     check_step(start < end, step < 0, span != 0 && span < stride)?;

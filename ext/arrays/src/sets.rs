@@ -2,6 +2,7 @@
 
 use std::cmp::Ordering;
 
+use hathi_heap::MapBuilder;
 use hathi_vm::prelude::*;
 use smallvec::SmallVec;
 
@@ -37,10 +38,23 @@ struct Rule {
 /// One of the other arrays, prepared for searching.
 enum Haystack<'a> {
     Keyed(&'a Array),
-    /// Its values' strings, as keys.
+    /// A few strings.
+    Short(&'a [Slot]),
+    /// Its values' strings, as keys, where an integer stands for its digits.
     ByString(Array),
     /// Its keys and values, sorted by the leading callback unless there are few.
     ByCallback(Vec<[Value; 2]>),
+}
+
+/// The values, if they are strings and so few that comparing with each is quicker than making a table.
+#[inline]
+fn few_strings(array: &Array) -> Option<&[Slot]> {
+    array.packed().filter(|slots| slots.len() <= 6 && slots.iter().all(|slot| slot.tag().is_str()))
+}
+
+#[inline(always)]
+fn has_string(strings: &[Slot], text: &Str) -> bool {
+    strings.iter().any(|other| other.peek().as_str() == Some(text))
 }
 
 fn ask(vm: &mut Vm, callback: &Callable, a: &Value, b: &Value) -> Result<Ordering> {
@@ -62,11 +76,16 @@ impl Rule {
             if self.keys == Compare::Plainly {
                 return Ok(Haystack::Keyed(array));
             }
-            let mut strings = Array::with_map_capacity(array.len());
-            for value in array.values() {
-                strings.set_in_map(KeyRef::Str(&vm.to_str(&value)?), Value::TRUE);
+            if let Some(strings) = few_strings(array) {
+                return Ok(Haystack::Short(strings));
             }
-            return Ok(Haystack::ByString(strings));
+            let mut strings = MapBuilder::new(array.len());
+            for value in array.values() {
+                if strings.entry(&value).is_none() {
+                    strings.entry(&vm.to_str(&value)?.into());
+                }
+            }
+            return Ok(Haystack::ByString(strings.finish()));
         };
         let entries: Vec<_> = array.iter().map(|(key, value)| [key.into(), value.deref_value()]).collect();
         if entries.len() <= SHORT {
@@ -90,8 +109,12 @@ impl Rule {
         match haystack {
             Haystack::Keyed(array) if self.values == Compare::Not => Ok(array.contains_key(key)),
             Haystack::Keyed(array) => array.get(key).map_or(Ok(false), |other| self.values_match(vm, value, &other)),
-            Haystack::ByString(strings) if let Some(text) = value.as_str() => Ok(strings.contains_key(text)),
-            Haystack::ByString(strings) => Ok(strings.contains_key(vm.to_str(value)?)),
+            Haystack::Short(strings) => Ok(has_string(strings, &vm.to_str(value)?)),
+            Haystack::ByString(strings) if let Some(text) = value.as_str() => {
+                Ok(strings.contains_key(KeyRef::normalized(text)))
+            }
+            Haystack::ByString(strings) if let Some(int) = value.as_int() => Ok(strings.contains_key(int)),
+            Haystack::ByString(strings) => Ok(strings.contains_key(KeyRef::normalized(&vm.to_str(value)?))),
             Haystack::ByCallback(entries) => self.search(vm, entries, [key.to_key().into(), value.deref_value()]),
         }
     }
@@ -157,6 +180,9 @@ fn combine(vm: &mut Vm, call: &Call, operation: Operation, keys: Compare, values
     for array in arrays[1..].iter().filter(|array| !array.is_empty()) {
         haystacks.push(rule.prepare(vm, array)?);
     }
+    if let [Haystack::Short(strings)] = haystacks[..] {
+        return arrays[0].filtered(|_, value| Ok(has_string(strings, &vm.to_str(value)?) == wanted));
+    }
     arrays[0].filtered(|key, value| {
         for haystack in &haystacks {
             if rule.finds(vm, haystack, key, value)? != wanted {
@@ -200,16 +226,25 @@ fn array_unique(vm: &mut Vm, array: &Array, #[default(SORT_STRING)] flags: i64) 
     if array.len() <= 1 {
         return Ok(array.clone());
     }
-    if flags == SORT_STRING {
-        let mut seen = Array::with_map_capacity(array.len().min(1024));
+    if let Some(strings) = few_strings(array).filter(|_| flags == SORT_STRING) {
+        let mut earlier = (0..).map(|count| &strings[..count]);
         return array.filtered(|_, value| {
-            let before = seen.len();
-            match value.as_str() {
-                Some(text) => seen.set_in_map(KeyRef::Str(text), Value::TRUE),
-                None => seen.set(vm.to_str(value)?, true),
-            }
-            Ok(seen.len() > before)
+            Ok(earlier.next().zip(value.as_str()).is_some_and(|(all, text)| !has_string(all, text)))
         });
+    }
+    if flags == SORT_STRING {
+        let mut seen = MapBuilder::new(array.len().min(1024));
+        // An integer and its digits are one key, as they are one string.
+        return array.filtered(
+            #[inline(always)]
+            |_, value| {
+                let is_new = |slot: &mut Slot| slot.replace(true).is_null();
+                match seen.entry(value).map(is_new) {
+                    Some(is_new) => Ok(is_new),
+                    None => Ok(seen.entry(&vm.to_str(value)?.into()).is_some_and(is_new)),
+                }
+            },
+        );
     }
     let mut is_first = firsts_in_order(vm, array, Order::from_flags(flags))?.into_iter();
     array.filtered(|_, _| Ok(is_first.next() == Some(true)))

@@ -5,8 +5,7 @@ use std::ops::Range;
 use hathi_heap::Peek;
 use hathi_vm::prelude::*;
 
-/// An array of up to this many string keys may be a record.
-const FEW: usize = 8;
+use crate::sort::stable::Indexes;
 
 /// The two ways in which entries are copied to the end of another array.
 pub(crate) trait Renumbered {
@@ -67,22 +66,19 @@ fn array_slice(
         part.extend_from(array, range);
         return part;
     }
-    if range.len() > FEW && (preserve_keys || array.has_only_string_keys()) && !array.has_list_layout() {
-        let mut part = Array::with_map_capacity(range.len());
-        array
-            .entries()
-            .skip(range.start)
-            .take(range.len())
-            .for_each(|(key, value)| part.set_in_map(key, value.copy_element()));
-        return part;
+    if (preserve_keys || array.has_only_string_keys()) && array.end_position() == array.len() {
+        return array.permuted(&(range.start as u32..range.end as u32).collect::<Indexes>());
     }
     copy(array.iter().skip(range.start).take(range.len()), preserve_keys)
 }
 
 #[php_function(pure)]
 fn array_reverse(array: &Array, #[default(false)] preserve_keys: bool) -> Array {
-    if array.has_list_layout() && !preserve_keys {
-        return Array::list_of(array.len(), array.values().rev().map(|value| value.copy_element()));
+    if let Some(slots) = array.packed().filter(|_| array.has_list_layout() && !preserve_keys) {
+        return Array::list(slots.len(), |index| slots[slots.len() - 1 - index].peek().copy_element());
+    }
+    if array.has_only_string_keys() || preserve_keys {
+        return array.permuted(&(0..array.len() as u32).rev().collect::<Indexes>());
     }
     copy(array.iter().rev(), preserve_keys)
 }
@@ -92,16 +88,11 @@ fn array_chunk(array: &Array, length: i64, #[default(false)] preserve_keys: bool
     if length < 1 {
         return Err(Error::argument(2, "must be greater than 0"));
     }
-    let mut entries = array.iter();
-    let chunks = (0..array.len().div_ceil(length as usize)).map(|_| {
-        let chunk = entries.by_ref().take(length as usize);
-        Value::from(if preserve_keys {
-            copy(chunk, true)
-        } else {
-            chunk.map(|(_, value)| value.copy_element()).collect()
-        })
-    });
-    Ok(chunks.collect())
+    let (length, mut entries, mut values) = (length as usize, array.iter(), array.values());
+    Ok(Array::list(array.len().div_ceil(length), |_| match preserve_keys {
+        true => copy(entries.by_ref().take(length), true).into(),
+        false => Array::list_of(length.min(values.len()), values.by_ref().map(|value| value.copy_element())).into(),
+    }))
 }
 
 #[php_function(pure)]
@@ -113,7 +104,15 @@ fn array_pad(array: &Array, length: i64, value: &Value) -> Result<Array> {
     if len <= array.len() {
         return Ok(array.clone());
     }
-    let (mut padded, padding) = (Array::try_with_capacity(len)?, len - array.len());
+    let padding = len - array.len();
+    if let Some(slots) = array.packed().filter(|_| array.has_list_layout()) {
+        let before = if length < 0 { padding } else { 0 };
+        let element = |index: usize| {
+            slots.get(index.wrapping_sub(before)).map_or_else(|| value.clone(), |own| own.peek().copy_element())
+        };
+        return Ok(Array::try_list(len, element)?);
+    }
+    let mut padded = Array::try_with_capacity(len)?;
     padded.extend(std::iter::repeat_n(value.clone(), if length < 0 { padding } else { 0 }));
     crate::merge::append(&mut padded, array);
     padded.extend(std::iter::repeat_n(value.clone(), if length < 0 { 0 } else { padding }));

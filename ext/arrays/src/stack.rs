@@ -1,17 +1,14 @@
 //! Adding and removing elements in place.
 
+use hathi_vm::builtin::index_occupied;
 use hathi_vm::prelude::*;
 
 use crate::slice::{Renumbered, span};
 
-pub(crate) fn next_element_occupied() -> Error {
-    Error::error("Cannot add element to the array as the next element is already occupied")
-}
-
 #[php_function(pure)]
 fn array_push(#[ty("array")] array: &Ref, values: &[Value]) -> Result<usize> {
     let pushed = array.with_array(|array| values.iter().all(|value| array.push(value)).then_some(array.len()));
-    pushed.flatten().ok_or_else(next_element_occupied)
+    pushed.flatten().ok_or_else(index_occupied)
 }
 
 #[php_function(pure)]

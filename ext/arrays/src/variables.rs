@@ -16,9 +16,9 @@ const EXTR_REFS: i64 = 256;
 #[php_function]
 fn compact(vm: &mut Vm, #[ty("")] var_name: &Value, #[ty("")] var_names: &[Value]) -> Result<Array> {
     vm.forbid_dynamic_call()?;
-    let mut variables = Array::new();
+    let (mut variables, mut ancestors) = (Array::with_capacity(1 + var_names.len()), Ancestors::default());
     for (names, position) in [var_name].into_iter().chain(var_names).zip(1..) {
-        collect(vm, &mut variables, names, position, &mut Ancestors::default())?;
+        collect(vm, &mut variables, names, position, &mut ancestors)?;
     }
     Ok(variables)
 }

@@ -38,11 +38,11 @@ impl Walk<'_> {
                 let reference = array.update(&key, Value::make_reference);
                 Some((key, reference.into()))
             });
-            match (next, subject.get().into_object()) {
-                (Some(Some((key, value))), _) => self.visit(vm, key.into(), value)?,
-                (Some(None), _) => return Ok(()),
-                (None, Some(object)) => return self.properties(vm, &object),
-                (None, None) => return Err(Error::type_error("Iterated value is no longer an array or object")),
+            match next {
+                Some(Some((key, value))) => self.visit(vm, key.into(), value)?,
+                Some(None) => return Ok(()),
+                None if let Some(object) = subject.get().into_object() => return self.properties(vm, &object),
+                None => return Err(Error::type_error("Iterated value is no longer an array or object")),
             }
         }
     }
@@ -79,10 +79,14 @@ impl Walk<'_> {
         Ok(())
     }
 
+    #[inline(always)]
     fn visit(&mut self, vm: &mut Vm, key: Value, value: Value) -> Result<()> {
         let inner = value.as_reference().filter(|reference| reference.tag().is_array());
         let (Some(inner), Some(ancestors)) = (inner, &mut self.ancestors) else {
-            return vm.call(&self.callback, [value, key].into_iter().chain(self.extra.cloned())).map(drop);
+            return match self.extra {
+                None => vm.call_back(&self.callback, [value, key]).map(drop),
+                Some(extra) => vm.call(&self.callback, [value, key, extra.clone()]).map(drop),
+            };
         };
         if !ancestors.enter_reference(inner) {
             return Err(Error::error("Recursion detected"));

@@ -4,6 +4,7 @@ use hathi_bytecode::{ClassKind, Modifiers};
 use hathi_vm::prelude::*;
 
 /// The class of an object, or the one that a string names.
+#[inline(always)]
 fn class_for(vm: &mut Vm, object_or_class: &Value) -> Result<Option<ClassRef>> {
     match object_or_class.view() {
         View::Object(object) => Ok(Some(vm.class_of(object))),
@@ -15,6 +16,7 @@ fn class_for(vm: &mut Vm, object_or_class: &Value) -> Result<Option<ClassRef>> {
     }
 }
 
+#[inline(always)]
 fn existing_class_for(vm: &mut Vm, object_or_class: &Value) -> Result<ClassRef> {
     let is_usable = object_or_class.as_str().is_some() || object_or_class.as_object().is_some();
     let class = if is_usable { class_for(vm, object_or_class)? } else { None };
@@ -57,6 +59,7 @@ fn get_parent_class(
 }
 
 /// The class of the first argument and the named one, if both exist.
+#[inline(always)]
 fn pair(vm: &mut Vm, object_or_class: &Value, class: &Str, allow_string: bool) -> Result<Option<(ClassRef, ClassRef)>> {
     if object_or_class.as_object().is_none() && !(allow_string && object_or_class.as_str().is_some()) {
         return Ok(None);
@@ -147,6 +150,7 @@ fn method_exists(vm: &mut Vm, #[ty("")] object_or_class: &Value, method: &Str) -
 fn property_exists(vm: &mut Vm, #[ty("")] object_or_class: &Value, property: &Str) -> Result<bool> {
     let Some(class) = class_for(vm, object_or_class)? else { return Ok(false) };
     if let Some(object) = object_or_class.as_object()
+        && class.hooks.claims_property.is_some()
         && vm.has_claimed_property(object, property)?
     {
         return Ok(true);
@@ -160,6 +164,7 @@ fn property_exists(vm: &mut Vm, #[ty("")] object_or_class: &Value, property: &St
         }))
 }
 
+#[inline(always)]
 fn kind_of(vm: &mut Vm, name: &Str, autoload: bool) -> Result<Option<ClassKind>> {
     Ok(vm.class_named(name, autoload)?.map(|class| class.kind()))
 }

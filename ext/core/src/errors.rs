@@ -12,7 +12,7 @@ const E_ALL: i64 = Level::ALL.bits();
 const DEBUG_BACKTRACE_PROVIDE_OBJECT: i64 = 1;
 const DEBUG_BACKTRACE_IGNORE_ARGS: i64 = 2;
 
-#[php_function]
+#[php_function(pure)]
 fn error_reporting(vm: &mut Vm, #[default(null)] error_level: Option<i64>) -> Result<i64> {
     let previous = vm.errors.reporting;
     if let Some(level) = error_level.filter(|&level| level != previous) {
@@ -32,7 +32,7 @@ fn trigger_error(vm: &mut Vm, message: &Str, #[default(E_USER_NOTICE)] error_lev
         )?,
         _ => return Err(Error::argument(2, "must be one of E_USER_ERROR, E_USER_WARNING, E_USER_NOTICE, or E_USER_DEPRECATED")),
     }
-    vm.raise(level, message.to_string()).map(|()| true)
+    vm.raise_text(level, message.clone()).map(|()| true)
 }
 
 fn handler(call: &Call, callback: Option<Callable>) -> Option<Handler> {

@@ -16,8 +16,14 @@ pub fn extension_loaded(vm: &mut Vm, extension: &[u8]) -> bool {
 
 #[php_function]
 fn get_loaded_extensions(vm: &mut Vm, #[default(false)] zend_extensions: bool) -> Array {
-    let names = vm.extensions.iter().filter(|_| !zend_extensions).map(|extension| (extension.name, true));
-    Array::from_iter(names).keys().map(Value::from).collect()
+    #[derive(Default)]
+    struct Names(Option<Array>);
+    let names = vm.extensions.iter().map(|extension| (extension.name, true));
+    if zend_extensions {
+        Array::new()
+    } else {
+        vm.state::<Names>().0.get_or_insert_with(|| Array::from_iter(names).key_list()).clone()
+    }
 }
 
 #[php_function(or_false)]

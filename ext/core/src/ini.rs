@@ -8,14 +8,14 @@ const INI_SYSTEM: i64 = 4;
 const INI_ALL: i64 = 7;
 
 #[php_function(pure, or_false)]
-fn ini_get(vm: &mut Vm, option: &[u8]) -> Option<Str> {
-    vm.declared_ini(option).map(Option::unwrap_or_default)
+fn ini_get(vm: &mut Vm, option: &Str) -> Option<Str> {
+    vm.declared_ini_named(option).map(Option::unwrap_or_default)
 }
 
 #[php_function(or_false)]
 fn ini_set(
     vm: &mut Vm,
-    option: &[u8],
+    option: &Str,
     #[ty("string|int|float|bool|null", unchecked)] value: &Value,
 ) -> Result<Option<Str>> {
     if matches!(value.view(), View::Array(_) | View::Object(_) | View::Resource(_)) {
@@ -72,7 +72,7 @@ fn set_include_path(vm: &mut Vm, include_path: &Str) -> Result<Option<Str>> {
     if include_path.contains(&0) {
         return Err(Error::argument(1, "must not contain any null bytes"));
     }
-    ini_set(vm, b"include_path", &include_path.into())
+    ini_set(vm, &name!("include_path"), &include_path.into())
 }
 
 /// The value of a size such as `2M` or `0x10k`, and any complaint about how it is written.

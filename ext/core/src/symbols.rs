@@ -11,21 +11,20 @@ fn split_scope(name: &[u8]) -> Option<(&[u8], &[u8])> {
 
 /// A class by a name that may be `self`, `parent` or `static`.
 fn class_named(vm: &mut Vm, name: &[u8]) -> Result<Option<ClassRef>> {
-    if name.len() > "static".len() {
+    let keywords: [&[u8]; 3] = [b"self", b"static", b"parent"];
+    let Some(word) = keywords.into_iter().find(|word| word.eq_ignore_ascii_case(name)) else {
         return vm.load_class(name);
-    }
-    let word = name.to_ascii_lowercase();
-    let unscoped = || Error::error(format!("Cannot access \"{}\" when no class scope is active", Shown(&word)));
-    match &*word {
+    };
+    let unscoped = || Error::error(format!("Cannot access \"{}\" when no class scope is active", Shown(word)));
+    match word {
         b"self" => vm.scope().ok_or_else(unscoped).map(Some),
         b"static" => vm.called_class().ok_or_else(unscoped).map(Some),
-        b"parent" => {
+        _ => {
             let parent = vm.scope().ok_or_else(unscoped)?.parent;
             parent
                 .ok_or_else(|| Error::error("Cannot access \"parent\" when current class scope has no parent"))
                 .map(Some)
         }
-        _ => vm.load_class(name),
     }
 }
 
@@ -60,11 +59,10 @@ fn defined(vm: &mut Vm, constant_name: &[u8]) -> Result<bool> {
     let Some(class) = class_named(vm, class)?.filter(|class| class.kind() != ClassKind::Trait) else {
         return Ok(false);
     };
-    let scope = vm.scope();
-    let constant = class
-        .constants
-        .get(name)
-        .filter(|constant| constant.class.shows(constant.decl.modifiers, constant.class, scope));
+    let constant = class.constants.get(name).filter(|constant| {
+        let shows = |scope| constant.class.shows(constant.decl.modifiers, constant.class, scope);
+        shows(None) || shows(vm.scope())
+    });
     Ok(constant.map(|constant| vm.class_constant_value(constant)).transpose()?.is_some())
 }
 
@@ -78,31 +76,42 @@ fn constant(vm: &mut Vm, name: &[u8]) -> Result<Value> {
     };
     let class = class.strip_prefix(b"\\").unwrap_or(class);
     let class = class_named(vm, class)?.ok_or_else(|| Error::error(format!("Class \"{}\" not found", Shown(class))))?;
-    let constant = vm.find_class_constant(class, name, vm.scope())?;
+    // Anyone sees a public constant, and a look for the scope would need a frame.
+    let constant =
+        vm.find_class_constant(class, name, None).or_else(|_| vm.find_class_constant(class, name, vm.scope()))?;
     vm.use_class_constant(constant)
+}
+
+/// The built-in constants, all together and by extension.
+#[derive(Default)]
+struct BuiltinConstants([Array; 2]);
+
+fn add_constant(constants: &mut Array, category: Option<&str>, name: &[u8], value: Value) {
+    let Some(category) = category else { return constants.set(name, value) };
+    constants.update(category, |group| {
+        let mut members = group.take().into_array().unwrap_or_default();
+        members.set(name, value);
+        *group = members.into();
+    });
 }
 
 #[php_function]
 fn get_defined_constants(vm: &mut Vm, #[default(false)] categorize: bool) -> Result<Array> {
-    let mut constants = Array::new();
-    let mut add = |category: &str, name: &[u8], value: Value| match categorize {
-        true => constants.update(category, |group| {
-            let mut members = group.take().into_array().unwrap_or_default();
-            members.set(name, value);
-            *group = members.into();
-        }),
-        false => constants.set(name, value),
-    };
-    for extension in vm.extensions {
-        for def in extension.constants() {
-            add(extension.name, def.name.as_bytes(), def.value.to_value(vm)?);
+    let category = |name| Some(name).filter(|_| categorize);
+    let mut constants = vm.state::<BuiltinConstants>().0[usize::from(categorize)].clone();
+    if constants.is_empty() {
+        for extension in vm.extensions {
+            for def in extension.constants() {
+                add_constant(&mut constants, category(extension.name), def.name.as_bytes(), def.value.to_value(vm)?);
+            }
         }
-    }
-    for (name, value) in [("TRUE", Value::TRUE), ("FALSE", Value::FALSE), ("NULL", Value::NULL)] {
-        add("Core", name.as_bytes(), value);
+        for (name, value) in [("TRUE", Value::TRUE), ("FALSE", Value::FALSE), ("NULL", Value::NULL)] {
+            add_constant(&mut constants, category("Core"), name.as_bytes(), value);
+        }
+        vm.state::<BuiltinConstants>().0[usize::from(categorize)] = constants.clone();
     }
     for constant in vm.symbols.constants.values().filter(|constant| constant.builtin.is_none()) {
-        add("user", &constant.name, constant.value.clone());
+        add_constant(&mut constants, category("user"), &constant.name, constant.value.clone());
     }
     Ok(constants)
 }

@@ -59,15 +59,18 @@ fn entries(map: &Object) -> impl Iterator<Item = (Object, Value)> {
     implements = "ArrayAccess, Countable, IteratorAggregate"
 )]
 impl WeakMap {
+    #[php(pure)]
     fn offset_get(vm: &mut Vm, this: &Object, #[ty("")] object: &Value) -> Result<Value> {
         stored(vm, this, key_object(object)?).map(Value::unref)
     }
 
+    #[php(pure)]
     fn offset_set(this: &Object, #[ty("")] object: &Value, value: &Value) -> Result<()> {
         weak::WeakMap(this).set(key_object(object)?, value.clone());
         Ok(())
     }
 
+    #[php(pure)]
     fn offset_exists(this: &Object, #[ty("")] object: &Value) -> Result<bool> {
         Ok(weak::WeakMap(this).get(key_object(object)?).is_some_and(|value| value.unref().is_set()))
     }

@@ -1,9 +1,12 @@
 //! The format letters of `date()`.
 
+use hathi_vm::prelude::{Str, StrBuf};
+
 use crate::calendar::{Civil, MONTHS, SECONDS_PER_DAY, WEEKDAYS, days_in_month, is_leap};
 use crate::moment::Moment;
 
 /// The value of a letter that stands for a number, and the width that zeros pad it to.
+#[inline(always)]
 pub fn number(letter: u8, moment: &Moment, civil: Civil) -> Option<(i64, usize)> {
     Some(match letter {
         b'd' => (civil.day, 2),
@@ -36,36 +39,40 @@ pub fn number(letter: u8, moment: &Moment, civil: Civil) -> Option<(i64, usize)>
 }
 
 #[inline]
-pub fn push_padded(out: &mut Vec<u8>, number: i64, width: usize) {
+pub fn push_padded(out: &mut StrBuf, number: i64, width: usize) {
     if let (2, 0..100) = (width, number) {
         return out.extend_from_slice(&[b'0' + number as u8 / 10, b'0' + number as u8 % 10]);
     }
-    let mut buffer = itoa::Buffer::new();
-    let digits = buffer.format(number.unsigned_abs());
-    if number < 0 {
-        out.push(b'-');
+    push_any_padded(out, number, width);
+}
+
+fn push_any_padded(out: &mut StrBuf, number: i64, width: usize) {
+    let digits = number.unsigned_abs().checked_ilog10().unwrap_or(0) as usize + 1;
+    if digits >= width {
+        return out.push_int(number);
     }
-    out.resize(out.len() + width.saturating_sub(digits.len()), b'0');
-    out.extend_from_slice(digits.as_bytes());
+    out.extend((number < 0).then_some(b'-'));
+    (digits..width).for_each(|_| out.push(b'0'));
+    out.push_int(number.abs());
 }
 
-pub fn format(pattern: &[u8], moment: &Moment) -> Vec<u8> {
-    let mut out = Vec::with_capacity(pattern.len() * 3);
+pub fn format(pattern: &[u8], moment: &Moment) -> Str {
+    let mut out = StrBuf::with_capacity(pattern.len().min(1024) * 2 + 8);
     write(&mut out, pattern, moment, moment.civil());
-    out
+    out.finish()
 }
 
-fn write(out: &mut Vec<u8>, pattern: &[u8], moment: &Moment, civil: Civil) {
+fn write(out: &mut StrBuf, pattern: &[u8], moment: &Moment, civil: Civil) {
     let month = MONTHS[civil.month as usize - 1].as_bytes();
     let weekday = || WEEKDAYS[civil.weekday() as usize].as_bytes();
     let mut letters = pattern.iter().copied();
     while let Some(letter) = letters.next() {
         match letter {
-            b'D' => out.extend(&weekday()[..3]),
-            b'l' => out.extend(weekday()),
-            b'M' => out.extend(&month[..3]),
-            b'F' => out.extend(month),
-            b'S' => out.extend(match civil.day {
+            b'D' => out.extend_from_slice(&weekday()[..3]),
+            b'l' => out.extend_from_slice(weekday()),
+            b'M' => out.extend_from_slice(&month[..3]),
+            b'F' => out.extend_from_slice(month),
+            b'S' => out.extend_from_slice(match civil.day {
                 1 | 21 | 31 => b"st",
                 2 | 22 => b"nd",
                 3 | 23 => b"rd",
@@ -77,8 +84,8 @@ fn write(out: &mut Vec<u8>, pattern: &[u8], moment: &Moment, civil: Civil) {
                 }
                 push_padded(out, civil.year, 4);
             }
-            b'a' => out.extend(if civil.hour < 12 { b"am" } else { b"pm" }),
-            b'A' => out.extend(if civil.hour < 12 { b"AM" } else { b"PM" }),
+            b'a' => out.extend_from_slice(if civil.hour < 12 { b"am" } else { b"pm" }),
+            b'A' => out.extend_from_slice(if civil.hour < 12 { b"AM" } else { b"PM" }),
             b'p' if matches!(&*moment.zone.name(), "UTC" | "Etc/UTC" | "Z" | "+00:00") => out.push(b'Z'),
             b'O' | b'P' | b'p' => {
                 let offset = moment.offset();
@@ -87,8 +94,8 @@ fn write(out: &mut Vec<u8>, pattern: &[u8], moment: &Moment, civil: Civil) {
                 out.extend((letter != b'O').then_some(b':'));
                 push_padded(out, offset.abs() / 60 % 60, 2);
             }
-            b'T' => out.extend(moment.zone.abbreviation_at(moment.timestamp).bytes()),
-            b'e' => out.extend(moment.zone.name().bytes()),
+            b'T' => out.extend_from_slice(moment.zone.abbreviation_at(moment.timestamp).as_bytes()),
+            b'e' => out.extend_from_slice(moment.zone.name().as_bytes()),
             b'c' => write(out, br"Y-m-d\TH:i:sP", moment, civil),
             b'r' => write(out, b"D, d M Y H:i:s O", moment, civil),
             b'\\' => out.push(letters.next().unwrap_or(0)),

@@ -33,9 +33,12 @@ pub fn at(timestamp: Option<i64>, zone: Zone) -> Moment {
     Moment::at(timestamp.unwrap_or_else(time), zone)
 }
 
-#[php_function]
-fn date_default_timezone_get(vm: &mut Vm) -> String {
-    default_zone(vm).name()
+#[php_function(pure)]
+fn date_default_timezone_get(vm: &mut Vm) -> Str {
+    match default_zone(vm) {
+        Zone::Utc => name!("UTC"),
+        zone => zone.name().into(),
+    }
 }
 
 #[php_function]
@@ -53,12 +56,12 @@ fn time() -> i64 {
 }
 
 #[php_function(pure)]
-fn date(vm: &mut Vm, #[name("format")] pattern: &[u8], #[default(null)] timestamp: Option<i64>) -> Vec<u8> {
+fn date(vm: &mut Vm, #[name("format")] pattern: &[u8], #[default(null)] timestamp: Option<i64>) -> Str {
     format(pattern, &at(timestamp, default_zone(vm)))
 }
 
 #[php_function]
-fn gmdate(#[name("format")] pattern: &[u8], #[default(null)] timestamp: Option<i64>) -> Vec<u8> {
+fn gmdate(#[name("format")] pattern: &[u8], #[default(null)] timestamp: Option<i64>) -> Str {
     format(pattern, &at(timestamp, Zone::gmt()))
 }
 

@@ -18,7 +18,9 @@ fn conversion(letter: u8, moment: &Moment) -> Option<Vec<u8>> {
         b'b' | b'h' => "M",
         b'B' => "F",
         b'c' => {
-            return Some([format(b"D M ", moment), conversion(b'e', moment)?, format(b" H:i:s Y", moment)].concat());
+            return Some(
+                [&*format(b"D M ", moment), &conversion(b'e', moment)?, &format(b" H:i:s Y", moment)].concat(),
+            );
         }
         b'C' => return computed(format!("{:02}", civil.year.div_euclid(100))),
         b'd' => "d",
@@ -55,7 +57,7 @@ fn conversion(letter: u8, moment: &Moment) -> Option<Vec<u8>> {
         b'%' => "%",
         _ => return None,
     };
-    Some(format(pattern.as_bytes(), moment))
+    Some(format(pattern.as_bytes(), moment).to_vec())
 }
 
 fn expand(mut pattern: &[u8], moment: &Moment) -> Option<Vec<u8>> {

@@ -231,7 +231,7 @@ fn chdir(vm: &mut Vm, directory: &[u8]) -> Result<bool> {
     if !allows(vm, directory)? {
         return Ok(false);
     }
-    crate::status::forget(vm);
+    crate::status::forget_tree(vm);
     let Err(error) = std::env::set_current_dir(path_argument(1, directory)?) else { return Ok(true) };
     vm.warning(format!("{} (errno {})", describe(&error), error.raw_os_error().unwrap_or(0))).map(|()| false)
 }

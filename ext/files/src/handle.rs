@@ -19,6 +19,7 @@ pub const SEEK_CUR: i64 = 1;
 pub const SEEK_END: i64 = 2;
 
 /// The stream in the first argument. No PHP code may run while it is borrowed.
+#[inline]
 pub fn borrow(resource: &Resource) -> Result<RefMut<'_, Stream>> {
     let open = resource.state_mut().ok_or_else(|| Error::argument_type(1, "must be an open stream resource"))?;
     Ok(RefMut::map(open, |open: &mut Open| &mut open.stream))
@@ -339,11 +340,16 @@ pub fn fflush(vm: &mut Vm, stream: &Resource) -> Result<bool> {
     }
 }
 
-#[php_function]
+#[php_function(pure)]
 pub fn feof(vm: &mut Vm, stream: &Resource) -> Result<bool> {
-    borrow(stream)?.probe();
-    let (at_end, has_more) = borrow(stream).map(|stream| (stream.is_at_end(), !stream.unread().is_empty()))?;
-    UserStream::of(stream).filter(|_| !at_end && !has_more).map_or(Ok(at_end), |user| user.is_at_end(vm))
+    let mut open = borrow(stream)?;
+    open.probe();
+    if open.is_at_end() || !open.unread().is_empty() || !matches!(open.source(), Source::Delegated) {
+        return Ok(open.is_at_end());
+    }
+    drop(open);
+    vm.require_frame()?;
+    UserStream::of(stream).map_or(Ok(false), |user| user.is_at_end(vm))
 }
 
 #[php_function(or_false)]

@@ -12,6 +12,7 @@ mod open;
 mod ownership;
 mod paths;
 mod process;
+mod real_paths;
 mod select;
 mod shell;
 mod sockets;
@@ -29,12 +30,13 @@ pub use context::{of_stream as context_of, options_for, set_option};
 pub use directory::names_in;
 pub use filters::layer::unfiltered;
 pub use gzip::gunzip;
-pub use handle::{borrow, fclose, fflush, fread, read_all, write};
+pub use handle::{borrow, fclose, feof, fflush, fgets, fread, read_all, write};
 use hathi_vm::prelude::*;
 pub use ini::{SyntaxError, parse_ini};
 pub use open::{
     Open, Opened, find_url_to_include, fopen, include_directories, new_stream, redirect_relative_paths, try_open,
 };
+pub use paths::basename;
 pub use select::selectable;
 pub use shell::{environment, program};
 pub use sockets::host_of;
@@ -52,6 +54,7 @@ pub static EXTENSION: Extension = Extension {
         confinement::EXPORTS,
         contents::EXPORTS,
         paths::EXPORTS,
+        real_paths::EXPORTS,
         status::EXPORTS,
         open::EXPORTS,
         tree::EXPORTS,

@@ -2,8 +2,6 @@
 
 use hathi_vm::prelude::*;
 
-use crate::system::{path_argument, path_bytes};
-
 const PATHINFO_DIRNAME: i64 = 1;
 const PATHINFO_BASENAME: i64 = 2;
 const PATHINFO_EXTENSION: i64 = 4;
@@ -43,32 +41,20 @@ fn pathinfo(path: &[u8], #[default(PATHINFO_ALL)] flags: i64) -> Value {
     let (directory, name) = split(path);
     let dot = name.iter().rposition(|&byte| byte == b'.');
     let parts = [
-        (PATHINFO_DIRNAME, "dirname", Some(directory).filter(|directory| !directory.is_empty())),
-        (PATHINFO_BASENAME, "basename", Some(name)),
-        (PATHINFO_EXTENSION, "extension", dot.map(|dot| &name[dot + 1..])),
-        (PATHINFO_FILENAME, "filename", Some(&name[..dot.unwrap_or(name.len())])),
+        (PATHINFO_DIRNAME, Some(directory).filter(|directory| !directory.is_empty())),
+        (PATHINFO_BASENAME, Some(name)),
+        (PATHINFO_EXTENSION, dot.map(|dot| &name[dot + 1..])),
+        (PATHINFO_FILENAME, Some(&name[..dot.unwrap_or(name.len())])),
     ];
-    let mut asked =
-        parts.into_iter().filter(|part| flags & part.0 != 0).filter_map(|(_, key, part)| Some((key, part?.into())));
     if flags == PATHINFO_ALL {
-        Array::from_iter(asked).into()
-    } else {
-        asked.next().map_or("".into(), |(_, part)| part)
+        let [dirname, basename, extension, filename] = parts.map(|(_, part)| if_any(part));
+        return record! { "dirname" => dirname, "basename" => basename, "extension" => extension, "filename" => filename }.into();
     }
-}
-
-#[php_function(or_false)]
-fn realpath(vm: &mut Vm, path: &[u8]) -> Result<Option<Vec<u8>>> {
-    let is_refused = path.starts_with(b"file://") || !crate::confinement::allows(vm, path)?;
-    Ok(path_argument(1, if path.is_empty() { b"." } else { path })?
-        .canonicalize()
-        .ok()
-        .filter(|_| !is_refused)
-        .map(path_bytes))
+    parts.into_iter().find_map(|(flag, part)| part.filter(|_| flags & flag != 0)).unwrap_or_default().into()
 }
 
 php_exports! {
-    functions: basename, dirname, pathinfo, realpath;
+    functions: basename, dirname, pathinfo;
     constants: PATHINFO_DIRNAME, PATHINFO_BASENAME, PATHINFO_EXTENSION, PATHINFO_FILENAME, PATHINFO_ALL,
         DIRECTORY_SEPARATOR = "/", PATH_SEPARATOR = ":";
 }

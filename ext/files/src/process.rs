@@ -189,7 +189,7 @@ fn proc_close(vm: &mut Vm, #[name("process")] resource: &Resource) -> Result<i64
     let mut running = process(vm, resource)?;
     running.pipes.iter().filter_map(|pipe| pipe.get().into_resource()).for_each(|pipe| pipe.close());
     let code = exit_code(running.child.wait());
-    crate::status::forget(vm);
+    crate::status::forget_tree(vm);
     drop(running);
     resource.close();
     Ok(code)

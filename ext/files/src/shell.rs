@@ -50,7 +50,7 @@ pub fn environment(vm: &mut Vm) -> Array {
 
 /// A command that gets this VM's environment.
 pub fn program(vm: &mut Vm, name: &[u8]) -> Command {
-    crate::status::forget(vm);
+    crate::status::forget_tree(vm);
     let mut command = Command::new(OsStr::from_bytes(name));
     command.env_clear();
     for (name, value) in vm.state::<Environment>().0.iter() {

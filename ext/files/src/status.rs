@@ -4,6 +4,7 @@ use std::fs::Metadata;
 use std::os::unix::fs::MetadataExt;
 
 use hathi_streams::Source;
+use hathi_vm::hathi_heap::ShapeId;
 use hathi_vm::prelude::*;
 use rustix::fs::{Access, FileType};
 
@@ -32,6 +33,12 @@ struct Latest([Option<(Vec<u8>, Status)>; 2]);
 
 pub fn forget(vm: &mut Vm) {
     *vm.state() = Latest::default();
+}
+
+/// Forgets real paths too, for a change that may have moved or removed files.
+pub fn forget_tree(vm: &mut Vm) {
+    forget(vm);
+    crate::real_paths::forget(vm);
 }
 
 impl Status {
@@ -104,6 +111,7 @@ impl Status {
     }
 
     /// A field by its key in `stat`.
+    #[inline]
     pub fn field(&self, name: &str) -> i64 {
         NAMES.iter().position(|known| *known == name).map_or(0, |index| self.0[index])
     }
@@ -113,7 +121,14 @@ impl Status {
     }
 
     fn into_array(self) -> Array {
-        (0..13).map(Key::Int).chain(NAMES.map(Key::from)).zip(self.0.into_iter().cycle()).collect()
+        thread_local!(static SHAPE: Option<ShapeId> = ShapeId::for_keys(keys()));
+        fn keys() -> impl Iterator<Item = Key> {
+            (0..13).map(Key::Int).chain(NAMES.map(Key::from))
+        }
+        match SHAPE.with(|shape| *shape) {
+            Some(shape) => Array::record(shape, |index| self.0[index % 13].into()),
+            None => keys().zip(self.0.into_iter().cycle()).collect(),
+        }
     }
 }
 
@@ -211,14 +226,13 @@ questions! {
     is_link = is_kind(FileType::Symlink),
 }
 
-/// Real paths are not kept.
 #[php_function]
 fn clearstatcache(
     vm: &mut Vm,
-    #[default(false)] _clear_realpath_cache: bool,
+    #[default(false)] clear_realpath_cache: bool,
     #[default("")] filename: &[u8],
 ) -> Result<()> {
-    path_argument(2, filename).map(|_| forget(vm))
+    path_argument(2, filename).map(|_| if clear_realpath_cache { forget_tree(vm) } else { forget(vm) })
 }
 
 fn disk_space(vm: &mut Vm, directory: &[u8], blocks: fn(&rustix::fs::StatVfs) -> u64) -> Result<Option<f64>> {

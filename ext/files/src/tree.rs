@@ -152,11 +152,17 @@ fn touch(
     }
 }
 
-#[php_function]
-fn sys_get_temp_dir(vm: &mut Vm) -> Vec<u8> {
-    let configured = vm.ini("sys_temp_dir").filter(|path| !path.is_empty());
-    let directory = configured.map_or_else(std::env::temp_dir, |path| as_path(&path).to_owned());
-    path_bytes(directory.components().collect())
+#[php_function(pure)]
+fn sys_get_temp_dir(vm: &mut Vm) -> Str {
+    /// As in PHP, the first answer stands.
+    #[derive(Default)]
+    struct Known(Option<Str>);
+    if vm.state::<Known>().0.is_none() {
+        let configured = vm.ini("sys_temp_dir").filter(|path| !path.is_empty());
+        let directory = configured.map_or_else(std::env::temp_dir, |path| as_path(&path).to_owned());
+        vm.state::<Known>().0 = Some(path_bytes(directory.components().collect()).into());
+    }
+    vm.state::<Known>().0.clone().unwrap_or_default()
 }
 
 fn create_temporary(directory: &[u8], prefix: &[u8]) -> Option<tempfile::NamedTempFile> {

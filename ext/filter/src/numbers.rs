@@ -37,7 +37,8 @@ pub fn int(vm: &mut Vm, text: &Str, options: &Options) -> Result<Option<Value>> 
         [b'0', ..] | [b'+' | b'-', b'0', ..] => None,
         _ => text.parse().ok(),
     };
-    within_range(vm, trimmed(text).and_then(read).map(Number::Int), options)
+    let int = hathi_vm::hathi_heap::integer_key(text).or_else(|| trimmed(text).and_then(read));
+    within_range(vm, int.map(Number::Int), options)
 }
 
 pub fn float(vm: &mut Vm, text: &Str, options: &Options) -> Result<Option<Value>> {

@@ -29,11 +29,14 @@ impl Hasher for Hmac {
 pub fn hmac(algo: &[u8], key: &[u8]) -> Result<Box<dyn Hasher>> {
     let usable = Algorithm::named(algo).and_then(|algorithm| Some((algorithm.start, algorithm.block?)));
     let (start, block) = usable.ok_or_else(|| Error::argument(1, "must be a valid cryptographic hashing algorithm"))?;
-    let mut key = if key.len() > block { digest_after(&*start(0), &[key]) } else { key.to_vec() };
-    key.resize(block, 0);
-    let [inner, outer] = [0x36, 0x5c].map(|pad| {
+    let digest = (key.len() > block).then(|| digest_after(&*start(0), &[key]));
+    let (given, mut key) = (digest.as_deref().unwrap_or(key), vec![0; block]);
+    key.iter_mut().zip(given).for_each(|(to, from)| *to = *from);
+    // The second pad also takes the first off again.
+    let [inner, outer] = [0x36, 0x36 ^ 0x5c].map(|pad| {
         let mut hasher = start(0);
-        hasher.update(&key.iter().map(|byte| byte ^ pad).collect::<Vec<u8>>());
+        key.iter_mut().for_each(|byte| *byte ^= pad);
+        hasher.update(&key);
         hasher
     });
     Ok(Box::new(Hmac { inner, outer }))
@@ -41,7 +44,7 @@ pub fn hmac(algo: &[u8], key: &[u8]) -> Result<Box<dyn Hasher>> {
 
 #[php_function(pure)]
 fn hash_hmac(algo: &[u8], data: &[u8], #[sensitive] key: &[u8], #[default(false)] binary: bool) -> Result<Str> {
-    digest_text(&digest_after(&*hmac(algo, key)?, &[data]), binary)
+    crate::functions::finish_with(hmac(algo, key)?, data, binary)
 }
 
 #[php_function(pure)]

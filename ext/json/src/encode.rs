@@ -47,7 +47,7 @@ impl Encoder {
         if self.flags.has(JSON_PARTIAL_OUTPUT_ON_ERROR) { Ok(()) } else { Err(fault.into()) }
     }
 
-    #[inline]
+    #[inline(always)]
     fn value(&mut self, vm: &mut Vm, value: &Value) -> Result<(), Stop> {
         match value.view() {
             View::Undef | View::Null => self.out.push_str("null"),
@@ -64,24 +64,33 @@ impl Encoder {
             View::Array(array) => return self.array(vm, array),
             View::Object(object) => return self.object(vm, object),
             View::Resource(_) => return self.fail(Fault::UnsupportedType, "null"),
-            View::Ref(reference) => return self.value(vm, &reference.get()),
+            View::Ref(reference) => return self.indirect(vm, &reference.get()),
         }
         Ok(())
+    }
+
+    /// A value that another stands for.
+    #[inline(never)]
+    fn indirect(&mut self, vm: &mut Vm, value: &Value) -> Result<(), Stop> {
+        self.value(vm, value)
     }
 
     fn float(&mut self, vm: &Vm, float: f64) -> Result<(), Stop> {
         if !float.is_finite() {
             return self.fail(Fault::InfOrNan, "0");
         }
-        let text = hathi_ops::format_float(float, vm.settings.serialize_precision);
-        let text = if self.flags.has(JSON_PRESERVE_ZERO_FRACTION) { text.with_fraction() } else { text };
         let start = self.out.len();
-        self.out.extend_from_slice(&text);
-        self.out[start..].make_ascii_lowercase();
+        hathi_ops::push_float(&mut self.out, float, vm.settings.serialize_precision);
+        if !(1e-4..1e14).contains(&float.abs()) || (0..14).contains(&vm.settings.serialize_precision) {
+            self.out[start..].make_ascii_lowercase();
+        }
+        if self.flags.has(JSON_PRESERVE_ZERO_FRACTION) && !self.out[start..].contains(&b'.') {
+            self.out.push_str(".0");
+        }
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn string(&mut self, bytes: &[u8], stand_in: &str) -> Result<(), Stop> {
         let start = self.out.len();
         quote(&mut self.out, bytes, self.flags).or_else(|fault| {
@@ -117,11 +126,11 @@ impl Encoder {
                 vm.state::<Serializing>().0.retain(|&id| id != object.id());
                 let replacement = replacement?;
                 if replacement.as_object() != Some(object) {
-                    return self.value(vm, &replacement);
+                    return self.indirect(vm, &replacement);
                 }
             } else if class.kind() == ClassKind::Enum {
                 return match class.decl.backing_type {
-                    Some(_) => self.value(vm, &object.get(1)),
+                    Some(_) => self.indirect(vm, &object.get(1)),
                     None => self.fail(Fault::NonBackedEnum, "0"),
                 };
             }
@@ -137,10 +146,9 @@ impl Encoder {
         let is_pretty = self.flags.has(JSON_PRETTY_PRINT);
         self.out.push(if container == Container::List { b'[' } else { b'{' });
         self.depth += 1;
-        let (mut next, mut is_empty) = (0, true);
-        while let Some((position, value)) = array.next_value(next) {
-            next = position + 1;
-            let key = if container == Container::List { None } else { array.key_at(position) };
+        let mut is_empty = true;
+        for (key, value) in array.entries() {
+            let key = Some(key).filter(|_| container != Container::List);
             if container == Container::Properties && matches!(key, Some(KeyRef::Str(name)) if name.starts_with(b"\0")) {
                 continue;
             }
@@ -170,7 +178,7 @@ impl Encoder {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn key(&mut self, key: KeyRef<'_>) -> Result<(), Stop> {
         match key {
             KeyRef::Str(name) => self.string(name, "\"\""),

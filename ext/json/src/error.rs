@@ -77,7 +77,7 @@ fn json_last_error(vm: &mut Vm) -> i64 {
 
 #[php_function(pure)]
 fn json_last_error_msg(vm: &mut Vm) -> Str {
-    Str::intern(vm.state::<LastFault>().0.map_or("No error", Fault::message).as_bytes())
+    vm.state::<LastFault>().0.map_or_else(|| name!("No error"), |fault| fault.message().into())
 }
 
 php_exports! {

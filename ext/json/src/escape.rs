@@ -45,7 +45,18 @@ fn broken_len(bytes: &[u8]) -> usize {
 }
 
 /// Appends a string, quoted and escaped.
-pub fn quote(out: &mut StrBuf, mut bytes: &[u8], flags: Flags) -> Result<(), Fault> {
+#[inline(always)]
+pub fn quote(out: &mut StrBuf, bytes: &[u8], flags: Flags) -> Result<(), Fault> {
+    if bytes.len() >= 16 || plain_prefix(bytes, &SPECIAL_IN_OUTPUT) < bytes.len() {
+        return quote_any(out, bytes, flags);
+    }
+    out.push(b'"');
+    out.extend_from_slice(bytes);
+    out.push(b'"');
+    Ok(())
+}
+
+fn quote_any(out: &mut StrBuf, mut bytes: &[u8], flags: Flags) -> Result<(), Fault> {
     out.push(b'"');
     loop {
         let (plain, rest) = bytes.split_at(match bytes.len() {

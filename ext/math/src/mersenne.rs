@@ -81,7 +81,8 @@ pub fn unbiased(drawn: u64, span: u64, largest: u64) -> Option<u64> {
     if span & span.wrapping_add(1) == 0 {
         return Some(drawn & span);
     }
-    (drawn < largest - largest % (span + 1)).then(|| drawn % (span + 1))
+    // Nearly every draw is far enough from the top to spare a division.
+    (drawn < largest - span || drawn < largest - largest % (span + 1)).then(|| drawn % (span + 1))
 }
 
 #[cfg(test)]

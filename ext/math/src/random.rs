@@ -25,6 +25,7 @@ pub fn entropy() -> u64 {
 }
 
 /// A uniform integer from `min` to `max`, from the generator that `mt_srand` seeds.
+#[inline]
 pub fn mt_range(vm: &mut Vm, min: i64, max: i64) -> i64 {
     vm.state::<Shared>().0.range(min, max)
 }

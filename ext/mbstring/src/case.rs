@@ -93,33 +93,55 @@ fn convert(text: &[u8], mode: i64) -> Vec<u8> {
     out
 }
 
-fn convert_ascii(text: &mut [u8], mode: i64) {
-    if mode % SIMPLE == MB_CASE_UPPER {
-        return text.make_ascii_uppercase();
-    }
-    text.make_ascii_lowercase();
+fn ascii_converted(text: &[u8], mode: i64) -> Result<Str> {
     let mut in_word = false;
-    for byte in text
-        .iter_mut()
-        .take_while(|_| mode % SIMPLE == MB_CASE_TITLE)
-        .filter(|byte| !is_case_ignorable((**byte).into()))
-    {
-        if !std::mem::replace(&mut in_word, byte.is_ascii_alphabetic()) {
-            byte.make_ascii_uppercase();
+    Ok(match mode % SIMPLE {
+        MB_CASE_UPPER => Str::mapped(text, |byte| [byte.to_ascii_uppercase()]),
+        MB_CASE_TITLE => Str::mapped(text, |byte| {
+            let goes_on = is_case_ignorable(byte.into()) || std::mem::replace(&mut in_word, byte.is_ascii_alphabetic());
+            [if goes_on { byte.to_ascii_lowercase() } else { byte.to_ascii_uppercase() }]
+        }),
+        _ => Str::mapped(text, |byte| [byte.to_ascii_lowercase()]),
+    }?)
+}
+
+/// Upper or lower case. The ASCII letters change all at once, and then each other character that does.
+fn converted_by_character(text: &str, mode: i64) -> Result<Str> {
+    let changed = ascii_converted(text.as_bytes(), mode)?;
+    let (mut out, mut copied) = (StrBuf::try_with_capacity(text.len() + 8)?, 0);
+    let outcome = hathi_ops::each_where(&changed, &hathi_ops::Ranges([b"\xc0\xff"]), |at| {
+        let character = text[at..].chars().next().unwrap_or_default();
+        // Only a sigma depends on what is around it.
+        if character == 'Σ' && mode == MB_CASE_LOWER {
+            return Err(());
         }
-    }
+        out.extend_from_slice(&changed[copied..at]);
+        copied = at + character.len_utf8();
+        let push = |character: char| {
+            let mut bytes = [0; 4];
+            let length = character.encode_utf8(&mut bytes).len();
+            out.push_first(bytes, length);
+        };
+        if mode == MB_CASE_LOWER {
+            character.to_lowercase().for_each(push)
+        } else {
+            character.to_uppercase().for_each(push)
+        }
+        Ok(())
+    });
+    out.extend_from_slice(&changed[copied..]);
+    Ok(if outcome.is_ok() { out.finish() } else { convert_valid(text, mode).into() })
 }
 
 fn converted(vm: &mut Vm, string: &[u8], mode: i64, position: usize, encoding: Option<&[u8]>) -> Result<Str> {
     let encoding = chosen(vm, position, encoding)?;
     if encoding.is_utf8() && string.is_ascii() {
-        let mut out = StrBuf::with_capacity(string.len());
-        out.extend_from_slice(string);
-        convert_ascii(&mut out, mode);
-        return Ok(out.finish());
+        return ascii_converted(string, mode);
     }
-    if let Some(text) = simdutf8::basic::from_utf8(string).ok().filter(|_| encoding.is_utf8()) {
-        return Ok(convert_valid(text, mode).into());
+    match simdutf8::basic::from_utf8(string).ok().filter(|_| encoding.is_utf8()) {
+        Some(text) if mode <= MB_CASE_LOWER => return converted_by_character(text, mode),
+        Some(text) => return Ok(convert_valid(text, mode).into()),
+        None => {}
     }
     let mut text = encoding.decode(string).into_owned();
     // In Turkish, the letter with a dot and the one without are two.

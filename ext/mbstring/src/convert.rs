@@ -134,8 +134,14 @@ fn mb_convert_encoding(
     from_encoding: &Value,
 ) -> Result<Option<Value>> {
     let to = chosen(vm, 2, Some(to_encoding))?;
-    let from = if from_encoding.is_null() { vec![chosen(vm, 3, None)?] } else { chosen_list(vm, 3, from_encoding)? };
-    convert(vm, string, to, &from, &mut Vec::new())
+    let only = if from_encoding.is_null() {
+        Some(chosen(vm, 3, None)?)
+    } else {
+        from_encoding.as_str().and_then(|name| Encoding::named(name))
+    };
+    let listed = if only.is_some() { Vec::new() } else { chosen_list(vm, 3, from_encoding)? };
+    let from = if only.is_some() { only.as_slice() } else { &listed };
+    convert(vm, string, to, from, &mut Vec::new())
 }
 
 fn check(vm: &mut Vm, value: &Value, encoding: &Encoding, open: &mut Vec<usize>) -> Result<bool> {

@@ -42,7 +42,12 @@ pub fn part(vm: &mut Vm, encoding: &'static Encoding, string: &Str, select: impl
 
 #[php_function(pure)]
 fn mb_strlen(vm: &mut Vm, string: &[u8], #[default(null)] encoding: Option<&[u8]>) -> Result<usize> {
-    Ok(utf8::length(&repaired(chosen(vm, 2, encoding)?.decode(string))))
+    let encoding = chosen(vm, 2, encoding)?;
+    Ok(if encoding.is_utf8() && string.is_ascii() {
+        string.len()
+    } else {
+        utf8::length(&repaired(encoding.decode(string)))
+    })
 }
 
 #[php_function(pure)]
@@ -67,7 +72,7 @@ fn mb_strcut(
 ) -> Result<Str> {
     let (encoding, asked) = (chosen(vm, 4, encoding)?, clamp_range(string.len(), start, length));
     let length = length.map_or(string.len(), |length| usize::try_from(length).unwrap_or(asked.len()));
-    if encoding.length_at(b"").is_none() {
+    if !encoding.is_utf8() && encoding.length_at(b"").is_none() {
         return Ok(cut_with_state(encoding, string, asked.start, length));
     }
     // The last boundary between characters from `from` up to `at`.
@@ -126,6 +131,10 @@ fn mb_str_split(
 }
 
 fn width(text: &[u8]) -> usize {
+    // No character before U+1100 is wide.
+    if text.iter().fold(true, |all, &byte| all & (byte < 0xe1)) && simdutf8::basic::from_utf8(text).is_ok() {
+        return utf8::length(text);
+    }
     utf8::decode(text).map(|character| if character.and_then(UnicodeWidthChar::width) == Some(2) { 2 } else { 1 }).sum()
 }
 

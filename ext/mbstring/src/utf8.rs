@@ -18,8 +18,13 @@ fn starts_in(word: [u8; 8]) -> usize {
 
 #[inline]
 pub fn length(text: &[u8]) -> usize {
-    let (words, rest) = text.as_chunks();
-    words.iter().copied().map(starts_in).sum::<usize>() + rest.iter().filter(|&&byte| is_start(byte)).count()
+    let (blocks, rest) = text.as_chunks::<128>();
+    let (words, rest) = rest.as_chunks();
+    let in_block =
+        |block: &[u8; 128]| usize::from(block.iter().fold(0_u8, |count, &byte| count + u8::from(is_start(byte))));
+    blocks.iter().map(in_block).sum::<usize>()
+        + words.iter().copied().map(starts_in).sum::<usize>()
+        + rest.iter().filter(|&&byte| is_start(byte)).count()
 }
 
 /// Where character number `index` begins, or the end.

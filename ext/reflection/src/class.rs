@@ -23,6 +23,7 @@ impl Reflected for Mirror {
     }
 }
 
+#[inline]
 pub(crate) fn class(reflector: &Object) -> Result<ClassRef> {
     read(reflector, |mirror: &Mirror| mirror.class)
 }
@@ -65,13 +66,8 @@ fn is_absent_or_public(method: &Option<FunctionRef>) -> bool {
 fn dynamic_names(reflector: &Object) -> Result<Vec<Str>> {
     let properties =
         read(reflector, |mirror: &Mirror| mirror.object.peek().as_object().and_then(Object::dynamic_properties))?;
-    let class = class(reflector)?;
-    Ok(properties
-        .unwrap_or_default()
-        .keys()
-        .map(Key::into_str)
-        .filter(|name| property::find(class, name).is_none())
-        .collect())
+    let (Some(properties), class) = (properties, class(reflector)?) else { return Ok(Vec::new()) };
+    Ok(properties.keys().map(Key::into_str).filter(|name| property::find(class, name).is_none()).collect())
 }
 
 fn source<T>(reflector: &Object, read: impl FnOnce(&Source) -> Option<T>) -> Result<Option<T>> {
@@ -187,7 +183,10 @@ impl ReflectionClass {
         method::reflect(
             vm,
             class,
-            class.method(name).ok_or_else(|| failure(format!("Method {class}::{name}() does not exist")))?,
+            class
+                .methods
+                .get_folded_str(name)
+                .ok_or_else(|| failure(format!("Method {class}::{name}() does not exist")))?,
         )
     }
 
@@ -196,8 +195,11 @@ impl ReflectionClass {
         let class = class(this)?;
         let is_own =
             |method: &FunctionRef| !method.modifiers.contains(Modifiers::PRIVATE) || method.scope == Some(class);
-        let methods = class.methods.values().filter(|method| is_own(method) && passes(filter, method.modifiers));
-        methods.map(|method| method::reflect(vm, class, method).map(Value::from)).collect()
+        let mut reflectors = Array::with_capacity(class.methods.len());
+        for method in class.methods.values().filter(|method| is_own(method) && passes(filter, method.modifiers)) {
+            reflectors.push(method::reflect(vm, class, method)?);
+        }
+        Ok(reflectors)
     }
 
     #[php(pure)]
@@ -227,11 +229,14 @@ impl ReflectionClass {
     #[php(pure)]
     fn get_properties(vm: &mut Vm, this: &Object, #[default(null)] filter: Option<i64>) -> Result<Array> {
         let class = class(this)?;
-        let declared = properties(class)
-            .filter(|property| passes(filter, property.modifiers))
-            .map(|property| property.name.clone());
-        let dynamic = dynamic_names(this)?.into_iter().filter(|_| passes(filter, Modifiers::PUBLIC));
-        declared.chain(dynamic).map(|name| property::reflect(vm, class, &name).map(Value::from)).collect()
+        let mut reflectors = Array::with_capacity(class.properties.len());
+        for property in properties(class).filter(|property| passes(filter, property.modifiers)) {
+            reflectors.push(property::reflect_declared(vm, property)?);
+        }
+        for name in dynamic_names(this)?.iter().filter(|_| passes(filter, Modifiers::PUBLIC)) {
+            reflectors.push(property::reflect(vm, class, name)?);
+        }
+        Ok(reflectors)
     }
 
     #[php(pure)]

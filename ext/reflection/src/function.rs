@@ -15,18 +15,21 @@ impl Reflected for HeldCallable {
 }
 
 /// For a method, `called` is the class that it was asked of.
+#[inline(always)]
 pub(crate) fn callable(reflector: &Object) -> Result<Callable> {
     read(reflector, |held: &HeldCallable| held.get().expect("a reflector is given a whole callable"))
 }
 
+#[inline]
 pub(crate) fn function(reflector: &Object) -> Result<FunctionRef> {
-    callable(reflector).map(|callable| callable.function)
+    read(reflector, |held: &HeldCallable| held.function().expect("a reflector is given a whole callable").clone())
 }
 
 /// Reads from where a function of the program stands.
 fn source<T>(reflector: &Object, read: impl FnOnce(&Source) -> Option<T>) -> Result<Option<T>> {
-    let function = function(reflector)?;
-    Ok((!is_internal(&function)).then(|| read(&function.decl.source)).flatten())
+    crate::reflector::read(reflector, |held: &HeldCallable| {
+        held.function().filter(|function| !is_internal(function)).and_then(|function| read(&function.decl.source))
+    })
 }
 
 pub(crate) fn is_tentative(function: &FunctionRef) -> bool {
@@ -44,7 +47,11 @@ pub(crate) fn function_given(vm: &mut Vm, given: &Value) -> Result<Callable> {
         let function = vm.find_function(name).ok_or_else(|| failure(format!("Function {name}() does not exist")))?;
         return Ok(Callable::of_static(function, None));
     }
-    let callable = vm.callable(given)?.map_err(failure)?;
+    let callable =
+        match given.as_object().filter(|object| object.state_cell::<Closure>().is_some()).map(Closure::callable) {
+            Some(callable) if callable.magic_name.is_none() => return Ok(callable),
+            _ => vm.callable(given)?.map_err(failure)?,
+        };
     let function = callable
         .magic_name
         .as_ref()
@@ -213,9 +220,11 @@ impl ReflectionFunctionAbstract {
     #[php(pure)]
     fn get_parameters(vm: &mut Vm, this: &Object) -> Result<Array> {
         let callable = callable(this)?;
-        (0..callable.function.decl.parameters.len())
-            .map(|index| parameter::reflect(vm, &callable, index).map(Value::from))
-            .collect()
+        let mut reflectors = Array::with_capacity(callable.function.decl.parameters.len());
+        for index in 0..callable.function.decl.parameters.len() {
+            reflectors.push(parameter::reflect(vm, &callable, index)?);
+        }
+        Ok(reflectors)
     }
 
     #[php(pure)]
@@ -257,7 +266,7 @@ impl ReflectionFunctionAbstract {
         types::reflect(vm, return_type(this, true)?.as_ref())
     }
 
-    #[php(firm)]
+    #[php(pure, firm)]
     fn get_attributes(
         vm: &mut Vm,
         this: &Object,

@@ -9,7 +9,7 @@ use crate::function::{callable, function, function_given, spread};
 use crate::reflector::{class_given, class_named, create, failure, initialize};
 use crate::{class, text};
 
-pub(crate) fn reflect_given(vm: &mut Vm, owner: &Value, name: &[u8]) -> Result<Object> {
+pub(crate) fn reflect_given(vm: &mut Vm, owner: &Value, name: &Str) -> Result<Object> {
     let class = vm.builtin_class("ReflectionMethod");
     let reflector = vm.instantiate(class)?;
     construct(vm, &reflector, owner, name).map(|()| reflector)
@@ -21,9 +21,9 @@ pub(crate) fn reflect(vm: &mut Vm, class: ClassRef, method: &FunctionRef) -> Res
 }
 
 /// A method of a class or an object. The `__invoke` of a closure has the closure's own signature.
-pub(crate) fn method_given(vm: &mut Vm, owner: &Value, name: &[u8]) -> Result<Callable> {
+pub(crate) fn method_given(vm: &mut Vm, owner: &Value, name: &Str) -> Result<Callable> {
     let class = class_given(vm, owner)?;
-    if class.name == "Closure" && owner.as_object().is_some() && name.eq_ignore_ascii_case(b"__invoke") {
+    if owner.as_object().is_some() && class.name == "Closure" && name.eq_ignore_ascii_case(b"__invoke") {
         let closure = function_given(vm, owner)?;
         let own = &closure.function.decl;
         let signature = FunctionDecl {
@@ -40,12 +40,14 @@ pub(crate) fn method_given(vm: &mut Vm, owner: &Value, name: &[u8]) -> Result<Ca
             ..closure
         });
     }
-    let method =
-        class.method(name).ok_or_else(|| failure(format!("Method {class}::{}() does not exist", Shown(name))))?;
+    let method = class
+        .methods
+        .get_folded_str(name)
+        .ok_or_else(|| failure(format!("Method {class}::{}() does not exist", Shown(name))))?;
     Ok(Callable::of_static(method.clone(), Some(class)))
 }
 
-fn construct(vm: &mut Vm, reflector: &Object, owner: &Value, name: &[u8]) -> Result<()> {
+fn construct(vm: &mut Vm, reflector: &Object, owner: &Value, name: &Str) -> Result<()> {
     let method = method_given(vm, owner, name)?;
     let name = method.function.name.clone();
     let class = declaring_class(&method);
@@ -59,7 +61,7 @@ fn construct_from_name(vm: &mut Vm, reflector: &Object, name: &[u8]) -> Result<(
         .position(|pair| pair == b"::")
         .ok_or_else(|| failure("must be a valid method name").about_argument(1))?;
     let class = class_named(vm, &Str::new(&name[..separator]))?;
-    construct(vm, reflector, &class.name.clone().into(), &name[separator + 2..])
+    construct(vm, reflector, &class.name.clone().into(), &Str::new(&name[separator + 2..]))
 }
 
 fn declaring_class(method: &Callable) -> ClassRef {
@@ -71,6 +73,7 @@ fn has(reflector: &Object, modifier: Modifiers) -> Result<bool> {
 }
 
 /// The method as it is called on `object`.
+#[inline(always)]
 fn bound(
     vm: &mut Vm,
     reflector: &Object,
@@ -87,7 +90,7 @@ fn bound(
         return Ok(method);
     }
     let object = object.ok_or_else(|| missing(&method.function))?;
-    if !vm.class_of(object).is_a(declaring_class(&method)) {
+    if !vm.instance_of(object, declaring_class(&method)) {
         return Err(failure("Given object is not an instance of the class this method was declared in"));
     }
     Ok(Callable::of_method(method.function, object.clone()))
@@ -195,7 +198,9 @@ impl ReflectionMethod {
             ));
         }
         let method = Self::invocation(vm, this, object)?;
-        if call.named.is_none() {
+        if let ([argument], None) = (args, call.named) {
+            vm.call_back(&method, [argument.clone()])
+        } else if call.named.is_none() {
             vm.call(&method, args.iter().cloned())
         } else {
             vm.call_with(&method, &spread(call, args))
@@ -237,6 +242,7 @@ impl ReflectionMethod {
 }
 
 impl ReflectionMethod {
+    #[inline(always)]
     fn invocation(vm: &mut Vm, this: &Object, object: Option<&Object>) -> Result<Callable> {
         if Self::is_abstract(this)? {
             return Err(failure(format!("Trying to invoke abstract method {}()", function(this)?)));

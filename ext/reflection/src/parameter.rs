@@ -40,7 +40,9 @@ fn position(reflector: &Object) -> Result<(Callable, usize)> {
 }
 
 fn parameter<T>(reflector: &Object, read: impl FnOnce(&Parameter) -> T) -> Result<T> {
-    position(reflector).map(|(owner, index)| read(&owner.function.decl.parameters[index]))
+    crate::reflector::read(reflector, |position: &Position| {
+        read(&position.owner.function().expect("a reflector is given a whole callable").decl.parameters[position.index])
+    })
 }
 
 fn has_only(reflector: &Object, mask: TypeMask) -> Result<bool> {
@@ -64,7 +66,7 @@ fn owner_given(vm: &mut Vm, given: &Value) -> Result<Callable> {
     match given.view() {
         View::Str(_) => function_given(vm, given),
         View::Object(object) if object.state_cell::<Closure>().is_some() => function_given(vm, given),
-        View::Object(_) => method_given(vm, given, b"__invoke"),
+        View::Object(_) => method_given(vm, given, &name!("__invoke")),
         View::Array(pair) => {
             let (owner, name) = pair
                 .get(0)

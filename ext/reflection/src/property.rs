@@ -82,7 +82,7 @@ pub(crate) fn belongs_to(property: &Property, class: ClassRef) -> bool {
 }
 
 pub(crate) fn find(class: ClassRef, name: &Str) -> Option<&'static Property> {
-    class.properties.get(name).copied().filter(|property| belongs_to(property, class))
+    class.properties.get_str(name).copied().filter(|property| belongs_to(property, class))
 }
 
 pub(crate) fn has_default(property: &Property) -> bool {
@@ -112,12 +112,18 @@ pub(crate) fn reflect(vm: &mut Vm, class: ClassRef, name: &Str) -> Result<Object
     create(vm, "ReflectionProperty", named, &[name, &class.name])
 }
 
+pub(crate) fn reflect_declared(vm: &mut Vm, property: &'static Property) -> Result<Object> {
+    let named = Named { class: property.class, name: property.name.clone(), declared: Some(property) };
+    create(vm, "ReflectionProperty", named, &[&property.name, &property.class.name])
+}
+
 fn named(reflector: &Object) -> Result<Named> {
     read(reflector, Named::clone)
 }
 
+#[inline]
 fn declared(reflector: &Object) -> Result<Option<&'static Property>> {
-    Ok(named(reflector)?.declared)
+    read(reflector, |named: &Named| named.declared)
 }
 
 fn modifiers(reflector: &Object) -> Result<Modifiers> {
@@ -208,6 +214,12 @@ impl ReflectionProperty {
 
     #[php(pure, tentative)]
     fn get_value(vm: &mut Vm, this: &Object, #[default(null)] object: Option<&Object>) -> Result<Value> {
+        if let Some((property, object)) = declared(this)?.zip(object)
+            && property.slot().is_some()
+            && vm.instance_of(object, property.class)
+        {
+            return vm.read_known(object, property, property.class);
+        }
         let named = named(this)?;
         match named.as_static() {
             Some(property) => static_value(vm, property)?.ok_or_else(|| uninitialized("static property", property)),
@@ -215,8 +227,14 @@ impl ReflectionProperty {
         }
     }
 
-    #[php(tentative)]
+    #[php(pure, tentative)]
     fn set_value(vm: &mut Vm, this: &Object, object_or_value: &Value, #[optional] value: Option<&Value>) -> Result<()> {
+        if let (Some(property), Some(object), Some(value)) = (declared(this)?, object_or_value.as_object(), value)
+            && property.slot().is_some()
+        {
+            return vm.write_known(object, property, value.clone(), property.class);
+        }
+        vm.require_frame()?;
         let named = named(this)?;
         if let Some(property) = named.as_static() {
             if value.is_none() {

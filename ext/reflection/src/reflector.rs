@@ -28,18 +28,20 @@ impl<T: Reflected> Trace for Subject<T> {
 }
 
 /// Reads from what `reflector` stands for.
-#[inline]
+#[inline(always)]
 pub(crate) fn read<T: Reflected, R>(reflector: &Object, read: impl FnOnce(&T) -> R) -> Result<R> {
     let subject = reflector.state::<Subject<T>>();
     subject.0.as_ref().map(read).ok_or_else(|| Error::error("Internal error: Failed to retrieve the reflection object"))
 }
 
 /// Gives a reflector its subject, and its `$name` and `$class`.
+#[inline(always)]
 pub(crate) fn initialize<T: Reflected>(reflector: &Object, subject: T, names: &[&Str]) {
     reflector.state_mut::<Subject<T>>().0 = Some(subject);
     (0..).zip(names).for_each(|(slot, &name)| reflector.set(slot, name.clone()));
 }
 
+#[inline(always)]
 pub(crate) fn create<T: Reflected>(vm: &mut Vm, class: &'static str, subject: T, names: &[&Str]) -> Result<Object> {
     let class = vm.builtin_class(class);
     let reflector = vm.instantiate(class)?;
@@ -69,6 +71,7 @@ pub(crate) fn class_given(vm: &mut Vm, given: &Value) -> Result<ClassRef> {
 }
 
 /// A name's namespace and its last part.
+#[inline]
 pub(crate) fn split_name(name: &Str) -> (Str, Str) {
     match name.iter().rposition(|&byte| byte == b'\\') {
         Some(at) if !name.starts_with(b"{closure") => (name.slice(0..at), name.slice(at + 1..name.len())),

@@ -19,6 +19,9 @@ fn members(ty: &Type) -> Vec<Type> {
 
 /// Whether the type is neither a union nor an intersection, leaving out a `?`.
 fn is_named(ty: &Type) -> bool {
+    if matches!(&*ty.classes, [names] if names.len() == 1) && (ty.mask - TypeMask::NULL).is_empty() {
+        return true;
+    }
     let count = ty.classes.len() + ty.mask.keywords().count();
     ty.mask.contains(TypeMask::WRITTEN_ITERABLE)
         || (count == 1 || count == 2 && ty.allows_null()) && ty.classes.iter().all(|names| names.len() == 1)

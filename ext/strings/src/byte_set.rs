@@ -1,5 +1,6 @@
 //! Sets of bytes, as the functions that take a list of characters need them.
 
+use hathi_ops::{AnyOf, ByteTest, first_where};
 use hathi_vm::prelude::*;
 
 pub struct ByteSet([bool; 256]);
@@ -45,8 +46,46 @@ impl ByteSet {
         self.0[byte as usize] = true;
     }
 
+    /// How many bytes at the start are in the set, or are not.
+    #[inline(always)]
+    pub fn run(&self, bytes: &[u8], is_in: bool) -> usize {
+        let all_fit = |word: &&[u8; 8]| word.iter().fold(true, |all, &byte| all & (self.contains(byte) == is_in));
+        let whole = 8 * bytes.as_chunks().0.iter().take_while(all_fit).count();
+        whole + bytes[whole..].iter().take_while(|&&byte| self.contains(byte) == is_in).count()
+    }
+
     #[inline]
     pub fn contains(&self, byte: u8) -> bool {
         self.0[usize::from(byte)]
     }
+}
+
+/// Where the first byte is that a list has.
+#[inline(always)]
+pub(crate) fn first_listed(bytes: &[u8], list: &[u8]) -> Option<usize> {
+    match *list {
+        [_] => crate::find(bytes, list),
+        [first, second] if bytes.len() > 64 => memchr::memchr2(first, second, bytes),
+        [first, second, third] if bytes.len() > 64 => memchr::memchr3(first, second, third, bytes),
+        _ if let Some(few) = AnyOf::<4>::listed(list) => first_where(bytes, &few),
+        _ => Some(ByteSet::of(list).run(bytes, false)).filter(|&at| at < bytes.len()),
+    }
+}
+
+/// How many bytes at the start are in a list.
+#[inline(always)]
+pub(crate) fn listed_run(bytes: &[u8], list: &[u8]) -> usize {
+    if let [only] = list {
+        return bytes.iter().take_while(|&byte| byte == only).count();
+    }
+    match AnyOf::<4>::listed(list) {
+        Some(few) => bytes.iter().take_while(|&&byte| few.passes(byte)).count(),
+        None => ByteSet::of(list).run(bytes, true),
+    }
+}
+
+/// A list as a test with no table, if it is short and has no range.
+#[inline(always)]
+pub(crate) fn short_list(list: &[u8]) -> Option<AnyOf<4>> {
+    AnyOf::listed(list).filter(|_| !list.windows(2).any(|pair| pair == b".."))
 }

@@ -6,23 +6,17 @@ use hathi_vm::prelude::*;
 use crate::byte_set::ByteSet;
 
 /// A copy of `string` after `change`.
-#[inline]
-pub(crate) fn changed(string: &[u8], change: impl FnOnce(&mut [u8])) -> Result<Str> {
-    let mut copy = Str::new(string);
-    change(copy.make_mut()?);
-    Ok(copy)
+#[inline(always)]
+fn changed(string: &[u8], change: impl FnOnce(&mut [u8])) -> Result<Str> {
+    let mut copy = StrBuf::try_with_capacity(string.len())?;
+    copy.extend_from_slice(string);
+    change(&mut copy);
+    Ok(copy.finish())
 }
 
-#[inline(always)]
-fn mapped(string: &[u8], convert: impl Fn(&u8) -> u8) -> Result<Str> {
-    let mut out = StrBuf::try_with_capacity(string.len())?;
-    if string.len() < 16 {
-        out.extend(string.iter().map(convert));
-    } else {
-        out.resize(string.len(), 0);
-        out.iter_mut().zip(string).for_each(|(to, from)| *to = convert(from));
-    }
-    Ok(out.finish())
+#[inline]
+pub(crate) fn lowered(string: &[u8]) -> Result<Str> {
+    Ok(Str::mapped(string, |byte| [byte.to_ascii_lowercase()])?)
 }
 
 #[php_function(pure)]
@@ -48,17 +42,13 @@ fn chr(vm: &mut Vm, codepoint: i64) -> Result<Str> {
 
 #[php_function(pure)]
 fn strtolower(string: &Str) -> Result<Str> {
-    if first_where(string, &hathi_ops::Ranges([b"AZ"])).is_some() {
-        mapped(string, u8::to_ascii_lowercase)
-    } else {
-        Ok(string.clone())
-    }
+    if first_where(string, &hathi_ops::Ranges([b"AZ"])).is_some() { lowered(string) } else { Ok(string.clone()) }
 }
 
 #[php_function(pure)]
 fn strtoupper(string: &Str) -> Result<Str> {
     if first_where(string, &hathi_ops::Ranges([b"az"])).is_some() {
-        mapped(string, u8::to_ascii_uppercase)
+        Ok(Str::mapped(string, |byte| [byte.to_ascii_uppercase()])?)
     } else {
         Ok(string.clone())
     }
@@ -67,7 +57,7 @@ fn strtoupper(string: &Str) -> Result<Str> {
 #[php_function(pure)]
 fn ucfirst(string: &Str) -> Result<Str> {
     match string.first() {
-        Some(b'a'..=b'z') => changed(string, |bytes| bytes[0].make_ascii_uppercase()),
+        Some(first @ b'a'..=b'z') => changed(string, |bytes| bytes[0] = first.to_ascii_uppercase()),
         _ => Ok(string.clone()),
     }
 }
@@ -75,7 +65,7 @@ fn ucfirst(string: &Str) -> Result<Str> {
 #[php_function(pure)]
 fn lcfirst(string: &Str) -> Result<Str> {
     match string.first() {
-        Some(b'A'..=b'Z') => changed(string, |bytes| bytes[0].make_ascii_lowercase()),
+        Some(first @ b'A'..=b'Z') => changed(string, |bytes| bytes[0] = first.to_ascii_lowercase()),
         _ => Ok(string.clone()),
     }
 }

@@ -3,25 +3,38 @@
 use hathi_ops::{Case, compare_natural};
 use hathi_vm::prelude::*;
 
-/// The length of the whole blocks that both start with.
+/// Eight bytes in lower case.
 #[inline(always)]
-fn equal_blocks<const N: usize>(a: &[u8], b: &[u8]) -> usize {
-    N * a.as_chunks::<N>().0.iter().zip(b.as_chunks::<N>().0).take_while(|(x, y)| x == y).count()
+fn lowered_word(word: u64) -> u64 {
+    const ONES: u64 = u64::from_le_bytes([1; 8]);
+    let low = word & (ONES * 0x7f);
+    let is_upper = (low + ONES * u64::from(0x80 - b'A')) & !(low + ONES * u64::from(0x7f - b'Z')) & !word;
+    word | (is_upper & (ONES << 7)) >> 2
 }
 
 /// The difference of the first bytes that differ within `limit`, or else the sign of that of the lengths.
-#[inline]
+#[inline(always)]
 pub fn difference(a: &[u8], b: &[u8], limit: usize, case: Case) -> i64 {
-    let (a, b) = (&a[..a.len().min(limit)], &b[..b.len().min(limit)]);
+    const PIECE: usize = 2048;
+    let (by_length, common) = (a.len().min(limit).cmp(&b.len().min(limit)) as i64, a.len().min(b.len()).min(limit));
+    let (mut a, mut b) = (&a[..common], &b[..common]);
+    while a.len() > 64
+        && let Some((piece, rest)) = a.split_at_checked(a.len().min(PIECE))
+        && b.starts_with(piece)
+    {
+        (a, b) = (rest, &b[piece.len()..]);
+    }
+    let fold = |word| if case == Case::Sensitive { word } else { lowered_word(word) };
+    let ((a_words, a_rest), (b_words, b_rest)) = (a.as_chunks(), b.as_chunks());
+    for (x, y) in a_words.iter().zip(b_words) {
+        let [x, y] = [fold(u64::from_le_bytes(*x)), fold(u64::from_le_bytes(*y))];
+        if x != y {
+            let shift = (x ^ y).trailing_zeros() & !7;
+            return (x >> shift & 0xff) as i64 - (y >> shift & 0xff) as i64;
+        }
+    }
     let code = |byte: &u8| i64::from(if case == Case::Sensitive { *byte } else { byte.to_ascii_lowercase() });
-    let mut same = equal_blocks::<512>(a, b);
-    same += equal_blocks::<8>(&a[same..], &b[same..]);
-    a[same..]
-        .iter()
-        .zip(&b[same..])
-        .map(|(x, y)| code(x) - code(y))
-        .find(|&step| step != 0)
-        .unwrap_or(a.len().cmp(&b.len()) as i64)
+    a_rest.iter().zip(b_rest).map(|(x, y)| code(x) - code(y)).find(|&step| step != 0).unwrap_or(by_length)
 }
 
 #[php_function(pure)]
@@ -63,7 +76,9 @@ fn levenshtein(
     #[default(1)] replacement_cost: i64,
     #[default(1)] deletion_cost: i64,
 ) -> i64 {
-    let mut row: Vec<i64> = (0..=string2.len() as i64).map(|count| count.wrapping_mul(insertion_cost)).collect();
+    let mut row: smallvec::SmallVec<[i64; 32]> =
+        (0..=string2.len() as i64).map(|count| count.wrapping_mul(insertion_cost)).collect();
+    let row = &mut row[..=string2.len()];
     for from in string1 {
         let mut diagonal = row[0];
         row[0] = diagonal.wrapping_add(deletion_cost);

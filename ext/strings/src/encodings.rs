@@ -2,6 +2,7 @@
 
 use base64::Engine;
 use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
+use base64_simd::Out;
 use hathi_vm::prelude::*;
 
 const BASE64: GeneralPurpose = GeneralPurpose::new(
@@ -11,28 +12,31 @@ const BASE64: GeneralPurpose = GeneralPurpose::new(
         .with_decode_padding_mode(DecodePaddingMode::Indifferent),
 );
 
-pub(crate) fn hex_digits(byte: u8) -> [u8; 2] {
-    [byte >> 4, byte & 15].map(|nibble| b"0123456789abcdef"[usize::from(nibble)])
+/// Two digits, whose letters start at `ten`.
+#[inline(always)]
+fn hex_digits(byte: u8, ten: u8) -> [u8; 2] {
+    let digit = |nibble: u8| nibble + if nibble < 10 { b'0' } else { ten - 10 };
+    [digit(byte >> 4), digit(byte & 15)]
 }
 
 /// `marker` and the byte in upper-case hexadecimal, as in `%2F`.
+#[inline(always)]
 pub(crate) fn hex_escape(marker: u8, byte: u8) -> [u8; 3] {
-    let [high, low] = hex_digits(byte).map(|digit| digit.to_ascii_uppercase());
+    let [high, low] = hex_digits(byte, b'A');
     [marker, high, low]
 }
 
 /// The byte that the first two of `digits` spell.
+#[inline(always)]
 pub(crate) fn hex_byte(digits: &[u8]) -> Option<u8> {
-    let nibble = |index| char::from(*digits.get(index)?).to_digit(16);
-    Some((nibble(0)? << 4 | nibble(1)?) as u8)
+    let nibble = |digit: u8| digit.is_ascii_hexdigit().then_some((digit & 15) + 9 * (digit >> 6));
+    let &[high, low] = digits.first_chunk()?;
+    Some(nibble(high)? << 4 | nibble(low)?)
 }
 
 #[php_function(pure)]
 pub fn bin2hex(string: &[u8]) -> Result<Str> {
-    let mut out = StrBuf::try_with_capacity(string.len() * 2)?;
-    out.pad(0, string.len() * 2)?;
-    out.chunks_exact_mut(2).zip(string).for_each(|(pair, &byte)| pair.copy_from_slice(&hex_digits(byte)));
-    Ok(out.finish())
+    Ok(Str::mapped(string, |byte| hex_digits(byte, b'a'))?)
 }
 
 #[php_function(pure, or_false)]
@@ -46,16 +50,36 @@ fn hex2bin(vm: &mut Vm, string: &[u8]) -> Result<Option<Vec<u8>>> {
     Ok(bytes)
 }
 
-#[php_function(pure)]
-pub fn base64_encode(string: &[u8]) -> String {
-    base64_simd::STANDARD.encode_to_string(string)
+#[inline(always)]
+fn zeros(length: usize) -> Result<StrBuf> {
+    let mut out = StrBuf::try_with_capacity(length)?;
+    out.resize(length, 0);
+    Ok(out)
 }
 
-#[php_function(pure, or_false)]
-pub fn base64_decode(string: &[u8], #[default(false)] strict: bool) -> Option<Vec<u8>> {
-    if let Ok(bytes) = base64_simd::STANDARD.decode_to_vec(string) {
-        return Some(bytes);
+pub fn base64_encode(bytes: &[u8]) -> String {
+    base64_simd::STANDARD.encode_to_string(bytes)
+}
+
+#[php_function(pure, name = "base64_encode")]
+fn encode_in_heap(string: &[u8]) -> Result<Str> {
+    let mut out = zeros(string.len().div_ceil(3) * 4)?;
+    let _ = base64_simd::STANDARD.encode(string, Out::from_slice(&mut out));
+    Ok(out.finish())
+}
+
+#[php_function(pure, or_false, name = "base64_decode")]
+fn decode_in_heap(string: &[u8], #[default(false)] strict: bool) -> Result<Option<Str>> {
+    let mut out = zeros(string.len().div_ceil(4) * 3)?;
+    if let Ok(length) = base64_simd::STANDARD.decode(string, Out::from_slice(&mut out)).map(|bytes| bytes.len()) {
+        out.truncate(length);
+        return Ok(Some(out.finish()));
     }
+    Ok(base64_decode(string, strict).map(Str::from))
+}
+
+/// Reads Base64 with all the liberties that PHP allows.
+pub fn base64_decode(string: &[u8], strict: bool) -> Option<Vec<u8>> {
     let is_kept = |byte: &u8| match strict {
         true => !matches!(byte, b' ' | b'\t' | b'\r' | b'\n'),
         false => byte.is_ascii_alphanumeric() || matches!(byte, b'+' | b'/'),
@@ -162,6 +186,6 @@ fn utf8_decode(string: &[u8]) -> Vec<u8> {
 }
 
 php_exports! {
-    functions: base64_encode, base64_decode, bin2hex, hex2bin, utf8_encode, utf8_decode, quoted_printable_decode,
+    functions: encode_in_heap, decode_in_heap, bin2hex, hex2bin, utf8_encode, utf8_decode, quoted_printable_decode,
         quoted_printable_encode, convert_uuencode, convert_uudecode;
 }

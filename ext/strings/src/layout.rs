@@ -7,8 +7,13 @@ const STR_PAD_RIGHT: i64 = 1;
 const STR_PAD_BOTH: i64 = 2;
 
 /// Appends `length` bytes that cycle through `pattern`.
+#[inline(always)]
 fn cycle(out: &mut StrBuf, pattern: &[u8], length: usize) -> Result<()> {
     out.reserve(length)?;
+    if let [_] = pattern {
+        out.push_repeated(pattern, length);
+        return Ok(());
+    }
     out.push_repeated(pattern, length / pattern.len());
     out.extend_from_slice(&pattern[..length % pattern.len()]);
     Ok(())
@@ -24,7 +29,7 @@ fn str_repeat(string: &Str, times: i64) -> Result<Str> {
         Error::fatal(format!("Possible integer overflow in memory allocation ({} * {times} + 32)", string.len()))
     })?;
     let mut out = StrBuf::try_with_capacity(length)?;
-    cycle(&mut out, string, length)?;
+    out.push_repeated(string, times);
     Ok(out.finish())
 }
 
@@ -73,9 +78,14 @@ fn wordwrap(
     if !string.is_empty() && width == 0 && cut_long_words {
         return Err(Error::argument(4, "cannot be true when argument #2 ($width) is 0"));
     }
-    let mut out = StrBuf::try_with_capacity(string.len())?;
+    let mut out = StrBuf::try_with_capacity(string.len() + 8)?;
     let (mut line, mut space, mut at) = (0, 0, 0);
     while at < string.len() {
+        // Until the line is full, only a break that is there already and the last space matter.
+        let room = (line as i64).saturating_add(width).clamp(at as i64, string.len() as i64 - 1) as usize;
+        let passed = &string[at..crate::find(&string[at..room], &r#break[..1]).map_or(room, |found| at + found)];
+        space = passed.iter().rposition(|&byte| byte == b' ').map_or(space, |found| at + found);
+        at += passed.len();
         let is_full = at as i64 - line as i64 >= width;
         // Where the line ends, and where the next begins.
         let cut = match string[at] {

@@ -21,6 +21,7 @@ enum Kind {
 }
 
 impl Layout {
+    #[inline]
     fn of(code: u8) -> Option<Self> {
         let size = match code {
             b'c' | b'C' => 1,
@@ -34,7 +35,8 @@ impl Layout {
             b'f' | b'g' | b'G' | b'd' | b'e' | b'E' => Kind::Float,
             _ => Kind::Unsigned,
         };
-        let big_endian = b"nNJGE".contains(&code) || (cfg!(target_endian = "big") && !b"vVPge".contains(&code));
+        let big_endian = matches!(code, b'n' | b'N' | b'J' | b'G' | b'E')
+            || (cfg!(target_endian = "big") && !b"vVPge".contains(&code));
         Some(Self { size, kind, big_endian })
     }
 
@@ -44,11 +46,10 @@ impl Layout {
             (Kind::Float, _) => vm.to_float(value)?.to_bits(),
             _ => vm.to_int(value)? as u64,
         };
-        let bytes = &mut bits.to_le_bytes()[..self.size];
-        if self.big_endian {
-            bytes.reverse();
-        }
-        Ok(out.append(bytes)?)
+        let ordered = if self.big_endian { (bits << (64 - 8 * self.size)).swap_bytes() } else { bits };
+        out.reserve(8)?;
+        out.push_first(ordered.to_le_bytes(), self.size);
+        Ok(())
     }
 
     fn read(self, bytes: &[u8]) -> Value {
@@ -65,6 +66,7 @@ impl Layout {
 }
 
 /// Takes the count after a code: `None` for `*`, and 1 if there is none.
+#[inline]
 fn take_count(format: &mut &[u8]) -> Option<usize> {
     if let Some(rest) = format.strip_prefix(b"*") {
         *format = rest;
@@ -83,7 +85,7 @@ fn resize(out: &mut StrBuf, length: usize, padding: u8) -> Result<()> {
 
 #[php_function(pure)]
 fn pack(vm: &mut Vm, mut format: &[u8], mut values: &[Value]) -> Result<Str> {
-    let mut out = StrBuf::new();
+    let mut out = StrBuf::with_capacity(16);
     while let Some(&code) = format.split_off_first() {
         let count = take_count(&mut format);
         let about = |complaint: &str| format!("Type {}: {complaint}", Shown(&[code]));
@@ -207,13 +209,14 @@ fn unpack(vm: &mut Vm, mut format: &[u8], string: &[u8], #[default(0)] offset: i
                 return Ok(None);
             };
             at += size;
-            let key = match name {
-                [] => Key::Int(index as i64),
-                _ if layout.is_none() || count == Some(1) => Key::normalized(Str::new(name)),
-                _ => Key::normalized(Str::new(&[name, itoa::Buffer::new().format(index).as_bytes()].concat())),
-            };
-            if code != b'x' {
-                fields.set(key, layout.map_or_else(|| read_text(code, bytes, count), |layout| Ok(layout.read(bytes)))?);
+            if code == b'x' {
+                continue;
+            }
+            let value = layout.map_or_else(|| read_text(code, bytes, count), |layout| Ok(layout.read(bytes)))?;
+            match name {
+                [] => fields.set(index as i64, value),
+                _ if layout.is_none() || count == Some(1) => fields.set_column(KeyRef::normalized_bytes(name), value),
+                _ => fields.set(Key::normalized(Str::concat(&[name, &Str::from_int(index as i64)])?), value),
             }
         }
     }

@@ -32,25 +32,36 @@ struct Formatter<'a> {
 }
 
 /// Formats `values` as `sprintf` does.
-pub fn format_values(vm: &mut Vm, format: &[u8], values: &[Value], source: Source) -> Result<Str> {
-    let out = StrBuf::try_with_capacity(
-        format.len() + values.iter().map(|value| value.as_str().map_or(8, |text| text.len())).sum::<usize>(),
-    )?;
-    let mut formatter = Formatter { format, values, next_value: 0, needed: 0, out };
-    while let Some(at) = formatter.format.iter().position(|&byte| byte == b'%') {
-        formatter.out.append(&formatter.format[..at])?;
-        formatter.format = &formatter.format[at + 1..];
-        if formatter.eat(b'%') {
-            formatter.out.push(b'%');
-        } else {
-            formatter.convert(vm)?;
+pub fn format_values<'a>(vm: &mut Vm, mut format: &'a [u8], values: &'a [Value], source: Source) -> Result<Str> {
+    let room = format.len() + values.iter().map(|value| value.as_str().map_or(8, |text| text.len())).sum::<usize>();
+    let (mut out, mut next_value, mut needed) = (StrBuf::try_with_capacity(room)?, 0, 0);
+    while let Some(at) = crate::find(format, b"%") {
+        out.append(&format[..at])?;
+        // Most conversions are a bare `%s` or `%d` with a value to match.
+        match (format.get(at + 1), values.get(next_value)) {
+            (Some(b'%'), _) => out.push(b'%'),
+            (Some(b's'), Some(value)) if let Some(text) = value.as_str() => {
+                out.append(text)?;
+                next_value += 1;
+            }
+            (Some(b's' | b'd'), Some(value)) if let Some(int) = value.as_int() => {
+                out.push_int(int);
+                next_value += 1;
+            }
+            _ => {
+                let mut formatter = Formatter { format: &format[at + 1..], values, next_value, needed, out };
+                formatter.convert(vm)?;
+                Formatter { format, next_value, needed, out, .. } = formatter;
+                continue;
+            }
         }
+        format = &format[at + 2..];
     }
-    let (needed, given) = (formatter.needed, values.len());
+    let given = values.len();
     match source {
         _ if needed <= given => {
-            formatter.out.append(formatter.format)?;
-            Ok(formatter.out.finish())
+            out.append(format)?;
+            Ok(out.finish())
         }
         Source::Arguments(others) => Err(Error::exception(
             "ArgumentCountError",
@@ -141,22 +152,8 @@ impl<'a> Formatter<'a> {
         Ok(specifier)
     }
 
-    /// Most conversions are a bare `%s` or `%d` with a value to match.
-    #[inline]
+    #[inline(never)]
     fn convert(&mut self, vm: &mut Vm) -> Result<()> {
-        if let ([letter @ (b's' | b'd'), rest @ ..], Some(value)) = (self.format, self.values.get(self.next_value)) {
-            match (letter, value.view()) {
-                (b's', View::Str(text)) => self.out.append(text)?,
-                (_, View::Int(int)) => self.out.push_int(int),
-                _ => return self.convert_fully(vm),
-            }
-            (self.format, self.next_value) = (rest, self.next_value + 1);
-            return Ok(());
-        }
-        self.convert_fully(vm)
-    }
-
-    fn convert_fully(&mut self, vm: &mut Vm) -> Result<()> {
         let position = self.position()?;
         let mut specifier = self.specifier()?;
         self.eat(b'l');

@@ -1,6 +1,7 @@
 //! Query strings, with PHP's brackets for nested arrays.
 
 use hathi_vm::prelude::*;
+use smallvec::{SmallVec, smallvec};
 
 use crate::url::{cut, rawurlencode, urldecode, urlencode};
 
@@ -14,29 +15,25 @@ struct Builder<'a> {
     encode: fn(&Str) -> Result<Str>,
     /// The objects and references being written, which are left out where they recur.
     open: std::collections::HashSet<u64>,
-    /// The name of the member being written; `None` for the data itself.
-    name: Option<Vec<u8>>,
+    /// The name of the member being written, unless that is the data itself.
+    name: StrBuf,
+    is_named: bool,
 }
 
 impl Builder<'_> {
     fn members(&mut self, vm: &mut Vm, members: &Array, is_array: bool) -> Result<()> {
         for (key, value) in members.iter() {
-            let outer = self.name.as_ref().map(Vec::len);
-            let name = self.name.get_or_insert_default();
-            name.extend(if outer.is_some() {
-                b"%5B"
+            let (outer, is_nested) = (self.name.len(), std::mem::replace(&mut self.is_named, true));
+            if is_nested {
+                self.name.extend_from_slice(b"%5B");
             } else if is_array && key.as_int().is_some() {
-                self.numeric_prefix
-            } else {
-                &[]
-            });
-            name.extend(&*(self.encode)(&key.into_str())?);
-            name.extend(outer.map_or(&[][..], |_| b"%5D"));
-            vm.deeper(|vm| self.member(vm, value.into()))?;
-            match (outer, &mut self.name) {
-                (Some(length), Some(name)) => name.truncate(length),
-                _ => self.name = None,
+                self.name.extend_from_slice(self.numeric_prefix);
             }
+            self.name.extend_from_slice(&(self.encode)(&key.into_str())?);
+            self.name.extend_from_slice(if is_nested { b"%5D" } else { b"" });
+            vm.deeper(|vm| self.member(vm, value.into()))?;
+            self.name.truncate(outer);
+            self.is_named = is_nested;
         }
         Ok(())
     }
@@ -52,10 +49,10 @@ impl Builder<'_> {
             View::Array(members) => self.members(vm, members, true)?,
             View::Object(object) if is_instance(vm, &value, "UnitEnum") => {
                 let class = vm.type_name(&value);
-                match self.name {
-                    None => return Err(Error::argument_type(1, format!("must not be an enum, {class} given"))),
-                    Some(_) if is_instance(vm, &value, "BackedEnum") => self.member(vm, object.get(1))?,
-                    Some(_) => {
+                match self.is_named {
+                    false => return Err(Error::argument_type(1, format!("must not be an enum, {class} given"))),
+                    true if is_instance(vm, &value, "BackedEnum") => self.member(vm, object.get(1))?,
+                    true => {
                         return Err(Error::value_error(format!(
                             "Unbacked enum {class} cannot be converted to a string"
                         )));
@@ -69,9 +66,10 @@ impl Builder<'_> {
             scalar => {
                 let text = if let View::Bool(false) = scalar { Str::byte(b'0') } else { vm.to_str(&value)? };
                 let separator = if self.out.is_empty() { b"" } else { self.separator };
-                for part in [separator, self.name.as_deref().unwrap_or_default(), b"=", &(self.encode)(&text)?] {
-                    self.out.append(part)?;
-                }
+                self.out.append(separator)?;
+                self.out.append(&self.name)?;
+                self.out.push(b'=');
+                self.out.append(&(self.encode)(&text)?)?;
             }
         }
         identity.inspect(|identity| _ = self.open.remove(identity));
@@ -91,27 +89,28 @@ fn http_build_query(
         arg_separator.cloned().or_else(|| vm.ini("arg_separator.output")).unwrap_or_else(|| Str::byte(b'&'));
     let encode = if encoding_type == PHP_QUERY_RFC3986 { rawurlencode } else { urlencode };
     let mut builder = Builder {
-        out: StrBuf::new(),
+        out: StrBuf::with_capacity(96),
         separator: &separator,
         numeric_prefix,
         encode,
         open: Default::default(),
-        name: None,
+        name: StrBuf::new(),
+        is_named: false,
     };
     builder.member(vm, data.clone())?;
     Ok(builder.out.finish())
 }
 
 /// The keys that a name such as `a[b][]` leads through; `None` appends.
-fn path(name: &[u8]) -> Vec<Option<Key>> {
+fn path(name: &[u8]) -> SmallVec<[Option<Key>; 4]> {
     let name = cut(&name[name.iter().take_while(|&&byte| byte == b' ').count()..], 0).0;
     let (base, mut rest) = match cut(name, b'[') {
-        ([], _) => return Vec::new(),
+        ([], _) => return SmallVec::new(),
         (base, Some(rest)) if rest.contains(&b']') => (base, Some(rest)),
         _ => (name, None),
     };
-    let base: Vec<u8> = base.iter().map(|&byte| if b" .[".contains(&byte) { b'_' } else { byte }).collect();
-    let mut keys = vec![Some(Key::normalized(Str::new(&base)))];
+    let base = base.iter().map(|&byte| if matches!(byte, b' ' | b'.' | b'[') { b'_' } else { byte }).collect();
+    let mut keys: SmallVec<_> = smallvec![Some(Key::normalized(base))];
     while let Some((index, Some(after))) = rest.map(|rest| cut(rest, b']')) {
         keys.push((!matches!(index, [] | [b' '])).then(|| Key::normalized(Str::new(index))));
         rest = after.strip_prefix(b"[");
@@ -122,8 +121,9 @@ fn path(name: &[u8]) -> Vec<Option<Key>> {
 fn insert(vm: &mut Vm, array: &mut Array, path: &[Option<Key>], mut value: Value) -> Result<()> {
     let Some((key, deeper)) = path.split_first() else { return Ok(()) };
     if !deeper.is_empty() {
-        let existing = key.as_ref().and_then(|key| array.get(key));
-        let mut inner = existing.and_then(|existing| existing.as_array().cloned()).unwrap_or_default();
+        // Taken out, the inner array is not shared, and so is not copied for each element.
+        let existing = key.as_ref().and_then(|key| array.update(key, std::mem::take).into_array());
+        let mut inner = existing.unwrap_or_default();
         vm.deeper(|vm| insert(vm, &mut inner, deeper, value))?;
         value = inner.into();
     }
@@ -146,7 +146,10 @@ pub fn parse_str(vm: &mut Vm, string: &[u8], result: &Ref) -> Result<()> {
     let separators = vm.ini("arg_separator.input").unwrap_or_else(|| Str::byte(b'&'));
     let most_pairs = vm.ini_int("max_input_vars") as usize;
     let mut variables = Array::new();
-    let pairs = cut(string, 0).0.split(|byte| separators.contains(byte)).filter(|pair| !pair.is_empty());
+    let pairs = cut(string, 0)
+        .0
+        .split(|byte| separators.iter().any(|separator| separator == byte))
+        .filter(|pair| !pair.is_empty());
     for (count, pair) in pairs.enumerate() {
         if count == most_pairs {
             vm.warning(format!(

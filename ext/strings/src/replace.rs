@@ -1,56 +1,55 @@
 //! Replacing parts of strings.
 
-use std::collections::HashMap;
-
-use hathi_ops::Case;
+use hathi_heap::same_bytes;
+use hathi_ops::{AnyOf, Case, first_where};
 use hathi_vm::prelude::*;
 use smallvec::SmallVec;
 
-use crate::byte_set::ByteSet;
-use crate::characters::changed;
-use crate::search::{find, occurrences};
+use crate::byte_set::{ByteSet, first_listed};
+use crate::characters::lowered;
+use crate::search::{each_occurrence, find};
 
-/// `subject` with `replacement` over the `width` bytes at each of `places`. Counts them.
-fn replace_at(
-    subject: &Str,
-    places: impl Iterator<Item = usize>,
-    width: usize,
-    replacement: &[u8],
-    count: &mut i64,
-) -> Result<Str> {
-    let mut places = places.peekable();
-    if places.peek().is_none() {
+/// `subject` with `replacement` wherever `search` is in `searched`, which is as long. Counts the places.
+fn replace_found(subject: &Str, searched: &[u8], search: &[u8], replacement: &[u8], count: &mut i64) -> Result<Str> {
+    let growth = replacement.len().saturating_sub(search.len());
+    let (bytes, mut out, mut copied, mut found) = (subject.as_bytes(), StrBuf::new(), 0, 0);
+    each_occurrence(
+        searched,
+        search,
+        #[inline(always)]
+        |at| {
+            if found == 0 {
+                out = StrBuf::try_with_capacity(bytes.len() + growth + growth.min(4) * 2)?;
+            }
+            out.append(&bytes[copied..at])?;
+            (copied, found) = (at + search.len(), found + 1);
+            out.append(replacement)
+        },
+    )?;
+    if found == 0 {
         return Ok(subject.clone());
     }
-    let mut out = StrBuf::try_with_capacity(subject.len() + replacement.len() - width)?;
-    let mut copied = 0;
-    for at in places {
-        out.append(&subject[copied..at])?;
-        out.append(replacement)?;
-        copied = at + width;
-        *count += 1;
-    }
-    out.append(&subject[copied..])?;
+    out.append(&bytes[copied..])?;
+    *count += found;
     Ok(out.finish())
 }
 
+#[inline(always)]
 fn replace_one(subject: &Str, search: &[u8], replacement: &[u8], case: Case, count: &mut i64) -> Result<Str> {
     match case {
         _ if search.is_empty() || search.len() > subject.len() => Ok(subject.clone()),
         Case::Sensitive if search.len() == 1 && find(subject, search).is_none() => Ok(subject.clone()),
-        Case::Sensitive => replace_at(subject, occurrences(subject, search), search.len(), replacement, count),
-        Case::Insensitive => {
-            let (lower, search) = (subject.to_ascii_lowercase(), search.to_ascii_lowercase());
-            replace_at(subject, occurrences(&lower, &search), search.len(), replacement, count)
-        }
+        Case::Sensitive => replace_found(subject, subject, search, replacement, count),
+        Case::Insensitive => replace_found(subject, &lowered(subject)?, &lowered(search)?, replacement, count),
     }
 }
 
-#[inline]
+#[inline(always)]
 fn text_of(vm: &mut Vm, element: &Value) -> Result<Str> {
     element.as_str().map_or_else(|| vm.to_str(&element.deref_value()), |text| Ok(text.clone()))
 }
 
+#[inline(always)]
 fn replace_in(vm: &mut Vm, search: &Value, replace: &Value, subject: &Str, case: Case, count: &mut i64) -> Result<Str> {
     let searches = match (search.view(), replace.view()) {
         (View::Str(search), View::Str(replacement)) => return replace_one(subject, search, replacement, case, count),
@@ -73,6 +72,7 @@ fn replace_in(vm: &mut Vm, search: &Value, replace: &Value, subject: &Str, case:
     Ok(subject)
 }
 
+#[inline(always)]
 fn replace_all(vm: &mut Vm, [search, replace, subject]: [&Value; 3], count: Option<&Ref>, case: Case) -> Result<Value> {
     if search.as_str().is_some() && replace.as_array().is_some() {
         return Err(Error::argument_type(2, "must be of type string when argument #1 ($search) is a string"));
@@ -145,17 +145,21 @@ fn strtr(
 }
 
 fn translate_bytes(string: &Str, from: &[u8], to: &[u8]) -> Result<Str> {
-    if let ([from, ..], [to]) | ([from], [to, ..]) = (from, to) {
-        let swap = |bytes: &mut [u8]| bytes.iter_mut().for_each(|byte| *byte = if byte == from { *to } else { *byte });
-        return if find(string, &[*from]).is_some() { changed(string, swap) } else { Ok(string.clone()) };
-    }
-    let set = ByteSet::of(&from[..from.len().min(to.len())]);
-    if !string.iter().any(|&byte| set.contains(byte)) {
+    let from = &from[..from.len().min(to.len())];
+    if first_listed(string, from).is_none() {
         return Ok(string.clone());
+    }
+    if let ([from], [to, ..]) = (from, to) {
+        return Ok(Str::mapped(string, |byte| [if byte == *from { *to } else { byte }])?);
+    }
+    if let Some((AnyOf(from), AnyOf(to))) = AnyOf::<4>::listed(from).zip(AnyOf::<4>::listed(&to[..from.len()])) {
+        return Ok(Str::mapped(string, |byte| {
+            [(0..4).fold(byte, |new, at| if byte == from[at] { to[at] } else { new })]
+        })?);
     }
     let mut table: [u8; 256] = std::array::from_fn(|byte| byte as u8);
     from.iter().zip(to).for_each(|(&from, &to)| table[usize::from(from)] = to);
-    changed(string, |bytes| bytes.iter_mut().for_each(|byte| *byte = table[usize::from(*byte)]))
+    Ok(Str::mapped(string, |byte| [table[usize::from(byte)]])?)
 }
 
 /// Replaces the longest key at each position, and never looks at a replacement again.
@@ -165,45 +169,52 @@ fn translate_pairs(vm: &mut Vm, string: &Str, pairs: &Array) -> Result<Str> {
     if string.is_empty() {
         return Ok(string.clone());
     }
-    let mut entries = SmallVec::<[(Str, Value); FEW]>::new();
-    let mut starts = ByteSet::of(&[]);
-    for (key, value) in pairs.iter() {
-        let key = key.into_str();
+    let mut entries = SmallVec::<[(Str, Peek); FEW]>::new();
+    let (mut starts, mut listed, mut lengths) = (ByteSet::of(&[]), SmallVec::<[u8; 16]>::new(), Vec::new());
+    for (key, value) in pairs.entries() {
+        let key = key.to_key().into_str();
         match key.first() {
             None => vm.warning("Ignoring replacement of empty string")?,
             Some(&first) if key.len() <= string.len() => {
-                starts.insert(first);
-                entries.push((key, value.deref_value()));
+                if !starts.contains(first) {
+                    starts.insert(first);
+                    listed.push(first);
+                }
+                if pairs.len() <= FEW {
+                    entries.push((key, value));
+                } else if let Err(at) = lengths.binary_search(&key.len()) {
+                    lengths.insert(at, key.len());
+                }
             }
             Some(_) => {}
         }
     }
-    let next_start = |from: usize| string[from..].iter().position(|&byte| starts.contains(byte)).map(|at| from + at);
-    let mut candidate = next_start(0);
-    let indexed = if candidate.is_some() && entries.len() > FEW { &entries[..] } else { &[] };
-    let index: HashMap<&[u8], &(Str, Value)> = indexed.iter().map(|entry| (&*entry.0, entry)).collect();
-    let mut lengths: Vec<usize> = indexed.iter().map(|(key, _)| key.len()).collect();
-    lengths.sort_unstable();
-    lengths.dedup();
-
-    let mut out = StrBuf::new();
-    let mut copied = 0;
-    while let Some(at) = candidate {
+    let few_starts = AnyOf::<4>::listed(&listed);
+    let next_start = |from: usize| match &few_starts {
+        Some(few) => first_where(&string[from..], few).map(|at| from + at),
+        None => Some(from + starts.run(&string[from..], false)).filter(|&at| at < string.len()),
+    };
+    let (mut out, mut copied, mut searched) = (StrBuf::new(), 0, 0);
+    while let Some(at) = next_start(searched) {
         let rest = &string[at..];
-        let longest = if index.is_empty() {
-            entries
-                .iter()
-                .filter(|(key, _)| key[0] == rest[0] && rest.starts_with(key))
-                .max_by_key(|(key, _)| key.len())
-        } else {
-            lengths.iter().rev().find_map(|&length| index.get(rest.get(..length)?).copied())
-        };
-        if let Some((key, replacement)) = longest {
-            out.append(&string[copied..at])?;
-            out.append(&vm.to_str(replacement)?)?;
-            copied = at + key.len();
+        let mut longest = lengths.iter().rev().find_map(|&length| {
+            Some((length, pairs.get(KeyRef::normalized_bytes(rest.get(..length)?))?.deref_value()))
+        });
+        for (key, value) in entries.iter().filter(|(key, _)| key[0] == rest[0]) {
+            let is_there = rest.get(..key.len()).is_some_and(|part| same_bytes(part, key));
+            if is_there && longest.as_ref().is_none_or(|(length, _)| *length < key.len()) {
+                longest = Some((key.len(), value.deref_value()));
+            }
         }
-        candidate = next_start(copied.max(at + 1));
+        if let Some((length, replacement)) = longest {
+            if copied == 0 {
+                out = StrBuf::try_with_capacity(string.len() + 16)?;
+            }
+            out.append(&string[copied..at])?;
+            out.append(&vm.to_str(&replacement)?)?;
+            copied = at + length;
+        }
+        searched = copied.max(at + 1);
     }
     if copied == 0 {
         return Ok(string.clone());

@@ -1,15 +1,20 @@
 //! Finding one string in another.
 
-use hathi_ops::find_nearby;
+use std::convert::Infallible;
+
+use hathi_heap::same_bytes;
+use hathi_ops::{AnyOf, each_where, find_nearby, first_where, matches_nearby};
 use memchr::{memchr, memmem, memrchr};
 
 use hathi_vm::prelude::*;
 
-use crate::byte_set::ByteSet;
+use crate::byte_set::{first_listed, listed_run};
 use crate::slice::clamp_range;
 
 /// Up to here, preparing a searcher costs more than it saves.
 const SHORT: usize = 256;
+/// A longer needle needs a searcher, or it could be compared at every place of a long haystack.
+const SHORT_NEEDLE: usize = 32;
 
 /// Where `needle` first occurs.
 #[inline]
@@ -24,7 +29,7 @@ pub fn find(haystack: &[u8], needle: &[u8]) -> Option<usize> {
 }
 
 /// Searches eight bytes or more. Two words, which may overlap, cover a short haystack.
-#[inline]
+#[inline(always)]
 fn find_byte(haystack: &[u8], byte: u8) -> Option<usize> {
     const ONES: u64 = u64::from_le_bytes([1; 8]);
     let within = |word: &[u8; 8]| {
@@ -33,28 +38,96 @@ fn find_byte(haystack: &[u8], byte: u8) -> Option<usize> {
         let found = differences.wrapping_sub(ONES) & !differences & (ONES << 7);
         (found != 0).then(|| found.trailing_zeros() as usize / 8)
     };
-    within(haystack.first_chunk()?).or_else(|| match haystack.len() {
-        ..=16 => Some(haystack.len() - 8 + within(haystack.last_chunk()?)?),
+    match haystack.len() {
+        ..16 => within(haystack.first_chunk()?).or_else(|| Some(haystack.len() - 8 + within(haystack.last_chunk()?)?)),
+        _ if let Some(at) = first_where(&haystack[..haystack.len().min(64)], &AnyOf([byte])) => Some(at),
+        16..=64 => None,
         _ => memchr(byte, haystack),
-    })
+    }
 }
 
-/// Where a needle that is not empty occurs, without overlaps.
-pub(crate) fn occurrences<'a>(haystack: &'a [u8], needle: &'a [u8]) -> impl Iterator<Item = usize> {
-    let searcher = (haystack.len() > SHORT && needle.len() > 1).then(|| Box::new(memmem::Finder::new(needle)));
-    let mut from = 0;
-    std::iter::from_fn(move || {
-        let rest = &haystack[from..];
-        let at = from + searcher.as_ref().map_or_else(|| find(rest, needle), |searcher| searcher.find(rest))?;
-        from = at + needle.len();
-        Some(at)
-    })
+/// Visits each place of a needle that is not empty, without overlaps, until `visit` fails.
+#[inline(always)]
+pub(crate) fn each_occurrence<E>(
+    haystack: &[u8],
+    needle: &[u8],
+    mut visit: impl FnMut(usize) -> Result<(), E>,
+) -> Result<(), E> {
+    if needle.len() > SHORT_NEEDLE && haystack.len() > SHORT {
+        return memmem::find_iter(haystack, needle).collect::<Vec<_>>().into_iter().try_for_each(visit);
+    }
+    let start = if haystack.len() > SHORT { find(haystack, needle).unwrap_or(haystack.len()) } else { 0 };
+    let mut free = 0;
+    matches_nearby(
+        &haystack[start..],
+        needle,
+        #[inline(always)]
+        |at| {
+            if at < free {
+                return Ok(());
+            }
+            free = at + needle.len();
+            visit(start + at)
+        },
+    )
 }
 
+/// How often a needle that is not empty occurs, without overlaps.
+#[inline]
+pub(crate) fn count_occurrences(haystack: &[u8], needle: &[u8]) -> usize {
+    let mut count = 0;
+    match *needle {
+        [byte] if haystack.len() < 64 => {
+            count = haystack.iter().fold(0_u8, |count, &other| count + u8::from(other == byte)).into()
+        }
+        [byte] => count = memchr::memchr_iter(byte, haystack).count(),
+        _ => {
+            let Ok(()) = each_occurrence::<Infallible>(haystack, needle, |_| {
+                count += 1;
+                Ok(())
+            });
+        }
+    }
+    count
+}
+
+/// Tries the start of the haystack directly, and then pieces in lower case, each twice as long as the last.
 fn find_ignoring_case(haystack: &[u8], needle: &[u8]) -> Option<usize> {
     let Some(first) = needle.first() else { return Some(0) };
-    memchr::memchr2_iter(first.to_ascii_lowercase(), first.to_ascii_uppercase(), haystack)
-        .find(|&at| haystack[at..].get(..needle.len()).is_some_and(|part| part.eq_ignore_ascii_case(needle)))
+    let (mut start, cases) = (haystack.len().min(64), AnyOf([first.to_ascii_lowercase(), first.to_ascii_uppercase()]));
+    let is_at = |at: usize| haystack[at..].get(..needle.len()).is_some_and(|part| part.eq_ignore_ascii_case(needle));
+    if let Err(at) = each_where(&haystack[..start], &cases, |at| if is_at(at) { Err(at) } else { Ok(()) }) {
+        return Some(at);
+    }
+    let needle = (start + needle.len() <= haystack.len()).then(|| needle.to_ascii_lowercase())?;
+    while start < haystack.len() {
+        let step = (start + needle.len()).max(1024);
+        let piece = &haystack[start..haystack.len().min(start + step + needle.len() - 1)];
+        if let Some(at) = find(&piece.to_ascii_lowercase(), &needle) {
+            return Some(start + at);
+        }
+        start += step;
+    }
+    None
+}
+
+/// Searches short pieces forwards, from the last piece back.
+fn find_last(haystack: &[u8], needle: &[u8]) -> Option<usize> {
+    if !(1..=SHORT_NEEDLE).contains(&needle.len()) {
+        return memmem::rfind(haystack, needle);
+    }
+    (0..haystack.len().div_ceil(SHORT)).rev().map(|piece| piece * SHORT).find_map(|start| {
+        let mut last = None;
+        let Ok(()) = matches_nearby::<Infallible>(
+            &haystack[start..haystack.len().min(start + SHORT + needle.len() - 1)],
+            needle,
+            |at| {
+                last = Some(start + at);
+                Ok(())
+            },
+        );
+        last
+    })
 }
 
 #[cold]
@@ -87,10 +160,7 @@ fn strrpos(haystack: &[u8], needle: &[u8], #[default(0)] offset: i64) -> Result<
     let (start, end) = if offset < 0 { (0, haystack.len().min(at + needle.len())) } else { (at, haystack.len()) };
     let found = match needle {
         [byte] => memrchr(*byte, &haystack[start..end]),
-        [first, ..] if end - start <= SHORT => {
-            haystack[start..end].windows(needle.len()).rposition(|window| window[0] == *first && window == needle)
-        }
-        _ => memmem::rfind(&haystack[start..end], needle),
+        _ => find_last(&haystack[start..end], needle),
     };
     Ok(found.map(|at| start + at))
 }
@@ -124,8 +194,7 @@ fn strpbrk(string: &Str, characters: &[u8]) -> Result<Option<Str>> {
     if characters.is_empty() {
         return Err(Error::argument(2, "must be a non-empty string"));
     }
-    let set = ByteSet::of(characters);
-    Ok(string.iter().position(|&byte| set.contains(byte)).map(|at| side(string, at, false)))
+    Ok(first_listed(string, characters).map(|at| side(string, at, false)))
 }
 
 #[php_function(pure)]
@@ -135,12 +204,12 @@ fn str_contains(haystack: &[u8], needle: &[u8]) -> bool {
 
 #[php_function(pure)]
 fn str_starts_with(haystack: &[u8], needle: &[u8]) -> bool {
-    haystack.starts_with(needle)
+    haystack.get(..needle.len()).is_some_and(|start| same_bytes(start, needle))
 }
 
 #[php_function(pure)]
 fn str_ends_with(haystack: &[u8], needle: &[u8]) -> bool {
-    haystack.ends_with(needle)
+    haystack.len().checked_sub(needle.len()).is_some_and(|start| same_bytes(&haystack[start..], needle))
 }
 
 #[php_function(pure)]
@@ -157,22 +226,18 @@ fn substr_count(
     if let Some(length) = length {
         part = &part[..position(part.len(), length, 4)?];
     }
-    Ok(match needle {
-        [byte] => memchr::memchr_iter(*byte, part).count(),
-        _ => occurrences(part, needle).count(),
-    })
+    Ok(count_occurrences(part, needle))
 }
 
 #[php_function(pure)]
 fn strspn(string: &[u8], characters: &[u8], #[default(0)] offset: i64, #[default(null)] length: Option<i64>) -> usize {
-    let set = ByteSet::of(characters);
-    string[clamp_range(string.len(), offset, length)].iter().take_while(|&&byte| set.contains(byte)).count()
+    listed_run(&string[clamp_range(string.len(), offset, length)], characters)
 }
 
 #[php_function(pure)]
 fn strcspn(string: &[u8], characters: &[u8], #[default(0)] offset: i64, #[default(null)] length: Option<i64>) -> usize {
-    let set = ByteSet::of(characters);
-    string[clamp_range(string.len(), offset, length)].iter().take_while(|&&byte| !set.contains(byte)).count()
+    let part = &string[clamp_range(string.len(), offset, length)];
+    first_listed(part, characters).unwrap_or(part.len())
 }
 
 #[cfg(test)]
@@ -186,6 +251,9 @@ mod tests {
             for text in [&haystack[..], &haystack[start / 2..start + length - 1], &haystack[start / 2..start + length]]
             {
                 assert_eq!(super::find(text, needle), text.windows(length).position(|window| window == needle));
+                assert_eq!(super::find_last(text, needle), text.windows(length).rposition(|window| window == needle));
+                assert_eq!(super::find_ignoring_case(text, &needle.to_ascii_uppercase()), super::find(text, needle));
+                assert_eq!(super::count_occurrences(text, needle), memchr::memmem::find_iter(text, needle).count());
             }
         }
     }

@@ -3,23 +3,29 @@
 use hathi_ops::{ByteTest, Ranges, each_where, first_where};
 use hathi_vm::prelude::*;
 
-use crate::byte_set::ByteSet;
+use crate::byte_set::{ByteSet, short_list};
 
 /// `string` with each byte that `needs` it passed through `write`; the same string if there is none.
-#[inline]
+#[inline(always)]
 pub fn escape_bytes(
     string: &Str,
     needs: impl ByteTest,
     mut write: impl FnMut(&mut StrBuf, u8) -> Result<()>,
 ) -> Result<Str> {
     let Some(first) = first_where(string, &needs) else { return Ok(string.clone()) };
-    let mut out = StrBuf::try_with_capacity(string.len() + string.len() / 4 + 8)?;
+    let mut out = StrBuf::try_with_capacity(string.len() + string.len() / 2 + 8)?;
     let mut copied = 0;
-    each_where(&string[first..], &needs, |at| {
-        out.append(&string[copied..first + at])?;
-        copied = first + at + 1;
-        write(&mut out, string[first + at])
-    })?;
+    let string = string.as_bytes();
+    each_where(
+        &string[first..],
+        &needs,
+        #[inline(always)]
+        |at| {
+            out.append(&string[copied..first + at])?;
+            copied = first + at + 1;
+            write(&mut out, string[first + at])
+        },
+    )?;
     out.append(&string[copied..])?;
     Ok(out.finish())
 }
@@ -41,18 +47,19 @@ fn quotemeta(string: &Str) -> Result<Str> {
 
 #[php_function(pure)]
 fn addcslashes(vm: &mut Vm, string: &Str, characters: &[u8]) -> Result<Str> {
+    #[inline(always)]
+    fn write(out: &mut StrBuf, byte: u8) -> Result<()> {
+        Ok(match byte {
+            b' '..=b'~' => out.append(&[b'\\', byte]),
+            7..=13 => out.append(&[b'\\', CONTROL_LETTERS[usize::from(byte - 7)]]),
+            _ => out.append(&[b'\\', b'0' + (byte >> 6), b'0' + (byte >> 3 & 7), b'0' + (byte & 7)]),
+        }?)
+    }
+    if let Some(few) = short_list(characters) {
+        return escape_bytes(string, few, write);
+    }
     let set = ByteSet::with_ranges(vm, if string.is_empty() { &[] } else { characters })?;
-    escape_bytes(
-        string,
-        |byte: u8| set.contains(byte),
-        |out, byte| {
-            Ok(match byte {
-                b' '..=b'~' => out.append(&[b'\\', byte]),
-                7..=13 => out.append(&[b'\\', CONTROL_LETTERS[usize::from(byte - 7)]]),
-                _ => out.append(&[b'\\', b'0' + (byte >> 6), b'0' + (byte >> 3 & 7), b'0' + (byte & 7)]),
-            }?)
-        },
-    )
+    escape_bytes(string, |byte: u8| set.contains(byte), write)
 }
 
 #[php_function(pure)]

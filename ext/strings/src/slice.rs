@@ -2,9 +2,10 @@
 
 use std::ops::Range;
 
+use hathi_ops::ByteTest;
 use hathi_vm::prelude::*;
 
-use crate::byte_set::ByteSet;
+use crate::byte_set::{ByteSet, short_list};
 
 /// The part of `total` items that an offset and a length select, each counting from the end if negative.
 #[inline]
@@ -83,13 +84,18 @@ fn trimmed(vm: &mut Vm, string: &Str, characters: &[u8], sides: [bool; 2]) -> Re
     Ok(match characters {
         [only] => without(string, sides, |byte| byte == only),
         _ if characters == BLANKS.as_bytes() => {
-            without(string, sides, |byte| matches!(byte, b' ' | b'\n' | b'\r' | b'\t' | 0x0b | 0))
+            without(string, sides, |byte| *byte <= b' ' && matches!(byte, b' ' | b'\n' | b'\r' | b'\t' | 0x0b | 0))
         }
-        _ => {
-            let set = ByteSet::with_ranges(vm, characters)?;
-            without(string, sides, |&byte| set.contains(byte))
-        }
+        _ => return without_listed(vm, string, characters, sides),
     })
+}
+
+#[inline(never)]
+fn without_listed(vm: &mut Vm, string: &Str, characters: &[u8], sides: [bool; 2]) -> Result<Str> {
+    if let Some(few) = short_list(characters) {
+        return Ok(without(string, sides, |&byte| few.passes(byte)));
+    }
+    ByteSet::with_ranges(vm, characters).map(|set| without(string, sides, |&byte| set.contains(byte)))
 }
 
 #[inline(always)]

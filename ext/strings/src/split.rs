@@ -2,26 +2,33 @@
 
 use hathi_vm::prelude::*;
 
-use crate::byte_set::ByteSet;
-use crate::search::occurrences;
+use crate::byte_set::{ByteSet, first_listed, listed_run};
+use crate::search::{count_occurrences, each_occurrence};
 
 #[php_function(pure)]
 fn explode(separator: &[u8], string: &Str, #[default(i64::MAX, "PHP_INT_MAX")] limit: i64) -> Result<Array> {
     if separator.is_empty() {
         return Err(Error::argument(1, "must not be empty"));
     }
+    /// Up to this limit, room for that many parts costs less than a count of them.
+    const FEW: i64 = 4;
+    let found = if (0..=FEW).contains(&limit) { usize::MAX } else { count_occurrences(string, separator) };
     let cuts = match limit {
-        ..0 => (occurrences(string, separator).count() + 1).saturating_sub(limit.unsigned_abs() as usize),
-        _ => (limit as usize).saturating_sub(1),
+        ..0 => (found + 1).saturating_sub(limit.unsigned_abs() as usize),
+        _ => found.min((limit as usize).saturating_sub(1)),
     };
-    let mut parts = match separator {
-        [byte] => Array::try_with_capacity(1 + memchr::memchr_iter(*byte, string).count().min(cuts))?,
-        _ => Array::new(),
-    };
-    let mut start = 0;
-    for at in occurrences(string, separator).take(cuts) {
-        parts.push(string.slice(start..at));
-        start = at + separator.len();
+    let (mut parts, mut start) = (Array::try_with_capacity(cuts + 1)?, 0);
+    if cuts > 0 {
+        let _ = each_occurrence(
+            string,
+            separator,
+            #[inline(always)]
+            |at| {
+                parts.push(Str::new_inlined(&string[start..at]));
+                start = at + separator.len();
+                if parts.len() < cuts { Ok(()) } else { Err(()) }
+            },
+        );
     }
     if limit >= 0 {
         parts.push(string.slice(start..string.len()));
@@ -47,21 +54,30 @@ fn implode(
     if pieces.len() <= 1 {
         return pieces.values().next().map_or(Ok(Str::empty()), |piece| vm.to_str(&piece.deref_value()));
     }
-    let estimate = |piece: Peek| piece.as_str().map_or(4, |piece| piece.len()) + separator.len();
-    let mut out = StrBuf::try_with_capacity(pieces.values().map(estimate).sum::<usize>() - separator.len())?;
-    for (index, piece) in pieces.values().enumerate() {
-        match separator {
-            _ if index == 0 => {}
-            [] => {}
-            &[byte] => out.push(byte),
-            _ => out.append(separator)?,
-        }
-        match piece.view() {
-            View::Str(piece) => out.append(piece)?,
-            View::Int(piece) => out.push_int(piece),
-            _ => out.append(&vm.to_str(&piece.deref_value())?)?,
-        }
+    match pieces.packed() {
+        Some(slots) => joined(vm, separator, slots.iter().map(Slot::peek)),
+        None => joined(vm, separator, pieces.values()),
     }
+}
+
+/// Joins two pieces or more.
+#[inline(always)]
+fn joined<'a>(vm: &mut Vm, separator: &[u8], pieces: impl ExactSizeIterator<Item = Peek<'a>> + Clone) -> Result<Str> {
+    let estimate: usize = pieces.clone().map(|piece| piece.as_str().map_or(5, |piece| piece.len())).sum();
+    let mut out = StrBuf::try_with_capacity(estimate.saturating_add(separator.len().saturating_mul(pieces.len())) + 2)?;
+    let mut short = [0; 2];
+    short.iter_mut().zip(separator).for_each(|(to, from)| *to = *from);
+    for piece in pieces {
+        if let Some(text) = piece.as_str() {
+            out.append(text)?;
+        } else if let Some(int) = piece.as_int() {
+            out.push_int(int);
+        } else {
+            out.append(&vm.to_str(&piece.deref_value())?)?;
+        }
+        if separator.len() <= short.len() { out.push_first(short, separator.len()) } else { out.append(separator)? }
+    }
+    out.truncate(out.len() - separator.len());
     Ok(out.finish())
 }
 
@@ -71,12 +87,8 @@ fn chunk_length(length: i64) -> Result<usize> {
 
 #[php_function(pure)]
 fn str_split(string: &[u8], #[default(1)] length: i64) -> Result<Array> {
-    let chunks = string.chunks(chunk_length(length)?);
-    let mut parts = Array::try_with_capacity(chunks.len())?;
-    for chunk in chunks {
-        parts.push(Str::new(chunk));
-    }
-    Ok(parts)
+    let mut chunks = string.chunks(chunk_length(length)?);
+    Ok(Array::try_list(chunks.len(), |_| Str::new_inlined(chunks.next().unwrap_or_default()).into())?)
 }
 
 #[php_function(pure)]
@@ -102,9 +114,9 @@ fn strtok(vm: &mut Vm, string: &Str, #[default(null)] token: Option<&[u8]>) -> R
         vm.warning("Both arguments must be provided when starting tokenization")?;
         return Ok(None);
     };
-    let separators = ByteSet::of(token.unwrap_or(string));
-    let start = *position + text[*position..].iter().take_while(|&&byte| separators.contains(byte)).count();
-    let end = start + text[start..].iter().take_while(|&&byte| !separators.contains(byte)).count();
+    let separators = token.unwrap_or(string);
+    let start = *position + listed_run(&text[*position..], separators);
+    let end = first_listed(&text[start..], separators).map_or(text.len(), |at| start + at);
     let (token, had_more) = ((start < end).then(|| text.slice(start..end)), *position < text.len());
     *position = text.len().min(end + 1);
     if token.is_none() && had_more {

@@ -2,7 +2,7 @@
 
 use std::net::{IpAddr, Ipv4Addr};
 
-use hathi_ops::Ranges;
+use hathi_ops::{AnyOf, Ranges, each_where};
 use hathi_vm::prelude::*;
 
 use crate::encodings::{hex_byte, hex_escape};
@@ -25,15 +25,24 @@ pub fn rawurlencode(string: &Str) -> Result<Str> {
     escape_bytes(string, RESERVED_IN_PATHS, |out, byte| Ok(out.append(&hex_escape(b'%', byte))?))
 }
 
-fn percent_decode(mut string: &[u8], plus: u8) -> Result<Str> {
-    let mut out = StrBuf::try_with_capacity(string.len())?;
-    while let Some(&byte) = string.split_off_first() {
-        out.push(match byte {
-            b'+' => plus,
-            b'%' => hex_byte(string).inspect(|_| string = &string[2..]).unwrap_or(byte),
-            _ => byte,
-        });
-    }
+fn percent_decode(string: &[u8], plus: u8) -> Result<Str> {
+    let (mut out, mut copied) = (StrBuf::try_with_capacity(string.len())?, 0);
+    let Ok(()) = each_where::<std::convert::Infallible>(
+        string,
+        &AnyOf([b'%', b'+']),
+        #[inline(always)]
+        |at| {
+            let decoded =
+                if string[at] == b'+' { Some((plus, 1)) } else { hex_byte(&string[at + 1..]).map(|byte| (byte, 3)) };
+            if let Some((byte, length)) = decoded {
+                out.extend_from_slice(&string[copied..at]);
+                out.push(byte);
+                copied = at + length;
+            }
+            Ok(())
+        },
+    );
+    out.extend_from_slice(&string[copied..]);
     Ok(out.finish())
 }
 
@@ -61,16 +70,17 @@ pub struct Url<'a> {
 }
 
 /// What comes before the first `separator`, and what follows it.
+#[inline(always)]
 pub(crate) fn cut(text: &[u8], separator: u8) -> (&[u8], Option<&[u8]>) {
-    memchr::memchr(separator, text).map_or((text, None), |at| (&text[..at], Some(&text[at + 1..])))
+    crate::find(text, &[separator]).map_or((text, None), |at| (&text[..at], Some(&text[at + 1..])))
 }
 
 impl<'a> Url<'a> {
     pub fn parse(text: &'a [u8]) -> Option<Self> {
         let mut url = Self::default();
         let (before, after) = cut(text, b':');
-        let is_scheme =
-            !before.is_empty() && before.iter().all(|&byte| byte.is_ascii_alphanumeric() || b"+-.".contains(&byte));
+        let is_scheme = !before.is_empty()
+            && before.iter().all(|&byte| byte.is_ascii_alphanumeric() || matches!(byte, b'+' | b'-' | b'.'));
         // `host:80/path` has no scheme.
         let starts_with_port = |rest: &[u8]| {
             let port = cut(rest, b'/').0;
@@ -123,12 +133,11 @@ impl<'a> Url<'a> {
 
 #[php_function(pure, returns = "array|string|int|false|null")]
 fn parse_url(url: &[u8], #[default(-1)] component: i64) -> Result<Value> {
+    let has_controls = hathi_ops::first_where(url, &Ranges([b"\0\x1f", b"\x7f\x7f"])).is_some();
     let Some(url) = Url::parse(url) else { return Ok(Value::FALSE) };
     let text = |part: Option<&[u8]>| {
         let printable = |&byte: &u8| if byte.is_ascii_control() { b'_' } else { byte };
-        if_any(part.map(|part| {
-            if part.iter().any(u8::is_ascii_control) { part.iter().map(printable).collect() } else { Str::new(part) }
-        }))
+        if_any(part.map(|part| if has_controls { part.iter().map(printable).collect() } else { Str::new(part) }))
     };
     let (Url { scheme, host, user, pass, path, query, fragment, .. }, port) = (url, if_any(url.port.map(i64::from)));
     match component {
@@ -160,10 +169,10 @@ fn long2ip(ip: i64) -> String {
 }
 
 #[php_function(pure, or_false)]
-fn inet_pton(ip: &[u8]) -> Option<Vec<u8>> {
+fn inet_pton(ip: &[u8]) -> Option<Str> {
     Some(match str::from_utf8(ip).ok()?.parse().ok()? {
-        IpAddr::V4(address) => address.octets().into(),
-        IpAddr::V6(address) => address.octets().into(),
+        IpAddr::V4(address) => Str::new(&address.octets()),
+        IpAddr::V6(address) => Str::new(&address.octets()),
     })
 }
 

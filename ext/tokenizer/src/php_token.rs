@@ -7,11 +7,15 @@ use crate::tokens::{is_ignorable, tokenize};
 
 const ID: u32 = 0;
 const TEXT: u32 = 1;
+const LINE: u32 = 2;
+const POSITION: u32 = 3;
 
+#[inline(always)]
 fn fill(token: &Object, id: i64, text: Value, line: i64, position: i64) {
-    for (slot, value) in (0..).zip([id.into(), text, line.into(), position.into()]) {
-        token.set(slot, value);
-    }
+    token.set(ID, id);
+    token.set(TEXT, text);
+    token.set(LINE, line);
+    token.set(POSITION, position);
 }
 
 fn uninitialized(property: &str) -> Error {
@@ -59,6 +63,7 @@ impl PhpToken {
         fill(this, id, text.clone().into(), line, pos);
     }
 
+    #[php(pure)]
     fn is(vm: &mut Vm, this: &Object, #[ty("")] kind: &Value) -> Result<bool> {
         let Some(kinds) = kind.as_array() else {
             return is_kind(this, kind)?.ok_or_else(|| {
@@ -78,6 +83,7 @@ impl PhpToken {
         Ok(false)
     }
 
+    #[php(pure)]
     fn is_ignorable(this: &Object) -> Result<bool> {
         id_of(this).map(is_ignorable)
     }

@@ -53,16 +53,22 @@ fn reserved_names(code: &[u8], options: Options) -> Result<Vec<u32>> {
 
 #[php_function]
 fn token_get_all(vm: &mut Vm, code: &Str, #[default(0)] flags: i64) -> Result<Array> {
-    let mut tokens = Array::new();
-    tokenize(vm, code, flags, |_, token| {
-        let (id, text) = (token.kind as i64, Value::from(token.text(code)));
-        tokens.push(if name_of(id).is_some() {
-            Array::from_iter([id.into(), text, i64::from(token.line).into()]).into()
-        } else {
-            text
-        });
-        Ok(())
-    })?;
+    let mut tokens = Array::with_capacity((code.len() / 4).min(4096));
+    tokenize(
+        vm,
+        code,
+        flags,
+        #[inline(always)]
+        |_, token| {
+            let (id, text) = (token.kind as i64, Value::from(token.text(code)));
+            tokens.push(if name_of(id).is_some() {
+                Array::list_of(3, [id.into(), text, i64::from(token.line).into()].into_iter()).into()
+            } else {
+                text
+            });
+            Ok(())
+        },
+    )?;
     Ok(tokens)
 }
 

@@ -80,6 +80,8 @@ fn is_callable(
             pair.len() == 2 && matches!(target.view(), View::Str(_) | View::Object(_)) && method.as_str().is_some()
         }
         View::Null | View::Bool(_) | View::Int(_) | View::Float(_) => false,
+        View::Str(name) if !name.contains(&b':') => vm.function_named(name).is_some(),
+        View::Object(object) if object.state_cell::<hathi_vm::classes::Closure>().is_some() => true,
         _ => vm.callable(value)?.is_ok(),
     };
     if let Some(variable) = callable_name {

@@ -78,42 +78,10 @@ impl Array {
             let slot = Slot::new(element(index));
             // SAFETY: the array is new, with room for `len` slots.
             unsafe { array.storage(index).write(slot) };
-            array.head().len.set(index as u32 + 1);
         }
+        array.head().len.set(len as u32);
         array.head().form.set(form);
         array
-    }
-
-    /// An array with the same keys, and the values that `convert` gives for each element in turn.
-    #[inline]
-    pub fn try_map<E>(&self, mut convert: impl FnMut(&Value) -> Result<Value, E>) -> Result<Array, E> {
-        if let Form::Map(_) = self.form() {
-            let mut mapped = Map::allocate(self.len());
-            for (key, value) in self {
-                mapped.set(key, convert(&value)?);
-            }
-            return Ok(mapped);
-        }
-        let mut mapped = Array::with_capacity(self.len());
-        for value in self.values() {
-            mapped.push(convert(&value)?);
-        }
-        if let Form::Record(shape) = self.form() {
-            mapped.head().form.set(shape.0);
-        }
-        Ok(mapped)
-    }
-
-    /// The same entries in another order: `order` lists how many came before each.
-    pub fn permuted(&self, order: &[u32]) -> Array {
-        let entries: Vec<_> = self.iter().collect();
-        let entries = || order.iter().map(|&index| &entries[index as usize]);
-        if entries().zip(0..).all(|((key, _), index)| *key == Key::Int(index)) {
-            return entries().map(|(_, value)| value.copy_element()).collect();
-        }
-        let mut permuted = Map::allocate(order.len());
-        permuted.extend(entries().map(|(key, value)| (key, value.copy_element())));
-        permuted
     }
 
     /// An unshared copy with room for `extra` more slots. References with one holder become plain.
@@ -124,10 +92,7 @@ impl Array {
             form => {
                 let copy = Array::with_slots(end + extra, if let Form::Record(shape) = form { shape.0 } else { 0 });
                 // SAFETY: the copy has room for the slots, and each is counted before it can be dropped.
-                unsafe {
-                    copy.storage(0).copy_from_nonoverlapping(source, end);
-                    (0..end).for_each(|index| (*copy.storage(index)).count_copy(self.0));
-                }
+                unsafe { Slot::copy_many(source, copy.storage(0), end, self.0) };
                 copy.head().len.set(end as u32);
                 copy
             }

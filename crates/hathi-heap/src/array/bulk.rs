@@ -3,21 +3,41 @@
 use std::ops::Range;
 
 use super::{Array, Form, KeyRef, Map};
-use crate::{Peek, Slot, Value};
+use crate::{Slot, Value};
 
 impl Array {
-    /// As [`Array::iter`], with the keys borrowed.
-    #[inline]
-    pub fn entries(&self) -> impl Iterator<Item = (KeyRef<'_>, Peek<'_>)> {
-        let mut next = 0;
-        std::iter::from_fn(
-            #[inline(always)]
-            move || {
-                let (position, value) = self.next_value(next)?;
-                next = position + 1;
-                Some((self.key_at(position)?, value))
-            },
-        )
+    /// The list of the keys.
+    pub fn key_list(&self) -> Array {
+        match self.form() {
+            Form::List => Array::list(self.len(), Value::from),
+            Form::Record(shape) => Array::list(self.len(), |index| shape.keys()[index].clone().into()),
+            Form::Map(map) => self.list_from(map, |key, _| key.clone()),
+        }
+    }
+
+    /// The list of the values.
+    pub fn value_list(&self) -> Array {
+        let Form::Map(map) = self.form() else {
+            let mut list = Array::with_capacity(self.len());
+            list.extend_from(self, 0..self.len());
+            return list;
+        };
+        self.list_from(map, |_, value| value.copy_element())
+    }
+
+    /// The list of what `choose` gives for each of this map's keys and values.
+    #[inline(always)]
+    fn list_from(&self, map: Map, choose: impl Fn(&Value, &Value) -> Value) -> Array {
+        let mut next = map.first();
+        Array::list(self.len(), |_| {
+            loop {
+                next += 1;
+                // SAFETY: as many entries as the array's length lie between `first` and `used`.
+                if let Some((key, value)) = unsafe { map.pair_at(next - 1) } {
+                    break choose(&key, &value);
+                }
+            }
+        })
     }
 
     /// The list of the first `len` values, with null for any that are missing.
@@ -33,14 +53,13 @@ impl Array {
         if !self.has_list_layout() || matches!(source.form(), Form::Map(_)) || range.is_empty() {
             return self.extend(source.values().skip(range.start).take(range.len()).map(|value| value.copy_element()));
         }
-        self.reserve_slots(range.len());
+        let head = self.head();
+        if !self.is_unshared() || head.form.get() as usize + self.len() + range.len() > head.capacity.get() as usize {
+            self.reserve_slots(range.len());
+        }
         let (first, _, len) = self.slots();
         // SAFETY: the list is unshared, so it is not `source`, and has room. Each copy is counted before it can be dropped.
-        unsafe {
-            let copies = first.add(len);
-            copies.copy_from_nonoverlapping(source.slots().0.add(range.start), range.len());
-            (0..range.len()).for_each(|index| (*copies.add(index)).count_copy(source.0));
-        }
+        unsafe { Slot::copy_many(source.slots().0.add(range.start), first.add(len), range.len(), source.0) };
         self.head().len.set((len + range.len()) as u32);
     }
 
@@ -56,31 +75,5 @@ impl Array {
                 None => Map::reserve_one(self).append(hash, key.to_key()).write(Slot::new(value)),
             }
         }
-    }
-
-    /// The entries that `keeps` accepts, under their keys.
-    #[inline]
-    pub fn filtered<E>(&self, mut keeps: impl FnMut(KeyRef<'_>, &Value) -> Result<bool, E>) -> Result<Array, E> {
-        /// Up to here the result grows by itself, and may stay a list or a record.
-        const FEW: usize = 4;
-        let mut kept = Array::new();
-        for (seen, (key, value)) in self.entries().enumerate() {
-            if !keeps(key, &value)? {
-                continue;
-            }
-            let continues_list = matches!(key, KeyRef::Int(int) if int == kept.len() as i64) && kept.has_list_layout();
-            if continues_list {
-                kept.push(value.copy_element());
-                continue;
-            }
-            if !matches!(kept.form(), Form::Map(_)) && (kept.len() >= FEW || matches!(self.form(), Form::Map(_))) {
-                // Expects the rest to be kept at the rate so far.
-                let mut map = Map::allocate(((kept.len() + 1) * self.len() / (seen + 1)).min(64 * (seen + 1)));
-                kept.entries().for_each(|(key, value)| map.set_in_map(key, value.to_value()));
-                kept = map;
-            }
-            kept.set_in_map(key, value.copy_element());
-        }
-        Ok(kept)
     }
 }

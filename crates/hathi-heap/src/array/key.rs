@@ -110,7 +110,7 @@ impl<'a> KeyRef<'a> {
         match (self, stored) {
             (KeyRef::Int(int), KeyRef::Int(stored)) => int == stored,
             (KeyRef::Str(string), KeyRef::Str(stored)) => string == stored,
-            (KeyRef::Bytes(bytes), KeyRef::Str(stored)) => *bytes == **stored,
+            (KeyRef::Bytes(bytes), KeyRef::Str(stored)) => crate::same_bytes(bytes, stored),
             _ => false,
         }
     }

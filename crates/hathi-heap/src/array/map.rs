@@ -2,12 +2,16 @@
 //!
 //! Removing an entry leaves a gap, whose value is undefined. Gaps are closed when the entries run out.
 
+mod builder;
+
 use std::cell::Cell;
 use std::mem::offset_of;
 
+pub use builder::MapBuilder;
+
 use super::{Array, HAS_CURSORS, Head, Key, KeyRef, MAP, Search, cursor};
 use crate::cell::{CellPtr, Kind};
-use crate::{Slot, Str, Tag, Value, alloc, memory};
+use crate::{Peek, Slot, Str, Tag, Value, alloc, memory};
 
 #[repr(C)]
 struct MapHead {
@@ -151,6 +155,16 @@ impl Map {
         // SAFETY: entries below `used` are initialised.
         let entry = (position < self.used()).then(|| unsafe { &*self.entry(position) })?;
         (!entry.is_gap()).then(|| entry.key())
+    }
+
+    /// The key and the value at a position, unless that is a gap, for as long as the map is not changed.
+    ///
+    /// # Safety
+    /// The position is below [`Map::used`].
+    #[inline(always)]
+    pub unsafe fn pair_at<'a>(self, position: usize) -> Option<(Peek<'a>, Peek<'a>)> {
+        let entry = &*self.entry(position);
+        (!entry.is_gap()).then(|| (Peek::from_raw(entry.key, entry.key_tag), entry.value.peek()))
     }
 
     #[inline(always)]

@@ -22,6 +22,7 @@ mod key;
 pub(crate) mod machine;
 mod map;
 mod record;
+mod select;
 mod shape;
 mod write;
 
@@ -32,6 +33,7 @@ pub use cursor::Cursor;
 pub use iterate::{Iter, Values};
 pub use key::{IntoKey, Key, KeyRef, integer_key};
 use map::Map;
+pub use map::MapBuilder;
 pub use record::{Field, Transition};
 pub use shape::ShapeId;
 
@@ -155,6 +157,13 @@ impl Array {
     pub(crate) fn packed_slots(&self) -> Option<(*mut Slot, usize)> {
         let form = self.head().form.get();
         (form != MAP).then(|| (self.storage(if form < FIRST_SHAPE { form as usize } else { 0 }), self.len()))
+    }
+
+    /// The values, if the layout keeps them side by side.
+    #[inline(always)]
+    pub fn packed(&self) -> Option<&[Slot]> {
+        // SAFETY: the slots are live, and a borrowed array does not change.
+        self.packed_slots().map(|(first, len)| unsafe { std::slice::from_raw_parts(first, len) })
     }
 
     #[inline(always)]

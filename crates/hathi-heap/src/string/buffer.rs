@@ -3,6 +3,7 @@
 use std::ops::{Deref, DerefMut};
 use std::{fmt, io};
 
+use super::short::short_decimal;
 use super::{BYTES, Str, check_room};
 use crate::{OutOfMemory, alloc};
 
@@ -24,20 +25,21 @@ impl StrBuf {
         StrBuf::default()
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn with_capacity(capacity: usize) -> StrBuf {
-        let string = Str::with_room(capacity);
-        StrBuf { len: 0, capacity: string.capacity(), string }
+        // Blocks come in whole words.
+        let capacity = if capacity < Str::MAX_LEN / 2 { capacity.next_multiple_of(8) } else { capacity };
+        StrBuf { len: 0, capacity, string: Str::with_room(capacity) }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn try_with_capacity(capacity: usize) -> Result<StrBuf, OutOfMemory> {
         check_room(capacity, capacity)?;
         Ok(StrBuf::with_capacity(capacity))
     }
 
     /// Makes room for `more` bytes, if `memory_limit` allows.
-    #[inline]
+    #[inline(always)]
     pub fn reserve(&mut self, more: usize) -> Result<(), OutOfMemory> {
         if more > self.capacity - self.len {
             check_room(self.len.saturating_add(more), more)?;
@@ -46,15 +48,23 @@ impl StrBuf {
         Ok(())
     }
 
-    #[cold]
+    /// Nothing out of line is given the buffer's address, so that a local one lives in registers.
+    #[inline(always)]
     fn grow(&mut self, more: usize) {
-        if self.string.is_interned() {
-            self.string = Str::with_room(more.max(48));
-        } else {
-            self.string.set_len(self.len);
-            self.string.grow(self.len.saturating_add(more));
+        #[cold]
+        fn grown(mut string: Str, len: usize, more: usize) -> (Str, usize) {
+            if string.is_interned() {
+                string = Str::with_room(more.max(48));
+            } else {
+                string.set_len(len);
+                string.grow(len.saturating_add(more));
+            }
+            let capacity = string.capacity();
+            (string, capacity)
         }
-        self.capacity = self.string.capacity();
+        let (string, capacity) = grown(std::mem::take(&mut self.string), self.len, more);
+        std::mem::forget(std::mem::replace(&mut self.string, string));
+        self.capacity = capacity;
     }
 
     /// Lengthens the string by `more` bytes, which the caller fills in at the returned address.
@@ -84,29 +94,32 @@ impl StrBuf {
         self.extend_from_slice(text.as_bytes());
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn push_int(&mut self, int: i64) {
-        self.push_str(itoa::Buffer::new().format(int));
-    }
-
-    pub fn push_repeated(&mut self, bytes: &[u8], times: usize) {
-        let total = bytes.len().saturating_mul(times);
-        let start = self.advance(total);
-        // SAFETY: `advance` made room for `total` bytes. Each copy doubles what is already there.
-        unsafe {
-            if let [byte] = *bytes {
-                return start.write_bytes(byte, total);
-            }
-            let mut done = bytes.len().min(total);
-            start.copy_from_nonoverlapping(bytes.as_ptr(), done);
-            while done < total {
-                let step = done.min(total - done);
-                start.add(done).copy_from_nonoverlapping(start, step);
-                done += step;
-            }
+        match short_decimal(int) {
+            Some((digits, len)) if self.capacity - self.len >= digits.len() => self.push_first(digits, len),
+            _ => self.push_str(itoa::Buffer::new().format(int)),
         }
     }
 
+    /// Appends the first `len` bytes, by one move of them all.
+    #[inline(always)]
+    pub fn push_first<const N: usize>(&mut self, bytes: [u8; N], len: usize) {
+        // SAFETY: `advance` made the room.
+        unsafe { self.advance(N).cast::<[u8; N]>().write(bytes) };
+        self.len -= N - len.min(N);
+    }
+
+    #[inline]
+    pub fn push_repeated(&mut self, bytes: &[u8], times: usize) {
+        let total = bytes.len().saturating_mul(times);
+        if total != 0 {
+            // SAFETY: `advance` made the room.
+            unsafe { super::copy::repeat_bytes(bytes, self.advance(total), total) };
+        }
+    }
+
+    #[inline]
     pub fn resize(&mut self, len: usize, byte: u8) {
         self.truncate(len);
         self.push_repeated(&[byte], len - self.len);
@@ -123,17 +136,22 @@ impl StrBuf {
     }
 
     /// The finished string. It stays where it was built, unless most of that block is unused.
-    #[inline]
-    pub fn finish(mut self) -> Str {
-        if self.len <= 1 {
-            return Str::new(&self);
+    #[inline(always)]
+    pub fn finish(self) -> Str {
+        #[inline(never)]
+        fn fitted(mut string: Str) -> Str {
+            if string.len() <= 1 {
+                return Str::new(&string);
+            }
+            // SAFETY: the string is unshared, and its only pointer is replaced.
+            string.0 = unsafe { alloc::resize(string.0, BYTES + string.len(), BYTES + string.len()) };
+            string
+        }
+        if self.len == 0 {
+            return Str::empty();
         }
         self.string.set_len(self.len);
-        if self.capacity > 2 * self.len + 16 {
-            // SAFETY: the string is unshared, and its only pointer is replaced.
-            self.string.0 = unsafe { alloc::resize(self.string.0, BYTES + self.len, BYTES + self.len) };
-        }
-        self.string
+        if self.len == 1 || self.capacity > 2 * self.len + 16 { fitted(self.string) } else { self.string }
     }
 }
 

@@ -17,7 +17,32 @@ pub(super) unsafe fn copy_bytes(bytes: &[u8], to: *mut u8) {
         16.. => ends::<u128>(bytes, to),
         8.. => ends::<u64>(bytes, to),
         4.. => ends::<u32>(bytes, to),
-        len @ 1.. => [0, len / 2, len - 1].into_iter().for_each(|at| to.add(at).write(bytes[at])),
+        len @ 1.. => {
+            to.write(bytes[0]);
+            to.add(len / 2).write(bytes[len / 2]);
+            to.add(len - 1).write(bytes[len - 1]);
+        }
         0 => {}
+    }
+}
+
+/// Writes `total` bytes that repeat `bytes`.
+///
+/// # Safety
+/// `to` has room for them, and is apart from `bytes`, of which there are from one to `total`.
+pub(super) unsafe fn repeat_bytes(bytes: &[u8], to: *mut u8, total: usize) {
+    if let [byte] = *bytes {
+        return to.write_bytes(byte, total);
+    }
+    let mut done = 0;
+    // Reading back what has just been written waits for the store, so the first copies come from the source.
+    while done < total && done < 64 {
+        copy_bytes(&bytes[..bytes.len().min(total - done)], to.add(done));
+        done += bytes.len();
+    }
+    while done < total {
+        let step = done.min(total - done);
+        to.add(done).copy_from_nonoverlapping(to, step);
+        done += step;
     }
 }

@@ -11,15 +11,18 @@ mod buffer;
 mod checked;
 mod copy;
 mod intern;
+mod short;
 mod shown;
 
 use std::borrow::Borrow;
 use std::cell::Cell;
 use std::cmp::Ordering;
 use std::hash::{Hash, Hasher};
+use std::mem::MaybeUninit;
 use std::ops::Deref;
 
 pub use buffer::StrBuf;
+pub use short::same_bytes;
 pub use shown::{Shown, message_bytes};
 
 use crate::cell::{CellPtr, Header, Kind, StaticCell};
@@ -93,6 +96,12 @@ impl Str {
 
     #[inline]
     pub fn new(bytes: &[u8]) -> Str {
+        Str::new_inlined(bytes)
+    }
+
+    /// [`Str::new`] with no call, for a loop that does little else.
+    #[inline(always)]
+    pub fn new_inlined(bytes: &[u8]) -> Str {
         match *bytes {
             [] => Str::empty(),
             [byte] => Str::byte(byte),
@@ -118,7 +127,33 @@ impl Str {
     /// The decimal form of an integer.
     #[inline]
     pub fn from_int(int: i64) -> Str {
-        Str::from(itoa::Buffer::new().format(int))
+        match short::short_decimal(int) {
+            Some(([digit, ..], 1)) => Str::byte(digit),
+            Some((digits, len)) => {
+                let string = Str::with_room(digits.len());
+                // SAFETY: the string is new, with room for the whole word.
+                unsafe { string.0.at::<[u8; 8]>(BYTES).write(digits) };
+                string.set_len(len);
+                string
+            }
+            None => Str::from(itoa::Buffer::new().format(int)),
+        }
+    }
+
+    /// The string of what `convert` gives for each byte.
+    #[inline(always)]
+    pub fn mapped<const N: usize>(bytes: &[u8], mut convert: impl FnMut(u8) -> [u8; N]) -> Result<Str, OutOfMemory> {
+        match *bytes {
+            [] => return Ok(Str::empty()),
+            [byte] => return Ok(Str::new(&convert(byte))),
+            _ => {}
+        }
+        let string = Str::try_with_room(bytes.len().saturating_mul(N))?;
+        // SAFETY: the string is new, with room for `N` bytes for each.
+        let room = unsafe { std::slice::from_raw_parts_mut(string.0.at::<MaybeUninit<[u8; N]>>(BYTES), bytes.len()) };
+        room.iter_mut().zip(bytes).for_each(|(to, &from)| _ = to.write(convert(from)));
+        string.set_len(bytes.len() * N);
+        Ok(string)
     }
 
     /// Joins the parts in one allocation.
@@ -353,7 +388,8 @@ impl Borrow<[u8]> for Str {
 impl PartialEq for Str {
     #[inline]
     fn eq(&self, other: &Str) -> bool {
-        self.ptr_eq(other) || (!(self.is_interned() && other.is_interned()) && **self == **other)
+        self.ptr_eq(other)
+            || (self.len() == other.len() && !(self.is_interned() && other.is_interned()) && same_bytes(self, other))
     }
 }
 

@@ -10,7 +10,7 @@ mod literal;
 mod names;
 mod outcome;
 
-pub use crate::dims::as_fetched;
+pub use crate::dims::{as_fetched, index_occupied, not_an_array};
 pub use call::{Call, FromArgument, Native, default_bytes, is_instance};
 pub use class::{
     AttributeDef, CaseDef, ClassDef, ClassKind, Hooks, Member, PropertyDef, Purpose, StateDef, Touch, state_of,

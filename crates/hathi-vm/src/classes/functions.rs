@@ -1,16 +1,21 @@
 //! The functions that work on the call stack itself.
 
 use crate::prelude::*;
-use crate::trace::arguments_of;
+use crate::stack::FrameId;
+use crate::trace::{arguments_of, surplus_of};
 
-/// The positional arguments of the function that called the running built-in, unless a script did.
-fn callers_arguments(vm: &Vm, outside_function: &str) -> Result<Array> {
+/// The function that called the running built-in, unless a script did.
+fn calling_function(vm: &Vm, outside_function: &str) -> Result<FrameId> {
     let caller = vm.stack.caller(vm.stack.id()).filter(|&caller| !vm.stack.at(caller).is_script());
     if vm.stack.caller(vm.stack.id()).is_none() || caller.is_some() {
         vm.forbid_dynamic_call()?;
     }
-    let caller = caller.ok_or_else(|| Error::error(format!("{}() {outside_function}", vm.running_name())))?;
-    let arguments = arguments_of(&vm.stack, caller);
+    caller.ok_or_else(|| Error::error(format!("{}() {outside_function}", vm.running_name())))
+}
+
+/// The positional arguments of that function.
+fn callers_arguments(vm: &Vm, outside_function: &str) -> Result<Array> {
+    let arguments = arguments_of(&vm.stack, calling_function(vm, outside_function)?);
     Ok(if arguments.is_list() {
         arguments
     } else {
@@ -25,7 +30,9 @@ fn func_get_args(vm: &mut Vm) -> Result<Array> {
 
 #[php_function]
 fn func_num_args(vm: &mut Vm) -> Result<usize> {
-    Ok(callers_arguments(vm, "must be called from a function context")?.len())
+    let caller = calling_function(vm, "must be called from a function context")?;
+    let surplus = surplus_of(&vm.stack, caller).map_or(0, |surplus| surplus.next_index() as usize);
+    Ok(usize::from(vm.stack.at(caller).arguments) + surplus)
 }
 
 #[php_function]

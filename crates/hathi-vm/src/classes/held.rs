@@ -15,6 +15,12 @@ pub struct HeldCallable {
 }
 
 impl HeldCallable {
+    #[inline]
+    pub fn function(&self) -> Option<&FunctionRef> {
+        self.function.as_ref()
+    }
+
+    #[inline(always)]
     pub fn get(&self) -> Option<Callable> {
         let (this, closure) = (self.this.get().into_object(), self.closure.get().into_object());
         Some(Callable {
@@ -28,6 +34,7 @@ impl HeldCallable {
 }
 
 impl From<Callable> for HeldCallable {
+    #[inline(always)]
     fn from(Callable { function, this, called, closure, magic_name }: Callable) -> HeldCallable {
         let (this, closure) = (Slot::new(Value::from(this)), Slot::new(Value::from(closure)));
         HeldCallable { function: Some(function), called, magic_name, this, closure }

@@ -57,26 +57,21 @@ pub(crate) fn record_origin(vm: &mut Vm, exception: &Object) {
     exception.set(TRACE, vm.backtrace(vm.exception_trace_options()));
 }
 
-/// What a slot has, unless a hook, a reference or a magic method has a say in it.
-fn plain_field(vm: &Vm, this: &Object, slot: u32) -> Option<Value> {
-    let is_plain = |value: &Value| !value.is_undef() && value.as_reference().is_none();
-    Some(this.get(slot)).filter(|value| is_plain(value) && !vm.class_of(this).slots[slot as usize].has_hooks())
+/// The property in a slot, and `Exception` or `Error`, which sees them all.
+#[inline]
+fn declared(vm: &Vm, this: &Object, slot: u32) -> (&'static crate::Property, ClassRef) {
+    let class = vm.class_of(this);
+    (class.slots[slot as usize], class.slots[TRACE as usize].class)
 }
 
-/// The value has the slot's type.
 fn set(vm: &mut Vm, this: &Object, slot: u32, value: Option<impl Into<Value>>) -> Result<()> {
-    let (Some(value), class) = (value, vm.class_of(this)) else { return Ok(()) };
-    if plain_field(vm, this, slot).is_none() {
-        return vm
-            .write_property(this, &class.slots[slot as usize].name, value.into(), class.lineage().last())
-            .map(drop);
-    }
-    this.set(slot, value);
-    Ok(())
+    let (property, root) = declared(vm, this, slot);
+    value.map_or(Ok(()), |value| vm.write_known(this, property, value.into(), root))
 }
 
 fn get(vm: &mut Vm, this: &Object, slot: u32) -> Result<Value> {
-    plain_field(vm, this, slot).map_or_else(|| vm.get_property(this, &vm.class_of(this).slots[slot as usize].name), Ok)
+    let (property, root) = declared(vm, this, slot);
+    vm.read_known(this, property, root)
 }
 
 fn construct(vm: &mut Vm, call: &Call, message: &Str, code: i64, previous: Option<&Object>) -> Result<()> {

@@ -1,7 +1,7 @@
 //! An object's properties as a whole.
 
 use hathi_bytecode::Fetch;
-use hathi_heap::{Array, Key, Object, Str, Value, integer_key};
+use hathi_heap::{Array, Key, KeyRef, Object, Str, Value, integer_key};
 
 use super::Found;
 use crate::builtin::Purpose;
@@ -10,7 +10,7 @@ use crate::{ClassRef, Error, Level, Property, Result, Vm};
 
 /// The same entries under the keys of an array, where `"1"` is `1`.
 pub(crate) fn with_array_keys(properties: Array) -> Array {
-    if !properties.keys().any(|key| key.as_str().is_some_and(|name| integer_key(name).is_some())) {
+    if !properties.entries().any(|(key, _)| matches!(key, KeyRef::Str(name) if integer_key(name).is_some())) {
         return properties;
     }
     properties.iter().map(|(key, value)| (Key::normalized(key.into_str()), value.copy_element())).collect()
@@ -128,7 +128,7 @@ impl Vm {
             // An object that stands for a scalar has no properties but those that it shows.
             return self.properties(object, Purpose::Cast);
         }
-        let mut visible = Array::new();
+        let mut visible = Array::with_capacity(class.slots.len());
         for &property in class.listed_properties().iter().filter(|property| property.is_meant_in(class, scope)) {
             visible.extend(self.listed_value(object, property)?.map(|value| (&property.name, value)));
         }
@@ -149,6 +149,9 @@ impl Vm {
 impl Property {
     /// Whether its name means this very property on an object of `class`, to code in `scope`.
     pub(crate) fn is_meant_in(&self, class: ClassRef, scope: Option<ClassRef>) -> bool {
+        if scope.is_none_or(|scope| scope == class) && self.class == class {
+            return scope.is_some() || self.modifiers.contains(hathi_bytecode::Modifiers::PUBLIC);
+        }
         matches!(class.find_property(&self.name, scope), Found::Declared(found) if std::ptr::eq(found, self))
     }
 }

@@ -1,5 +1,6 @@
 //! Properties: who sees which, and reading, writing and listing them through hooks and magic methods.
 
+mod direct;
 mod divert;
 mod guards;
 mod listing;

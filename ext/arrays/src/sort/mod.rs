@@ -5,10 +5,11 @@ pub(crate) mod order;
 pub(crate) mod stable;
 
 use hathi_vm::prelude::*;
+use smallvec::SmallVec;
 
 use self::order::Direction::{Ascending, Descending};
 use self::order::*;
-use self::stable::sorted_indexes;
+use self::stable::{Indexes, sorted_indexes};
 
 /// What is compared, and what becomes of the keys.
 #[derive(Clone, Copy, PartialEq)]
@@ -18,16 +19,18 @@ enum By {
     Key,
 }
 
-fn sort_with(array: &Ref, by: By, sort: impl FnOnce(&[Value]) -> Result<Vec<u32>>) -> Result<bool> {
+fn sort_with(array: &Ref, by: By, sort: impl FnOnce(&[Value]) -> Result<Indexes>) -> Result<bool> {
     let Some(original) = array.get().into_array().filter(|array| !array.is_empty()) else { return Ok(true) };
-    let compared: Vec<Value> = match by {
-        By::Key => original.keys().map(Value::from).collect(),
+    let compared: SmallVec<[Value; 8]> = match by {
+        By::Key => original.entries().map(|(key, _)| key.to_key().into()).collect(),
         _ => original.values().map(|value| value.deref_value()).collect(),
     };
     let order = sort(&compared)?;
     let sorted = if by == By::ValueRenumbered {
-        let values: Vec<_> = original.values().collect();
-        Array::list(order.len(), |index| values[order[index] as usize].copy_element())
+        let values = crate::keys::array_values(&original);
+        Array::list(order.len(), |index| {
+            values.get_in_list(order[index].into()).map(|value| value.copy_element()).into()
+        })
     } else if original.pointer() == original.seek(0) && order.is_sorted() {
         original
     } else {
@@ -42,26 +45,49 @@ fn sort_with(array: &Ref, by: By, sort: impl FnOnce(&[Value]) -> Result<Vec<u32>
     Ok(true)
 }
 
+/// Sorts integers as they are: equal ones cannot be told apart, so their order need not be kept.
+fn sort_integers(array: &mut Array, direction: Direction) -> Option<()> {
+    let mut integers = SmallVec::<[i64; 8]>::new();
+    for value in array.values() {
+        integers.push(value.as_int()?);
+    }
+    integers.sort_unstable();
+    if direction == Descending {
+        integers.reverse();
+    }
+    let integers = &*Some(integers).filter(|integers| !integers.is_empty())?;
+    array.replace_keeping_cursors(Array::list(integers.len(), |index| integers[index].into()), |before| before);
+    Some(())
+}
+
 fn sort_by_flags(vm: &mut Vm, array: &Ref, by: By, flags: i64, direction: Direction) -> Result<bool> {
+    let is_plain = by == By::ValueRenumbered && matches!(flags, SORT_REGULAR | SORT_NUMERIC);
+    if is_plain && array.with_array(|array| sort_integers(array, direction)).flatten().is_some() {
+        return Ok(true);
+    }
     sort_with(array, by, |values| Order::from_flags(flags).sort(vm, values, direction))
 }
 
 fn sort_by_callback(vm: &mut Vm, array: &Ref, by: By, callback: &Callable) -> Result<bool> {
     let mut has_warned = false;
     sort_with(array, by, |values| {
-        sorted_indexes(values.len(), |a, b| {
-            let result = vm.call_back(callback, [values[a].clone(), values[b].clone()])?;
-            if let Some(int) = result.as_int() {
-                return Ok(int > 0);
-            }
-            if result.as_bool().is_some() && !std::mem::replace(&mut has_warned, true) {
-                vm.deprecated(
+        sorted_indexes(
+            values.len(),
+            #[inline(always)]
+            |a, b| {
+                let result = vm.call_back(callback, [values[a].clone(), values[b].clone()])?;
+                if let Some(int) = result.as_int() {
+                    return Ok(int > 0);
+                }
+                if result.as_bool().is_some() && !std::mem::replace(&mut has_warned, true) {
+                    vm.deprecated(
                     "Returning bool from comparison function is deprecated, return an integer less than, equal to, or \
                      greater than zero",
                 )?;
-            }
-            Ok(vm.to_int(&result)? > 0)
-        })
+                }
+                Ok(vm.to_int(&result)? > 0)
+            },
+        )
     })
 }
 

@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use hathi_ops::Case;
 use hathi_vm::prelude::*;
 
-use super::stable::sorted_indexes;
+use super::stable::{Indexes, sorted_indexes};
 
 pub(crate) const SORT_REGULAR: i64 = 0;
 pub(crate) const SORT_NUMERIC: i64 = 1;
@@ -66,7 +66,7 @@ impl Order {
     }
 
     /// The indexes of the values, in sorted order.
-    pub fn sort(self, vm: &mut Vm, values: &[Value], direction: Direction) -> Result<Vec<u32>> {
+    pub fn sort(self, vm: &mut Vm, values: &[Value], direction: Direction) -> Result<Indexes> {
         if let Some(indexes) = self.sort_uniform(values, direction) {
             return Ok(indexes);
         }
@@ -74,9 +74,8 @@ impl Order {
     }
 
     /// Sorts values of one type that is totally ordered, without going through the VM.
-    fn sort_uniform(self, values: &[Value], direction: Direction) -> Option<Vec<u32>> {
-        let is_word =
-            |string: &&Str| string.first().is_none_or(|&byte| byte > b'9') || hathi_ops::numeric(string).is_none();
+    fn sort_uniform(self, values: &[Value], direction: Direction) -> Option<Indexes> {
+        let is_word = |string: &&Str| hathi_ops::numeric(string).is_none();
         match (self, values.first()?.view()) {
             (Order::Regular | Order::Numeric, View::Int(_)) => sort_by_key(values, Value::as_int, direction),
             (Order::Regular | Order::Numeric, View::Float(_)) => {
@@ -105,18 +104,18 @@ fn float_key(float: f64) -> Option<i64> {
 }
 
 /// Orders as the bytes do, mostly without reading them again.
+#[inline]
 fn text_key(string: &Str) -> (u64, &[u8]) {
-    let (mut prefix, len) = ([0; 8], string.len().min(8));
-    prefix[..len].copy_from_slice(&string[..len]);
-    (u64::from_be_bytes(prefix), string)
+    let short = || string.iter().rev().fold(0, |prefix, &byte| prefix >> 8 | u64::from(byte) << 56);
+    (string.first_chunk().map_or_else(short, |prefix| u64::from_be_bytes(*prefix)), string)
 }
 
 fn sort_by_key<'a, K: Ord>(
     values: &'a [Value],
     key: impl Fn(&'a Value) -> Option<K>,
     direction: Direction,
-) -> Option<Vec<u32>> {
-    let mut keyed = Vec::with_capacity(values.len());
+) -> Option<Indexes> {
+    let mut keyed = smallvec::SmallVec::<[_; 6]>::with_capacity(values.len());
     for (value, index) in values.iter().zip(0..) {
         keyed.push((key(value)?, index));
     }
@@ -124,5 +123,5 @@ fn sort_by_key<'a, K: Ord>(
         Direction::Ascending => keyed.sort_by(|a, b| a.0.cmp(&b.0)),
         Direction::Descending => keyed.sort_by(|a, b| b.0.cmp(&a.0)),
     }
-    Some(keyed.into_iter().map(|(_, index)| index).collect())
+    Some(keyed.iter().map(|(_, index)| *index).collect())
 }

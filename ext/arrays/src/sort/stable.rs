@@ -4,12 +4,15 @@
 //! earlier item must go after a later one, and no answer can make it lose or repeat an item.
 
 use hathi_vm::Result;
+use smallvec::SmallVec;
 
 const RUN: usize = 16;
 
+pub(crate) type Indexes = SmallVec<[u32; RUN]>;
+
 /// The indexes `0..len` in sorted order.
-pub(crate) fn sorted_indexes(len: usize, mut goes_after: impl FnMut(usize, usize) -> Result<bool>) -> Result<Vec<u32>> {
-    let mut indexes: Vec<u32> = (0..len as u32).collect();
+pub(crate) fn sorted_indexes(len: usize, mut goes_after: impl FnMut(usize, usize) -> Result<bool>) -> Result<Indexes> {
+    let mut indexes: Indexes = (0..len as u32).collect();
     sort(&mut indexes, &mut Vec::new(), &mut |earlier, later| goes_after(earlier as usize, later as usize))?;
     Ok(indexes)
 }
@@ -53,7 +56,8 @@ fn insertion_sort(items: &mut [u32], goes_after: &mut impl FnMut(u32, u32) -> Re
                 low = probe + 1
             };
         }
-        items[low..=next].rotate_right(1);
+        let mut carried = items[next];
+        items[low..=next].iter_mut().for_each(|item| std::mem::swap(item, &mut carried));
     }
     Ok(())
 }
@@ -74,7 +78,7 @@ mod tests {
             let keys: Vec<u64> = (0..len).map(|_| random(&mut state) % 20).collect();
             let mut expected: Vec<u32> = (0..len as u32).collect();
             expected.sort_by_key(|&index| keys[index as usize]);
-            assert_eq!(sorted_indexes(keys.len(), |a, b| Ok(keys[a] > keys[b])).unwrap(), expected);
+            assert_eq!(*sorted_indexes(keys.len(), |a, b| Ok(keys[a] > keys[b])).unwrap(), expected);
         }
     }
 

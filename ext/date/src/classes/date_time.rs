@@ -24,6 +24,7 @@ pub const NOT_SUBTRACTABLE: &str = "Only non-special relative time specification
 #[derive(Default)]
 struct LastProblems(Option<Array>);
 
+#[inline(always)]
 pub fn moment_of(vm: &Vm, object: &Object) -> Result<Moment> {
     let moment = object.state_cell::<Date>().and_then(|date| date.borrow().0.clone());
     moment.ok_or_else(|| uninitialized(vm, object))
@@ -259,7 +260,7 @@ macro_rules! date_class {
             }
 
             #[php(pure)]
-            pub fn format(vm: &mut Vm, this: &Object, #[name("format")] pattern: &[u8]) -> Result<Vec<u8>> {
+            pub fn format(vm: &mut Vm, this: &Object, #[name("format")] pattern: &[u8]) -> Result<Str> {
                 Ok(format(pattern, &moment_of(vm, this)?))
             }
 
@@ -360,7 +361,8 @@ macro_rules! date_class {
 
             #[php(pure)]
             pub fn get_timestamp(vm: &mut Vm, this: &Object) -> Result<i64> {
-                Ok(moment_of(vm, this)?.timestamp)
+                let timestamp = this.state_cell::<Date>().and_then(|date| Some(date.borrow().0.as_ref()?.timestamp));
+                timestamp.ok_or_else(|| uninitialized(vm, this))
             }
 
             #[php(pure, returns = "DateInterval")]

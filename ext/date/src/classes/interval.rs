@@ -208,9 +208,9 @@ impl DateInterval {
     }
 
     #[php(pure)]
-    pub fn format(vm: &mut Vm, this: &Object, mut format: &[u8]) -> Result<Vec<u8>> {
+    pub fn format(vm: &mut Vm, this: &Object, mut format: &[u8]) -> Result<Str> {
         let (mut span, inverted) = amounts_of(vm, this)?;
-        let mut out = Vec::new();
+        let mut out = StrBuf::new();
         while let Some(&byte) = format.split_off_first() {
             let Some(&letter) = (if byte == b'%' { format.split_off_first() } else { None }) else {
                 out.extend((byte != b'%').then_some(byte));
@@ -224,7 +224,7 @@ impl DateInterval {
                 }
                 (b'a', _) => match this.get_dynamic("days").and_then(|days| days.as_int()) {
                     Some(days) => push_padded(&mut out, days, 1),
-                    None => out.extend(b"(unknown)"),
+                    None => out.push_str("(unknown)"),
                 },
                 (b'r' | b'R', _) if inverted => out.push(b'-'),
                 (b'R', _) => out.push(b'+'),
@@ -233,7 +233,7 @@ impl DateInterval {
                 _ => out.extend([b'%', letter]),
             }
         }
-        Ok(out)
+        Ok(out.finish())
     }
 
     #[php(firm)]

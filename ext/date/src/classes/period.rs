@@ -320,7 +320,7 @@ impl DatePeriod {
     fn access(vm: &mut Vm, this: &Object, member: Member, touch: Touch) -> Result<Value> {
         let class = vm.class_of(this);
         let Member::Property(name) = member else {
-            return Err(Error::error(format!("Cannot use object of type {class} as array")));
+            return Err(hathi_vm::builtin::not_an_array(class));
         };
         match (touch, period_of(vm, this)) {
             (Touch::Fetch(mode), Ok(period)) => period.property(vm, name).map(|value| as_fetched(value, mode)),

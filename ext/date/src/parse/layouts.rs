@@ -102,15 +102,33 @@ pub fn longest(text: &[u8]) -> Option<Match> {
     matches.max_by_key(|found| found.length)
 }
 
-/// Matches the rest of a layout. It recurses once for each element, and backtracks over field widths.
-fn follow(layout: &[u8], text: &[u8], mut found: Match) -> Option<Match> {
+/// The number that exactly these digits spell, if it is in range.
+#[inline(always)]
+fn field_value(digits: &[u8], values: &RangeInclusive<i64>) -> Option<i64> {
+    let add = |sum, digit: &u8| digit.is_ascii_digit().then(|| sum * 10 + i64::from(digit - b'0'));
+    digits.iter().try_fold(0, add).filter(|value| values.contains(value))
+}
+
+/// Matches the rest of a layout. It recurses for each element that leaves a choice, and backtracks over field widths.
+fn follow(mut layout: &[u8], text: &[u8], mut found: Match) -> Option<Match> {
+    while let Some((&element, after)) = layout.split_first() {
+        let rest = &text[found.length..];
+        found.length += match numeric_field(element) {
+            Some((widths, values)) if widths.start() == widths.end() => {
+                store(&mut found, element, field_value(rest.get(..*widths.end())?, &values)?, *widths.end());
+                *widths.end()
+            }
+            None if matches!(element, b'-' | b':' | b'/' | b'T') => (rest.first() == Some(&element)).then_some(1)?,
+            _ => break,
+        };
+        layout = after;
+    }
     let Some((&element, mut layout)) = layout.split_first() else { return Some(found) };
     let rest = &text[found.length..];
     let digits = run(rest, u8::is_ascii_digit);
     if let Some((widths, values)) = numeric_field(element) {
         return widths.rev().filter(|&width| width <= digits).find_map(|width| {
-            let value = Some(rest[..width].iter().fold(0, |sum, digit| sum * 10 + i64::from(digit - b'0')))
-                .filter(|value| values.contains(value))?;
+            let value = field_value(&rest[..width], &values)?;
             let suffix = element == b'd' && matches!(rest.get(width..width + 2), Some(b"st" | b"nd" | b"rd" | b"th"));
             let mut found = found;
             store(&mut found, element, value, width);
@@ -161,6 +179,7 @@ fn follow(layout: &[u8], text: &[u8], mut found: Match) -> Option<Match> {
 }
 
 /// The widths and values that a letter accepts.
+#[inline(always)]
 fn numeric_field(letter: u8) -> Option<(RangeInclusive<usize>, RangeInclusive<i64>)> {
     let widths = if letter.is_ascii_uppercase() { 2..=2 } else { 1..=2 };
     Some(match letter {
@@ -180,6 +199,7 @@ fn numeric_field(letter: u8) -> Option<(RangeInclusive<usize>, RangeInclusive<i6
     })
 }
 
+#[inline(always)]
 fn store(found: &mut Match, letter: u8, value: i64, width: usize) {
     let fields = &mut found.fields;
     match letter.to_ascii_lowercase() {

@@ -192,7 +192,7 @@ fn is_elsewhere(url: &[u8]) -> bool {
 
 /// Has the wrapper of `url` make a change, and says whether it did; `None` leaves it to the file system.
 pub fn delegate(vm: &mut Vm, url: &[u8], context: Option<&Resource>, change: Change) -> Result<Option<bool>> {
-    crate::status::forget(vm);
+    crate::status::forget_tree(vm);
     let handler = locate(vm, url, 0)?;
     if let Change::Rename(target) = change
         && !matches!(handler, Some(Handler::BuiltIn(wrapper)) if wrapper.label() != "phar")

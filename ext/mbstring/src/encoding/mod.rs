@@ -183,7 +183,7 @@ impl Encoding {
         if name == b"UTF-8" {
             return Some(UTF8);
         }
-        let is_name = |known: &&str| known.as_bytes().eq_ignore_ascii_case(name);
+        let is_name = |known: &&str| known.len() == name.len() && known.as_bytes().eq_ignore_ascii_case(name);
         ENCODINGS
             .iter()
             .find(|encoding| is_name(&encoding.name) || encoding.aliases.iter().any(is_name))

@@ -13,8 +13,24 @@ pub(super) struct Backing {
     pub flags: i64,
     pub iterator_class: Option<Str>,
     pub is_sorting: bool,
-    /// `None` stands at the start.
+    /// An iterator has none until it looks at another's elements, or its own change.
     cursor: Option<Cursor>,
+    /// Where an iterator without a cursor stands.
+    position: usize,
+}
+
+impl Backing {
+    #[inline(always)]
+    fn owns_elements(&self) -> bool {
+        self.source.peek().is_null()
+    }
+}
+
+/// Gives `visit` an iterator's array and position, if nothing has made it need a cursor.
+#[inline(always)]
+pub(super) fn with_position<T>(iterator: &Object, visit: impl FnOnce(&Array, &mut usize) -> T) -> Option<T> {
+    let backing = &mut *iterator.state_cell::<Backing>()?.borrow_mut();
+    (backing.cursor.is_none() && backing.owns_elements()).then(|| visit(&backing.array, &mut backing.position))
 }
 
 /// The array object that has the elements, and the plain object that it stands for, if any.
@@ -28,9 +44,12 @@ fn property_key(key: &Key) -> Str {
 }
 
 impl Elements {
-    #[inline]
+    #[inline(always)]
     pub fn of(wrapper: &Object) -> Self {
         let mut owner = wrapper.clone();
+        if wrapper.state::<Backing>().owns_elements() {
+            return Self { owner, object: None };
+        }
         loop {
             let source = owner.state::<Backing>().source.get().into_object();
             match source {
@@ -62,6 +81,7 @@ impl Elements {
         })
     }
 
+    #[inline]
     pub fn get(&self, vm: &mut Vm, key: &Key) -> Option<Value> {
         let value = match &self.object {
             None => self.owner.state::<Backing>().array.get(key)?.to_value(),
@@ -82,6 +102,11 @@ impl Elements {
         if owner.is_sorting {
             return Err(Error::error("Modification of ArrayObject during sorting is prohibited"));
         }
+        if owner.position != 0 {
+            let (position, cursor) = (std::mem::take(&mut owner.position), Cursor::new(&mut owner.array));
+            cursor.set(&mut owner.array, position);
+            owner.cursor = Some(cursor);
+        }
         Ok(match &self.object {
             Some(object) => object.with_dynamic_properties(change),
             None => change(&mut owner.array),
@@ -89,6 +114,7 @@ impl Elements {
     }
 
     /// Stores a value, or with `None` removes the element.
+    #[inline]
     pub fn set(&self, vm: &mut Vm, mut key: Key, value: Option<Value>) -> Result<()> {
         if let Some(object) = &self.object {
             if let Some(slot) = Self::slot(vm, object, &key) {
@@ -173,7 +199,7 @@ pub(super) fn wrap(vm: &mut Vm, wrapper: &Object, input: &Value) -> Result<()> {
         }
     }
     let mut backing = wrapper.state_mut::<Backing>();
-    (backing.array, backing.cursor) = (array, None);
+    (backing.array, backing.cursor, backing.position) = (array, None, 0);
     backing.source.set(source);
     Ok(())
 }
@@ -186,7 +212,7 @@ fn leads_to(start: &Object, wanted: &Object) -> bool {
 }
 
 /// Gives `visit` the array that an iterator moves over, and its cursor.
-#[inline]
+#[inline(never)]
 fn with_cursor<T>(vm: &mut Vm, iterator: &Object, visit: impl FnOnce(&mut Array, &Cursor) -> T) -> Result<T> {
     if let Backing { array, source, cursor: Some(cursor), .. } = &mut *iterator.state_mut()
         && source.peek().is_null()
@@ -208,26 +234,42 @@ fn with_cursor<T>(vm: &mut Vm, iterator: &Object, visit: impl FnOnce(&mut Array,
 }
 
 pub(super) fn rewind(iterator: &Object) {
-    iterator.state_mut::<Backing>().cursor = None;
+    let mut backing = iterator.state_mut::<Backing>();
+    (backing.cursor, backing.position) = (None, 0);
 }
 
+#[inline(always)]
 pub(super) fn advance(vm: &mut Vm, iterator: &Object) -> Result<()> {
-    with_cursor(vm, iterator, |array, cursor| cursor.advance(array)).map(drop)
+    with_position(iterator, |array, position| *position = after(array, *position))
+        .map_or_else(|| with_cursor(vm, iterator, |array, cursor| _ = cursor.advance(array)), Ok)
 }
 
-pub(super) fn has_entry(vm: &mut Vm, iterator: &Object) -> Result<bool> {
-    with_cursor(vm, iterator, |array, cursor| array.seek(cursor.position(array)).is_some())
+/// Gives `look` the array that an iterator moves over, and the position from which its next entry is sought.
+#[inline(always)]
+pub(super) fn look<T>(vm: &mut Vm, iterator: &Object, look: impl Fn(&Array, usize) -> T) -> Result<T> {
+    with_position(iterator, |array, position| look(array, *position))
+        .map_or_else(|| with_cursor(vm, iterator, |array, cursor| look(array, cursor.position(array))), Ok)
 }
 
-pub(super) fn next_entry(vm: &mut Vm, iterator: &Object) -> Result<Option<(Value, Value)>> {
-    with_cursor(vm, iterator, |array, cursor| {
-        let (position, value) = cursor.advance(array).and_then(|passed| array.next_value(passed + 1))?;
-        Some((array.key_at(position)?.to_key().into(), value.deref_value()))
+#[inline(always)]
+pub(super) fn entry(vm: &mut Vm, iterator: &Object) -> Result<Option<(Value, Value)>> {
+    look(vm, iterator, |array, position| {
+        array.entry_from(position).map(|(key, value)| (key.into(), value.deref_value()))
     })
 }
 
-pub(super) fn entry(vm: &mut Vm, iterator: &Object) -> Result<Option<(Key, Value)>> {
-    with_cursor(vm, iterator, |array, cursor| {
-        array.entry_from(cursor.position(array)).map(|(key, value)| (key, value.deref_value()))
-    })
+/// The position past the next entry.
+#[inline(always)]
+pub(super) fn after(array: &Array, position: usize) -> usize {
+    array.seek(position).map_or(position, |found| found + 1)
+}
+
+#[inline(always)]
+pub(super) fn value_from(array: &Array, position: usize) -> Value {
+    array.next_value(position).map_or(Value::NULL, |(_, value)| value.deref_value())
+}
+
+#[inline(always)]
+pub(super) fn key_from(array: &Array, position: usize) -> Value {
+    array.entry_from(position).map_or(Value::NULL, |(key, _)| key.into())
 }

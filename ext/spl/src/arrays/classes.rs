@@ -17,8 +17,11 @@ const CHILD_ARRAYS_ONLY: i64 = 4;
 const IS_OWN_STORAGE: i64 = 1 << 24;
 const PUBLIC_FLAGS: i64 = 0xffff;
 
+#[inline(always)]
 fn key_of(vm: &mut Vm, key: &Value, context: &str) -> Result<Key> {
     match key.view() {
+        View::Int(int) => Ok(Key::Int(int)),
+        View::Str(text) => Ok(Key::normalized(text.clone())),
         View::Array(_) | View::Object(_) => Err(Error::type_error(context.replace("{}", &vm.type_name(key)))),
         _ => vm.to_key(key),
     }
@@ -118,8 +121,7 @@ macro_rules! array_class {
             fn offset_set(vm: &mut Vm, this: &Object, key: &Value, value: &Value) -> Result<()> {
                 if key.is_null() {
                     let pushed = Elements::of(this).change(|array| array.push(value.clone()))?;
-                    let full = || Error::error("Cannot add element to the array as the next element is already occupied");
-                    return pushed.then_some(()).ok_or_else(full);
+                    return pushed.then_some(()).ok_or_else(hathi_vm::builtin::index_occupied);
                 }
                 let key = key_of(vm, key, ACCESS)?;
                 Elements::of(this).set(vm, key, Some(value.clone()))
@@ -366,9 +368,10 @@ array_class!(ArrayIterator, "SeekableIterator, ArrayAccess, Serializable, Counta
     fn step(vm: &mut Vm, this: &Object, position: &mut usize) -> Result<Option<(Value, Value)>> {
         if std::mem::replace(position, 1) == 0 {
             backing::rewind(this);
-            return Ok(backing::entry(vm, this)?.map(|(key, value)| (key.into(), value)));
+        } else {
+            backing::advance(vm, this)?;
         }
-        backing::next_entry(vm, this)
+        backing::entry(vm, this)
     }
 
     fn rewind(this: &Object) {
@@ -376,23 +379,27 @@ array_class!(ArrayIterator, "SeekableIterator, ArrayAccess, Serializable, Counta
     }
 
     #[php(pure)]
+    #[inline(always)]
     fn current(vm: &mut Vm, this: &Object) -> Result<Value> {
-        Ok(backing::entry(vm, this)?.map(|(_, value)| value).into())
+        backing::look(vm, this, backing::value_from)
     }
 
     #[php(pure, returns = "string|int|null")]
+    #[inline(always)]
     fn key(vm: &mut Vm, this: &Object) -> Result<Value> {
-        Ok(backing::entry(vm, this)?.map(|(key, _)| key).into())
+        backing::look(vm, this, backing::key_from)
     }
 
     #[php(pure)]
+    #[inline(always)]
     fn next(vm: &mut Vm, this: &Object) -> Result<()> {
         backing::advance(vm, this)
     }
 
     #[php(pure)]
+    #[inline(always)]
     fn valid(vm: &mut Vm, this: &Object) -> Result<bool> {
-        backing::has_entry(vm, this)
+        backing::look(vm, this, |array, position| array.seek(position).is_some())
     }
 
     fn seek(vm: &mut Vm, this: &Object, offset: i64) -> Result<()> {
@@ -411,6 +418,7 @@ impl RecursiveArrayIterator {
     const CHILD_ARRAYS_ONLY: i64 = CHILD_ARRAYS_ONLY;
 
     #[php(pure)]
+    #[inline(always)]
     fn has_children(vm: &mut Vm, this: &Object) -> Result<bool> {
         let current = ArrayIterator::current(vm, this)?;
         Ok(current.as_array().is_some()
@@ -424,9 +432,42 @@ impl RecursiveArrayIterator {
         match current.as_object() {
             Some(_) if flags & CHILD_ARRAYS_ONLY != 0 => Ok(None),
             Some(child) if vm.class_of(child).is_a(class) => Ok(Some(child.clone())),
+            None if class.builtin.is_some() && current.as_array().is_some() => {
+                let child = vm.instantiate(class)?;
+                ArrayIterator::set_flags(&child, flags);
+                wrap(vm, &child, &current).map(|()| Some(child))
+            }
             _ => vm.construct(class, [current, flags.into()]).map(Some),
         }
     }
+}
+
+/// What a step of iteration gives, with no call, if the object is an array iterator of a built-in class.
+#[inline(always)]
+pub(crate) fn step_directly(vm: &mut Vm, object: &Object, method: &str) -> Option<Value> {
+    let class = vm.class_of(object);
+    (class.builtin.is_some() && class.hooks.step.is_some()).then_some(())?;
+    backing::with_position(
+        object,
+        #[inline(always)]
+        |array, position| {
+            Some(match method {
+                "valid" => array.seek(*position).is_some().into(),
+                "current" => backing::value_from(array, *position),
+                "key" => backing::key_from(array, *position),
+                "next" | "rewind" => {
+                    *position = if method == "next" { backing::after(array, *position) } else { 0 };
+                    Value::NULL
+                }
+                // An object's answer depends on the flags.
+                "hasChildren" if class.parent.is_some() => {
+                    let current = backing::value_from(array, *position);
+                    current.as_object().is_none().then(|| current.as_array().is_some())?.into()
+                }
+                _ => return None,
+            })
+        },
+    )?
 }
 
 php_exports! {

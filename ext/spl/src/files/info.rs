@@ -89,16 +89,15 @@ impl SplFileInfo {
         Ok(if directory > 0 && directory < name.len() { name.slice(directory + 1..name.len()) } else { name })
     }
 
-    fn get_extension(vm: &mut Vm, this: &Object) -> Result<Str> {
-        let name = Self::get_basename(vm, this, &Str::empty())?;
+    #[php(pure)]
+    fn get_extension(this: &Object) -> Result<Str> {
+        let name = Self::get_basename(this, &Str::empty())?;
         Ok(name.slice(name.iter().rposition(|&byte| byte == b'.').map_or(name.len(), |dot| dot + 1)..name.len()))
     }
 
-    fn get_basename(vm: &mut Vm, this: &Object, #[default("")] suffix: &Str) -> Result<Str> {
-        Ok(vm
-            .call_function("basename", [Self::get_filename(this)?.into(), suffix.clone().into()])?
-            .into_str()
-            .unwrap_or_default())
+    #[php(pure)]
+    fn get_basename(this: &Object, #[default("")] suffix: &Str) -> Result<Str> {
+        Ok(hathi_ext_files::basename(&Self::get_filename(this)?, suffix))
     }
 
     pub(super) fn get_pathname(this: &Object) -> Str {

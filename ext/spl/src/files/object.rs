@@ -31,8 +31,13 @@ pub(super) struct OpenFile {
     is_escape_given: bool,
 }
 
+#[inline(always)]
 fn file(object: &Object) -> Result<RefMut<'_, OpenFile>> {
     RefMut::filter_map(object.state_mut::<FileInfo>(), |info| info.file.as_deref_mut()).map_err(|_| not_initialized())
+}
+
+fn stream_of(object: &Object) -> Result<Resource> {
+    file(object)?.stream.get().into_resource().ok_or_else(not_initialized)
 }
 
 /// Calls a function with the stream as its first argument.
@@ -58,7 +63,7 @@ fn set_current(object: &Object, value: Value) -> Result<()> {
 
 fn read_text(vm: &mut Vm, object: &Object) -> Result<Str> {
     let limit = Some(file(object)?.max_length).filter(|&length| length > 0).map(|length| length.saturating_add(1));
-    let line = on_stream(vm, object, "fgets", [limit.into()])?.into_str().unwrap_or_default();
+    let line = hathi_ext_files::fgets(vm, &stream_of(object)?, limit)?.unwrap_or_default();
     let ending = ["\r\n", "\n"].into_iter().find(|ending| line.ends_with(ending.as_bytes())).unwrap_or_default();
     Ok(if has_flag(object, DROP_NEW_LINE)? { line.slice(0..line.len() - ending.len()) } else { line })
 }
@@ -195,7 +200,7 @@ impl SplFileObject {
     }
 
     fn eof(vm: &mut Vm, this: &Object) -> Result<bool> {
-        Ok(hathi_ops::to_bool(&on_stream(vm, this, "feof", [])?))
+        hathi_ext_files::feof(vm, &stream_of(this)?)
     }
 
     fn valid(vm: &mut Vm, this: &Object) -> Result<bool> {

@@ -2,9 +2,7 @@
 
 use hathi_vm::prelude::*;
 
-use super::outer::{
-    IteratorIterator, Role, advance_inner, construct, fetch, inner, not_constructed, rewind_inner, state,
-};
+use super::outer::{Role, advance_inner, construct, fetch, inner, not_constructed, rewind_inner, state};
 use crate::delegate::{ask, consult, tell};
 
 fn fetch_accepted(vm: &mut Vm, filter: &Object) -> Result<()> {
@@ -80,10 +78,10 @@ impl ParentIterator {
     }
 }
 
-/// The callback, and the value that it was given as.
-fn callback_of(filter: &Object) -> Result<(Callable, Value)> {
+/// The callback as it was given.
+fn callback_of(filter: &Object) -> Result<Value> {
     match &state(filter)?.role {
-        Role::Callback(callback, written) => Ok((callback.get().ok_or_else(not_constructed)?, written.get())),
+        Role::Callback(_, written) => Ok(written.get()),
         _ => Err(not_constructed()),
     }
 }
@@ -103,11 +101,13 @@ impl CallbackFilterIterator {
     }
 
     fn accept(vm: &mut Vm, this: &Object) -> Result<bool> {
-        if !IteratorIterator::valid(this)? {
-            return Ok(false);
-        }
-        let arguments = [IteratorIterator::current(this)?, IteratorIterator::key(this)?, inner(this)?.into()];
-        Ok(hathi_ops::to_bool(&vm.call(&callback_of(this)?.0, arguments)?))
+        let outer = state(this)?;
+        let Some((key, value)) = &outer.entry else { return Ok(false) };
+        let Role::Callback(callback, _) = &outer.role else { return Err(not_constructed()) };
+        let (callback, arguments) =
+            (callback.get().ok_or_else(not_constructed)?, [value.get(), key.get(), outer.inner.get()]);
+        drop(outer);
+        Ok(hathi_ops::to_bool(&vm.call_back(&callback, arguments)?))
     }
 }
 
@@ -131,7 +131,7 @@ impl RecursiveCallbackFilterIterator {
 
     #[php(returns = "RecursiveCallbackFilterIterator")]
     fn get_children(vm: &mut Vm, this: &Object) -> Result<Object> {
-        filter_children(vm, this, [callback_of(this)?.1])
+        filter_children(vm, this, [callback_of(this)?])
     }
 }
 

@@ -53,7 +53,10 @@ fn iterator_to_array(
     let mut array = Array::new();
     vm.iterate(iterator, |vm, key, value| {
         if preserve_keys {
-            array.set(vm.to_key(&key)?, value);
+            match key.as_int() {
+                Some(index) => array.set(index, value),
+                None => array.set(vm.to_key(&key)?, value),
+            }
         } else {
             array.push(value);
         }

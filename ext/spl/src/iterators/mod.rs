@@ -12,8 +12,9 @@ pub(crate) mod tree;
 
 use hathi_vm::prelude::*;
 
+#[inline]
 fn is_a(vm: &mut Vm, object: &Object, class: &'static str) -> bool {
-    vm.class_of(object).is_a(vm.builtin_class(class))
+    is_instance(vm, &object.as_value(), class)
 }
 
 /// Asks an `IteratorAggregate` for its iterator, until what it gives is an `Iterator`.

@@ -46,6 +46,7 @@ impl Trace for Role {
     }
 }
 
+#[cold]
 pub(super) fn not_constructed() -> Error {
     Error::error("The object is in an invalid state as the parent constructor was not called")
 }
@@ -63,10 +64,12 @@ pub(super) fn construct(vm: &mut Vm, outer: &Object, inner: Option<&Object>, rol
 }
 
 /// The state, once the constructor has run.
+#[inline(always)]
 pub(super) fn state(outer: &Object) -> Result<std::cell::RefMut<'_, Outer>> {
     Some(outer.state_mut::<Outer>()).filter(|state| state.is_constructed).ok_or_else(not_constructed)
 }
 
+#[inline(always)]
 pub(super) fn inner(outer: &Object) -> Result<Object> {
     state(outer)?.inner.get().into_object().ok_or_else(not_constructed)
 }
@@ -77,23 +80,27 @@ pub(super) fn rewind_inner(vm: &mut Vm, outer: &Object) -> Result<()> {
     tell(vm, &inner, "rewind")
 }
 
+#[inline]
 pub(super) fn advance_inner(vm: &mut Vm, outer: &Object) -> Result<()> {
     state(outer)?.entry = None;
     step_inner(vm, outer)
 }
 
 /// Advances, and keeps the entry.
+#[inline]
 pub(super) fn step_inner(vm: &mut Vm, outer: &Object) -> Result<()> {
     tell(vm, &inner(outer)?, "next")?;
     state(outer).map(|mut state| state.position = state.position.saturating_add(1))
 }
 
+#[inline]
 pub(super) fn is_inner_valid(vm: &mut Vm, outer: &Object) -> Result<bool> {
     let inner = state(outer)?.inner.get().into_object();
     inner.map_or(Ok(false), |inner| ask(vm, &inner, "valid"))
 }
 
 /// Takes over the inner iterator's key and value, if it has any.
+#[inline]
 pub(super) fn fetch(vm: &mut Vm, outer: &Object) -> Result<bool> {
     state(outer)?.entry = None;
     let is_valid = is_inner_valid(vm, outer)?;
@@ -103,6 +110,7 @@ pub(super) fn fetch(vm: &mut Vm, outer: &Object) -> Result<bool> {
     Ok(is_valid)
 }
 
+#[inline]
 pub(super) fn read_inner(vm: &mut Vm, outer: &Object) -> Result<()> {
     let inner = inner(outer)?;
     let value = consult(vm, &inner, "current")?;

@@ -41,6 +41,7 @@ pub(super) fn iterators(walk: &Object) -> Result<Vec<Object>> {
     Ok(walk.state::<Walk>().levels.iter().filter_map(|(iterator, _)| iterator.get().into_object()).collect())
 }
 
+#[inline(always)]
 pub(super) fn innermost(walk: &Object) -> Result<Object> {
     walk.state::<Walk>()
         .levels
@@ -49,6 +50,7 @@ pub(super) fn innermost(walk: &Object) -> Result<Object> {
         .ok_or_else(not_constructed)
 }
 
+#[inline(always)]
 fn set_stage(walk: &Object, stage: Stage) {
     if let Some((_, current)) = walk.state::<Walk>().levels.last() {
         current.set(stage);
@@ -56,11 +58,13 @@ fn set_stage(walk: &Object, stage: Stage) {
 }
 
 /// Calls a method that does nothing unless a program overrides it.
-fn notify(vm: &mut Vm, walk: &Object, method: &str) -> Result<()> {
+#[inline]
+fn notify(vm: &mut Vm, walk: &Object, method: &'static str) -> Result<()> {
     if overrides(vm.class_of(walk), method) { tell(vm, walk, method) } else { Ok(()) }
 }
 
 /// With `CATCH_GET_CHILD`, an exception counts as no result.
+#[inline(always)]
 fn tolerate<T>(walk: &Object, outcome: Result<T>) -> Result<Option<T>> {
     match outcome {
         Err(error) if error.is_exception() && walk.state::<Walk>().flags & CATCH_GET_CHILD != 0 => Ok(None),
@@ -139,8 +143,10 @@ impl RecursiveIteratorIterator {
     }
 
     fn valid(vm: &mut Vm, this: &Object) -> Result<bool> {
-        innermost(this)?;
-        for level in (0..=Self::get_depth(this)).rev() {
+        if ask(vm, &innermost(this)?, "valid")? {
+            return Ok(true);
+        }
+        for level in (0..Self::get_depth(this)).rev() {
             if let Some(iterator) = Self::get_sub_iterator(this, Some(level as i64))?
                 && ask(vm, &iterator, "valid")?
             {

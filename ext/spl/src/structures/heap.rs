@@ -6,7 +6,6 @@ use std::cmp::Ordering;
 use hathi_vm::prelude::*;
 
 use super::{debug_info, field, restore_members};
-use crate::delegate::overrides;
 use crate::exceptions::runtime;
 
 const DATA: i64 = 1;
@@ -21,6 +20,8 @@ struct Heap {
     values: Vec<Slot>,
     /// What a priority queue hands out, unless it is just the data.
     extract_flags: Option<i64>,
+    /// Whether it has ever had a key that is no integer.
+    has_other_keys: bool,
     is_corrupted: bool,
     /// Set while `compare` may be running.
     is_locked: bool,
@@ -33,10 +34,11 @@ struct Heap {
 enum Order {
     Largest,
     Smallest,
-    Overridden,
+    Overridden(&'static FunctionRef),
 }
 
 impl Heap {
+    #[inline]
     fn check_intact(&self) -> Result<()> {
         if self.is_corrupted {
             Err(runtime("Heap is corrupted, heap properties are no longer ensured."))
@@ -45,11 +47,13 @@ impl Heap {
         }
     }
 
+    #[inline]
     fn check_writable(&self) -> Result<()> {
         self.check_intact()?;
         if self.is_locked { Err(runtime("Heap cannot be changed when it is already being modified.")) } else { Ok(()) }
     }
 
+    #[inline(always)]
     fn swap(&mut self, first: usize, second: usize) {
         self.keys.swap(first, second);
         if !self.values.is_empty() {
@@ -57,13 +61,12 @@ impl Heap {
         }
     }
 
+    #[inline(always)]
     fn entry(&self, index: usize, flags: i64) -> Option<Value> {
         let key = self.keys.get(index)?;
         Some(match (self.values.get(index), flags) {
             (Some(value), DATA) => value.get(),
-            (Some(value), BOTH) => {
-                Array::from_iter([(Key::from("data"), value.get()), (Key::from("priority"), key.get())]).into()
-            }
+            (Some(value), BOTH) => record! { "data" => value.get(), "priority" => key.get() }.into(),
             _ => key.get(),
         })
     }
@@ -90,49 +93,22 @@ struct Sifter<'a> {
     heap: Option<RefMut<'a, Heap>>,
 }
 
-impl Sifter<'_> {
-    #[inline]
-    fn heap(&mut self) -> &mut Heap {
-        self.heap.get_or_insert_with(|| self.object.state_mut())
-    }
+/// A heap whose order can be restored.
+trait Sift {
+    fn heap(&mut self) -> &mut Heap;
 
     /// The greater element belongs nearer the top.
+    fn compare(&mut self, first: usize, second: usize) -> Result<Ordering>;
+
     #[inline(always)]
-    fn compare(&mut self, first: usize, second: usize) -> Result<Ordering> {
-        let keys = &self.heap().keys;
-        let numbers = (keys[first].peek().as_int(), keys[second].peek().as_int());
-        match (numbers.0, numbers.1, self.order) {
-            (Some(first), Some(second), Order::Largest) => Ok(first.cmp(&second)),
-            (Some(first), Some(second), Order::Smallest) => Ok(second.cmp(&first)),
-            _ => self.compare_generally(first, second),
-        }
-    }
-
-    fn compare_generally(&mut self, first: usize, second: usize) -> Result<Ordering> {
-        let [first, second] = [first, second].map(|index| self.heap().keys[index].get());
-        self.heap = None;
-        match self.order {
-            Order::Largest => self.vm.compare(&first, &second),
-            Order::Smallest => self.vm.compare(&second, &first),
-            Order::Overridden => {
-                let result = self.vm.call_method(self.object, "compare", [first, second])?;
-                Ok(self.vm.to_int(&result)?.cmp(&0))
-            }
-        }
-    }
-
-    fn up(&mut self) -> Result<()> {
-        let mut index = self.heap().keys.len() - 1;
-        while index > 0 && self.compare((index - 1) / 2, index)?.is_lt() {
+    fn restore(&mut self, change: Change) -> Result<()> {
+        let length = self.heap().keys.len();
+        let mut index = if change == Change::Added { length - 1 } else { 0 };
+        while change == Change::Added && index > 0 && self.compare((index - 1) / 2, index)?.is_lt() {
             self.heap().swap((index - 1) / 2, index);
             index = (index - 1) / 2;
         }
-        Ok(())
-    }
-
-    fn down(&mut self) -> Result<()> {
-        let (mut index, length) = (0, self.heap().keys.len());
-        while 2 * index + 1 < length {
+        while change == Change::TopReplaced && 2 * index + 1 < length {
             let mut child = 2 * index + 1;
             child += usize::from(child + 1 < length && self.compare(child + 1, child)?.is_gt());
             if !self.compare(index, child)?.is_lt() {
@@ -145,15 +121,67 @@ impl Sifter<'_> {
     }
 }
 
-fn sift(vm: &mut Vm, object: &Object, direction: impl FnOnce(&mut Sifter) -> Result<()>) -> Result<()> {
-    let (class, mut heap) = (vm.class_of(object), object.state_mut::<Heap>());
-    let order = *heap.order.get_or_insert_with(|| match class.lineage().find_map(|class| class.builtin) {
-        _ if overrides(class, "compare") => Order::Overridden,
-        Some(builtin) if builtin.name == "SplMinHeap" => Order::Smallest,
+#[derive(Clone, Copy, PartialEq)]
+enum Change {
+    Added,
+    TopReplaced,
+}
+
+/// A heap of integers in a built-in order, with the bits to flip in each so that the largest belongs at the top.
+struct Integers<'a>(&'a mut Heap, i64);
+
+impl Sift for Integers<'_> {
+    #[inline(always)]
+    fn heap(&mut self) -> &mut Heap {
+        self.0
+    }
+
+    #[inline(always)]
+    fn compare(&mut self, first: usize, second: usize) -> Result<Ordering> {
+        let key = |index: usize| self.0.keys[index].peek().payload() as i64 ^ self.1;
+        Ok(key(first).cmp(&key(second)))
+    }
+}
+
+impl Sift for Sifter<'_> {
+    #[inline]
+    fn heap(&mut self) -> &mut Heap {
+        self.heap.get_or_insert_with(|| self.object.state_mut())
+    }
+
+    fn compare(&mut self, first: usize, second: usize) -> Result<Ordering> {
+        let [first, second] = [first, second].map(|index| self.heap().keys[index].get());
+        match (Number::of(&first), Number::of(&second), self.order) {
+            (Some(first), Some(second), Order::Largest) => return Ok(first.compare(second)),
+            (Some(first), Some(second), Order::Smallest) => return Ok(second.compare(first)),
+            _ => {}
+        }
+        self.heap = None;
+        match self.order {
+            Order::Largest => self.vm.compare(&first, &second),
+            Order::Smallest => self.vm.compare(&second, &first),
+            Order::Overridden(method) => {
+                let result = self.vm.call_on(self.object, method, [first, second])?;
+                Ok(self.vm.to_int(&result)?.cmp(&0))
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn sift<'a>(vm: &'a mut Vm, object: &'a Object, mut heap: RefMut<'a, Heap>, change: Change) -> Result<()> {
+    let class = vm.class_of(object);
+    let order = *heap.order.get_or_insert_with(|| match class.methods.get_str(&name!("compare")) {
+        Some(method) if method.builtin.is_none() => Order::Overridden(method),
+        Some(method) if method.scope.is_some_and(|scope| scope.name == "SplMinHeap") => Order::Smallest,
         _ => Order::Largest,
     });
-    heap.is_locked = true;
-    let outcome = direction(&mut Sifter { vm, object, order, heap: Some(heap) });
+    match order {
+        Order::Largest if !heap.has_other_keys => return Integers(&mut heap, 0).restore(change),
+        Order::Smallest if !heap.has_other_keys => return Integers(&mut heap, -1).restore(change),
+        _ => heap.is_locked = true,
+    }
+    let outcome = Sifter { vm, object, order, heap: Some(heap) }.restore(change);
     let mut heap = object.state_mut::<Heap>();
     (heap.is_locked, heap.is_corrupted) = (false, outcome.is_err());
     outcome
@@ -162,10 +190,15 @@ fn sift(vm: &mut Vm, object: &Object, direction: impl FnOnce(&mut Sifter) -> Res
 fn insert(vm: &mut Vm, object: &Object, key: &Value, value: Option<&Value>) -> Result<bool> {
     let mut heap = object.state_mut::<Heap>();
     heap.check_writable()?;
-    heap.keys.push(Slot::new(key.clone()));
-    heap.values.extend(value.cloned().map(Slot::new));
-    drop(heap);
-    sift(vm, object, |sifter| sifter.up()).map(|()| true)
+    heap.has_other_keys |= key.as_int().is_none();
+    let Heap { keys, values, .. } = &mut *heap;
+    for (slots, added) in [(keys, Some(key)), (values, value)] {
+        if let Some(added) = added {
+            slots.reserve(if slots.is_empty() { 16 } else { 1 });
+            slots.push(Slot::new(added));
+        }
+    }
+    sift(vm, object, heap, Change::Added).map(|()| true)
 }
 
 fn remove_top(vm: &mut Vm, object: &Object) -> Result<Option<Value>> {
@@ -177,8 +210,7 @@ fn remove_top(vm: &mut Vm, object: &Object) -> Result<Option<Value>> {
     if !heap.values.is_empty() {
         heap.values.swap_remove(0);
     }
-    drop(heap);
-    sift(vm, object, |sifter| sifter.down()).map(|()| Some(top))
+    sift(vm, object, heap, Change::TopReplaced).map(|()| Some(top))
 }
 
 fn unserialize(vm: &mut Vm, object: &Object, data: &Array, is_queue: bool) -> Result<()> {

@@ -18,6 +18,7 @@ pub(crate) struct Storage {
     index: i64,
 }
 
+#[inline]
 fn key_of(vm: &mut Vm, storage: &Object, object: &Object) -> Result<Key> {
     let class = vm.class_of(storage);
     if !overrides(class, "gethash") {
@@ -37,7 +38,9 @@ impl Storage {
 
     fn set_data(&mut self, key: &Key, data: &Value) {
         if data.is_null() {
-            self.data.remove(key);
+            if !self.data.is_empty() {
+                self.data.remove(key);
+            }
         } else {
             self.data.set(key, data.clone());
         }

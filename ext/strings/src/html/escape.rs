@@ -1,6 +1,7 @@
 //! Writing characters as entities, and reading them back.
 
 use encoding_rs::Encoding;
+use hathi_ops::Ranges;
 use hathi_vm::prelude::*;
 
 use super::entities::{Doctype, Names};
@@ -132,6 +133,7 @@ impl Flags {
         (text == b"\"" && !self.has(ENT_COMPAT)) || (text == b"'" && !self.has(SINGLE_QUOTES))
     }
 
+    #[inline(always)]
     fn special(self, byte: u8) -> Option<&'static str> {
         match byte {
             _ if self.spares(&[byte]) => None,
@@ -178,6 +180,15 @@ const SPECIAL_OR_HIGH: [bool; 256] = {
     table
 };
 
+/// The first byte that is special or not ASCII.
+#[inline(always)]
+fn first_suspect(text: &[u8]) -> Option<usize> {
+    match text.len() {
+        ..16 => text.iter().position(|&byte| SPECIAL_OR_HIGH[usize::from(byte)]),
+        _ => hathi_ops::first_where(text, &Ranges([b"\x80\xff", b"\"\"", b"&'", b"<<", b">>"])),
+    }
+}
+
 /// The entity for the first two characters together, and their length. The first has `first` bytes.
 fn pair_entity(names: &Names, charset: Charset, text: &[u8], first: usize) -> Option<(usize, &'static str)> {
     let length = first + charset.first(text.get(first..).filter(|rest| !rest.is_empty())?).0;
@@ -187,11 +198,7 @@ fn pair_entity(names: &Names, charset: Charset, text: &[u8], first: usize) -> Op
 fn encode(string: &Str, flags: Flags, charset: Charset, names: Option<&Names>, double_encode: bool) -> Result<Str> {
     let doctype = flags.doctype();
     let checks_all = flags.has(ENT_DISALLOWED) || (names.is_some() && doctype == Doctype::Html5);
-    let next_suspect = |rest: &[u8]| match rest.len() {
-        1.. if checks_all => Some(0),
-        ..16 => rest.iter().position(|&byte| SPECIAL_OR_HIGH[usize::from(byte)]),
-        _ => hathi_ops::first_where(rest, &hathi_ops::Ranges([b"\x80\xff", b"\"\"", b"&'", b"<<", b">>"])),
-    };
+    let next_suspect = |rest: &[u8]| if checks_all && !rest.is_empty() { Some(0) } else { first_suspect(rest) };
     let replacement = if charset == Charset::Utf8 { "\u{fffd}" } else { "&#xFFFD;" };
     let is_reference = |text| match reference(text)? {
         (Reference::Named(name), length) => doctype.text_of(name).map(|_| length),
@@ -259,13 +266,24 @@ fn decode(string: &Str, flags: Flags, charset: Charset, accepts: fn(Doctype, &Re
     };
     let mut out = StrBuf::new();
     let mut copied = 0;
-    for at in memchr::memchr_iter(b'&', string) {
-        if let Some((bytes, length)) = decoded(&string[at..]) {
-            out.append(&string[copied..at])?;
-            out.append(&bytes)?;
-            copied = at + length;
-        }
-    }
+    hathi_ops::each_where(string, &hathi_ops::AnyOf([b'&']), |at| -> Result<()> {
+        let rare;
+        // The commonest are the same for every doctype and charset.
+        let (bytes, length): (&[u8], _) = match string[at + 1..] {
+            [b'l', b't', b';', ..] => (b"<", 4),
+            [b'g', b't', b';', ..] => (b">", 4),
+            [b'a', b'm', b'p', b';', ..] => (b"&", 5),
+            _ => {
+                rare = decoded(&string[at..]);
+                let Some((bytes, length)) = &rare else { return Ok(()) };
+                (bytes, *length)
+            }
+        };
+        out.reserve(string.len() - copied)?;
+        out.append(&string[copied..at])?;
+        copied = at + length;
+        Ok(out.append(bytes)?)
+    })?;
     if copied == 0 {
         return Ok(string.clone());
     }
@@ -281,7 +299,21 @@ pub fn htmlspecialchars(
     #[default(null)] encoding: Option<&[u8]>,
     #[default(true)] double_encode: bool,
 ) -> Result<Str> {
-    encode(string, Flags(flags), Charset::named(vm, encoding)?, None, double_encode)
+    let (flags, charset) = (Flags(flags), Charset::named(vm, encoding)?);
+    if flags.has(ENT_DISALLOWED) || !double_encode {
+        return encode(string, flags, charset, None, double_encode);
+    }
+    let Some(first) = first_suspect(string) else { return Ok(string.clone()) };
+    if !string[first..].is_ascii() && (charset != Charset::Utf8 || simdutf8::basic::from_utf8(string).is_err()) {
+        return encode(string, flags, charset, None, double_encode);
+    }
+    // Where every character is sound, single bytes are all that changes.
+    crate::escape_bytes(
+        string,
+        Ranges([b"\"\"", b"&'", b"<<", b">>"]),
+        #[inline(always)]
+        |out, byte| Ok(out.append(flags.special(byte).map_or(&[byte], str::as_bytes))?),
+    )
 }
 
 #[php_function(pure)]

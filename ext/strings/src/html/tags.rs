@@ -42,21 +42,21 @@ pub fn strip_tags(
     #[ty("array|string|null")]
     #[default(null)]
     allowed_tags: &Value,
-) -> Result<Vec<u8>> {
+) -> Result<Str> {
     let mut allowed = allowed_tags.as_str().map_or_else(Vec::new, |tags| tags.to_vec());
     for name in allowed_tags.as_array().into_iter().flat_map(Array::values) {
         allowed.extend([b"<", &*vm.to_str(&name.deref_value())?, b">"].concat());
     }
     allowed.make_ascii_lowercase();
-    let mut out = Vec::with_capacity(string.len());
+    let mut out = StrBuf::try_with_capacity(string.len())?;
     while let Some(at) = find(string, b"<") {
-        out.extend(&string[..at]);
+        out.extend_from_slice(&string[..at]);
         string = &string[at..];
         let is_text = string.get(1).copied().is_some_and(is_space);
         let length = if is_text { Some(1) } else { markup_length(string) };
         let (markup, rest) = length.map_or((&[][..], &[][..]), |length| string.split_at(length));
         if is_text {
-            out.extend(markup);
+            out.extend_from_slice(markup);
         } else if length.is_some() && !allowed.is_empty() {
             // Brackets that are doubled count once.
             let extra = markup.iter().skip(1).take_while(|&&byte| byte == b'<').count();
@@ -65,15 +65,13 @@ pub fn strip_tags(
             } else {
                 markup
             };
-            out.extend(find(&allowed, &bare_tag(tag)).map_or(&[][..], |_| tag));
+            out.extend_from_slice(find(&allowed, &bare_tag(tag)).map_or(&[][..], |_| tag));
         }
         string = rest;
     }
-    out.extend(string);
-    if out.contains(&0) {
-        out.retain(|&byte| byte != 0);
-    }
-    Ok(out)
+    out.extend_from_slice(string);
+    let out = out.finish();
+    Ok(if find(&out, &[0]).is_some() { out.iter().copied().filter(|&byte| byte != 0).collect() } else { out })
 }
 
 php_exports! {

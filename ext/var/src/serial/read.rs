@@ -63,7 +63,11 @@ impl<'a> Unserializer<'a> {
         let mut session =
             outer.unwrap_or_else(|| Session { max_depth: vm.ini_int("unserialize_max_depth"), ..Session::default() });
         let digits_at = |start: usize| input[start..].iter().take_while(|byte| byte.is_ascii_digit());
-        session.bound.extend(memchr::memmem::find_iter(input, b"R:").map(|at| saturating_decimal(digits_at(at + 2))));
+        let Ok(()) = hathi_ops::matches_nearby::<std::convert::Infallible>(input, b"R:", |at| {
+            session.bound.insert(saturating_decimal(digits_at(at + 2)));
+            Ok(())
+        });
+        session.numbered.reserve((input.len() / 8).min(4096));
         let mut reader = Unserializer { input, offset: 0, session, names: Default::default() };
         let result = read(vm, &mut reader);
         if is_nested {
@@ -91,10 +95,12 @@ impl<'a> Unserializer<'a> {
         }
     }
 
+    #[inline(always)]
     pub(super) fn rest(&self) -> &'a [u8] {
         self.input.get(self.offset..).unwrap_or_default()
     }
 
+    #[inline(always)]
     pub(super) fn expect(&mut self, byte: u8) -> Parsed<()> {
         self.rest().first().filter(|&&found| found == byte).ok_or(Stop::Malformed)?;
         self.offset += 1;
@@ -109,9 +115,15 @@ impl<'a> Unserializer<'a> {
 
     /// Reads a token such as `s:12:"`: a letter, a colon, a number and `end`. The offset moves only if
     /// it is all there.
-    #[inline]
+    #[inline(always)]
     pub(super) fn sized(&mut self, end: &[u8]) -> Parsed<usize> {
         let [_, b':', rest @ ..] = self.rest() else { return Err(Stop::Malformed) };
+        if let [digit @ b'0'..=b'9', after @ ..] = rest
+            && after.starts_with(end)
+        {
+            self.offset += 3 + end.len();
+            return Ok(usize::from(digit - b'0'));
+        }
         let digits = rest.iter().take_while(|byte| byte.is_ascii_digit()).count();
         if digits == 0 || !rest[digits..].starts_with(end) {
             return Err(Stop::Malformed);
@@ -121,7 +133,7 @@ impl<'a> Unserializer<'a> {
     }
 
     /// Reads a token such as `s:3:"abc"` and the byte that follows it.
-    #[inline]
+    #[inline(always)]
     pub(super) fn quoted(&mut self, end: u8) -> Parsed<&'a [u8]> {
         let start = self.offset;
         let len = self.sized(b":\"")?;
@@ -133,6 +145,7 @@ impl<'a> Unserializer<'a> {
 
     /// Gives the value that is being read its number's entry. An object does so before its properties
     /// are read, as they may refer to it.
+    #[inline(always)]
     pub(super) fn number(&mut self, index: usize, value: &Value) {
         match self.session.numbered[index].as_reference() {
             Some(reference) => reference.set(value),
@@ -166,6 +179,7 @@ impl<'a> Unserializer<'a> {
         Ok(reference.map_or(value, Value::from))
     }
 
+    #[inline(always)]
     fn scalar(&mut self, vm: &mut Vm) -> Parsed<Value> {
         let rest = self.rest();
         let text =
@@ -210,7 +224,7 @@ impl<'a> Unserializer<'a> {
     }
 
     /// Reads a key, which is not normalised.
-    #[inline]
+    #[inline(always)]
     pub(super) fn key(&mut self, vm: &mut Vm) -> Parsed<Key> {
         if matches!(self.rest(), [b's', ..]) {
             return self.quoted(b';').map(|name| Key::Str(self.recent_name(name)));
@@ -225,8 +239,13 @@ impl<'a> Unserializer<'a> {
             self.sized(b":{")?;
             return Err(Stop::Malformed);
         }
-        let key = self.scalar(vm)?;
+        let key = self.odd_key(vm)?;
         key.as_int().map(Key::Int).or_else(|| key.into_str().map(Key::Str)).ok_or(Stop::Malformed)
+    }
+
+    #[cold]
+    fn odd_key(&mut self, vm: &mut Vm) -> Parsed<Value> {
+        self.scalar(vm)
     }
 
     /// Rows repeat their keys, which then share a string.
@@ -250,11 +269,18 @@ impl<'a> Unserializer<'a> {
         const TRUSTED: usize = 1024;
         let mut array = Array::with_capacity(len.min(TRUSTED));
         self.nested(vm, len, |reader, vm| {
-            let key = match reader.key(vm)? {
-                Key::Str(name) => Key::normalized(name),
-                int => int,
+            let owned;
+            let key = if matches!(reader.rest(), [b's', ..]) {
+                KeyRef::normalized_bytes(reader.quoted(b';')?)
+            } else {
+                owned = reader.key(vm)?;
+                owned.as_str().map_or(hathi_heap::IntoKey::key_ref(&owned), KeyRef::normalized)
             };
-            array.set_column(key, reader.value(vm)?);
+            let value = reader.value(vm)?;
+            match key {
+                KeyRef::Int(index) if array.has_list_layout() && index == array.len() as i64 => drop(array.push(value)),
+                key => array.set_column(key, value),
+            }
             Ok(())
         })?;
         Ok(array)
@@ -363,6 +389,7 @@ fn float(text: &[u8]) -> Option<f64> {
         b"NAN" => Some(f64::NAN),
         b"INF" => Some(f64::INFINITY),
         b"-INF" => Some(f64::NEG_INFINITY),
+        [b'0'..=b'9', .., b'0'..=b'9'] if let Some(Number::Float(float)) = hathi_ops::numeric(text) => Some(float),
         _ if text.iter().all(|byte| matches!(byte, b'0'..=b'9' | b'+' | b'-' | b'.' | b'e' | b'E')) => {
             str::from_utf8(text).ok()?.parse().ok()
         }

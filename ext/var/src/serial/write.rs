@@ -28,7 +28,7 @@ impl Serializer {
     pub fn run(vm: &mut Vm, write: impl FnOnce(&mut Vm, &mut Serializer) -> Result<()>) -> Result<Str> {
         let outer = take_lent::<Numbering>(vm);
         let is_nested = outer.is_some();
-        let mut serializer = Serializer { out: StrBuf::new(), numbering: outer.unwrap_or_default() };
+        let mut serializer = Serializer { out: StrBuf::with_capacity(96), numbering: outer.unwrap_or_default() };
         let written = write(vm, &mut serializer);
         if is_nested {
             lend(vm, serializer.numbering);
@@ -71,14 +71,14 @@ impl Serializer {
         true
     }
 
-    #[inline]
+    #[inline(always)]
     fn number(&mut self, before: &[u8], number: i64, after: &[u8]) {
         self.out.extend_from_slice(before);
         self.out.push_int(number);
         self.out.extend_from_slice(after);
     }
 
-    #[inline]
+    #[inline(always)]
     fn quoted(&mut self, kind: u8, bytes: &[u8], end: u8) {
         self.number(&[kind, b':'], bytes.len() as i64, b":\"");
         self.out.extend_from_slice(bytes);
@@ -92,7 +92,7 @@ impl Serializer {
             View::Float(float) => {
                 let precision = vm.settings.serialize_precision;
                 self.out.push_str("d:");
-                self.out.extend_from_slice(&hathi_ops::format_float(float, precision));
+                hathi_ops::push_float(&mut self.out, float, precision);
                 self.out.push(b';');
             }
             View::Str(string) => self.quoted(b's', string, b';'),
@@ -111,10 +111,11 @@ impl Serializer {
         memory::over_limit().map_or(Ok(()), Err)?;
         self.number(b"", array.len() as i64, b":{");
         vm.deeper(|vm| {
-            array.iter().try_for_each(|(key, value)| {
+            array.entries().try_for_each(|(key, value)| {
                 match key {
-                    Key::Int(int) => self.number(b"i:", int, b";"),
-                    Key::Str(name) => self.quoted(b's', &name, b';'),
+                    KeyRef::Int(int) => self.number(b"i:", int, b";"),
+                    KeyRef::Str(name) => self.quoted(b's', name, b';'),
+                    KeyRef::Bytes(name) => self.quoted(b's', name, b';'),
                 }
                 self.value(vm, &value)
             })
@@ -133,12 +134,12 @@ impl Serializer {
             return Err(Error::exception("Exception", format!("Serialization of '{class}' is not allowed")));
         }
         let mut name = class.name.clone();
-        let properties = if let Some(method) = class.methods.get(b"__serialize") {
+        let properties = if let Some(method) = class.methods.get_str(&name!("__serialize")) {
             let not_array = || Error::type_error(format!("{class}::__serialize() must return an array"));
             vm.call_on(object, method, [])?.into_array().ok_or_else(not_array)?
         } else if !class.interfaces.is_empty() && class.is_a(vm.builtin_class("Serializable")) {
             return self.custom(vm, object);
-        } else if let Some(method) = class.methods.get(b"__sleep") {
+        } else if let Some(method) = class.methods.get_str(&name!("__sleep")) {
             let names = vm.call_on(object, method, [])?;
             let Some(properties) = chosen_properties(vm, object, &names)? else {
                 self.out.push_str("N;");

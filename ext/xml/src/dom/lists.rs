@@ -114,7 +114,7 @@ fn touch_list(vm: &mut Vm, list: &Object, member: Member, touch: Touch) -> Resul
             return Err(Error::error(format!("Cannot modify readonly property {class}::$length")));
         }
         (_, Touch::Write(_) | Touch::Unset) => {
-            return Err(Error::error(format!("Cannot use object of type {class} as array")));
+            return Err(hathi_vm::builtin::not_an_array(class));
         }
         (Member::Element(None), _) => return Err(Error::error(format!("Cannot access {class} without offset"))),
         (Member::Property(_), _) => length(list).into(),

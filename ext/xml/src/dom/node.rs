@@ -339,9 +339,7 @@ impl DomNode {
     fn access(vm: &mut Vm, this: &Object, member: Member, touch: Touch) -> Result<Value> {
         match member {
             Member::Property(name) => properties::access(vm, this, name, touch),
-            Member::Element(_) => {
-                Err(Error::error(format!("Cannot use object of type {} as array", vm.class_of(this))))
-            }
+            Member::Element(_) => Err(hathi_vm::builtin::not_an_array(vm.class_of(this))),
         }
     }
 

@@ -462,7 +462,7 @@ impl XmlReader {
     fn access(vm: &mut Vm, this: &Object, member: Member, touch: Touch) -> Result<Value> {
         let class = vm.class_of(this);
         let Member::Property(name) = member else {
-            return Err(Error::error(format!("Cannot use object of type {class} as array")));
+            return Err(hathi_vm::builtin::not_an_array(class));
         };
         match touch {
             Touch::Fetch(mode) => Ok(as_fetched(this.state::<Reader>().property(&text(name)), mode)),
