@@ -9,9 +9,10 @@ impl Vm {
         self.settings = Settings { configured: configured.clone(), generation, ..Settings::default() };
         self.apply_default_settings();
         for (name, value) in configured.iter() {
-            self.admit_setting(name, value)?;
+            let setting = self.setting(name);
+            setting.map(|setting| setting.admits(self, value)).transpose()?;
             self.apply_setting(name, Some(value))?;
-            self.follow_setting(name)?;
+            setting.map(|setting| setting.follow(self)).transpose()?;
         }
         Ok(())
     }
