@@ -117,24 +117,26 @@ impl Parameter {
             match __php::FromArgument::exact(value) { Some(exact) => exact, None => break 'exact }
         });
         let null_default = self.default.as_ref().is_some_and(|(_, source)| source == "null");
+        // A `match` compiles to branches, after which a default is a constant.
+        let or = |absent, given| quote!(match call.args.get(#index) { Some(value) if !value.is_undef() => #given, _ => #absent });
         let (storage, bound) = if self.omissible || (self.is_option && self.rust == "Ref") {
-            (None, quote!(if value.is_undef() { None } else { Some(#exact) }))
+            (None, or(quote!(None), quote!(Some(#exact))))
         } else if self.is_option {
             let given = quote!(if value.is_null() { None } else { Some(#exact) });
             match &self.default {
                 Some((default, _)) if !null_default => {
                     let (storage, default) = self.default_value(default);
-                    (storage, quote!(if value.is_undef() { Some(#default) } else #given))
+                    (storage, or(quote!(Some(#default)), given))
                 }
-                _ => (None, quote!(if value.is_undef() || value.is_null() { None } else { Some(#exact) })),
+                _ => (None, or(quote!(None), given)),
             }
         } else if let Some((default, _)) = &self.default {
             let (storage, default) = self.default_value(default);
-            (storage, quote!(if value.is_undef() { #default } else #exact))
+            (storage, or(default, exact))
         } else {
-            (None, exact)
+            (None, quote!(match call.args.get(#index) { Some(value) => #exact, None => break 'exact }))
         };
-        quote!(#storage let value = call.argument(#index); let #local = #bound;)
+        quote!(#storage let #local = #bound;)
     }
 
     /// Resolves a callable. This can run autoloaders, so it waits until all other types are exact.

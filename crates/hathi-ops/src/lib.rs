@@ -22,5 +22,5 @@ pub use number::{Number, exact_int, float_fits_int, float_to_int, modulo};
 pub use number_text::{Digits, FloatText, SHORTEST, format_fixed, format_float, format_radix, push_float};
 pub use numeric::{Numeric, is_space, numeric, parse_numeric, str_to_bool, str_to_float, str_to_int};
 pub use operator::BinaryOp;
-pub use scan::{AnyOf, ByteTest, Ranges, each_where, find_nearby, first_where, matches_nearby};
+pub use scan::{AnyOf, ByteTest, Ranges, each_where, first_where, matches_nearby};
 pub use value::{FALSY_OBJECT, compare_shallow, identical, to_bool};

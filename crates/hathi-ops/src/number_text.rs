@@ -2,7 +2,7 @@
 
 use std::fmt;
 use std::io::Write;
-use std::ops::{Deref, DerefMut};
+use std::ops::Deref;
 
 use hathi_heap::StrBuf;
 use smallvec::SmallVec;
@@ -184,37 +184,22 @@ fn scaled(float: f64, places: usize) -> Option<u64> {
     ((product + (1 << (shift - 1)) - 1 + (product >> shift & 1)) >> shift).try_into().ok()
 }
 
-/// The digits of `number` in a base from 2 to 36, in lower case.
-#[inline]
-pub fn format_radix(mut number: u64, base: u32) -> impl DerefMut<Target = [u8]> {
-    let (mut digits, mut start) = ([0; 64], 64);
+/// The digits of `number` in a base from 2 to 36, in lower case, at the end of `digits`.
+#[inline(always)]
+pub fn format_radix(mut number: u64, base: u32, digits: &mut [u8; 64]) -> &mut [u8] {
+    let (mut start, mut word) = (digits.len(), 0_u64);
     loop {
         start -= 1;
         let quotient = if base.is_power_of_two() { number >> base.trailing_zeros() } else { number / u64::from(base) };
-        digits[start] = b"0123456789abcdefghijklmnopqrstuvwxyz"[(number - quotient * u64::from(base)) as usize];
-        number = quotient;
-        if number == 0 {
-            return Tail(digits, start);
+        let digit = b"0123456789abcdefghijklmnopqrstuvwxyz"[(number - quotient * u64::from(base)) as usize];
+        // Whole words are stored, since reading several narrow stores at once would wait for them.
+        (number, word) = (quotient, word | u64::from(digit) << (8 * (start % 8)));
+        if number == 0 || start % 8 == 0 {
+            digits.as_chunks_mut().0[start / 8] = std::mem::take(&mut word).to_le_bytes();
         }
-    }
-}
-
-/// The bytes from an offset on.
-struct Tail([u8; 64], usize);
-
-impl Deref for Tail {
-    type Target = [u8];
-
-    #[inline]
-    fn deref(&self) -> &[u8] {
-        &self.0[self.1..]
-    }
-}
-
-impl DerefMut for Tail {
-    #[inline]
-    fn deref_mut(&mut self) -> &mut [u8] {
-        &mut self.0[self.1..]
+        if number == 0 {
+            return &mut digits[start..];
+        }
     }
 }
 

@@ -161,12 +161,6 @@ pub fn matches_nearby<E>(
     Ok(())
 }
 
-/// The first of [`matches_nearby`].
-#[inline]
-pub fn find_nearby(haystack: &[u8], needle: &[u8]) -> Option<usize> {
-    matches_nearby(haystack, needle, Err).err()
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -178,7 +172,10 @@ mod tests {
             let mut text =
                 |most| (0..random.usize(1..most)).map(|_| b"ab\0\xff"[random.usize(..4)]).collect::<Vec<u8>>();
             let (haystack, needle) = (text(90), text(6));
-            assert_eq!(find_nearby(&haystack, &needle), haystack.windows(needle.len()).position(|part| part == needle));
+            assert_eq!(
+                matches_nearby(&haystack, &needle, Err).err(),
+                haystack.windows(needle.len()).position(|part| part == needle)
+            );
             let mut found = Vec::new();
             let _ = each_where(&haystack, &Ranges([b"\xf0\0", b"bb"]), |at| {
                 found.push(at);

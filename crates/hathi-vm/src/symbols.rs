@@ -145,7 +145,7 @@ impl Vm {
     }
 
     /// As [`Vm::load_class`] or, without `autoload`, [`Vm::find_class`], and quicker for a name that was asked for lately.
-    #[inline]
+    #[inline(always)]
     pub fn class_named(&mut self, name: &Str, autoload: bool) -> Result<Option<ClassRef>> {
         match self.symbols.recent_classes.get(name.hash_code() as usize % RECENT_CLASSES) {
             Some(Some((known, class))) if known == name && !self.is_noting() => Ok(Some(class)),
@@ -153,6 +153,7 @@ impl Vm {
         }
     }
 
+    #[inline(never)]
     fn remember_class(&mut self, name: &Str, autoload: bool) -> Result<Option<ClassRef>> {
         let class = if autoload { self.load_class(name)? } else { self.find_class(name) };
         self.symbols.recent_classes.resize(RECENT_CLASSES, None);

@@ -79,6 +79,9 @@ impl<T> Table<T> {
 
     /// Looks a name up in a table of lower-cased names.
     pub fn get_folded(&self, name: &[u8]) -> Option<&T> {
+        if !name.iter().fold(false, |found, byte| found | byte.is_ascii_uppercase()) {
+            return self.get(name);
+        }
         let mut buffer = [0; 128];
         let Some(folded) = buffer.get_mut(..name.len()) else { return self.get(&name.to_ascii_lowercase()) };
         folded.iter_mut().zip(name).for_each(|(to, from)| *to = from.to_ascii_lowercase());

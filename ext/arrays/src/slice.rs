@@ -20,7 +20,7 @@ impl Renumbered for Array {
         for (key, value) in entries {
             match key {
                 Key::Int(_) => drop(self.push(value.copy_element())),
-                Key::Str(key) => self.set(key, value.copy_element()),
+                Key::Str(key) => self.set_in_map(KeyRef::Str(&key), value.copy_element()),
             }
         }
     }

@@ -32,7 +32,7 @@ fn collect(
 ) -> Result<()> {
     match names.view() {
         View::Str(name) => match vm.variable(Scope::Current, name) {
-            Some(value) => variables.set(name, value),
+            Some(value) => variables.set_column(name, value),
             None if *name == "this" => {}
             None => vm.warning(format!("Undefined variable ${name}"))?,
         },

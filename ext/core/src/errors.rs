@@ -35,11 +35,13 @@ fn trigger_error(vm: &mut Vm, message: &Str, #[default(E_USER_NOTICE)] error_lev
     vm.raise_text(level, message.clone()).map(|()| true)
 }
 
+#[inline(always)]
 fn handler(call: &Call, callback: Option<Callable>) -> Option<Handler> {
     callback.map(|callable| Handler { given: call.argument(0).clone(), callable })
 }
 
 #[php_function(returns = "")]
+#[inline(always)]
 fn set_error_handler(
     vm: &mut Vm,
     call: &Call,
@@ -66,6 +68,7 @@ fn get_error_handler(vm: &mut Vm) -> Option<Value> {
 }
 
 #[php_function(returns = "")]
+#[inline(always)]
 fn set_exception_handler(vm: &mut Vm, call: &Call, callback: Option<Callable>) -> Option<Value> {
     let previous = get_exception_handler(vm);
     let errors = &mut vm.errors;

@@ -11,7 +11,7 @@ use hathi_vm::prelude::*;
 use crate::confinement::allows;
 use crate::context;
 use crate::open::{Open, STREAM, new_resource, redirected};
-use crate::system::{as_path, describe, path_argument, path_bytes, warn_about};
+use crate::system::{as_path, describe, path_argument, warn_about};
 use crate::user::{ask, paths};
 use crate::wrappers::{self, Handler, STREAM_REPORT_ERRORS};
 
@@ -222,8 +222,10 @@ fn dir(vm: &mut Vm, directory: &Str, #[default(null)] context: Option<&Resource>
 }
 
 #[php_function(or_false)]
-fn getcwd() -> Option<Vec<u8>> {
-    std::env::current_dir().ok().map(path_bytes)
+fn getcwd() -> Option<Str> {
+    let path = rustix::process::getcwd(Vec::with_capacity(256)).ok()?;
+    // The kernel has words of its own for a directory outside the root.
+    path.as_bytes().starts_with(b"/").then(|| path.as_bytes().into())
 }
 
 #[php_function]

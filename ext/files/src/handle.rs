@@ -31,6 +31,7 @@ pub fn invalid_stream(vm: &Vm) -> Error {
 }
 
 /// Tells the stream's context how far reading has come, if it wants to know.
+#[inline]
 fn report_progress(vm: &mut Vm, resource: &Resource) -> Result<()> {
     let Some(mut open) = resource.state_mut::<Open>() else { return Ok(()) };
     let Some(total) = open.total else { return Ok(()) };
@@ -96,6 +97,7 @@ pub fn read_all(vm: &mut Vm, resource: &Resource, limit: usize) -> Result<Option
 }
 
 /// Before a stream in memory grows to `size`: `php://temp` moves to a file, and `php://memory` heeds `memory_limit`.
+#[inline]
 fn allow_growth(stream: &mut Stream, size: u64) -> Result<io::Result<()>> {
     const IN_MEMORY: u64 = 2 << 20;
     if stream.file().is_some() {

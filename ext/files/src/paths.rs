@@ -13,9 +13,10 @@ fn without_final_slashes(path: &[u8]) -> &[u8] {
 }
 
 /// The directory and the last name.
+#[inline(always)]
 fn split(path: &[u8]) -> (&[u8], &[u8]) {
     let trimmed = without_final_slashes(path);
-    match trimmed.iter().rposition(|&byte| byte == b'/') {
+    match hathi_ext_strings::find_last_byte(trimmed, b'/') {
         Some(slash) => (&trimmed[..without_final_slashes(&trimmed[..slash]).len().max(1)], &trimmed[slash + 1..]),
         None if trimmed.is_empty() => (&path[..path.len().min(1)], trimmed),
         None => (b".", trimmed),
@@ -25,7 +26,13 @@ fn split(path: &[u8]) -> (&[u8], &[u8]) {
 #[php_function(pure)]
 pub fn basename(path: &[u8], #[default("")] suffix: &[u8]) -> Str {
     let name = split(path).1;
-    Str::new(name.strip_suffix(suffix).filter(|stem| !stem.is_empty()).unwrap_or(name))
+    Str::new(
+        Some(name)
+            .filter(|_| !suffix.is_empty())
+            .and_then(|name| name.strip_suffix(suffix))
+            .filter(|stem| !stem.is_empty())
+            .unwrap_or(name),
+    )
 }
 
 #[php_function(pure)]

@@ -33,9 +33,8 @@ fn mkdir(
     if let Some(done) = delegate(vm, directory, context, Change::MakeDirectory { permissions, recursive })? {
         return Ok(done);
     }
-    let is_new = !path.exists() && !directory.is_empty();
-    Ok(or_warn(vm, b"", DirBuilder::new().mode(permissions as u32).recursive(recursive && is_new).create(path))?
-        .is_some())
+    let makes_parents = recursive && !path.exists() && !directory.is_empty();
+    Ok(or_warn(vm, b"", DirBuilder::new().mode(permissions as u32).recursive(makes_parents).create(path))?.is_some())
 }
 
 #[php_function]
@@ -136,6 +135,13 @@ fn touch(
     if let Some(done) = delegate(vm, filename, None, Change::Metadata(STREAM_META_TOUCH, times.into()))? {
         return Ok(done);
     }
+    let at =
+        |time: Option<i64>| Timespec { tv_sec: time.unwrap_or(0), tv_nsec: if time.is_some() { 0 } else { UTIME_NOW } };
+    let times = Timestamps { last_access: at(atime.or(mtime)), last_modification: at(mtime) };
+    let set_times = || rustix::fs::utimensat(CWD, path, &times, AtFlags::empty());
+    if set_times().is_ok() {
+        return Ok(true);
+    }
     if !path.exists()
         && let Err(error) = File::create(path)
     {
@@ -143,10 +149,7 @@ fn touch(
             .warning(format!("Unable to create file {} because {}", Shown(filename), describe(&error)))
             .map(|()| false);
     }
-    let at =
-        |time: Option<i64>| Timespec { tv_sec: time.unwrap_or(0), tv_nsec: if time.is_some() { 0 } else { UTIME_NOW } };
-    let times = Timestamps { last_access: at(atime.or(mtime)), last_modification: at(mtime) };
-    match rustix::fs::utimensat(CWD, path, &times, AtFlags::empty()) {
+    match set_times() {
         Ok(()) => Ok(true),
         Err(error) => vm.warning(format!("Utime failed: {}", describe(&error.into()))).map(|()| false),
     }

@@ -44,17 +44,17 @@ fn hexdec(vm: &mut Vm, hex_string: &[u8]) -> Result<Number> {
 
 #[php_function(pure)]
 fn decbin(num: i64) -> Str {
-    Str::new(&format_radix(num as u64, 2))
+    Str::new(format_radix(num as u64, 2, &mut [0; 64]))
 }
 
 #[php_function(pure)]
 fn decoct(num: i64) -> Str {
-    Str::new(&format_radix(num as u64, 8))
+    Str::new(format_radix(num as u64, 8, &mut [0; 64]))
 }
 
 #[php_function(pure)]
 fn dechex(num: i64) -> Str {
-    Str::new(&format_radix(num as u64, 16))
+    Str::new(format_radix(num as u64, 16, &mut [0; 64]))
 }
 
 #[php_function(pure)]
@@ -65,7 +65,7 @@ fn base_convert(vm: &mut Vm, num: &[u8], from_base: i64, to_base: i64) -> Result
     };
     let (from_base, to_base) = (checked(2, from_base)?, checked(3, to_base)?);
     match parse(vm, num, from_base)? {
-        Number::Int(int) => Ok(Str::new(&format_radix(int as u64, to_base))),
+        Number::Int(int) => Ok(Str::new(format_radix(int as u64, to_base, &mut [0; 64]))),
         Number::Float(float) if float.is_infinite() => {
             Err(Error::value_error(format!("An infinite value cannot be converted to base {to_base}")))
         }
@@ -74,7 +74,7 @@ fn base_convert(vm: &mut Vm, num: &[u8], from_base: i64, to_base: i64) -> Result
             let quotients =
                 std::iter::successors(Some(float), |rest| Some((rest / base).floor()).filter(|&q| q >= 1.0));
             let mut digits: Vec<u8> =
-                quotients.take(64).map(|rest| format_radix((rest % base) as u64, to_base)[0]).collect();
+                quotients.take(64).map(|rest| format_radix((rest % base) as u64, to_base, &mut [0; 64])[0]).collect();
             digits.reverse();
             Ok(Str::new(&digits))
         }

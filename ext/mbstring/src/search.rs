@@ -19,6 +19,7 @@ pub enum Which {
 }
 
 /// Text as it is compared. Simple folding keeps the number of characters.
+#[inline(always)]
 fn comparable<'a>(encoding: &'static Encoding, text: &'a [u8], case: Case) -> Cow<'a, [u8]> {
     match case {
         Case::Sensitive => encoding.for_slicing().decode(text),
@@ -26,6 +27,7 @@ fn comparable<'a>(encoding: &'static Encoding, text: &'a [u8], case: Case) -> Co
     }
 }
 
+#[inline]
 pub fn find(
     encoding: &'static Encoding,
     haystack: &[u8],

@@ -84,12 +84,14 @@ pub struct Settings {
     configured: Option<(u64, &'static Encoding)>,
 }
 
+#[inline(always)]
 fn internal(vm: &mut Vm) -> &'static Encoding {
     let generation = vm.settings.generation;
     match *vm.state() {
         Settings { internal: Some(encoding), .. } => encoding,
         Settings { configured: Some((known, encoding)), .. } if known == generation => encoding,
         _ => {
+            std::hint::cold_path();
             let name =
                 vm.ini("mbstring.internal_encoding").filter(|name| !name.is_empty()).or_else(|| vm.default_charset());
             let encoding = name.and_then(|name| Encoding::named(&name)).unwrap_or(UTF8);
@@ -138,9 +140,15 @@ impl Substitute {
 }
 
 /// The encoding that argument number `position` names, or the internal one.
-#[inline]
+#[inline(always)]
 pub fn chosen(vm: &mut Vm, position: usize, name: Option<&[u8]>) -> Result<&'static Encoding> {
-    let Some(name) = name else { return Ok(internal(vm)) };
+    match name {
+        None => Ok(internal(vm)),
+        Some(name) => chosen_by_name(vm, position, name),
+    }
+}
+
+fn chosen_by_name(vm: &mut Vm, position: usize, name: &[u8]) -> Result<&'static Encoding> {
     let encoding = Encoding::named(name)
         .ok_or_else(|| Error::argument(position, format!("must be a valid encoding, \"{}\" given", Shown(name))))?;
     if let Some(armor) = encoding.armor().filter(|_| !vm.state::<Settings>().last_armor.eq_ignore_ascii_case(name)) {

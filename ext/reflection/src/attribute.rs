@@ -4,6 +4,7 @@ use hathi_bytecode::{
     Arguments, Attribute, AttributeTargets, ClassExpr, ClassKind, Code, ConstId, Dst, FunctionDecl, FunctionKind,
     Initializer, Modifiers, Op, Operand, Source, Temp, Wants,
 };
+use hathi_vm::hathi_heap::Tag;
 use hathi_vm::prelude::*;
 
 use crate::reflector::{Reflected, Subject, create, read};
@@ -95,7 +96,7 @@ fn check_delayed(attribute: ClassRef, class: ClassRef) -> Result<()> {
 }
 
 /// Code for `new` on the attribute's line, so that errors, traces and strict types are as if it were written there.
-fn construction(attribute: &Attribute, arguments: Array) -> Initializer {
+fn construction(attribute: &Attribute, arguments: Array) -> FunctionRef {
     let (callee, collected) = (Temp(0), Temp(0).argument(0));
     let ops = [
         Op::InitNew { callee, class: ClassExpr::Named(ConstId(0)) },
@@ -126,7 +127,36 @@ fn construction(attribute: &Attribute, arguments: Array) -> Initializer {
         strict_types: attribute.strict_types,
         ..FunctionDecl::plain(FunctionKind::Initializer, source, code)
     };
-    Initializer::Code { function: function.into(), text: Str::empty() }
+    hathi_vm::Function::new(function.into(), None).into()
+}
+
+/// As [`construction`], which is kept for some attributes whose arguments are literals, as preparing it takes a while.
+fn kept_construction(vm: &mut Vm, attribute: Attribute, arguments: Array) -> FunctionRef {
+    const KEPT: usize = 256;
+    #[derive(Default)]
+    struct Kept(Vec<Option<(Attribute, FunctionRef)>>);
+    fn literals(attribute: &Attribute) -> impl Iterator<Item = Option<(&Option<Str>, Tag, u64)>> {
+        attribute.arguments.iter().map(|(name, given)| match given {
+            Initializer::Value(value) => Some((name, value.tag(), value.payload())),
+            Initializer::Code { .. } => None,
+        })
+    }
+    let is_same = |known: &Attribute| {
+        (&known.name, &known.file, known.line, known.strict_types)
+            == (&attribute.name, &attribute.file, attribute.line, attribute.strict_types)
+            && literals(known).eq(literals(&attribute))
+    };
+    if literals(&attribute).any(|literal| literal.is_none()) {
+        return construction(&attribute, arguments);
+    }
+    let kept = &mut vm.state::<Kept>().0;
+    kept.resize(KEPT, None);
+    let entry = &mut kept[(attribute.file.hash_code() ^ attribute.name.hash_code() ^ attribute.line) as usize % KEPT];
+    if let Some((_, function)) = entry.as_ref().filter(|(known, _)| is_same(known)) {
+        return function.clone();
+    }
+    let function = construction(&attribute, arguments);
+    entry.insert((attribute, function)).1.clone()
 }
 
 struct ReflectionAttribute;
@@ -143,7 +173,7 @@ impl ReflectionAttribute {
 
     #[php(pure)]
     fn get_name(this: &Object) -> Result<Str> {
-        Ok(applied(this)?.attribute.name)
+        read(this, |applied: &Applied| applied.attribute.name.clone())
     }
 
     fn get_target(this: &Object) -> Result<i64> {
@@ -163,9 +193,9 @@ impl ReflectionAttribute {
     fn new_instance(vm: &mut Vm, this: &Object) -> Result<Value> {
         let Applied { attribute, target, scope, is_repeated } = applied(this)?;
         let name = &attribute.name;
-        let is_on_hook = scope.is_some_and(|scope| is_on_hook(scope, &attribute));
+        let is_on_hook = || scope.is_some_and(|scope| is_on_hook(scope, &attribute));
         let class =
-            vm.load_class(name)?.ok_or_else(|| Error::error(format!("Attribute class \"{name}\" not found")))?;
+            vm.class_named(name, true)?.ok_or_else(|| Error::error(format!("Attribute class \"{name}\" not found")))?;
         let flags = declared_flags(vm, class)?;
         let allowed = AttributeTargets::from_bits_truncate(flags as u8);
         if !allowed.contains(target) {
@@ -179,7 +209,7 @@ impl ReflectionAttribute {
         if let Some(owner) = scope.filter(|_| target == AttributeTargets::CLASS) {
             check_delayed(class, owner)?;
         }
-        if is_on_hook && class.name == "NoDiscard" {
+        if class.name == "NoDiscard" && is_on_hook() {
             return Err(Error::error("#[\\NoDiscard] is not supported for property hooks"));
         }
         let arguments = vm.attribute_arguments(&attribute, scope)?;
@@ -187,7 +217,10 @@ impl ReflectionAttribute {
             None if !arguments.is_empty() => {
                 Err(Error::error(format!("Attribute class {class} does not have a constructor, cannot pass arguments")))
             }
-            _ => vm.evaluate(&construction(&attribute, arguments), None),
+            _ => {
+                let construction = kept_construction(vm, attribute, arguments);
+                vm.call(&Callable::of_static(construction, None), [])
+            }
         }
     }
 

@@ -42,6 +42,7 @@ fn return_type(reflector: &Object, tentative: bool) -> Result<Option<Type>> {
 }
 
 /// A `Closure`, or the function with a name.
+#[inline(always)]
 pub(crate) fn function_given(vm: &mut Vm, given: &Value) -> Result<Callable> {
     if let Some(name) = given.as_str() {
         let function = vm.find_function(name).ok_or_else(|| failure(format!("Function {name}() does not exist")))?;

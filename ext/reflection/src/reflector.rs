@@ -38,7 +38,9 @@ pub(crate) fn read<T: Reflected, R>(reflector: &Object, read: impl FnOnce(&T) ->
 #[inline(always)]
 pub(crate) fn initialize<T: Reflected>(reflector: &Object, subject: T, names: &[&Str]) {
     reflector.state_mut::<Subject<T>>().0 = Some(subject);
-    (0..).zip(names).for_each(|(slot, &name)| reflector.set(slot, name.clone()));
+    for (slot, &name) in names.iter().enumerate() {
+        reflector.set(slot as u32, name);
+    }
 }
 
 #[inline(always)]

@@ -3,15 +3,15 @@
 use hathi_vm::prelude::*;
 
 /// The names of what `related` gives for a class, each under itself.
-fn relatives(
+fn relatives<I: Iterator<Item = ClassRef>>(
     vm: &mut Vm,
     subject: &Value,
     autoload: bool,
-    related: impl FnOnce(ClassRef) -> Vec<ClassRef>,
+    related: impl FnOnce(ClassRef) -> I,
 ) -> Result<Option<Array>> {
     let class = match subject.view() {
         View::Object(object) => vm.class_of(object),
-        View::Str(name) => match if autoload { vm.load_class(name)? } else { vm.find_class(name) } {
+        View::Str(name) => match vm.class_named(name, autoload)? {
             Some(class) => class,
             None => {
                 vm.warning(format!(
@@ -28,38 +28,38 @@ fn relatives(
             ));
         }
     };
-    Ok(Some(by_name(related(class).into_iter().map(|class| class.name.clone()))))
+    Ok(Some(by_name(related(class).map(|class| class.name.clone()))))
 }
 
 fn by_name(names: impl Iterator<Item = Str>) -> Array {
-    names.map(|name| (Key::Str(name.clone()), Value::from(name))).collect()
+    names.map(|name| (name.clone(), name)).collect()
 }
 
-#[php_function(or_false)]
+#[php_function(pure, or_false)]
 fn class_implements(
     vm: &mut Vm,
     #[ty("")] object_or_class: &Value,
     #[default(true)] autoload: bool,
 ) -> Result<Option<Array>> {
-    relatives(vm, object_or_class, autoload, |class| class.interfaces.to_vec())
+    relatives(vm, object_or_class, autoload, |class| class.interfaces.iter().copied())
 }
 
-#[php_function(or_false)]
+#[php_function(pure, or_false)]
 fn class_parents(
     vm: &mut Vm,
     #[ty("")] object_or_class: &Value,
     #[default(true)] autoload: bool,
 ) -> Result<Option<Array>> {
-    relatives(vm, object_or_class, autoload, |class| class.lineage().skip(1).collect())
+    relatives(vm, object_or_class, autoload, |class| class.lineage().skip(1))
 }
 
-#[php_function(or_false)]
+#[php_function(pure, or_false)]
 fn class_uses(
     vm: &mut Vm,
     #[ty("")] object_or_class: &Value,
     #[default(true)] autoload: bool,
 ) -> Result<Option<Array>> {
-    relatives(vm, object_or_class, autoload, |class| class.traits.to_vec())
+    relatives(vm, object_or_class, autoload, |class| class.traits.iter().copied())
 }
 
 #[php_function(pure)]

@@ -5,7 +5,7 @@ use hathi_vm::prelude::*;
 
 use crate::arrays::classes::step_directly;
 
-const KEPT: usize = 64;
+const KEPT: usize = 256;
 
 /// Some methods that have been looked for, by their class and the address of their name.
 struct Found([Option<(ClassRef, &'static str, Option<&'static FunctionRef>)>; KEPT]);
@@ -18,7 +18,11 @@ impl Default for Found {
 
 #[inline]
 fn method_of(vm: &mut Vm, class: ClassRef, name: &'static str) -> Option<&'static FunctionRef> {
-    let entry = &mut vm.state::<Found>().0[(name.as_ptr() as usize + 7 * class.id.index()) % KEPT];
+    if let "valid" | "current" | "key" | "next" = name {
+        return class.iterator_method(name);
+    }
+    let entry = &mut vm.state::<Found>().0
+        [(name.as_ptr() as usize + (class.id.index() << 8)).wrapping_mul(0x9e37_79b9) >> 16 & (KEPT - 1)];
     match *entry {
         Some((known_class, known, method)) if known_class == class && std::ptr::eq(known, name) => method,
         _ => entry.insert((class, name, class.method(name.as_bytes()).filter(|found| !found.is_static()))).2,

@@ -35,7 +35,7 @@ pub use layout::left_share;
 pub use printf::{Source, format_values, vsprintf};
 pub use query::{parse_str, set_input_variable};
 pub use scanf::sscanf;
-pub use search::find;
+pub use search::{find, find_last_byte};
 pub use slashes::{addslashes, escape_bytes};
 pub use slice::clamp_range;
 pub use url::{Url, rawurldecode, rawurlencode, urldecode, urlencode};

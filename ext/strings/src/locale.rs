@@ -55,7 +55,7 @@ fn setlocale(
     #[ty("")] locales: &Value,
     #[ty("")] rest: &[Value],
 ) -> Result<Option<Vec<u8>>> {
-    let mut names = Vec::new();
+    let mut names = smallvec::SmallVec::<[Value; 2]>::new();
     for (position, argument) in (2..).zip(std::iter::once(locales).chain(rest)) {
         match argument.view() {
             View::Array(list) => names.extend(list.values().map(|name| name.deref_value())),

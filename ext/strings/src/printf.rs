@@ -3,6 +3,8 @@
 use hathi_ops::{Digits, format_fixed, format_float, format_radix};
 use hathi_vm::prelude::*;
 
+use crate::search::find_byte;
+
 const LARGEST: i64 = i32::MAX as i64;
 
 /// Where the values came from, which decides the complaint when there are too few.
@@ -35,7 +37,7 @@ struct Formatter<'a> {
 pub fn format_values<'a>(vm: &mut Vm, mut format: &'a [u8], values: &'a [Value], source: Source) -> Result<Str> {
     let room = format.len() + values.iter().map(|value| value.as_str().map_or(8, |text| text.len())).sum::<usize>();
     let (mut out, mut next_value, mut needed) = (StrBuf::try_with_capacity(room)?, 0, 0);
-    while let Some(at) = crate::find(format, b"%") {
+    while let Some(at) = find_byte(format, b'%') {
         out.append(&format[..at])?;
         // Most conversions are a bare `%s` or `%d` with a value to match.
         match (format.get(at + 1), values.get(next_value)) {
@@ -187,11 +189,12 @@ impl<'a> Formatter<'a> {
                 } else {
                     16
                 };
-                let mut digits = format_radix(vm.to_int(value)? as u64, base);
+                let mut room = [0; 64];
+                let digits = format_radix(vm.to_int(value)? as u64, base, &mut room);
                 if letter == b'X' {
                     digits.make_ascii_uppercase();
                 }
-                self.pad(&specifier, b"", if specifier.precision.is_some() { b"" } else { &digits })
+                self.pad(&specifier, b"", if specifier.precision.is_some() { b"" } else { digits })
             }
             b'e' | b'E' | b'f' | b'F' | b'g' | b'G' | b'h' | b'H' => {
                 let float = vm.to_float(value)?;

@@ -3,7 +3,7 @@
 use std::convert::Infallible;
 
 use hathi_heap::same_bytes;
-use hathi_ops::{AnyOf, each_where, find_nearby, first_where, matches_nearby};
+use hathi_ops::{AnyOf, ByteTest, each_where, first_where, matches_nearby};
 use memchr::{memchr, memmem, memrchr};
 
 use hathi_vm::prelude::*;
@@ -17,20 +17,28 @@ const SHORT: usize = 256;
 const SHORT_NEEDLE: usize = 32;
 
 /// Where `needle` first occurs.
-#[inline]
+#[inline(always)]
 pub fn find(haystack: &[u8], needle: &[u8]) -> Option<usize> {
     match needle {
         [] => Some(0),
-        [byte] if haystack.len() < 8 => haystack.iter().position(|other| other == byte),
         [byte] => find_byte(haystack, *byte),
-        _ if haystack.len() <= SHORT => find_nearby(haystack, needle),
-        _ => find_nearby(&haystack[..SHORT], needle).or_else(|| memmem::find(haystack, needle)),
+        _ => find_longer(haystack, needle),
     }
 }
 
-/// Searches eight bytes or more. Two words, which may overlap, cover a short haystack.
+#[inline(never)]
+fn find_longer(haystack: &[u8], needle: &[u8]) -> Option<usize> {
+    #[inline(never)]
+    fn search(haystack: &[u8], needle: &[u8]) -> Option<usize> {
+        memmem::find(haystack, needle)
+    }
+    let near = matches_nearby(&haystack[..haystack.len().min(SHORT)], needle, Err).err();
+    if near.is_some() || haystack.len() <= SHORT { near } else { search(haystack, needle) }
+}
+
+/// Where a byte first occurs. Two words, which may overlap, cover a short haystack.
 #[inline(always)]
-fn find_byte(haystack: &[u8], byte: u8) -> Option<usize> {
+pub(crate) fn find_byte(haystack: &[u8], byte: u8) -> Option<usize> {
     const ONES: u64 = u64::from_le_bytes([1; 8]);
     let within = |word: &[u8; 8]| {
         let differences = u64::from_le_bytes(*word) ^ (ONES * u64::from(byte));
@@ -39,7 +47,8 @@ fn find_byte(haystack: &[u8], byte: u8) -> Option<usize> {
         (found != 0).then(|| found.trailing_zeros() as usize / 8)
     };
     match haystack.len() {
-        ..16 => within(haystack.first_chunk()?).or_else(|| Some(haystack.len() - 8 + within(haystack.last_chunk()?)?)),
+        ..8 => haystack.iter().position(|&other| other == byte),
+        8..16 => within(haystack.first_chunk()?).or_else(|| Some(haystack.len() - 8 + within(haystack.last_chunk()?)?)),
         _ if let Some(at) = first_where(&haystack[..haystack.len().min(64)], &AnyOf([byte])) => Some(at),
         16..=64 => None,
         _ => memchr(byte, haystack),
@@ -111,6 +120,18 @@ fn find_ignoring_case(haystack: &[u8], needle: &[u8]) -> Option<usize> {
     None
 }
 
+/// Where a byte last occurs. That is mostly near the end, as the last `/` of a path is.
+#[inline(always)]
+pub fn find_last_byte(haystack: &[u8], byte: u8) -> Option<usize> {
+    match haystack.split_last_chunk() {
+        Some((before, last)) => match AnyOf([byte]).mask(last).checked_ilog2() {
+            Some(at) => Some(before.len() + at as usize),
+            None => memrchr(byte, before),
+        },
+        None => haystack.iter().rposition(|&other| other == byte),
+    }
+}
+
 /// Searches short pieces forwards, from the last piece back.
 fn find_last(haystack: &[u8], needle: &[u8]) -> Option<usize> {
     if !(1..=SHORT_NEEDLE).contains(&needle.len()) {
@@ -159,7 +180,7 @@ fn strrpos(haystack: &[u8], needle: &[u8], #[default(0)] offset: i64) -> Result<
     let at = position(haystack.len(), offset, 3)?;
     let (start, end) = if offset < 0 { (0, haystack.len().min(at + needle.len())) } else { (at, haystack.len()) };
     let found = match needle {
-        [byte] => memrchr(*byte, &haystack[start..end]),
+        [byte] => find_last_byte(&haystack[start..end], *byte),
         _ => find_last(&haystack[start..end], needle),
     };
     Ok(found.map(|at| start + at))
@@ -186,7 +207,7 @@ fn stristr(haystack: &Str, needle: &[u8], #[default(false)] before_needle: bool)
 
 #[php_function(pure, or_false)]
 fn strrchr(haystack: &Str, needle: &[u8], #[default(false)] before_needle: bool) -> Option<Str> {
-    memrchr(needle.first().copied().unwrap_or(0), haystack).map(|at| side(haystack, at, before_needle))
+    find_last_byte(haystack, needle.first().copied().unwrap_or(0)).map(|at| side(haystack, at, before_needle))
 }
 
 #[php_function(pure, or_false)]

@@ -22,7 +22,8 @@ pub fn clamp_range(total: usize, offset: i64, length: Option<i64>) -> Range<usiz
 
 #[php_function(pure)]
 fn substr(string: &Str, offset: i64, #[default(null)] length: Option<i64>) -> Str {
-    string.slice(clamp_range(string.len(), offset, length))
+    let part = &string[clamp_range(string.len(), offset, length)];
+    if part.len() == string.len() { string.clone() } else { Str::new_inlined(part) }
 }
 
 fn splice(string: &[u8], replacement: &[u8], offset: i64, length: Option<i64>) -> Result<Str> {

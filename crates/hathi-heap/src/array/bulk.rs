@@ -1,8 +1,9 @@
 //! Copying many entries at once, for the array functions.
 
+use std::mem::ManuallyDrop;
 use std::ops::Range;
 
-use super::{Array, Form, KeyRef, Map};
+use super::{Array, Form, KeyRef, Map, ShapeId};
 use crate::{Slot, Value};
 
 impl Array {
@@ -44,6 +45,27 @@ impl Array {
     #[inline(always)]
     pub fn list_of(len: usize, mut values: impl Iterator<Item = Value>) -> Array {
         Array::list(len, |_| values.next().unwrap_or(Value::NULL))
+    }
+
+    /// The record whose fields are those of the values that are not undefined.
+    ///
+    /// # Panics
+    /// Unless the shape has that many keys.
+    #[inline(always)]
+    pub fn record_of<const N: usize>(shape: ShapeId, values: [Value; N]) -> Array {
+        let (len, values) = (shape.keys().len(), ManuallyDrop::new(values));
+        assert_eq!(len, values.iter().map(|value| usize::from(!value.is_undef())).sum());
+        let (record, mut filled) = (Array::with_capacity(len), 0);
+        for value in values.iter().filter(|value| !value.is_undef()) {
+            // SAFETY: the record is new, with room for each defined value, which moves there.
+            unsafe { record.storage(filled).write(Slot::new(Value::from_raw(value.payload(), value.tag()))) };
+            filled += 1;
+        }
+        if len > 0 {
+            record.head().len.set(len as u32);
+            record.head().form.set(shape.0);
+        }
+        record
     }
 
     /// Appends the values that stand in this range of `source`'s order.

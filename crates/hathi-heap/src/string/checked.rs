@@ -20,7 +20,7 @@ impl StrBuf {
 
 impl Str {
     /// A part of the string, which is shared if it is all of it.
-    #[inline]
+    #[inline(always)]
     pub fn slice(&self, range: Range<usize>) -> Str {
         if range.len() == self.len() { self.clone() } else { Str::new(&self[range]) }
     }

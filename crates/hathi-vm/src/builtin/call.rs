@@ -8,6 +8,7 @@ use hathi_heap::{Array, Object, Ref, Resource, Str, Value};
 use hathi_ops::Number;
 
 use super::{Check, Outcome, ParamDef};
+use crate::classes::Closure;
 use crate::{Callable, ClassRef, Error, Result, Vm};
 
 pub type Native = extern "C" fn(&mut Vm, &Call) -> Outcome;
@@ -49,18 +50,32 @@ impl<'a> Call<'a> {
     }
 
     /// `static`, in a static method.
+    #[inline]
     pub fn called_class(&self) -> ClassRef {
         self.class.expect("a static method is called on a class")
     }
 
+    #[inline(always)]
+    fn closure(&self, index: usize) -> Option<&'a Object> {
+        self.args.get(index)?.as_object().filter(|object| object.state_cell::<Closure>().is_some())
+    }
+
     /// The argument at `index` as a callback.
+    #[inline(always)]
     pub fn callable(&self, vm: &mut Vm, index: usize) -> Result<Callable> {
+        if let Some(closure) = self.closure(index) {
+            return Ok(Closure::callable(closure));
+        }
         vm.callable(self.argument(index))?
             .map_err(|reason| Error::argument_type(index + 1, format!("must be a valid callback, {reason}")))
     }
 
     /// The argument at `index` as a callback, unless it is null or absent.
+    #[inline(always)]
     pub fn callable_or_null(&self, vm: &mut Vm, index: usize) -> Result<Option<Callable>> {
+        if let Some(closure) = self.closure(index) {
+            return Ok(Some(Closure::callable(closure)));
+        }
         let argument = self.argument(index);
         if argument.is_undef() || argument.is_null() {
             return Ok(None);
@@ -133,6 +148,7 @@ from_argument! {
 }
 
 /// Whether `value` is an instance of the built-in class `name`.
+#[inline]
 pub fn is_instance(vm: &mut Vm, value: &Value, name: &'static str) -> bool {
     value.as_object().is_some_and(|object| {
         let class = vm.builtin_class(name);

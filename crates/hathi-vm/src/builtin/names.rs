@@ -2,6 +2,7 @@
 
 use std::cell::{Cell, OnceCell};
 use std::mem::ManuallyDrop;
+use std::thread::LocalKey;
 
 use hathi_heap::{Array, ShapeId, Str, Value};
 
@@ -20,7 +21,7 @@ macro_rules! record {
     ($($key:literal => $value:expr),* $(,)?) => {{
         ::std::thread_local!(static KNOWN: $crate::builtin::KnownShapes = const { $crate::builtin::KnownShapes::new() });
         let values = [$($crate::builtin::Value::from($value)),*];
-        KNOWN.with(|known| known.record(&[$($key),*], values))
+        $crate::builtin::KnownShapes::record(&KNOWN, &[$($key),*], values)
     }};
 }
 
@@ -56,18 +57,21 @@ impl KnownShapes {
     }
 
     #[inline(always)]
-    pub fn record<const N: usize>(&self, keys: &[&str; N], mut values: [Value; N]) -> Array {
-        let present = values.iter().rev().fold(0, |bits, value| bits << 1 | u32::from(!value.is_undef()));
-        let known = self.0.iter().map_while(Cell::get).find(|&(bits, _)| bits == present).map(|(_, shape)| shape);
-        let Some(shape) = known.or_else(|| self.learn(keys, present)) else {
-            return keys.iter().zip(values).filter(|(_, value)| !value.is_undef()).collect();
-        };
-        let mut left = present;
-        Array::record(shape, |_| {
-            let index = left.trailing_zeros() as usize;
-            left &= left - 1;
-            values[index].take()
-        })
+    pub fn record<const N: usize>(known: &'static LocalKey<Self>, keys: &[&str; N], mut values: [Value; N]) -> Array {
+        let mut present = 0;
+        for (index, value) in values.iter().enumerate() {
+            present |= u32::from(!value.is_undef()) << index;
+        }
+        let shape = known.with(|known| {
+            let found = known.0.iter().map_while(Cell::get).find(|&(bits, _)| bits == present);
+            found.map(|(_, shape)| shape).or_else(|| known.learn(keys, present))
+        });
+        match shape {
+            Some(shape) => Array::record_of(shape, values),
+            None => {
+                keys.iter().zip(values.each_mut().map(Value::take)).filter(|(_, value)| !value.is_undef()).collect()
+            }
+        }
     }
 
     #[cold]

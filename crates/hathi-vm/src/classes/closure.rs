@@ -46,6 +46,7 @@ impl Closure {
     }
 
     /// What calling the object calls.
+    #[inline(always)]
     pub fn callable(object: &Object) -> Callable {
         let callable = object.state::<Closure>().call.get().expect("a closure is made with its function");
         Callable { closure: Some(object.clone()), ..callable }

@@ -79,6 +79,7 @@ fn sort_by_callback(vm: &mut Vm, array: &Ref, by: By, callback: &Callable) -> Re
                 if let Some(int) = result.as_int() {
                     return Ok(int > 0);
                 }
+                std::hint::cold_path();
                 if result.as_bool().is_some() && !std::mem::replace(&mut has_warned, true) {
                     vm.deprecated(
                     "Returning bool from comparison function is deprecated, return an integer less than, equal to, or \

@@ -13,14 +13,14 @@ pub(crate) type Indexes = SmallVec<[u32; RUN]>;
 /// The indexes `0..len` in sorted order.
 pub(crate) fn sorted_indexes(len: usize, mut goes_after: impl FnMut(usize, usize) -> Result<bool>) -> Result<Indexes> {
     let mut indexes: Indexes = (0..len as u32).collect();
-    sort(&mut indexes, &mut Vec::new(), &mut |earlier, later| goes_after(earlier as usize, later as usize))?;
+    sort(&mut indexes, &mut Vec::new(), &mut goes_after)?;
     Ok(indexes)
 }
 
 fn sort(
     items: &mut [u32],
     scratch: &mut Vec<u32>,
-    goes_after: &mut impl FnMut(u32, u32) -> Result<bool>,
+    goes_after: &mut impl FnMut(usize, usize) -> Result<bool>,
 ) -> Result<()> {
     if items.len() <= RUN {
         return insertion_sort(items, goes_after);
@@ -28,29 +28,30 @@ fn sort(
     let middle = items.len() / 2;
     sort(&mut items[..middle], scratch, goes_after)?;
     sort(&mut items[middle..], scratch, goes_after)?;
-    if !goes_after(items[middle - 1], items[middle])? {
+    if !goes_after(items[middle - 1] as usize, items[middle] as usize)? {
         return Ok(());
     }
     scratch.clear();
     scratch.extend_from_slice(&items[..middle]);
-    let (mut left, mut right) = (0, middle);
+    let (scratch, mut left, mut right) = (&scratch[..middle], 0, middle);
     while left < middle && right < items.len() {
-        let takes_right = goes_after(scratch[left], items[right])?;
-        items[left + right - middle] = if takes_right { items[right] } else { scratch[left] };
+        let (earlier, later) = (scratch[left], items[right]);
+        let takes_right = goes_after(earlier as usize, later as usize)?;
+        items[left + right - middle] = std::hint::select_unpredictable(takes_right, later, earlier);
         (left, right) = (left + usize::from(!takes_right), right + usize::from(takes_right));
     }
     items[left + right - middle..right].copy_from_slice(&scratch[left..]);
     Ok(())
 }
 
-fn insertion_sort(items: &mut [u32], goes_after: &mut impl FnMut(u32, u32) -> Result<bool>) -> Result<()> {
+fn insertion_sort(items: &mut [u32], goes_after: &mut impl FnMut(usize, usize) -> Result<bool>) -> Result<()> {
     /// Up to here the place is sought one step at a time, from the end.
     const LINEAR: usize = 6;
     for next in 1..items.len() {
         let (mut low, mut high) = (0, next);
         while low < high {
             let probe = if high == next || next < LINEAR { high - 1 } else { (low + high) / 2 };
-            if goes_after(items[probe], items[next])? {
+            if goes_after(items[probe] as usize, items[next] as usize)? {
                 high = probe
             } else {
                 low = probe + 1

@@ -252,10 +252,9 @@ pub(super) fn look<T>(vm: &mut Vm, iterator: &Object, look: impl Fn(&Array, usiz
 }
 
 #[inline(always)]
-pub(super) fn entry(vm: &mut Vm, iterator: &Object) -> Result<Option<(Value, Value)>> {
-    look(vm, iterator, |array, position| {
-        array.entry_from(position).map(|(key, value)| (key.into(), value.deref_value()))
-    })
+pub(super) fn entry_from(array: &Array, position: usize) -> Option<(Value, Value)> {
+    let (position, value) = array.next_value(position)?;
+    Some((array.key_at(position)?.to_key().into(), value.deref_value()))
 }
 
 /// The position past the next entry.

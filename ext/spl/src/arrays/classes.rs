@@ -366,12 +366,24 @@ array_class!(ArrayIterator, "SeekableIterator, ArrayAccess, Serializable, Counta
 
     #[php(hook)]
     fn step(vm: &mut Vm, this: &Object, position: &mut usize) -> Result<Option<(Value, Value)>> {
-        if std::mem::replace(position, 1) == 0 {
-            backing::rewind(this);
-        } else {
-            backing::advance(vm, this)?;
+        let is_first = std::mem::replace(position, 1) == 0;
+        let stepped = backing::with_position(
+            this,
+            #[inline(always)]
+            |array, position| {
+                *position = if is_first { 0 } else { backing::after(array, *position) };
+                backing::entry_from(array, *position)
+            },
+        );
+        if let Some(entry) = stepped {
+            return Ok(entry);
         }
-        backing::entry(vm, this)
+        if is_first {
+            backing::rewind(this)
+        } else {
+            backing::advance(vm, this)?
+        }
+        backing::look(vm, this, backing::entry_from)
     }
 
     fn rewind(this: &Object) {
@@ -427,7 +439,7 @@ impl RecursiveArrayIterator {
 
     #[php(returns = "?RecursiveArrayIterator")]
     fn get_children(vm: &mut Vm, this: &Object) -> Result<Option<Object>> {
-        let Some((_, current)) = backing::entry(vm, this)? else { return Ok(None) };
+        let Some((_, current)) = backing::look(vm, this, backing::entry_from)? else { return Ok(None) };
         let (class, flags) = (vm.class_of(this), ArrayIterator::get_flags(this));
         match current.as_object() {
             Some(_) if flags & CHILD_ARRAYS_ONLY != 0 => Ok(None),

@@ -115,7 +115,10 @@ pub(super) fn read_inner(vm: &mut Vm, outer: &Object) -> Result<()> {
     let inner = inner(outer)?;
     let value = consult(vm, &inner, "current")?;
     let key = consult(vm, &inner, "key")?;
-    state(outer)?.entry = Some((Slot::new(key), Slot::new(value)));
+    let mut state = state(outer)?;
+    let entry = state.entry.get_or_insert_default();
+    entry.0.set(key);
+    entry.1.set(value);
     Ok(())
 }
 
