@@ -238,7 +238,11 @@ impl Stream {
             self.source.read_to_end(&mut self.buffer)?;
             self.at_end = true;
         } else {
-            while self.unread().len() < limit && self.fill(self.chunk_size)? > 0 {}
+            // When plain TCP gives less than was asked for, it has no more for now.
+            let is_impatient = |socket: &mut Socket| socket.cipher.is_none() && !socket.wire.0.is_blocking.get();
+            let stops_short = self.socket().is_some_and(is_impatient) && self.origin.kind.starts_with("tcp");
+            let least = if stops_short { self.chunk_size.clamp(1, LARGEST_READ) } else { 1 };
+            while self.unread().len() < limit && self.fill(self.chunk_size)? >= least {}
         }
         Ok(self.deliver(limit.min(self.unread().len()), 0))
     }
@@ -318,8 +322,11 @@ impl Stream {
     }
 
     pub fn seek(&mut self, target: SeekFrom) -> io::Result<()> {
-        self.unbuffer()?;
+        if let SeekFrom::Current(_) = target {
+            self.unbuffer()?;
+        }
         self.position = self.source.seek(target)?;
+        self.consumed = if self.seekable { self.buffer.len() } else { self.consumed };
         self.at_end = false;
         Ok(())
     }

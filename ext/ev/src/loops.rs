@@ -61,7 +61,7 @@ fn dispatch(vm: &mut Vm, reactor: &Shared) -> Result<()> {
     watchers::sort_by_priority(reactor);
     loop {
         let Some((watcher, events)) = reactor.borrow_mut().next_pending() else { return Ok(()) };
-        watchers::invoke(vm, &watcher, events)?;
+        watchers::notify(vm, &watcher, events)?;
     }
 }
 
@@ -90,7 +90,7 @@ fn turn(vm: &mut Vm, this: &Object, reactor: &Shared, may_block: bool) -> Result
     dispatch(vm, reactor)
 }
 
-fn wall_clock() -> f64 {
+pub fn wall_clock() -> f64 {
     std::time::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs_f64()
 }
 
@@ -200,6 +200,60 @@ impl Loop {
         watchers::watch_signal(&watcher, Setup { owner: this, callback, data, priority }, signum).map(|()| watcher)
     }
 
+    #[php(returns = "EvPeriodic")]
+    #[allow(clippy::too_many_arguments)]
+    fn periodic(
+        vm: &mut Vm,
+        this: &Object,
+        offset: f64,
+        interval: f64,
+        reschedule_cb: Option<Callable>,
+        callback: Callable,
+        #[default(null)] data: &Value,
+        #[default(0)] priority: i64,
+    ) -> Result<Object> {
+        let watcher = watchers::create(vm, "EvPeriodic")?;
+        crate::periodic::watch(
+            vm,
+            &watcher,
+            Setup { owner: this, callback, data, priority },
+            offset,
+            interval,
+            reschedule_cb,
+        )
+        .map(|()| watcher)
+    }
+
+    #[php(returns = "EvChild")]
+    fn child(
+        vm: &mut Vm,
+        this: &Object,
+        pid: i64,
+        trace: bool,
+        callback: Callable,
+        #[default(null)] data: &Value,
+        #[default(0)] priority: i64,
+    ) -> Result<Object> {
+        let watcher = watchers::create(vm, "EvChild")?;
+        crate::children::watch(vm, &watcher, Setup { owner: this, callback, data, priority }, pid, trace)
+            .map(|()| watcher)
+    }
+
+    #[php(returns = "EvStat")]
+    fn stat(
+        vm: &mut Vm,
+        this: &Object,
+        path: &Str,
+        interval: f64,
+        callback: Callable,
+        #[default(null)] data: &Value,
+        #[default(0)] priority: i64,
+    ) -> Result<Object> {
+        let watcher = watchers::create(vm, "EvStat")?;
+        crate::files::watch(vm, &watcher, Setup { owner: this, callback, data, priority }, path, interval)
+            .map(|()| watcher)
+    }
+
     #[php(returns = "EvIdle")]
     fn idle(
         vm: &mut Vm,
@@ -253,6 +307,9 @@ impl Ev {
     const WRITE: i64 = WRITE;
     const TIMER: i64 = TIMER;
     const SIGNAL: i64 = SIGNAL;
+    const PERIODIC: i64 = crate::PERIODIC;
+    const CHILD: i64 = crate::CHILD;
+    const STAT: i64 = crate::STAT;
     const IDLE: i64 = IDLE;
     const PREPARE: i64 = PREPARE;
     const CHECK: i64 = CHECK;

@@ -1,14 +1,17 @@
 //! Readiness of descriptors, reported for as long as it lasts.
 //!
-//! `mio` reports only changes, so a descriptor that was reported is registered again before the next wait. Starting and
-//! stopping watchers only marks their descriptors, so a watcher that is stopped and started again costs nothing.
+//! `mio` reports only changes. So an event is in *doubt* once it has been reported, and when a watcher starts to want it, and
+//! one `poll` before each wait settles all doubts. A descriptor is registered when it is first found not to be ready, and
+//! stays so. Starting and stopping watchers therefore makes no system call of its own.
+#![allow(unsafe_code)]
 
-use std::io::{self, ErrorKind};
-use std::os::fd::RawFd;
+use std::io;
+use std::os::fd::{BorrowedFd, RawFd};
 use std::time::Duration;
 
 use mio::unix::SourceFd;
 use mio::{Events, Interest, Poll, Token};
+use rustix::event::{PollFd, PollFlags, Timespec};
 use smallvec::SmallVec;
 
 use crate::{READ, WRITE};
@@ -20,16 +23,30 @@ struct Descriptor {
     /// The events that the system has been asked for, and the id of the stream that had the number then.
     registered: u8,
     stream: i64,
-    /// It must be registered again, even for the same events.
-    is_stale: bool,
-    is_marked: bool,
+    doubted: u8,
+}
+
+impl Descriptor {
+    fn wanted(&self) -> u8 {
+        self.watchers.iter().fold(0, |all, watcher| all | watcher.1)
+    }
+
+    /// Another process may keep a closed stream registered, so its events must differ from those of the number's next.
+    fn token(&self, number: RawFd) -> Token {
+        Token((self.stream as usize) << 32 | number as usize)
+    }
+}
+
+fn events_of(reads: bool, writes: bool) -> u8 {
+    (if reads { READ } else { 0 } | if writes { WRITE } else { 0 }) as u8
 }
 
 pub struct Poller {
     poll: Poll,
     events: Events,
     descriptors: Vec<Descriptor>,
-    marked: Vec<RawFd>,
+    /// Those with events in doubt.
+    doubted: Vec<RawFd>,
     /// Descriptors with the events that they are ready for.
     pub ready: Vec<(RawFd, i64)>,
 }
@@ -40,34 +57,35 @@ impl Poller {
             poll: Poll::new()?,
             events: Events::with_capacity(256),
             descriptors: Vec::new(),
-            marked: Vec::new(),
+            doubted: Vec::new(),
             ready: Vec::new(),
         })
     }
 
-    fn mark(&mut self, number: RawFd) -> &mut Descriptor {
-        if self.descriptors.len() <= number as usize {
-            self.descriptors.resize_with(number as usize + 1, Descriptor::default);
+    fn doubt(&mut self, number: RawFd, events: u8) {
+        let doubted = &mut self.descriptors[number as usize].doubted;
+        if *doubted == 0 && events != 0 {
+            self.doubted.push(number);
         }
-        let descriptor = &mut self.descriptors[number as usize];
-        if !std::mem::replace(&mut descriptor.is_marked, true) {
-            self.marked.push(number);
-        }
-        descriptor
+        *doubted |= events;
     }
 
     pub fn add(&mut self, number: RawFd, stream: i64, key: usize, events: i64) {
-        let descriptor = self.mark(number);
+        if self.descriptors.len() <= number as usize {
+            self.descriptors.resize_with(number as usize + 1, Descriptor::default);
+        }
+        let (descriptor, events) = (&mut self.descriptors[number as usize], (events & (READ | WRITE)) as u8);
         if std::mem::replace(&mut descriptor.stream, stream) != stream {
             // The number's earlier stream is closed, and the system has forgotten it.
-            (descriptor.registered, descriptor.is_stale) = (0, true);
+            descriptor.registered = 0;
             descriptor.watchers.clear();
         }
-        descriptor.watchers.push((key as u32, (events & (READ | WRITE)) as u8));
+        descriptor.watchers.push((key as u32, events));
+        self.doubt(number, events);
     }
 
     pub fn remove(&mut self, number: RawFd, key: usize) {
-        self.mark(number).watchers.retain(|watcher| watcher.0 != key as u32);
+        self.descriptors[number as usize].watchers.retain(|watcher| watcher.0 != key as u32);
     }
 
     /// The watchers of a descriptor that want any of `events`, each with those.
@@ -79,48 +97,63 @@ impl Poller {
     /// A child of `fork` must not share its parent's registrations.
     pub fn renew(&mut self) -> io::Result<()> {
         self.poll = Poll::new()?;
-        (0..self.descriptors.len()).for_each(|number| self.mark(number as RawFd).registered = 0);
+        for number in 0..self.descriptors.len() {
+            self.descriptors[number].registered = 0;
+            self.doubt(number as RawFd, self.descriptors[number].wanted());
+        }
         Ok(())
     }
 
-    /// Tells the system what has changed.
-    pub fn update(&mut self) {
-        let registry = self.poll.registry();
-        for number in self.marked.drain(..) {
-            let (descriptor, token, source) =
-                (&mut self.descriptors[number as usize], Token(number as usize), &mut SourceFd(&number));
-            let wanted = descriptor.watchers.iter().fold(0, |all, watcher| all | watcher.1);
-            let (before, is_stale) =
-                (std::mem::replace(&mut descriptor.registered, wanted), std::mem::take(&mut descriptor.is_stale));
-            descriptor.is_marked = false;
-            let interest = [Interest::READABLE, Interest::WRITABLE, Interest::READABLE | Interest::WRITABLE]
-                .get(usize::from(wanted).wrapping_sub(1))
-                .copied();
-            let outcome = match interest {
-                _ if wanted == before && (!is_stale || wanted == 0) => Ok(()),
-                None => registry.deregister(source),
-                Some(interest) if before == 0 => {
-                    registry.register(source, token, interest).or_else(|_| registry.reregister(source, token, interest))
-                }
-                Some(interest) => {
-                    registry.reregister(source, token, interest).or_else(|_| registry.register(source, token, interest))
-                }
-            };
-            // A plain file cannot be waited for, and is always ready.
-            if outcome.is_err_and(|error| error.kind() == ErrorKind::PermissionDenied) {
-                self.ready.push((number, wanted.into()));
+    fn settle_doubts(&mut self) {
+        let descriptors = &mut self.descriptors;
+        self.doubted.retain(|&number| {
+            let descriptor = &mut descriptors[number as usize];
+            descriptor.doubted &= descriptor.wanted();
+            descriptor.doubted != 0
+        });
+        let question = |&number: &RawFd| {
+            let (doubted, mut flags) = (i64::from(descriptors[number as usize].doubted), PollFlags::empty());
+            flags.set(PollFlags::IN, doubted & READ != 0);
+            flags.set(PollFlags::OUT, doubted & WRITE != 0);
+            // SAFETY: the number is only shown to `poll`, which says if it has been closed.
+            PollFd::from_borrowed_fd(unsafe { BorrowedFd::borrow_raw(number) }, flags)
+        };
+        let mut answers: SmallVec<[_; 128]> = self.doubted.iter().map(question).collect();
+        if answers.is_empty() || rustix::event::poll(&mut answers, Some(&Timespec::default())).is_err() {
+            // Registering again reports what is ready, too.
+            self.doubted.iter().for_each(|&number| descriptors[number as usize].registered = 0);
+        }
+        for (number, answer) in self.doubted.drain(..).zip(answers) {
+            let (descriptor, broken) = (&mut descriptors[number as usize], PollFlags::ERR | PollFlags::HUP);
+            let has = |event| answer.revents().intersects(event | broken);
+            let (doubted, found) =
+                (std::mem::take(&mut descriptor.doubted), events_of(has(PollFlags::IN), has(PollFlags::OUT)));
+            if found & doubted != 0 {
+                self.ready.push((number, (found & doubted).into()));
+            }
+            if doubted & !found & !descriptor.registered != 0 {
+                descriptor.registered |= descriptor.wanted() & !(found & doubted);
+                let interest = [Interest::READABLE, Interest::WRITABLE, Interest::READABLE | Interest::WRITABLE];
+                let (token, interest) = (descriptor.token(number), interest[usize::from(descriptor.registered) - 1]);
+                let (registry, source) = (self.poll.registry(), &mut SourceFd(&number));
+                let _ = registry
+                    .register(source, token, interest)
+                    .or_else(|_| registry.reregister(source, token, interest));
             }
         }
     }
 
     /// Adds to `ready`, and says whether there is anything in it.
     pub fn wait(&mut self, time: Option<Duration>) -> bool {
-        self.update();
+        self.settle_doubts();
         if self.poll.poll(&mut self.events, if self.ready.is_empty() { time } else { Some(Duration::ZERO) }).is_ok() {
-            self.ready.extend(self.events.iter().map(|event| {
+            self.ready.extend(self.events.iter().filter_map(|event| {
                 let reads = event.is_readable() || event.is_read_closed() || event.is_error();
                 let writes = event.is_writable() || event.is_write_closed() || event.is_error();
-                (event.token().0 as RawFd, if reads { READ } else { 0 } | if writes { WRITE } else { 0 })
+                let number = event.token().0 as RawFd;
+                let descriptor = &self.descriptors[number as usize];
+                let events = events_of(reads, writes) & descriptor.wanted();
+                (events != 0 && descriptor.token(number) == event.token()).then_some((number, events.into()))
             }));
         }
         !self.ready.is_empty()
@@ -129,7 +162,7 @@ impl Poller {
     /// Takes the next of `ready`.
     pub fn take(&mut self) -> Option<(RawFd, i64)> {
         let (number, events) = self.ready.pop()?;
-        self.mark(number).is_stale = true;
+        self.doubt(number, events as u8);
         Some((number, events))
     }
 }

@@ -9,14 +9,14 @@ use hathi_vm::prelude::*;
 
 use crate::loops::{Shared, default_loop, failure, reactor_of};
 use crate::reactor::{Reactor, Trigger, duration};
-use crate::{CHECK, IDLE, PREPARE, READ, WRITE};
+use crate::{CHECK, IDLE, PREPARE, READ, SIGNAL, TIMER, WRITE};
 
 /// The slots of a watcher's properties. The last two are those that a subclass adds.
 const IS_ACTIVE: u32 = 0;
 const DATA: u32 = 1;
 const PRIORITY: u32 = 2;
-const FIRST: u32 = 3;
-const SECOND: u32 = 4;
+pub const FIRST: u32 = 3;
+pub const SECOND: u32 = 4;
 
 /// A place in a reactor, which is given up when this is dropped.
 struct Registration(Shared, usize);
@@ -29,15 +29,23 @@ impl Drop for Registration {
     }
 }
 
+/// Turns a timer's or a signal's event into one of the watcher's own kind, if that has come.
+pub type Sift = fn(&mut Vm, &Object) -> Result<Option<i64>>;
+
 #[derive(Default, Trace)]
-struct Watcher {
+pub struct Watcher {
+    #[trace(skip)]
+    pub sift: Option<Sift>,
+    /// What `sift` needs.
+    pub notes: Array,
+    pub rescheduler: HeldCallable,
     owner: Slot,
     callback: HeldCallable,
     #[trace(skip)]
     registration: Option<Registration>,
 }
 
-fn with_entry<T>(watcher: &Object, work: impl FnOnce(&mut Reactor, usize) -> T) -> Result<T> {
+pub fn with_entry<T>(watcher: &Object, work: impl FnOnce(&mut Reactor, usize) -> T) -> Result<T> {
     let state = watcher.state::<Watcher>();
     let Registration(reactor, key) =
         state.registration.as_ref().ok_or_else(|| Error::error("Watcher is not initialized"))?;
@@ -59,11 +67,10 @@ impl Setup<'_> {
     pub fn apply(self, watcher: &Object, trigger: Trigger) -> Result<()> {
         let reactor = reactor_of(self.owner)?;
         let key = reactor.borrow_mut().add(WeakHandle::new(watcher), trigger);
-        *watcher.state_mut() = Watcher {
-            owner: Slot::new(self.owner),
-            callback: self.callback.into(),
-            registration: Some(Registration(reactor, key)),
-        };
+        let mut state = watcher.state_mut::<Watcher>();
+        (state.owner, state.callback) = (Slot::new(self.owner), self.callback.into());
+        state.registration = Some(Registration(reactor, key));
+        drop(state);
         watcher.set(DATA, self.data.clone());
         watcher.set(PRIORITY, self.priority);
         Watcher::start(watcher)
@@ -112,10 +119,14 @@ pub fn watch_signal(watcher: &Object, setup: Setup, signal: i64) -> Result<()> {
     setup.apply(watcher, Trigger::Signal(signal.try_into().unwrap_or(-1)))
 }
 
-/// The interval of a timer that has come due.
+/// The interval of a timer that has come due. A watcher that sifts starts itself again.
 pub fn repeat_of(timer: Option<Object>) -> f64 {
-    let repeat = |timer: &Object| Number::of(&timer.get(FIRST)).map_or(0.0, Number::to_float);
+    let repeat = |timer: &Object| if timer.state::<Watcher>().sift.is_some() { 0.0 } else { seconds(timer, FIRST) };
     timer.inspect(|timer| timer.set(IS_ACTIVE, repeat(timer) > 0.0)).as_ref().map_or(0.0, repeat)
+}
+
+pub fn seconds(watcher: &Object, slot: u32) -> f64 {
+    Number::of(&watcher.get(slot)).map_or(0.0, Number::to_float)
 }
 
 pub fn sort_by_priority(reactor: &Shared) {
@@ -142,13 +153,20 @@ fn notice_buffered(watcher: &Object, reactor: &mut Reactor, key: usize) {
     }
 }
 
-pub fn invoke(vm: &mut Vm, watcher: &Object, events: i64) -> Result<()> {
+/// Tells a watcher of what the reactor has found.
+pub fn notify(vm: &mut Vm, watcher: &Object, events: i64) -> Result<()> {
+    let sift = watcher.state::<Watcher>().sift.filter(|_| events & (TIMER | SIGNAL) != 0);
+    let events = sift.map_or(Ok(Some(events)), |sift| sift(vm, watcher))?;
+    events.map_or(Ok(()), |events| invoke(vm, watcher, events))
+}
+
+fn invoke(vm: &mut Vm, watcher: &Object, events: i64) -> Result<()> {
     let callback = watcher.state::<Watcher>().callback.get();
     callback.map_or(Ok(()), |callback| vm.call(&callback, [watcher.into(), events.into()]).map(drop))?;
     if events & READ != 0 { with_entry(watcher, |reactor, key| notice_buffered(watcher, reactor, key)) } else { Ok(()) }
 }
 
-fn retrigger(watcher: &Object, trigger: Trigger) -> Result<()> {
+pub fn retrigger(watcher: &Object, trigger: Trigger) -> Result<()> {
     let was_active = with_entry(watcher, |reactor, key| {
         let was_active = reactor.entries[key].is_active;
         reactor.stop(key);
@@ -163,12 +181,12 @@ fn retrigger(watcher: &Object, trigger: Trigger) -> Result<()> {
 #[property("data", default = null)]
 #[property("priority", default = 0)]
 impl Watcher {
-    fn start(this: &Object) -> Result<()> {
+    pub fn start(this: &Object) -> Result<()> {
         with_entry(this, |reactor, key| reactor.start(key).map(|()| notice_buffered(this, reactor, key)))?
             .map_err(failure)
     }
 
-    fn stop(this: &Object) -> Result<()> {
+    pub fn stop(this: &Object) -> Result<()> {
         with_entry(this, Reactor::stop)
     }
 
@@ -205,29 +223,33 @@ impl Watcher {
     }
 }
 
-/// Declares a kind of watcher, with a constructor and `createStopped`, which both use the default loop.
+/// Declares a kind of watcher, with a constructor and `createStopped`, which both use the default loop. A parameter after
+/// a semicolon is a callable or null.
 macro_rules! watcher_class {
-    ($(#[$property:meta])* $class:ident($($parameter:ident: $type:ty),*) = |$vm:ident, $this:ident, $setup:ident| $watch:expr; $($own:tt)*) => {
+    ($(#[$property:meta])* $class:ident($($parameter:ident: $type:ty),* $(; $optional:ident)?) = |$vm:ident, $this:ident, $setup:ident| $watch:expr; $($own:tt)*) => {
         struct $class;
 
         #[php_class(extends = "EvWatcher", stateless)]
         $(#[$property])*
         impl $class {
-            fn __construct(vm: &mut Vm, this: &Object, $($parameter: $type,)* callback: Callable, #[default(null)] data: &Value, #[default(0)] priority: i64) -> Result<()> {
+            #[allow(clippy::too_many_arguments)]
+            fn __construct(vm: &mut Vm, this: &Object, $($parameter: $type,)* $($optional: Option<Callable>,)? callback: Callable, #[default(null)] data: &Value, #[default(0)] priority: i64) -> Result<()> {
                 let owner = &default_loop(vm)?;
                 let ($vm, $this, $setup) = (vm, this, Setup { owner, callback, data, priority });
                 $watch
             }
 
-            fn create_stopped(vm: &mut Vm, $($parameter: $type,)* callback: Callable, #[default(null)] data: &Value, #[default(0)] priority: i64) -> Result<Object> {
+            fn create_stopped(vm: &mut Vm, $($parameter: $type,)* $($optional: Option<Callable>,)? callback: Callable, #[default(null)] data: &Value, #[default(0)] priority: i64) -> Result<Object> {
                 let watcher = create(vm, stringify!($class))?;
-                Self::__construct(vm, &watcher, $($parameter,)* callback, data, priority).and_then(|()| Watcher::stop(&watcher)).map(|()| watcher)
+                Self::__construct(vm, &watcher, $($parameter,)* $($optional,)? callback, data, priority).and_then(|()| Watcher::stop(&watcher)).map(|()| watcher)
             }
 
             $($own)*
         }
     };
 }
+
+pub(crate) use watcher_class;
 
 watcher_class! {
     #[property("fd", default = null)]
