@@ -1,5 +1,6 @@
 //! Turning rows into what a fetch mode asks for.
 
+use std::cell::RefCell;
 use std::rc::Rc;
 
 use hathi_streams::{Mode as StreamMode, Origin, Source, Stream};
@@ -8,6 +9,7 @@ use hathi_vm::prelude::*;
 use super::handle::{Columns, Handle, PdoStatement};
 use super::lazy;
 use super::mode::{Mode, Style};
+use super::repeats::Repeats;
 use crate::driver::Direction;
 use crate::{Fault, Outcome, Pdo, RowKeys, RowShape};
 
@@ -31,6 +33,8 @@ struct Reader<'a> {
     function: Option<Callable>,
     /// Whether values are given as the driver gives them.
     is_plain: bool,
+    /// Only when all the rows are kept.
+    repeats: Option<RefCell<Repeats>>,
 }
 
 impl<'a> Reader<'a> {
@@ -56,12 +60,17 @@ impl<'a> Reader<'a> {
             first,
             function,
             is_plain,
+            repeats: None,
         })
     }
 
     #[inline]
     fn value(&self, vm: &mut Vm, column: usize) -> Value {
-        if self.is_plain { self.handle.shared.driver.value(column) } else { self.handle.value(vm, column) }
+        let value = if self.is_plain { self.handle.shared.driver.value(column) } else { self.handle.value(vm, column) };
+        match (&self.repeats, value.as_str()) {
+            (Some(repeats), Some(text)) => repeats.borrow_mut().earlier(column, text).map_or(value, Value::from),
+            _ => value,
+        }
     }
 
     fn checked_value(&self, vm: &mut Vm, column: usize) -> Result<Value> {
@@ -245,6 +254,7 @@ impl Handle<'_> {
 
     pub(super) fn fetch_all(&self, vm: &mut Vm, mode: &Mode) -> Result<Array> {
         let reader = Reader::new(vm, self, mode, mode.flags & (Pdo::FETCH_GROUP | Pdo::FETCH_UNIQUE) != 0)?;
+        let reader = Reader { repeats: Some(RefCell::default()), ..reader };
         let mut all = Array::new();
         let mut collect = || {
             while self.advance(vm, Direction::Next)? {

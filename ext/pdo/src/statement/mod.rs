@@ -5,6 +5,7 @@ mod fetch;
 mod handle;
 pub(crate) mod lazy;
 mod mode;
+mod repeats;
 
 use hathi_vm::classes::{InternalIterator, Walk};
 use hathi_vm::prelude::*;
