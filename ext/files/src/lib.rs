@@ -72,6 +72,7 @@ pub static EXTENSION: Extension = Extension {
         wrappers::http::EXPORTS,
         sockets::transfer::EXPORTS,
         sockets::names::EXPORTS,
+        sockets::dns::EXPORTS,
         user::stream::EXPORTS,
         filters::EXPORTS,
         filters::layer::EXPORTS,

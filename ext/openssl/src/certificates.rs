@@ -7,7 +7,7 @@ use openssl::x509::{X509, X509NameRef};
 use crate::keys::{private_key_of, public_key_of};
 use crate::{digest_named, hexadecimal, native, noted, pem_of};
 
-const UNREADABLE: &str = "X.509 Certificate cannot be retrieved";
+pub const UNREADABLE: &str = "X.509 Certificate cannot be retrieved";
 
 #[derive(Default, Trace)]
 struct Certificate(#[trace(skip)] Option<X509>);
@@ -33,12 +33,12 @@ pub fn certificate_of(vm: &mut Vm, given: &Value) -> Result<Option<X509>> {
     })
 }
 
-fn required(vm: &mut Vm, given: &Value) -> Result<Option<X509>> {
+pub fn required(vm: &mut Vm, given: &Value) -> Result<Option<X509>> {
     certificate_of(vm, given)?.map_or_else(|| vm.warning(UNREADABLE).map(|()| None), |found| Ok(Some(found)))
 }
 
 /// The parts of a name, of which one that repeats becomes a list.
-fn name_parts(name: &X509NameRef, short_names: bool) -> Array {
+pub fn name_parts(name: &X509NameRef, short_names: bool) -> Array {
     let mut parts = Array::new();
     for entry in name.entries() {
         let nid = entry.object().nid();
@@ -116,6 +116,12 @@ fn openssl_x509_read(vm: &mut Vm, #[ty("OpenSSLCertificate|string")] certificate
     required(vm, certificate)?.map(|found| wrap(vm, found)).transpose()
 }
 
+fn exported(vm: &mut Vm, certificate: &Value, no_text: bool) -> Result<Option<Vec<u8>>> {
+    Ok(required(vm, certificate)?.and_then(|found| {
+        Some([if no_text { Vec::new() } else { found.to_text().ok()? }, found.to_pem().ok()?].concat())
+    }))
+}
+
 #[php_function]
 fn openssl_x509_export(
     vm: &mut Vm,
@@ -123,11 +129,21 @@ fn openssl_x509_export(
     output: &Ref,
     #[default(true)] no_text: bool,
 ) -> Result<bool> {
-    let text = required(vm, certificate)?.and_then(|found| {
-        Some([if no_text { Vec::new() } else { found.to_text().ok()? }, found.to_pem().ok()?].concat())
-    });
-    text.map_or(Ok(false), |text| vm.assign(output, text).map(|()| true))
+    exported(vm, certificate, no_text)?.map_or(Ok(false), |text| vm.assign(output, text).map(|()| true))
 }
+
+#[php_function]
+fn openssl_x509_export_to_file(
+    vm: &mut Vm,
+    #[ty("OpenSSLCertificate|string")] certificate: &Value,
+    output_filename: &Str,
+    #[default(true)] no_text: bool,
+) -> Result<bool> {
+    exported(vm, certificate, no_text).and_then(|text| crate::save(vm, output_filename, text))
+}
+
+#[php_function(deprecated(since = "8.0", note = "as OpenSSLCertificate objects are freed automatically"))]
+fn openssl_x509_free(#[ty("OpenSSLCertificate")] _certificate: &Object) {}
 
 #[php_function(or_false)]
 fn openssl_x509_fingerprint(
@@ -166,6 +182,6 @@ fn openssl_x509_verify(
 
 php_exports! {
     functions: openssl_x509_parse, openssl_x509_read, openssl_x509_export, openssl_x509_fingerprint, openssl_x509_check_private_key,
-        openssl_x509_verify;
+        openssl_x509_verify, openssl_x509_export_to_file, openssl_x509_free;
     classes: Certificate;
 }

@@ -16,7 +16,7 @@ fn fetch(name: &[u8]) -> Option<Cipher> {
     Cipher::fetch(None, str::from_utf8(name).ok().filter(|name| !name.contains('\0'))?, None).ok()
 }
 
-fn named(vm: &mut Vm, name: &[u8]) -> Result<Option<Cipher>> {
+pub fn named(vm: &mut Vm, name: &[u8]) -> Result<Option<Cipher>> {
     fetch(name).map_or_else(|| vm.warning("Unknown cipher algorithm").map(|()| None), |cipher| Ok(Some(cipher)))
 }
 

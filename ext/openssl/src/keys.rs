@@ -39,7 +39,7 @@ impl KeyObject {
     }
 }
 
-fn wrap(vm: &mut Vm, public: Option<PKey<Public>>, private: Option<PKey<Private>>) -> Result<Option<Object>> {
+pub fn wrap(vm: &mut Vm, public: Option<PKey<Public>>, private: Option<PKey<Private>>) -> Result<Option<Object>> {
     let public = public.or_else(|| PKey::public_key_from_der(&private.as_ref()?.public_key_to_der().ok()?).ok());
     let class = vm.builtin_class("OpenSSLAsymmetricKey");
     public
@@ -146,7 +146,7 @@ fn assemble(options: &Array) -> Option<std::result::Result<Halves, ErrorStack>> 
 }
 
 #[php_function(or_false, returns = "OpenSSLAsymmetricKey|false")]
-fn openssl_pkey_new(vm: &mut Vm, #[default(null)] options: Option<&Array>) -> Result<Option<Object>> {
+pub fn openssl_pkey_new(vm: &mut Vm, #[default(null)] options: Option<&Array>) -> Result<Option<Object>> {
     let options = options.cloned().unwrap_or_default();
     if KINDS.iter().any(|(_, name)| options.contains_key(*name)) {
         let (public, private) = assemble(&options).and_then(|outcome| noted(vm, outcome)).unwrap_or_default();
@@ -297,9 +297,7 @@ fn openssl_pkey_export_to_file(
     passphrase: Option<&[u8]>,
     #[default(null)] options: Option<&Array>,
 ) -> Result<bool> {
-    exported(vm, key, passphrase, options)?.map_or(Ok(false), |pem| {
-        Ok(vm.call_function("file_put_contents", [output_filename.into(), pem.into()])?.as_int().is_some())
-    })
+    exported(vm, key, passphrase, options).and_then(|pem| crate::save(vm, output_filename, pem))
 }
 
 #[php_function(or_false)]

@@ -1,9 +1,13 @@
 //! TLS on streams, and the `openssl_*` functions that libraries use.
 
+mod bundles;
 mod certificates;
 mod ciphers;
+mod configuration;
+mod envelopes;
 mod keys;
 mod native;
+mod requests;
 mod signatures;
 mod tls;
 
@@ -22,6 +26,9 @@ pub static EXTENSION: Extension = Extension {
         keys::EXPORTS,
         signatures::EXPORTS,
         certificates::EXPORTS,
+        requests::EXPORTS,
+        bundles::EXPORTS,
+        envelopes::EXPORTS,
         tls::context::EXPORTS,
     ],
 };
@@ -58,6 +65,12 @@ fn pem_of(vm: &mut Vm, given: &[u8]) -> Result<Option<Vec<u8>>> {
         return Ok(Some(given.into()));
     }
     Ok(hathi_ext_files::allows(vm, given)?.then(|| std::fs::read(hathi_ext_files::as_path(given)).ok()).flatten())
+}
+
+/// Writes what has been exported, if anything has.
+fn save(vm: &mut Vm, path: &Str, contents: Option<Vec<u8>>) -> Result<bool> {
+    let Some(contents) = contents else { return Ok(false) };
+    Ok(vm.call_function("file_put_contents", [path.into(), contents.into()])?.as_int().is_some())
 }
 
 fn hexadecimal(bytes: &[u8], binary: bool) -> Result<Str> {

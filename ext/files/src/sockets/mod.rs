@@ -1,6 +1,7 @@
 //! Streams over TCP, UDP and Unix sockets: making them.
 
 pub mod address;
+pub mod dns;
 pub mod names;
 pub mod transfer;
 
