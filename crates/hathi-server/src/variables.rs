@@ -14,6 +14,18 @@ use crate::request::Request;
 use crate::route::Route;
 use crate::{Site, uploads};
 
+/// The process's, which no script changes.
+struct Environment(Array);
+
+impl Default for Environment {
+    fn default() -> Self {
+        let mut variables = Array::new();
+        std::env::vars_os()
+            .for_each(|(name, value)| variables.set(KeyRef::normalized_bytes(name.as_bytes()), value.as_bytes()));
+        Self(variables)
+    }
+}
+
 pub fn split_at_first(text: &[u8], separator: u8) -> (&[u8], &[u8]) {
     let mut parts = text.splitn(2, |&byte| byte == separator);
     (parts.next().unwrap_or_default(), parts.next().unwrap_or_default())
@@ -139,10 +151,8 @@ pub fn define(vm: &mut Vm, site: &Site, route: &Route, socket: &TcpStream) -> Re
             all = vm.call_function("array_replace_recursive", [all, array.clone().into()])?;
         }
     }
-    let mut environment = Array::new();
-    for (name, value) in std::env::vars_os().filter(|_| order.contains(&b'E')) {
-        environment.set(KeyRef::normalized_bytes(name.as_bytes()), value.as_bytes());
-    }
+    vm.keep_state::<Environment>(|_| {});
+    let environment = wanted(b'E', vm.state::<Environment>().0.clone());
     let all = all.into_array().unwrap_or_default();
     [
         ("_GET", get),

@@ -201,7 +201,7 @@ impl Vm {
         let mut hoisted = Vec::new();
         for &index in &script.hoisted_classes {
             let decl = &code.classes[index as usize];
-            if self.find_class(&decl.name).is_none() && self.link_class_early(decl)?.is_some() {
+            if self.link_class_early(decl)?.is_some() {
                 hoisted.push(index);
             }
         }

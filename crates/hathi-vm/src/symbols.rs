@@ -115,7 +115,13 @@ impl Vm {
     }
 
     pub(crate) fn declare_function(&mut self, decl: &Rc<FunctionDecl>) -> Result<()> {
-        if let Some(earlier) = self.find_function(&decl.name) {
+        let key = lower_cased(&decl.name);
+        let earlier = if self.is_kept_function(decl) {
+            self.symbols.functions.get_str(&key).cloned()
+        } else {
+            self.find_function(&key)
+        };
+        if let Some(earlier) = earlier {
             let source = &earlier.decl.source;
             let mut message = format!("Cannot redeclare function {}()", decl.name);
             if earlier.builtin.is_none() {
@@ -124,10 +130,10 @@ impl Vm {
             return Err(Error::fatal(message).at(&decl.source.file, decl.source.first_line));
         }
         let function = self.lasting_function(decl, None);
-        self.note_declared(&decl.name);
+        self.note_declared(&key);
         // Like a class it is never freed, since a suspended frame may outlive the VM.
         std::mem::forget(function.clone());
-        self.symbols.functions.insert(lower_cased(&decl.name), function);
+        self.symbols.functions.insert(key, function);
         Ok(())
     }
 
@@ -317,7 +323,9 @@ impl Vm {
             )?;
             return Ok(false);
         }
-        self.note_declared(name);
+        if self.kept.is_some() {
+            self.note_declared(&lower_cased(name));
+        }
         let file = self.location().map(|(file, _)| file);
         let constant = Constant { name: name.clone(), value, builtin: None, attributes, file };
         self.symbols.constants.insert(Str::new(&key), Rc::new(constant));

@@ -24,6 +24,7 @@ pub fn forget(vm: &mut Vm) {
 }
 
 fn remember(vm: &mut Vm, path: &Str, real: &Str) {
+    vm.keep_state::<Known>(|_| {});
     let (life, room) = (vm.ini_int("realpath_cache_ttl").clamp(0, 1 << 30), vm.ini_quantity("realpath_cache_size"));
     let size = path.len() + real.len() + ENTRY_BYTES;
     if (vm.state::<Known>().bytes + size) as i64 > room {

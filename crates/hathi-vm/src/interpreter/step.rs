@@ -413,15 +413,21 @@ impl Vm {
 
     /// Binds a `static` variable, first giving it `initial` if it has no value. Says whether it has one.
     fn bind_static(&mut self, local: hathi_bytecode::Local, index: u32, initial: Option<Value>) -> bool {
-        let (frame, index) = (self.stack.frame(), i64::from(index));
-        let find = |statics: &mut Array| {
-            statics.extend(initial.filter(|_| !statics.contains_key(index)).map(|value| (index, Ref::new(value))));
-            statics.get(index).map(|reference| reference.to_value())
+        let index = i64::from(index);
+        let find = |vm: &Vm, new: Option<Ref>| {
+            let (frame, find) = (vm.stack.frame(), |statics: &mut Array| {
+                statics.extend(new.map(|reference| (index, reference)));
+                statics.get(index).map(|reference| reference.to_value())
+            });
+            match frame.closure().filter(|_| frame.function().is_closure()) {
+                Some(closure) => find(&mut closure.state_mut::<crate::classes::Closure>().statics),
+                None => find(&mut frame.function().statics.borrow_mut()),
+            }
         };
-        let reference = match frame.closure().filter(|_| frame.function().is_closure()) {
-            Some(closure) => find(&mut closure.state_mut::<crate::classes::Closure>().statics),
-            None => find(&mut frame.function().statics.borrow_mut()),
-        };
+        let reference = find(self, None).or_else(|| {
+            let new = self.new_static(index, initial?);
+            find(self, Some(new))
+        });
         reference.map(|reference| *self.stack.register_mut(self.stack.id(), local.0 as usize) = reference).is_some()
     }
 }

@@ -77,7 +77,10 @@ impl Vm {
         let stands_alone = decl.interfaces.is_empty()
             && decl.traits.is_empty()
             && hierarchy::implied_interfaces(decl).next().is_none();
-        if !stands_alone || decl.parent.as_ref().is_some_and(|parent| self.find_class(parent).is_none()) {
+        if !stands_alone
+            || self.find_class(&decl.name).is_some()
+            || decl.parent.as_ref().is_some_and(|parent| self.find_class(parent).is_none())
+        {
             return Ok(None);
         }
         self.link(decl, Timing::Early)

@@ -5,8 +5,8 @@ use std::cell::OnceCell;
 use std::rc::Rc;
 
 use hashbrown::HashMap;
-use hathi_bytecode::{ClassDecl, FunctionDecl, Initializer};
-use hathi_heap::{Array, Value};
+use hathi_bytecode::{ClassDecl, FunctionDecl, FunctionKind, Initializer};
+use hathi_heap::{Array, Ref, Value};
 
 use crate::link::Linked;
 use crate::{Class, ClassConstant, ClassRef, Function, FunctionRef, Property, Storage, Vm};
@@ -16,9 +16,11 @@ pub(crate) struct Declarations {
     classes: HashMap<*const ClassDecl, Rc<KeptClass>>,
     /// Named functions, and the main code of files.
     functions: HashMap<*const FunctionDecl, FunctionRef>,
+    /// The cell of each `static` variable, which code points at. It is undefined while it is not bound.
+    statics: HashMap<(*const Function, i64), Ref>,
     /// What the running program has declared or evaluated, of which something must be forgotten.
     used_classes: Vec<Rc<KeptClass>>,
-    used_functions: Vec<FunctionRef>,
+    bound: Vec<(FunctionRef, Ref)>,
     evaluated: Vec<&'static ClassConstant>,
 }
 
@@ -26,12 +28,6 @@ pub(crate) struct KeptClass {
     pub linked: Linked,
     is_literal: bool,
     statics: Box<[&'static Property]>,
-    /// Its methods and hooks that have `static` variables.
-    stateful: Box<[FunctionRef]>,
-}
-
-fn has_statics(function: &Function) -> bool {
-    !function.decl.code.statics.is_empty()
 }
 
 /// Empties a cell whose content a program no longer borrows. Twins that point into it are parked until it is set again.
@@ -54,18 +50,8 @@ impl Class {
 impl KeptClass {
     fn new(linked: Linked) -> KeptClass {
         let class = linked.class;
-        let own = || class.properties.values().copied().filter(move |property| property.class == class);
-        let functions =
-            class.methods.values().chain(own().flat_map(|property| property.get.iter().chain(&property.set)));
-        KeptClass {
-            is_literal: class.is_literal(),
-            statics: own().filter(|property| property.is_static()).collect(),
-            stateful: functions
-                .filter(|function| function.scope == Some(class) && has_statics(function))
-                .cloned()
-                .collect(),
-            linked,
-        }
+        let own = class.properties.values().copied().filter(|property| property.class == class && property.is_static());
+        KeptClass { is_literal: class.is_literal(), statics: own.collect(), linked }
     }
 
     fn forget_values(&self) {
@@ -83,21 +69,23 @@ impl KeptClass {
                 _ => Value::NULL,
             });
         }
-        self.stateful.iter().for_each(|function| drop(function.statics.replace(Array::new())));
     }
 }
 
 impl Declarations {
     pub fn forget_values(&mut self) {
         self.used_classes.drain(..).for_each(|class| class.forget_values());
-        self.used_functions.drain(..).for_each(|function| drop(function.statics.replace(Array::new())));
+        for (function, variable) in self.bound.drain(..) {
+            function.statics.replace(Array::new());
+            variable.set(Value::UNDEF);
+        }
         self.evaluated.drain(..).for_each(|constant| empty(&constant.value));
     }
 
     /// What was last made of this declaration, if it fits.
     pub fn reuse_class(&mut self, decl: &Rc<ClassDecl>, fits: impl FnOnce(&Linked) -> bool) -> Option<Rc<KeptClass>> {
         let class = self.classes.get(&Rc::as_ptr(decl)).filter(|class| fits(&class.linked))?;
-        if !class.is_literal || !class.statics.is_empty() || !class.stateful.is_empty() {
+        if !class.is_literal || !class.statics.is_empty() {
             self.used_classes.push(class.clone());
         }
         Some(class.clone())
@@ -115,6 +103,31 @@ impl Declarations {
 }
 
 impl Vm {
+    /// The cell for a `static` variable of the running function, which is being given its first value.
+    pub(crate) fn new_static(&mut self, index: i64, value: Value) -> Ref {
+        let (variable, function) = (Ref::new(value), self.stack.frame().function_ref());
+        let Some(kept) = self.kept.as_mut().filter(|_| !function.is_closure()) else { return variable };
+        let variable = match function.decl.kind {
+            FunctionKind::Function | FunctionKind::Method | FunctionKind::Hook(_) => {
+                let cell = kept.declarations.statics.entry((Rc::as_ptr(&function), index)).or_insert(variable.clone());
+                if cell.is_typed() {
+                    *cell = variable
+                } else {
+                    cell.set(variable.get())
+                }
+                cell.clone()
+            }
+            _ => variable,
+        };
+        kept.declarations.bound.push((function, variable.clone()));
+        variable
+    }
+
+    /// Whether an earlier program has declared this function.
+    pub(crate) fn is_kept_function(&self, decl: &Rc<FunctionDecl>) -> bool {
+        self.kept.as_ref().is_some_and(|kept| kept.declarations.functions.contains_key(&Rc::as_ptr(decl)))
+    }
+
     /// The function for a declaration that is never freed.
     pub(crate) fn lasting_function(&mut self, decl: &Rc<FunctionDecl>, scope: Option<ClassRef>) -> FunctionRef {
         let make = || Rc::new(Function::new(decl.clone(), scope));
@@ -123,7 +136,6 @@ impl Vm {
         if function.scope != scope {
             *function = make();
         }
-        kept.declarations.used_functions.extend(has_statics(function).then(|| function.clone()));
         function.clone()
     }
 }

@@ -2,14 +2,14 @@
 
 use std::cell::Cell;
 use std::ffi::OsStr;
-use std::fs::{File, Metadata};
+use std::fs::File;
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::MetadataExt;
 use std::rc::Rc;
 use std::time::{Duration, Instant, UNIX_EPOCH};
 
 use hathi_bytecode::Script;
 use hathi_heap::Str;
+use rustix::fs::{FileType, Stat, fstat, stat};
 
 use crate::include::IncludedFile;
 use crate::{Result, SourceKind, Table, Vm};
@@ -27,25 +27,21 @@ pub(crate) struct Stamp {
     version: Version,
 }
 
+/// The device, the inode, the number of links, and the time of the last change.
 #[derive(PartialEq)]
-struct Version {
-    identity: (u64, u64),
-    links: u64,
-    changed: (i64, i64),
-}
+struct Version([i128; 3], (i64, i128));
 
 impl Version {
-    fn of(status: std::io::Result<Metadata>) -> Option<Version> {
-        let status = status.ok().filter(Metadata::is_file)?;
-        let changed = (status.ctime(), status.ctime_nsec());
-        Some(Version { identity: (status.dev(), status.ino()), links: status.nlink(), changed })
+    fn of(status: rustix::io::Result<Stat>) -> Option<Version> {
+        let status = status.ok().filter(|status| FileType::from_raw_mode(status.st_mode).is_file())?;
+        let identity = [status.st_dev.into(), status.st_ino.into(), status.st_nlink.into()];
+        Some(Version(identity, (status.st_ctime, status.st_ctime_nsec.into())))
     }
 }
 
 impl Stamp {
     fn holds(&self, path: &[u8]) -> bool {
-        let status = self.file.as_ref().map_or_else(|| std::fs::metadata(OsStr::from_bytes(path)), File::metadata);
-        Version::of(status).is_some_and(|version| version == self.version)
+        Version::of(self.file.as_ref().map_or_else(|| stat(path), fstat)).is_some_and(|version| version == self.version)
     }
 }
 
@@ -97,8 +93,8 @@ impl Vm {
     pub(crate) fn stamp(&mut self, real: &Str) -> Option<Stamp> {
         let (has_room, path) = (self.kept.as_ref()?.files.stamped.len() < MOST_OPEN, OsStr::from_bytes(real));
         let now = UNIX_EPOCH.elapsed().ok()?.as_secs().cast_signed();
-        let version = Version::of(self.host.clone().is_plain_file(self, real).then(|| std::fs::metadata(path))?)?;
-        (version.changed.0 + COARSEST_CLOCK < now)
+        let version = Version::of(self.host.clone().is_plain_file(self, real).then(|| stat(path))?)?;
+        (version.1.0 + COARSEST_CLOCK < now)
             .then(|| Stamp { file: has_room.then(|| File::open(path).ok()).flatten(), version })
     }
 

@@ -13,7 +13,7 @@
 //! For the last two, every look-up that specialising or translating makes is noted as a [`Need`]. Between programs the twin
 //! or the code is set aside, and the first time that the next program gets there with those needs met, it is put back.
 //!
-//! Nothing that is kept may hold an object, a resource or a reference. [`Vm::renew`] fails if an object survives it.
+//! Nothing that is kept may hold an object or a resource. [`Vm::renew`] fails if an object survives it.
 
 mod declarations;
 mod files;

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use hathi_heap::{Str, Template, Value, View};
+use hathi_heap::{Ref, Str, Tag, Template, Value, View};
 
 use crate::{ClassConstant, ClassRef, FunctionRef, Vm};
 
@@ -17,6 +17,8 @@ pub(crate) enum Need {
     ClassConstant(&'static ClassConstant, Option<Value>),
     /// The class has been initialised, and with those of its defaults that are plain.
     Template(ClassRef, Box<[Option<Value>]>),
+    /// This `static` variable has been bound.
+    Static(Ref),
     /// No class has some name. Code that assumes so must notice by itself when one does.
     NoClass,
     /// No function or constant has this lower-cased name.
@@ -73,6 +75,7 @@ impl Need {
             Need::Template(class, defaults) => class.state.template.get().is_some_and(|template| {
                 defaults.iter().zip(0..).all(|(expected, slot)| fits(expected, &template.get(slot)))
             }),
+            Need::Static(variable) => variable.tag() != Tag::Undef,
             Need::NoClass | Need::Absent(_) => true,
         }
     }
@@ -119,6 +122,13 @@ impl Vm {
         Some(value)
     }
 
+    /// A reference to a function's `static` variable, if that has been bound.
+    pub(crate) fn ready_static(&self, function: &crate::Function, index: u32) -> Option<Value> {
+        let variable = function.statics.borrow().get(i64::from(index))?.to_value();
+        self.note(|| variable.as_reference().cloned().map(Need::Static));
+        Some(variable)
+    }
+
     pub(crate) fn note_constant(&self, key: &[u8], value: &Value) {
         self.note(|| is_plain(value).then(|| Need::Constant(Str::new(key), value.clone())));
     }
@@ -160,10 +170,10 @@ impl Vm {
         });
     }
 
-    /// Starts over with the code that fell back on a global name for want of this one, which is being declared.
-    pub(crate) fn note_declared(&mut self, name: &[u8]) {
-        let Some(kept) = self.kept.as_mut().filter(|kept| kept.absent.get_folded(name).is_some()) else { return };
-        let users = kept.absent.remove(&name.to_ascii_lowercase()).unwrap_or_default();
+    /// Starts over with the code that fell back on a global name for want of this lower-cased one, which is being declared.
+    pub(crate) fn note_declared(&mut self, key: &Str) {
+        let Some(kept) = self.kept.as_mut().filter(|kept| kept.absent.get_str(key).is_some()) else { return };
+        let users = kept.absent.remove(key).unwrap_or_default();
         users.iter().filter_map(std::rc::Weak::upgrade).for_each(|function| function.forget_twins());
         self.discard_compiled_code();
     }

@@ -145,8 +145,8 @@ impl<'a> Specializer<'a> {
                 let value = self.class_constant(class, name)?;
                 self.shared(value)
             }
-            Op::BindStatic { local, index, target } if !self.function.is_closure() && self.vm.kept.is_none() => {
-                let reference = self.function.statics.borrow().get(i64::from(index)).ok_or(Refusal::NotYet)?.to_value();
+            Op::BindStatic { local, index, target } if !self.function.is_closure() => {
+                let reference = self.vm.ready_static(self.function, index).ok_or(Refusal::NotYet)?;
                 Instruction {
                     data: self.prepared.keep(reference),
                     jump: self.distance(target),

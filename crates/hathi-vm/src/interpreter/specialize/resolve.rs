@@ -30,7 +30,8 @@ impl Vm {
     pub fn resolve(&mut self, function: &Function, label: Label, called: Option<ClassRef>) -> Option<Resolved> {
         let resolved = Specializer { called, ..Specializer::new(self, function, label) }.resolve().ok()?;
         let lasts = match &resolved {
-            Resolved::Value(value) => self.may_keep(value),
+            // A `static` variable's reference is the same in each program.
+            Resolved::Value(value) => value.as_reference().is_some() || self.may_keep(value),
             Resolved::Construction(template, _) => self.may_keep_defaults(template),
             _ => true,
         };
@@ -93,7 +94,7 @@ impl Specializer<'_> {
                 Resolved::Construction(template, constructor)
             }
             Op::BindStatic { index, .. } if !self.function.is_closure() => {
-                Resolved::Value(self.function.statics.borrow().get(i64::from(index)).ok_or(Refusal::NotYet)?.to_value())
+                Resolved::Value(self.vm.ready_static(self.function, index).ok_or(Refusal::NotYet)?)
             }
             Op::GetClassName { class, .. } => Resolved::Value(Value::from(&self.class(class)?.name)),
             Op::MakeClosure { .. } => Resolved::Template(self.closure_template()?),
