@@ -2,19 +2,20 @@
 
 /// Levels that run on the caller's stack. Ordinary programs nest less deeply.
 const FIRST_LEVELS: u32 = 40;
-const SEGMENT_LEVELS: u32 = 256;
 const SEGMENT_BYTES: usize = 8 << 20;
+/// More than any one level takes.
+const RESERVE_BYTES: usize = 256 << 10;
 
-/// Runs `level`, which is `depth` levels deep in a recursion, on a new stack segment at fixed depths.
+/// Runs `level`, which is `depth` levels deep in a recursion, on a new stack segment if it needs one.
 ///
-/// Counting levels, unlike measuring the thread's stack, also works on a fiber's stack.
+/// The caller's stack may be a fiber's, which cannot be measured. So the first segment starts at a fixed depth.
 #[inline(always)]
 pub fn descend<T>(depth: u32, level: impl FnOnce() -> T) -> T {
-    if depth % SEGMENT_LEVELS == FIRST_LEVELS { on_new_segment(level) } else { level() }
+    if depth < FIRST_LEVELS { level() } else { on_segment(depth, level) }
 }
 
 #[cold]
 #[inline(never)]
-fn on_new_segment<T>(level: impl FnOnce() -> T) -> T {
-    stacker::grow(SEGMENT_BYTES, level)
+fn on_segment<T>(depth: u32, level: impl FnOnce() -> T) -> T {
+    stacker::maybe_grow(if depth == FIRST_LEVELS { usize::MAX } else { RESERVE_BYTES }, SEGMENT_BYTES, level)
 }

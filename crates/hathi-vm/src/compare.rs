@@ -122,7 +122,11 @@ impl Vm {
         if left.identity() == right.identity() || left.len() != right.len() {
             return Ok(left.len().cmp(&right.len()));
         }
-        let descent = descent.enter(left.identity())?;
+        self.compare_entries(left, right, descent.enter(left.identity())?)
+    }
+
+    /// For arrays of one length.
+    fn compare_entries(&mut self, left: &Array, right: &Array, descent: Descent) -> Result<Ordering> {
         self.deeper(|vm| {
             for (key, left) in left.iter() {
                 let order = match right.get(&key) {
@@ -155,7 +159,10 @@ impl Vm {
         let descent = descent.enter(left.id() as usize * 2 + 1)?;
         if left.dynamic_properties().is_some() || right.dynamic_properties().is_some() {
             let (left, right) = (self.stored_properties(left), self.stored_properties(right));
-            return self.compare_arrays(&left, &right, Descent { depth: descent.depth * 2, ..descent });
+            return match left.len().cmp(&right.len()) {
+                Ordering::Equal => self.compare_entries(&left, &right, descent),
+                unequal => Ok(unequal),
+            };
         }
         self.deeper(|vm| {
             for slot in 0..class.slots.len() as u32 {

@@ -107,7 +107,8 @@ impl Vm {
     fn destruct_each(&mut self, objects: impl Iterator<Item = Object>) -> Result<()> {
         let mut outcome = Ok(());
         for object in objects {
-            let destructed = self.destruct(&object);
+            // What a destructor frees is destructed once its frame has gone, which is recursion too.
+            let destructed = self.deeper(|vm| vm.destruct(&object));
             outcome = self.and_then_failed(outcome, destructed);
         }
         outcome

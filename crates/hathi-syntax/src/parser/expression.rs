@@ -189,6 +189,7 @@ impl<'a> Parser<'a> {
                 }
                 _ => return Ok(left),
             };
+            self.lengthen_chain()?;
             left = self.node(kind, left.line);
         }
     }

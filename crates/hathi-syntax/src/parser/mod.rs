@@ -47,6 +47,7 @@ pub fn parse<'a>(
         input,
         position: 0,
         depth: 0,
+        height: 0,
         saw_yield: false,
         reserved_names: Vec::new(),
         warnings: Vec::new(),
@@ -64,6 +65,8 @@ struct Parser<'a> {
     /// The token at `position`.
     token: Token,
     depth: u32,
+    /// At least the height of the tallest tree that has been built at this depth.
+    height: u32,
     /// Whether the function being parsed yields.
     saw_yield: bool,
     reserved_names: Vec<u32>,
@@ -158,13 +161,27 @@ impl<'a> Parser<'a> {
 
     #[inline]
     fn nested<T>(&mut self, parse: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
-        if self.depth == MAX_DEPTH {
+        let beside = std::mem::take(&mut self.height);
+        self.depth += 1;
+        let parsed = self.check_depth().and_then(|()| descend(self.depth, || parse(self)));
+        self.depth -= 1;
+        self.height = beside.max(self.height + 1);
+        parsed
+    }
+
+    /// Counts a link of a chain such as `a + b + c`, which deepens the tree without recursion here.
+    #[inline]
+    fn lengthen_chain(&mut self) -> Result<()> {
+        self.height += 1;
+        self.check_depth()
+    }
+
+    #[inline]
+    fn check_depth(&self) -> Result<()> {
+        if self.depth + self.height > MAX_DEPTH {
             return Err(Diagnostic::parse_error("memory exhausted", self.token.line));
         }
-        self.depth += 1;
-        let parsed = descend(self.depth, || parse(self));
-        self.depth -= 1;
-        parsed
+        Ok(())
     }
 
     #[inline]

@@ -164,6 +164,7 @@ impl<'a> Parser<'a> {
                 }
                 _ => return Ok(base),
             };
+            self.lengthen_chain()?;
             base = self.node(kind, base.line);
         }
     }
@@ -276,6 +277,7 @@ impl<'a> Parser<'a> {
                 }
                 _ => return Ok(base),
             };
+            self.lengthen_chain()?;
             base = self.node(kind, line);
         }
     }
