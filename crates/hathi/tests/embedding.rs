@@ -86,6 +86,12 @@ fn threads_share_nothing() {
 }
 
 #[test]
+fn a_thread_that_may_end_cannot_take_signals() {
+    let refusal = std::thread::spawn(|| exception(Runtime::new().eval("pcntl_signal(SIGUSR1, fn () => 1);")));
+    assert_eq!(refusal.join().unwrap(), "Error 0: Signals can be handled only on the main thread");
+}
+
+#[test]
 #[should_panic = "only one"]
 fn a_thread_has_one_runtime() {
     let _both = (Runtime::new(), Runtime::new());

@@ -1,7 +1,7 @@
 //! What `posix` does with files, terminals and descriptors.
 #![allow(unsafe_code)]
 
-use std::ffi::{CStr, CString};
+use std::ffi::CString;
 use std::os::fd::{AsRawFd, RawFd};
 use std::os::unix::ffi::OsStrExt;
 
@@ -64,9 +64,12 @@ fn posix_ttyname(vm: &mut Vm, #[ty("")] file_descriptor: &Value) -> Result<Optio
         vm.warning(format!("Argument #1 ($file_descriptor) must be between 0 and {}", RawFd::MAX))?;
     }
     let name = |number| {
-        // SAFETY: it takes any number, and the name is a C string that is copied at once.
-        unsafe { libc::ttyname(number).as_ref().map(|name| Str::new(CStr::from_ptr(name).to_bytes())) }
-            .ok_or_else(Errno::last)
+        let mut name = [0u8; libc::PATH_MAX as usize];
+        // SAFETY: it takes any number, and the buffer comes with its length.
+        match unsafe { libc::ttyname_r(number, name.as_mut_ptr().cast(), name.len()) } {
+            0 => Ok(Str::new(hathi_vm::hathi_ops::up_to_nul(&name))),
+            error => Err(Errno::from_raw(error)),
+        }
     };
     Ok(posix(vm, raw(number).and_then(name)))
 }

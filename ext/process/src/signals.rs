@@ -130,8 +130,11 @@ fn dispatch_if_asynchronous(vm: &mut Vm) -> Result<()> {
 }
 
 /// Connects the queue to this VM.
-fn prepare(vm: &mut Vm) {
-    // SAFETY: the program's thread lives as long as the process.
+fn prepare(vm: &mut Vm) -> Result<()> {
+    if nix::unistd::gettid() != nix::unistd::getpid() {
+        return Err(Error::error("Signals can be handled only on the main thread"));
+    }
+    // SAFETY: the main thread lives as long as the process.
     unsafe {
         if INTERRUPTER.load(SeqCst).is_null() {
             INTERRUPTER.store(Box::leak(Box::new(Interrupter::for_this_thread())), SeqCst);
@@ -142,6 +145,7 @@ fn prepare(vm: &mut Vm) {
     if let Some(dispatch) = vm.find_function(b"pcntl_signal_dispatch") {
         vm.tick_functions.push((Callable::of_static(dispatch, None), Array::new()));
     }
+    Ok(())
 }
 
 #[php_function]
@@ -175,7 +179,7 @@ fn pcntl_signal(
         }
     };
     if vm.state::<Handlers>().chosen.is_empty() {
-        prepare(vm);
+        prepare(vm)?;
     }
     // An alarm is meant to cut a call short.
     let restarts = restart_syscalls && !(signal == libc::SIGALRM.into() && call.argument(2).is_undef());
@@ -200,8 +204,11 @@ fn pcntl_async_signals(#[default(null)] enable: Option<bool>) -> bool {
 
 #[php_function]
 fn pcntl_alarm(seconds: i64) -> i64 {
-    // SAFETY: it takes any number.
-    unsafe { libc::alarm(seconds as _) }.into()
+    match seconds as u32 {
+        0 => nix::unistd::alarm::cancel(),
+        seconds => nix::unistd::alarm::set(seconds),
+    }
+    .map_or(0, i64::from)
 }
 
 macro_rules! exports {

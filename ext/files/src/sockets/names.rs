@@ -58,10 +58,14 @@ fn c_string(position: usize, text: &[u8]) -> Result<CString> {
     CString::new(text).map_err(|_| Error::argument(position, "must not contain any null bytes"))
 }
 
+/// The C library answers these four look-ups in memory that all threads share.
+static LOOK_UP: std::sync::Mutex<()> = std::sync::Mutex::new(());
+
 #[php_function(or_false)]
 fn getservbyname(service: &[u8], protocol: &[u8]) -> Result<Option<i64>> {
     let (service, protocol) = (c_string(1, service)?, c_string(2, protocol)?);
-    // SAFETY: both are C strings, and the entry is read before the next look-up.
+    let _lock = LOOK_UP.lock();
+    // SAFETY: both are C strings, and the entry is read under the lock.
     Ok(unsafe { libc::getservbyname(service.as_ptr(), protocol.as_ptr()).as_ref() }
         .map(|entry| u16::from_be(entry.s_port as u16).into()))
 }
@@ -69,7 +73,8 @@ fn getservbyname(service: &[u8], protocol: &[u8]) -> Result<Option<i64>> {
 #[php_function(or_false)]
 fn getservbyport(port: i64, protocol: &[u8]) -> Result<Option<Str>> {
     let protocol = c_string(2, protocol)?;
-    // SAFETY: the protocol is a C string, as is the entry's name, which is copied before the next look-up.
+    let _lock = LOOK_UP.lock();
+    // SAFETY: the protocol is a C string, as is the entry's name, which is copied under the lock.
     Ok(unsafe {
         libc::getservbyport((port as u16).to_be().into(), protocol.as_ptr())
             .as_ref()
@@ -80,13 +85,15 @@ fn getservbyport(port: i64, protocol: &[u8]) -> Result<Option<Str>> {
 #[php_function(or_false)]
 fn getprotobyname(protocol: &[u8]) -> Result<Option<i64>> {
     let protocol = c_string(1, protocol)?;
-    // SAFETY: the name is a C string, and the entry is read before the next look-up.
+    let _lock = LOOK_UP.lock();
+    // SAFETY: the name is a C string, and the entry is read under the lock.
     Ok(unsafe { libc::getprotobyname(protocol.as_ptr()).as_ref() }.map(|entry| entry.p_proto.into()))
 }
 
 #[php_function(or_false)]
 fn getprotobynumber(protocol: i64) -> Option<Str> {
-    // SAFETY: the entry's name is a C string, which is copied before the next look-up.
+    let _lock = LOOK_UP.lock();
+    // SAFETY: the entry's name is a C string, which is copied under the lock.
     unsafe {
         libc::getprotobynumber(protocol as i32).as_ref().map(|entry| CStr::from_ptr(entry.p_name).to_bytes().into())
     }
