@@ -16,7 +16,19 @@ fn main() -> Result {
     if cfg!(feature = "sqlite") {
         bundle("libsqlite3-sys", "sqlite3", "LIBSQLITE3_FLAGS")?;
     }
+    if reads_packed_relocations() {
+        println!("cargo::rustc-link-arg-bins=-Wl,-z,pack-relative-relocs");
+    }
     Ok(())
+}
+
+/// The built-ins' tables are full of pointers, and packing their relocations saves memory in every process.
+fn reads_packed_relocations() -> bool {
+    let version = || {
+        let text = String::from_utf8(Command::new("getconf").arg("GNU_LIBC_VERSION").output().ok()?.stdout).ok()?;
+        text.trim().strip_prefix("glibc 2.")?.split('.').next()?.parse::<u32>().ok()
+    };
+    env::var("HOST") == env::var("TARGET") && version() >= Some(36)
 }
 
 fn bundle(package: &str, library: &str, variable: &str) -> Result {
