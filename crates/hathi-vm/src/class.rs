@@ -251,6 +251,6 @@ impl PartialEq for Class {
 /// The name as messages show it: an anonymous class's ends at its NUL byte.
 impl std::fmt::Display for Class {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        hathi_heap::Shown(self.name.split(|&byte| byte == 0).next().unwrap_or_default()).fmt(f)
+        hathi_heap::Shown(hathi_ops::up_to_nul(&self.name)).fmt(f)
     }
 }

@@ -140,7 +140,7 @@ impl Vm {
 
     fn report_unopened(&mut self, kind: Include, path: &[u8], reason: Option<String>) -> Result<()> {
         let (name, search) = (kind.keyword(), self.ini("include_path").unwrap_or_else(Str::empty));
-        let path = hathi_heap::Shown(path.split(|&byte| byte == 0).next().unwrap_or_default());
+        let path = hathi_heap::Shown(hathi_ops::up_to_nul(path));
         if let Some(reason) = reason {
             self.raise(Level::WARNING, format!("{name}({path}): Failed to open stream: {reason}"))?;
         }

@@ -261,9 +261,7 @@ impl Vm {
         for name in ["class", "type", "function"] {
             match field(name).map(Value::into_str) {
                 None => {}
-                Some(Some(part)) => {
-                    text += &Shown(part.split(|&byte| byte == 0).next().unwrap_or_default()).to_string()
-                }
+                Some(Some(part)) => text += &Shown(hathi_ops::up_to_nul(&part)).to_string(),
                 Some(None) => {
                     text +=
                         self.raise(Level::WARNING, format!("Value for {name} is not a string")).map(|()| "[unknown]")?

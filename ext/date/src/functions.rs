@@ -190,8 +190,9 @@ fn describe(parsed: &Parsed) -> Array {
         parts.extend([("is_localtime", Value::TRUE), ("zone_type", 0.into())]);
     }
     if let Some(zone) = &parsed.zone {
-        parts.set("zone_type", if *zone == Zone::Utc { 2 } else { zone.kind() });
-        if let Zone::Region(_) = zone {
+        parts.set("zone_type", zone.kind());
+        parts.extend((*zone == Zone::Utc).then(|| ("tz_abbr", zone.name())));
+        if zone.kind() == 3 {
             parts.set("tz_id", zone.name());
         } else {
             parts.set("zone", zone.offset_at(0) - 3600 * i64::from(zone.is_dst_at(0)));

@@ -1,13 +1,8 @@
 //! `strptime`, which is the C library's.
 #![allow(unsafe_code)]
 
-use std::ffi::CString;
-
+use hathi_ops::c_string;
 use hathi_vm::prelude::*;
-
-fn up_to_nul(text: &[u8]) -> Option<CString> {
-    CString::new(text.split(|&byte| byte == 0).next()?).ok()
-}
 
 #[php_function(
     or_false,
@@ -18,7 +13,7 @@ fn up_to_nul(text: &[u8]) -> Option<CString> {
     )
 )]
 fn strptime(timestamp: &[u8], format: &[u8]) -> Option<Array> {
-    let (text, format) = (up_to_nul(timestamp)?, up_to_nul(format)?);
+    let (text, format) = (c_string(timestamp), c_string(format));
     // SAFETY: `tm` is plain data for which zeros are valid, and both strings end in NUL.
     let (end, time) = unsafe {
         let mut time: libc::tm = std::mem::zeroed();

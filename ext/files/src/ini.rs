@@ -40,13 +40,18 @@ fn parse(vm: &mut Vm, text: &[u8], by_section: bool, mode: i64) -> Result<Array,
     let text = text.strip_prefix(b"\xef\xbb\xbf").unwrap_or(text);
     let mut reader = Reader { vm, rest: text, mode, expected: "" };
     reader.entries(by_section).ok_or_else(|| SyntaxError {
-        line: 1 + text[..text.len() - reader.rest.len()].iter().filter(|&&byte| byte == b'\n').count(),
+        line: 1 + (0..text.len() - reader.rest.len()).filter(|&at| ends_line(&text[at..])).count(),
         unexpected: match reader.rest {
+            _ if reader.expected.ends_with("']'") => format!("end of file{}", reader.expected),
             [] => format!("end of file{}", reader.expected),
             [b'\n' | b'\r' | b';', ..] => "END_OF_LINE".into(),
             [byte, ..] => format!("'{}'", Shown(&[*byte])),
         },
     })
+}
+
+fn ends_line(text: &[u8]) -> bool {
+    matches!(text, [b'\n' | b'\r', ..]) && !text.starts_with(b"\r\n")
 }
 
 /// The value of `on`, `no`, `null` and the like.
@@ -87,15 +92,15 @@ impl<'a> Reader<'a> {
         matches!(self.rest, [] | [b'\n' | b'\r' | b';', ..])
     }
 
-    /// On a syntax error it stops where the error is.
     /// A section's name as it stands, up to the last `]` of its line.
     fn raw_section(&mut self) -> Option<Str> {
         let line = self.rest.split(|byte| b"\r\n".contains(byte)).next()?;
-        let name = &line[..line.iter().rposition(|&byte| byte == b']')?];
+        let name = &line[..line.iter().rposition(|&byte| byte == b']').or_else(|| self.unclosed_bracket())?];
         self.rest = &self.rest[name.len() + 1..];
         Some(name.strip_prefix(b"\"").and_then(|rest| rest.strip_suffix(b"\"")).unwrap_or(name).into())
     }
 
+    /// On a syntax error it stops where the error is.
     fn entries(&mut self, by_section: bool) -> Option<Array> {
         let (mut all, mut section) = (Array::new(), None);
         loop {
@@ -112,10 +117,11 @@ impl<'a> Reader<'a> {
                 });
                 section = by_section.then(|| all.set(&name, Array::new())).map(|()| name);
             } else {
-                let name = Some(self.until(b"=\r\n\t;&|^$~(){}!\"[").trim_ascii()).filter(|name| !name.is_empty())?;
+                let name = Some(self.until(b"=\r\n\t;&|^$~(){}!\"[]").trim_ascii()).filter(|name| !name.is_empty())?;
                 let index = if self.eat(b'[').is_some() { Some(self.bracketed(Names::AreConstants)?) } else { None };
                 self.blanks();
                 if self.eat(b'=').is_none() {
+                    index.is_none().then_some(())?;
                     continue;
                 }
                 let (name, value) = (keyword(name).is_none().then(|| Key::normalized(name.into()))?, self.value()?);
@@ -134,7 +140,13 @@ impl<'a> Reader<'a> {
 
     fn bracketed(&mut self, names: Names) -> Option<Str> {
         let text = self.text(b"]\r\n;", names)?;
-        self.eat(b']').map(|()| text)
+        self.eat(b']').map(|()| text).or_else(|| self.unclosed_bracket())
+    }
+
+    /// PHP takes the end of the line for that of the file here.
+    fn unclosed_bracket<T>(&mut self) -> Option<T> {
+        self.expected = ", expecting ']'";
+        None
     }
 
     fn value(&mut self) -> Option<Value> {
@@ -152,13 +164,14 @@ impl<'a> Reader<'a> {
                     .into(),
             );
         }
-        let is_plain_number = !matches!(bare, [b'+', ..] | [b'0', _, ..]) && !bare.iter().any(u8::is_ascii_alphabetic);
+        let is_plain_number = !matches!(bare, [b'+', ..]) && !bare.iter().any(u8::is_ascii_alphabetic);
         let number =
             numeric(bare).filter(|number| matches!(number, Number::Int(_)) && is_plain_number || bare.contains(&b'.'));
         match (keyword(bare), number) {
             (Some(value), _) if self.mode == INI_SCANNER_TYPED => Some(value),
             (Some(value), _) => Some(if value.as_bool() == Some(true) { "1" } else { "" }.into()),
             (_, Some(number)) if self.mode == INI_SCANNER_TYPED => Some(number.into()),
+            _ if bare.is_empty() => Some("".into()),
             _ => {
                 self.rest = start;
                 let text = self.expression(0).filter(|_| self.at_line_end())?;
@@ -190,7 +203,8 @@ impl<'a> Reader<'a> {
     fn operand(&mut self, depth: u32) -> Option<Str> {
         self.blanks();
         let [prefix @ (b'~' | b'!' | b'('), rest @ ..] = self.rest else {
-            return self.text(b"=\r\n;&|^~()!", Names::AreConstants);
+            let length = self.rest.len();
+            return self.text(b"=\r\n;&|^~()!", Names::AreConstants).filter(|_| self.rest.len() < length);
         };
         self.rest = (depth < DEEPEST).then_some(rest)?;
         if *prefix == b'(' {
@@ -290,7 +304,7 @@ fn parse_ini_string(
     #[default(false)] process_sections: bool,
     #[default(INI_SCANNER_NORMAL)] scanner_mode: i64,
 ) -> Result<Option<Array>> {
-    parse_or_warn(vm, ini_string, b"Unknown", process_sections, scanner_mode)
+    parse_or_warn(vm, hathi_ops::up_to_nul(ini_string), b"Unknown", process_sections, scanner_mode)
 }
 
 #[php_function(or_false)]

@@ -74,7 +74,7 @@ fn sha_crypt<D: Digest>(password: &[u8], setting: &[u8]) -> Option<Vec<u8>> {
 }
 
 pub fn hash_with_setting(password: &[u8], setting: &[u8]) -> Option<Vec<u8>> {
-    let [password, setting] = [password, setting].map(|text| text.split(|&byte| byte == 0).next().unwrap_or_default());
+    let [password, setting] = [password, setting].map(hathi_ops::up_to_nul);
     match setting {
         [b'$', b'1', b'$', rest @ ..] => Some(md5_crypt(password, rest)),
         [b'$', b'5', b'$', ..] => sha_crypt::<Sha256>(password, setting),

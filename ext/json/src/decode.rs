@@ -65,13 +65,13 @@ impl Decoder<'_> {
     }
 
     fn keyword(&mut self) -> Result<Value, Fault> {
-        let (word, value): (&[u8], _) = match self.input.first().map(u8::to_ascii_lowercase) {
+        let (word, value): (&[u8], _) = match self.input.first() {
             Some(b't') => (b"true", Value::TRUE),
             Some(b'f') => (b"false", Value::FALSE),
             _ => (b"null", Value::NULL),
         };
         match self.input.split_at_checked(word.len()) {
-            Some((found, rest)) if found.eq_ignore_ascii_case(word) => self.input = rest,
+            Some((found, rest)) if found == word => self.input = rest,
             _ => return Err(self.unexpected()),
         }
         Ok(value)

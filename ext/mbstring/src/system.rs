@@ -1,8 +1,6 @@
 //! The C library's `iconv`, which the `iconv` extension is, and which has the encodings that `encoding_rs` lacks.
 #![allow(unsafe_code)]
 
-use std::ffi::CString;
-
 #[derive(Clone, Copy, PartialEq)]
 pub enum Stop {
     Illegal,
@@ -19,8 +17,7 @@ pub struct Converter {
 impl Converter {
     pub fn new(from: &[u8], to: &[u8]) -> Option<Self> {
         let ignores = to.split(|&byte| byte == b'/').skip(1).any(|option| option.eq_ignore_ascii_case(b"IGNORE"));
-        let c_string = |name: &[u8]| CString::new(name.split(|&byte| byte == 0).next()?).ok();
-        let (from, to) = (c_string(from)?, c_string(to)?);
+        let (from, to) = (hathi_ops::c_string(from), hathi_ops::c_string(to));
         // SAFETY: both names are C strings.
         let handle = unsafe { libc::iconv_open(to.as_ptr(), from.as_ptr()) };
         (handle as isize != -1).then(|| Self { handle, ignores })

@@ -4,6 +4,7 @@
 use std::ffi::CString;
 
 use hathi_ext_files::path_argument;
+use hathi_ops::c_string;
 use hathi_vm::prelude::*;
 use nix::errno::Errno;
 
@@ -22,15 +23,11 @@ impl Drop for Log {
     }
 }
 
-fn up_to_zero(text: &[u8]) -> CString {
-    CString::new(text.split(|&byte| byte == 0).next().unwrap_or_default()).unwrap_or_default()
-}
-
 #[php_function(returns = "true")]
 fn openlog(vm: &mut Vm, prefix: &[u8], flags: i64, facility: i64) -> bool {
     closelog(vm);
     // SAFETY: the prefix is kept until the log is closed.
-    unsafe { libc::openlog(vm.state::<Log>().0.insert(up_to_zero(prefix)).as_ptr(), flags as i32, facility as i32) };
+    unsafe { libc::openlog(vm.state::<Log>().0.insert(c_string(prefix)).as_ptr(), flags as i32, facility as i32) };
     true
 }
 
@@ -45,7 +42,7 @@ fn syslog(priority: i64, message: &[u8]) -> bool {
     for line in message.split(|&byte| byte == b'\n') {
         let shown =
             |&byte: &u8| if byte.is_ascii_control() { format!("\\x{byte:02x}").into_bytes() } else { vec![byte] };
-        let line = up_to_zero(&line.iter().flat_map(shown).collect::<Vec<_>>());
+        let line = c_string(&line.iter().flat_map(shown).collect::<Vec<_>>());
         // SAFETY: the format takes the one C string that follows it.
         unsafe { libc::syslog(priority as i32, c"%s".as_ptr(), line.as_ptr()) };
     }
@@ -59,7 +56,7 @@ fn ftok(vm: &mut Vm, filename: &[u8], project_id: &[u8]) -> Result<i64> {
     }
     let &[project] = project_id else { return vm.warning("Project identifier is invalid").map(|()| -1) };
     // SAFETY: the name is a C string.
-    let key = Errno::result(unsafe { libc::ftok(up_to_zero(filename).as_ptr(), project.into()) });
+    let key = Errno::result(unsafe { libc::ftok(c_string(filename).as_ptr(), project.into()) });
     key.map_or_else(
         |error| vm.warning(format!("ftok() failed - {}", describe(error))).map(|()| -1),
         |key| Ok(key.into()),

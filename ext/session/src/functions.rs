@@ -76,7 +76,7 @@ fn session_id(vm: &mut Vm, #[default(null)] id: Option<&Str>) -> Result<Value> {
         }
         session(vm).id = Some(id.clone());
     }
-    Ok(old.split(|&byte| byte == 0).next().unwrap_or_default().into())
+    Ok(hathi_ops::up_to_nul(&old).into())
 }
 
 #[php_function(returns = "string|false")]

@@ -50,7 +50,8 @@ impl Dialect {
         loop {
             let mut field = Vec::new();
             let opening = at + text[at..].iter().take_while(|&&byte| is_space(byte) && byte != self.separator).count();
-            if text.get(opening) == Some(&self.enclosure) {
+            let is_enclosed = text.get(opening) == Some(&self.enclosure);
+            if is_enclosed {
                 at = opening + 1;
                 loop {
                     if at == text.len() {
@@ -71,7 +72,8 @@ impl Dialect {
                 }
             }
             let length = memchr::memchr(self.separator, &text[at..]);
-            field.extend(length.map_or(without_line_end(&text[at..]), |length| &text[at..at + length]));
+            let rest = length.map_or(without_line_end(&text[at..]), |length| &text[at..at + length]);
+            field.extend(if is_enclosed { rest } else { without_line_end(rest) });
             fields.push(field);
             match length {
                 Some(length) => at += length + 1,

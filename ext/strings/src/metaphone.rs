@@ -58,7 +58,7 @@ fn sound(word: &[u8], at: usize) -> (&[u8], usize) {
 #[php_function(pure)]
 fn metaphone(string: &[u8], #[default(0)] max_phonemes: i64) -> Result<Vec<u8>> {
     let most = usize::try_from(max_phonemes).map_err(|_| Error::argument(2, "must be greater than or equal to 0"))?;
-    let word = string.split(|&byte| byte == 0).next().unwrap_or_default().to_ascii_uppercase();
+    let word = hathi_ops::up_to_nul(string).to_ascii_uppercase();
     let start = word.iter().position(u8::is_ascii_alphabetic).unwrap_or(word.len());
     let (first, length) = opening(&word[start..]);
     let (mut code, mut at) = (first.to_vec(), start + length);

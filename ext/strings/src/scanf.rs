@@ -1,6 +1,6 @@
 //! `sscanf`.
 
-use hathi_ops::{Numeric, is_space, parse_numeric, str_to_float, str_to_int};
+use hathi_ops::{Numeric, is_space, parse_numeric, str_to_float, str_to_int, up_to_nul};
 use hathi_vm::prelude::*;
 
 use crate::byte_set::ByteSet;
@@ -39,8 +39,8 @@ fn take_set(format: &mut &[u8]) -> Result<ByteSet> {
     Ok(ByteSet::of(&(0..=u8::MAX).filter(|&byte| (is_listed(byte) || in_range(byte)) != negated).collect::<Vec<u8>>()))
 }
 
-/// The directives, and how many results they make.
-fn compile(mut format: &[u8]) -> Result<(Vec<Directive>, usize)> {
+/// The directives, and how many results they make. If there are `variables`, each must get one.
+fn compile(mut format: &[u8], variables: usize) -> Result<(Vec<Directive>, usize)> {
     let (mut directives, mut sequential, mut positions) = (Vec::new(), 0, Vec::new());
     while let Some(&byte) = format.split_off_first() {
         if byte != b'%' || format.starts_with(b"%") {
@@ -71,6 +71,13 @@ fn compile(mut format: &[u8]) -> Result<(Vec<Directive>, usize)> {
         if sequential > 0 && !positions.is_empty() {
             return Err(Error::value_error("cannot mix \"%\" and \"%n$\" conversion specifiers"));
         }
+        if variables > 0 && target >= Some(variables) {
+            return Err(Error::value_error(if sequential > 0 {
+                "Different numbers of variable names and field specifiers"
+            } else {
+                "\"%n$\" argument index out of range"
+            }));
+        }
         let width = take_number(&mut format).filter(|&width| width > 0);
         format = &format[run(format, |byte| b"lLh".contains(&byte)).min(1)..];
         let letter = format.split_off_first().copied().unwrap_or(0);
@@ -80,6 +87,9 @@ fn compile(mut format: &[u8]) -> Result<(Vec<Directive>, usize)> {
         let set = if letter == b'[' { Some(Box::new(take_set(&mut format)?)) } else { None };
         let width = width.unwrap_or(if letter == b'c' { 1 } else { usize::MAX });
         directives.push(Directive::Field { letter, width, set, target });
+    }
+    if variables > sequential + positions.len() {
+        return Err(Error::value_error("Variable is not assigned by any conversion specifiers"));
     }
     Ok((directives, positions.into_iter().max().unwrap_or(sequential)))
 }
@@ -122,12 +132,8 @@ fn read_field(letter: u8, set: Option<&ByteSet>, text: &[u8]) -> Option<(Value, 
 
 #[php_function(returns = "array|int|null")]
 pub fn sscanf(vm: &mut Vm, string: &[u8], format: &[u8], #[by_ref] vars: &[Value]) -> Result<Value> {
-    let (directives, count) = compile(format)?;
-    if (1..count).contains(&vars.len()) {
-        return Err(Error::value_error("Different numbers of variable names and field specifiers"));
-    } else if vars.len() > count {
-        return Err(Error::value_error("Variable is not assigned by any conversion specifiers"));
-    }
+    let (directives, count) = compile(up_to_nul(format), vars.len())?;
+    let string = up_to_nul(string);
     let mut results = vec![Value::NULL; count];
     let (mut rest, mut conversions, mut ran_out) = (string, 0_i64, false);
     for directive in directives {

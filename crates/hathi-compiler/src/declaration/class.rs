@@ -37,7 +37,7 @@ pub(crate) struct ClassContext<'a> {
 impl<'a> ClassContext<'a> {
     /// The name in messages, where an anonymous class's ends at its zero byte.
     pub fn shown(&self) -> Shown<'a> {
-        Shown(self.name.split(|&byte| byte == 0).next().unwrap_or_default())
+        Shown(hathi_ops::up_to_nul(self.name))
     }
 }
 

@@ -16,7 +16,7 @@ pub(super) struct Supertypes {
 
 /// The name as messages show it: an anonymous class's ends at its NUL byte.
 fn shown(decl: &ClassDecl) -> Shown<'_> {
-    Shown(decl.name.split(|&byte| byte == 0).next().unwrap_or_default())
+    Shown(hathi_ops::up_to_nul(&decl.name))
 }
 
 /// The interfaces that a class has without naming them.

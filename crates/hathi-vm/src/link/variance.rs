@@ -67,7 +67,7 @@ impl fmt::Display for Scoped<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let shown = |name: &Str| {
             let resolved = Scoped(self.0, self.1).resolve(name).clone();
-            Shown(resolved.split(|&byte| byte == 0).next().unwrap_or_default()).to_string()
+            Shown(hathi_ops::up_to_nul(&resolved)).to_string()
         };
         f.write_str(&self.0.describe(&shown))
     }

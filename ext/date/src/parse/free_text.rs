@@ -9,6 +9,9 @@ use super::{Fields, Parsed, Problem, fraction_micros, run};
 use crate::relative::{Anchor, Search};
 use crate::zone::Zone;
 
+/// An error passes over one byte. Looking only this far ahead from then on keeps a long run of nonsense from being read again and again.
+const SEEN_AFTER_ERROR: usize = 128;
+
 pub fn parse(text: &[u8]) -> Parsed {
     if text == b"now" {
         return Parsed::default();
@@ -20,9 +23,10 @@ pub fn parse(text: &[u8]) -> Parsed {
     let text = text.trim_ascii();
     let mut at = 0;
     while at < text.len() {
-        at += reader.read(&text[at..], at);
+        let end = if reader.parsed.errors.is_empty() { text.len() } else { text.len().min(at + SEEN_AFTER_ERROR) };
+        at += reader.read(&text[at..end], at);
     }
-    reader.parsed.warn_if_invalid(text.len() + 1);
+    reader.parsed.warn_if_invalid(text.len() + 1, Some(2000));
     reader.parsed
 }
 

@@ -125,8 +125,8 @@ fn follow(mut layout: &[u8], text: &[u8], mut found: Match) -> Option<Match> {
     }
     let Some((&element, mut layout)) = layout.split_first() else { return Some(found) };
     let rest = &text[found.length..];
-    let digits = run(rest, u8::is_ascii_digit);
     if let Some((widths, values)) = numeric_field(element) {
+        let digits = run(&rest[..rest.len().min(*widths.end())], u8::is_ascii_digit);
         return widths.rev().filter(|&width| width <= digits).find_map(|width| {
             let value = field_value(&rest[..width], &values)?;
             let suffix = element == b'd' && matches!(rest.get(width..width + 2), Some(b"st" | b"nd" | b"rd" | b"th"));
@@ -157,7 +157,7 @@ fn follow(mut layout: &[u8], text: &[u8], mut found: Match) -> Option<Match> {
             found.fields.year = Some(str_to_int(&rest[..=digits]));
             digits + 1
         }
-        b'f' if digits > 0 => {
+        b'f' if let digits @ 1.. = run(rest, u8::is_ascii_digit) => {
             found.fields.micros = Some(fraction_micros(&rest[..digits]));
             digits
         }

@@ -135,13 +135,13 @@ impl Parsed {
         self.relative.get_or_insert_default()
     }
 
-    fn warn_if_invalid(&mut self, at: usize) {
+    fn warn_if_invalid(&mut self, at: usize, assumed_year: Option<i64>) {
         let Fields { year, month, day, hour, minute, second, .. } = self.fields;
         if hour > Some(23) || minute > Some(59) || second > Some(59) {
             self.warnings.push(Problem { at, message: "The parsed time was invalid" });
         }
-        if let (Some(month), Some(day)) = (month, day)
-            && !Civil::date(year.unwrap_or(2000), month, day).is_valid_date()
+        if let (Some(year), Some(month), Some(day)) = (year.or(assumed_year), month, day)
+            && !Civil::date(year, month, day).is_valid_date()
         {
             self.warnings.push(Problem { at, message: "The parsed date was invalid" });
         }

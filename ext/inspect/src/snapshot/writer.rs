@@ -83,7 +83,7 @@ impl Writer<'_> {
     /// The name of a class or a property, or a key. An anonymous class's ends at its NUL.
     fn symbol(&mut self, string: &Str) -> usize {
         self.known.get(&string.address()).copied().unwrap_or_else(|| {
-            let index = self.name(&String::from_utf8_lossy(string.split(|&byte| byte == 0).next().unwrap_or_default()));
+            let index = self.name(&String::from_utf8_lossy(hathi_ops::up_to_nul(string)));
             *self.known.entry(string.address()).or_insert(index)
         })
     }

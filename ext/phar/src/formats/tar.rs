@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::rc::Rc;
 
+use hathi_vm::hathi_ops::up_to_nul;
 use hathi_vm::prelude::*;
 
 use super::{SIGNATURE, magic_entries};
@@ -24,10 +25,6 @@ const TYPE: usize = 156;
 const LINK: Range<usize> = 157..257;
 const MAGIC: Range<usize> = 257..265;
 const PREFIX: Range<usize> = 345..500;
-
-fn text(field: &[u8]) -> &[u8] {
-    field.split(|&byte| byte == 0).next().unwrap_or_default()
-}
 
 fn octal(field: &[u8]) -> usize {
     let digits = field.trim_ascii_start().iter().take_while(|byte| matches!(byte, b'0'..=b'7'));
@@ -62,10 +59,10 @@ pub fn read(archive: &mut Archive, bytes: &Rc<Vec<u8>>) -> Result<(), String> {
         if header.iter().all(|&byte| byte == 0) {
             break;
         }
-        let prefix = if header[MAGIC].starts_with(b"ustar\0") { text(&header[PREFIX]) } else { b"" };
+        let prefix = if header[MAGIC].starts_with(b"ustar\0") { up_to_nul(&header[PREFIX]) } else { b"" };
         let given = long_name
             .take()
-            .unwrap_or_else(|| [prefix, if prefix.is_empty() { b"" } else { b"/" }, text(&header[NAME])].concat());
+            .unwrap_or_else(|| [prefix, if prefix.is_empty() { b"" } else { b"/" }, up_to_nul(&header[NAME])].concat());
         let name = given.strip_suffix(b"/").unwrap_or(&given);
         let size = if matches!(header[TYPE], b'1'..=b'6') { 0 } else { octal(&header[SIZE]) };
         let (start, range) = (at, at + BLOCK..at + BLOCK + size);
@@ -90,7 +87,7 @@ pub fn read(archive: &mut Archive, bytes: &Rc<Vec<u8>>) -> Result<(), String> {
             flag @ (b'L' | b'K' | b'x' | b'g') => {
                 let long = |own, key| {
                     if flag == own {
-                        Some(text(contents).to_vec())
+                        Some(up_to_nul(contents).to_vec())
                     } else {
                         extended(contents, key).filter(|_| flag == b'x')
                     }
@@ -102,7 +99,7 @@ pub fn read(archive: &mut Archive, bytes: &Rc<Vec<u8>>) -> Result<(), String> {
                 continue;
             }
             flag @ (b'1' | b'2') => Kind::Link {
-                target: long_link.take().unwrap_or_else(|| text(&header[LINK]).into()),
+                target: long_link.take().unwrap_or_else(|| up_to_nul(&header[LINK]).into()),
                 is_symbolic: flag == b'2',
             },
             flag if flag == b'5' || given.ends_with(b"/") => Kind::Directory,

@@ -41,7 +41,7 @@ pub(crate) fn debug_info<const N: usize>(
 }
 
 pub(crate) fn ill_typed_data() -> Error {
-    Error::exception("Exception", "Incomplete or ill-typed serialization data")
+    Error::exception("UnexpectedValueException", "Incomplete or ill-typed serialization data")
 }
 
 /// The element at `index` of serialized data, if it passes `convert`.

@@ -235,7 +235,7 @@ impl Sqlite3 {
     }
 
     fn escape_string(string: &Str) -> Str {
-        Str::new(&engine::escaped(string.split(|&byte| byte == 0).next().unwrap_or_default()))
+        Str::new(&engine::escaped(hathi_vm::hathi_ops::up_to_nul(string)))
     }
 
     #[php(or_false, returns = "SQLite3Stmt|false")]

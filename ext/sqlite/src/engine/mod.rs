@@ -11,19 +11,15 @@ mod database;
 mod functions;
 mod query;
 
-use std::ffi::{CStr, CString, c_char};
+use std::ffi::{CStr, c_char};
 
 pub(crate) use database::Database;
 pub(crate) use functions::Flavour;
 use hathi_ext_pdo::{Failure, Fault};
+use hathi_vm::hathi_ops::c_string;
 use hathi_vm::prelude::*;
 use libsqlite3_sys as ffi;
 pub(crate) use query::{Bound, Query};
-
-/// SQLite's text ends at a NUL.
-fn c_string(bytes: &[u8]) -> CString {
-    CString::new(bytes.split(|&byte| byte == 0).next().unwrap_or_default()).unwrap_or_default()
-}
 
 /// # Safety
 /// The pointer is null, or to a string that ends in NUL.

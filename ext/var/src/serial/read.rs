@@ -344,7 +344,7 @@ fn allowed_name(vm: &mut Vm, name: &Value) -> Result<Vec<u8>> {
         View::Str(_) | View::Object(_) => match vm.to_str(name)? {
             name if super::objects::is_class_name(&name) => Ok(name.to_ascii_lowercase()),
             name => {
-                let shown = Shown(name.split(|&byte| byte == 0).next().unwrap_or_default());
+                let shown = Shown(hathi_ops::up_to_nul(&name));
                 Err(Error::value_error(format!(
                     "unserialize(): Option \"allowed_classes\" must be an array of class names, \"{shown}\" given"
                 )))

@@ -237,8 +237,7 @@ fn write(vm: &mut Vm, node: &Node, name: &'static str, value: &Value) -> Result<
         )));
     }
     // libxml2 keeps C strings.
-    let mut text =
-        || vm.to_str(value).map(|text| crate::text(text.split(|&byte| byte == 0).next().unwrap_or_default()));
+    let mut text = || vm.to_str(value).map(|text| crate::text(hathi_ops::up_to_nul(&text)));
     match name {
         _ if matches!(node.kind(), Kind::Entity | Kind::Notation | Kind::Namespace) => return Ok(false),
         "nodeValue" | "textContent" if matches!(node.kind(), Kind::Document | Kind::Doctype) => {}
