@@ -19,12 +19,6 @@ const MOST_CRASHES = 5;
 const DIFFERENCES_SHOWN = 12;
 const SHRINKING_TRIES = 300;
 
-function processorSeconds(): float
-{
-    $seconds = fn (array $used) => $used['ru_utime.tv_sec'] + $used['ru_stime.tv_sec'] + ($used['ru_utime.tv_usec'] + $used['ru_stime.tv_usec']) / 1e6;
-    return $seconds(getrusage()) + $seconds(getrusage(1));
-}
-
 /** Drops ever smaller parts of an input for as long as it crashes. A hang is left as it is, since each try would take long. */
 function shrink(Target $target, string $executable, string $input, int $status): string
 {
@@ -74,6 +68,7 @@ function fuzz(Target $target, array $options, string $executable, ?string $refer
     }
     $differed = $reference === null ? '' : ', ' . array_sum(array_column($differences, 0)) . ' differed';
     printf("%s: %d inputs, %d kinds of outcome, %d crashed%s\n", $target->name, $tried, count($kinds), count($crashes), $differed);
+    flush();
     return count($crashes);
 }
 

@@ -116,7 +116,7 @@ final class Programs extends Target
         $outside = implode(',', array_diff(get_defined_functions()['internal'], $inside, ['exit', 'die']));
         $files = $this->files($inputs);
         $command = fn (int $index) => [...runtime($executable), '-dmemory_limit=16M', "-ddisable_functions=$outside", $files[$index]];
-        foreach (runTrials(count($inputs), $command, 1, '/(*FAIL)/') as $index => [$outcome, $status]) {
+        foreach (runTrials(count($inputs), $command, 1, null) as $index => [$outcome, $status]) {
             // A program may well be endless.
             yield $index => $status === SIGKILL ? ['endless', null] : [substr($outcome, 0, 1 << 16), $status];
         }

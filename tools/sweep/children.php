@@ -10,15 +10,17 @@ const MOST_OUTPUT = 32 << 20;
  *
  * @param Closure(int): list<string> $command what runs the trials from this one on
  * @param int $seconds the processor time of one child, after which it is killed
+ * @param ?string $end a pattern for what ends a trial's text, unless a child makes only one
  * @return Generator<int, array{string, ?int}> what each trial printed and, if it crashed, the status
  */
-function runTrials(int $count, Closure $command, int $seconds = 10, string $end = '/' . END_OF_TRIAL . '/'): Generator
+function runTrials(int $count, Closure $command, int $seconds = 10, ?string $end = '/' . END_OF_TRIAL . '/'): Generator
 {
     $limited = ['sh', '-c', "ulimit -t $seconds; ulimit -d 2000000; ulimit -c 0; exec \"\$@\"", 'sh'];
     for ($next = 0; $next < $count;) {
         $streams = [['file', '/dev/null', 'r'], ['pipe', 'w'], ['redirect', 1]];
         $child = proc_open([...$limited, ...$command($next)], $streams, $pipes, env_vars: ['PATH' => getenv('PATH')]);
-        $texts = preg_split($end, stream_get_contents($pipes[1], MOST_OUTPUT));
+        $printed = stream_get_contents($pipes[1], MOST_OUTPUT);
+        $texts = $end === null ? [$printed] : preg_split($end, $printed);
         $status = proc_close($child);
         // A crash on the way out counts against the last trial.
         if (count($texts) > $count - $next) {
@@ -28,6 +30,13 @@ function runTrials(int $count, Closure $command, int $seconds = 10, string $end 
             yield $next++ => [$text, $offset === array_key_last($texts) && !in_array($status, [0, 1, 255], true) ? $status : null];
         }
     }
+}
+
+/** Of this process and the children that it has waited for. */
+function processorSeconds(): float
+{
+    $seconds = fn (array $used) => $used['ru_utime.tv_sec'] + $used['ru_stime.tv_sec'] + ($used['ru_utime.tv_usec'] + $used['ru_stime.tv_usec']) / 1e6;
+    return $seconds(getrusage()) + $seconds(getrusage(1));
 }
 
 /**

@@ -1,4 +1,4 @@
-//! Short, seeded rounds of the fuzzer and the sweep, on a build that also checks for overflow.
+//! Short, seeded rounds of the fuzzer, the sweep and the trial of limits, on a build that also checks for overflow.
 
 use std::process::Command;
 
@@ -30,6 +30,24 @@ fn no_array_function_or_structure_crashes() {
         &["--extreme", "--calls=10", "--only=sort$|^array_(walk|map|udiff$)|^Spl\\w*(Heap|List|Array)$"],
     );
     assert!(report.ends_with(" targets, 0 crashed, 0 differed\n") && !report.starts_with("0 "), "{report}");
+}
+
+#[test]
+fn deep_and_long_inputs_end_well() {
+    let report = report("limits", &["--sizes=600"]);
+    assert!(report.ends_with(" cases, 0 failed\n") && !report.starts_with("0 "), "{report}");
+}
+
+#[test]
+fn what_passes_a_limit_is_refused() {
+    for (case, refusal) in [
+        ("source: sum", "ParseError: memory exhausted"),
+        ("source: nullsafe chain", "ParseError: memory exhausted"),
+        ("calls: destructors", "Maximum call stack size"),
+    ] {
+        let report = report("limits", &["--sizes=1000000", &format!("--only={case}")]);
+        assert!(report.contains(refusal), "{report}");
+    }
 }
 
 #[test]

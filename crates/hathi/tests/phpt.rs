@@ -10,7 +10,7 @@ use std::process::{Command, Stdio};
 use libtest_mimic::{Arguments, Failed, Trial};
 use regex::bytes::{Captures, Regex};
 
-const MODES: [(&str, &[&str]); 5] = [
+const MODES: &[(&str, &[&str])] = &[
     ("plain", &[]),
     ("stack", &["hathi.stress=stack"]),
     ("gc", &["hathi.stress=gc"]),
