@@ -12,6 +12,8 @@ const SEGMENT_BYTES: usize = 512 << 10;
 /// What any built-in may use without asking [`Vm::deeper`].
 const RESERVE_BYTES: usize = 160 << 10;
 const SEGMENTS_IN_SLAB: usize = 16;
+/// What a new slab must leave under a cap on the process's memory, so that the error for the next can still be thrown.
+const HEADROOM_BYTES: usize = 32 << 20;
 /// The most native stack that one fiber may chain.
 const MOST_BYTES: usize = 256 << 20;
 /// How many free segments keep their pages.
@@ -49,7 +51,7 @@ fn map_slab() -> Option<impl Iterator<Item = NonNull<u8>>> {
     let slab = unsafe {
         libc::mmap(
             std::ptr::null_mut(),
-            SEGMENT_BYTES * SEGMENTS_IN_SLAB,
+            SEGMENT_BYTES * SEGMENTS_IN_SLAB + HEADROOM_BYTES,
             libc::PROT_READ | libc::PROT_WRITE,
             flags,
             -1,
@@ -57,6 +59,8 @@ fn map_slab() -> Option<impl Iterator<Item = NonNull<u8>>> {
         )
     };
     let slab = NonNull::new(slab.cast::<u8>()).filter(|_| slab != libc::MAP_FAILED)?;
+    // SAFETY: this is the unused end of the new mapping.
+    unsafe { libc::munmap(slab.as_ptr().add(SEGMENT_BYTES * SEGMENTS_IN_SLAB).cast(), HEADROOM_BYTES) };
     // SAFETY: each segment and its first page lie in the slab, which nothing uses yet.
     Some((0..SEGMENTS_IN_SLAB).map(move |index| unsafe {
         let segment = slab.add(index * SEGMENT_BYTES);

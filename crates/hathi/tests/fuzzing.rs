@@ -43,6 +43,7 @@ fn what_passes_a_limit_is_refused() {
     for (case, refusal) in [
         ("source: sum", "ParseError: memory exhausted"),
         ("source: nullsafe chain", "ParseError: memory exhausted"),
+        ("calls: fibers", "Cannot allocate a native stack"),
         ("calls: destructors", "Maximum call stack size"),
     ] {
         let report = report("limits", &["--sizes=1000000", &format!("--only={case}")]);

@@ -1,5 +1,7 @@
 //! Constants, functions and files by name.
 
+use std::collections::HashSet;
+
 use hathi_bytecode::{ClassKind, Scope};
 use hathi_vm::prelude::*;
 
@@ -29,15 +31,15 @@ fn class_named(vm: &mut Vm, name: &[u8]) -> Result<Option<ClassRef>> {
 }
 
 /// A copy of `value` with no references in it. `open` lists the arrays on the way to it.
-fn without_references(vm: &mut Vm, value: &Value, open: &mut Vec<usize>) -> Result<Value> {
+fn without_references(vm: &mut Vm, value: &Value, open: &mut HashSet<usize>) -> Result<Value> {
     let value = value.deref_value();
     let Some(array) = value.as_array().filter(|array| !array.is_static()) else { return Ok(value) };
     if open.contains(&array.identity()) {
         return Err(Error::argument(2, "cannot be a recursive array"));
     }
-    open.push(array.identity());
+    open.insert(array.identity());
     let copy = vm.deeper(|vm| array.try_map(|element| without_references(vm, element, open)))?;
-    open.pop();
+    open.remove(&array.identity());
     Ok(copy.into())
 }
 
@@ -49,7 +51,7 @@ fn define(vm: &mut Vm, constant_name: &Str, value: &Value, #[default(false)] cas
     if case_insensitive {
         vm.warning("Argument #3 ($case_insensitive) is ignored since declaration of case-insensitive constants is no longer supported")?;
     }
-    let value = without_references(vm, value, &mut Vec::new())?;
+    let value = without_references(vm, value, &mut HashSet::new())?;
     vm.define_constant(constant_name, value, Box::default())
 }
 

@@ -1,5 +1,7 @@
 //! Converting, checking and detecting encodings, and code points as numbers.
 
+use std::collections::HashSet;
+
 use hathi_vm::prelude::*;
 
 use crate::armor::Armor;
@@ -89,7 +91,7 @@ pub fn convert(
     value: &Value,
     to: &'static Encoding,
     from: &[&'static Encoding],
-    open: &mut Vec<usize>,
+    open: &mut HashSet<usize>,
 ) -> Result<Option<Value>> {
     match value.view() {
         View::Str(text) => {
@@ -108,7 +110,7 @@ pub fn convert(
             vm.warning("Cannot convert recursively referenced values").map(|()| Some(Array::new().into()))
         }
         View::Array(array) => vm.deeper(|vm| {
-            open.push(array.identity());
+            open.insert(array.identity());
             let mut converted = Array::new();
             for (key, value) in array.iter() {
                 let key = convert(vm, &key.into(), to, from, open)?;
@@ -116,7 +118,7 @@ pub fn convert(
                     converted.add(vm.to_key(&key)?, value);
                 }
             }
-            open.pop();
+            open.remove(&array.identity());
             Ok(Some(converted.into()))
         }),
         View::Object(_) | View::Resource(_) => vm.warning("Object is not supported").map(|()| None),
@@ -141,23 +143,23 @@ fn mb_convert_encoding(
     };
     let listed = if only.is_some() { Vec::new() } else { chosen_list(vm, 3, from_encoding)? };
     let from = if only.is_some() { only.as_slice() } else { &listed };
-    convert(vm, string, to, from, &mut Vec::new())
+    convert(vm, string, to, from, &mut HashSet::new())
 }
 
-fn check(vm: &mut Vm, value: &Value, encoding: &Encoding, open: &mut Vec<usize>) -> Result<bool> {
+fn check(vm: &mut Vm, value: &Value, encoding: &Encoding, open: &mut HashSet<usize>) -> Result<bool> {
     match value.view() {
         View::Str(text) => Ok(encoding.is_valid(text)),
         View::Array(array) if open.contains(&array.identity()) => {
             vm.warning("Cannot not handle circular references").map(|()| false)
         }
         View::Array(array) => vm.deeper(|vm| {
-            open.push(array.identity());
+            open.insert(array.identity());
             for (key, value) in array.iter() {
                 if !check(vm, &key.into(), encoding, open)? || !check(vm, &value.deref_value(), encoding, open)? {
                     return Ok(false);
                 }
             }
-            open.pop();
+            open.remove(&array.identity());
             Ok(true)
         }),
         other => Ok(!matches!(other, View::Object(_) | View::Resource(_))),
@@ -177,7 +179,7 @@ fn mb_check_encoding(
         vm.deprecated("Calling mb_check_encoding() without argument is deprecated")?;
         return Ok(vm.state::<crate::settings::Settings>().illegal_count == 0);
     }
-    check(vm, value, encoding, &mut Vec::new())
+    check(vm, value, encoding, &mut HashSet::new())
 }
 
 #[php_function]

@@ -1,5 +1,7 @@
 //! Converting what comes into a program, and what goes out of it.
 
+use std::collections::HashSet;
+
 use hathi_vm::prelude::*;
 
 use crate::convert::detect;
@@ -11,13 +13,13 @@ fn map_strings(
     vm: &mut Vm,
     value: &Value,
     change: &mut dyn FnMut(&mut Vm, &Str) -> Str,
-    open: &mut Vec<u64>,
+    open: &mut HashSet<u64>,
 ) -> Result<Option<Value>> {
     let value = value.deref_value();
     if open.contains(&value.payload()) && value.is_counted() {
         return Ok(None);
     }
-    open.push(value.payload());
+    let is_new = open.insert(value.payload());
     let mut members = |vm: &mut Vm, members: &Array| -> Result<Option<Array>> {
         members
             .iter()
@@ -41,7 +43,9 @@ fn map_strings(
         View::Str(text) => Some(change(vm, text).into()),
         _ => Some(value.clone()),
     };
-    open.pop();
+    if is_new {
+        open.remove(&value.payload());
+    }
     Ok(mapped)
 }
 
@@ -61,7 +65,7 @@ fn mb_convert_variables(
             sample.extend_from_slice(text);
             text.clone()
         };
-        if map_strings(vm, &variable.get(), &mut collect, &mut Vec::new())?.is_none() {
+        if map_strings(vm, &variable.get(), &mut collect, &mut HashSet::new())?.is_none() {
             return vm.warning("Cannot handle recursive references").map(|()| None);
         }
     }
@@ -74,7 +78,7 @@ fn mb_convert_variables(
     };
     for variable in variables() {
         let converted =
-            map_strings(vm, &variable.get(), &mut |vm, text| encoded(vm, to, &from.decode(text)), &mut Vec::new())?;
+            map_strings(vm, &variable.get(), &mut |vm, text| encoded(vm, to, &from.decode(text)), &mut HashSet::new())?;
         vm.assign(variable, converted)?;
     }
     Ok(Some(from.name))
@@ -101,7 +105,7 @@ fn mb_parse_str(vm: &mut Vm, string: &[u8], result: &Ref) -> Result<bool> {
     vm.state::<Settings>().input = from;
     if let Some(from) = from {
         let internal = chosen(vm, 1, None)?;
-        let converted = crate::convert::convert(vm, &result.get(), internal, &[from], &mut Vec::new())?;
+        let converted = crate::convert::convert(vm, &result.get(), internal, &[from], &mut HashSet::new())?;
         vm.assign(result, converted)?;
     } else if !candidates.is_empty() {
         vm.warning("Unable to detect encoding")?;

@@ -115,7 +115,7 @@ impl Reader {
     fn layout(&mut self, found: Match, text: &[u8], at: usize) {
         let mut fields = found.fields;
         // Four digits after a time are the year.
-        if self.has_time && found.length == 4 && run(text, u8::is_ascii_digit) >= 4 {
+        if self.has_time && found.length == 4 && text[..4].iter().all(u8::is_ascii_digit) {
             fields = Fields { year: Some(str_to_int(&text[..4])), ..Fields::default() };
         }
         if fields.hour.is_some() {
@@ -225,7 +225,9 @@ fn phrase(text: &[u8]) -> Option<(usize, Phrase)> {
         b'+' | b'-' | b'0'..=b'9' => {
             let signs = run(text, |byte| matches!(byte, b'+' | b'-'));
             let start = signs + blanks(&text[signs..]);
-            let end = start + Some(run(&text[start..], u8::is_ascii_digit)).filter(|count| (1..=13).contains(count))?;
+            let end = start
+                + Some(run(&text[start..text.len().min(start + 14)], u8::is_ascii_digit))
+                    .filter(|count| (1..=13).contains(count))?;
             let sign = if text[..signs].iter().filter(|&&sign| sign == b'-').count() % 2 == 1 { -1 } else { 1 };
             let (word, length) = next_word(text, end);
             let amount = sign * str_to_int(&text[start..end]);

@@ -152,7 +152,7 @@ fn follow(mut layout: &[u8], text: &[u8], mut found: Match) -> Option<Match> {
             word.len()
         }
         b'X' => {
-            let digits = run(rest.get(1..)?, u8::is_ascii_digit);
+            let digits = run(rest.get(1..rest.len().min(21))?, u8::is_ascii_digit);
             (matches!(rest[0], b'+' | b'-') && (4..=19).contains(&digits)).then_some(())?;
             found.fields.year = Some(str_to_int(&rest[..=digits]));
             digits + 1
