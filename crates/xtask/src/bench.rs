@@ -9,9 +9,9 @@ use lexopt::prelude::*;
 
 use crate::executable::build;
 use crate::measure::{Figures, run_once};
-use crate::repository;
+use crate::programs::programs;
 
-const GROUPS: [&str; 7] = ["kernels", "apps", "libraries", "memory", "fibers", "gc", "breadth"];
+const GROUPS: [&str; 8] = ["kernels", "apps", "libraries", "unseen", "memory", "fibers", "gc", "breadth"];
 const OPCACHE: &[&str] = &["-d", "opcache.enable_cli=1", "-d", "opcache.file_update_protection=0"];
 const JIT: &[&str] = &["-d", "opcache.jit=tracing", "-d", "opcache.jit_buffer_size=128M"];
 
@@ -70,23 +70,6 @@ pub fn run(arguments: &mut lexopt::Parser) -> Result<()> {
         println!("{group}: geometric mean {mean:.2}x, worst {:.2}x", speeds.into_iter().fold(f64::INFINITY, f64::min));
     }
     Ok(())
-}
-
-/// The files and the folders' contents, found here or in `bench/`.
-fn programs(chosen: Vec<PathBuf>) -> Result<Vec<PathBuf>> {
-    let mut programs = Vec::new();
-    for name in chosen {
-        let path = if name.exists() { name } else { repository().join("bench").join(name) };
-        if path.is_file() {
-            programs.push(path);
-            continue;
-        }
-        let entries = path.read_dir().with_context(|| format!("cannot list {}", path.display()))?;
-        let mut files = entries.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?;
-        files.sort();
-        programs.extend(files);
-    }
-    Ok(programs)
 }
 
 /// What a program takes for its size when it has no argument.
