@@ -28,9 +28,14 @@ impl Vm {
     /// `left <=> right`
     #[inline]
     pub fn compare(&mut self, left: &Value, right: &Value) -> Result<Ordering> {
+        self.compare_within(left, right, Descent::default())
+    }
+
+    #[inline(always)]
+    fn compare_within(&mut self, left: &Value, right: &Value, descent: Descent) -> Result<Ordering> {
         match (left.as_int(), right.as_int()) {
             (Some(left), Some(right)) => Ok(left.cmp(&right)),
-            _ => self.compare_at(left, right, Descent::default()),
+            _ => self.compare_at(left, right, descent),
         }
     }
 
@@ -130,7 +135,7 @@ impl Vm {
         self.deeper(|vm| {
             for (key, left) in left.iter() {
                 let order = match right.get(&key) {
-                    Some(right) => vm.compare_at(&left, &right, descent)?,
+                    Some(right) => vm.compare_within(&left, &right, descent)?,
                     None => Ordering::Greater,
                 };
                 if order.is_ne() {
@@ -169,7 +174,7 @@ impl Vm {
                 let (left, right) = (left.get(slot), right.get(slot));
                 let order = match (left.is_undef(), right.is_undef()) {
                     (true, true) => Ordering::Equal,
-                    (false, false) => vm.compare_at(&left, &right, descent)?,
+                    (false, false) => vm.compare_within(&left, &right, descent)?,
                     _ => Ordering::Greater,
                 };
                 if order.is_ne() {

@@ -18,7 +18,7 @@ fn on_object(vm: &mut Vm, subject: &Value, act: impl FnOnce(&mut Array) -> Value
         return Err(Error::argument_type(1, format!("must be of type array, {} given", vm.value_name(subject))));
     };
     vm.deprecated(format!("Calling {}() on an object is deprecated", vm.running_name()))?;
-    let mut properties = vm.visible_properties(object)?;
+    let mut properties = vm.visible_stored_properties(object)?;
     let pointers = &mut vm.state::<ObjectPointers>().0;
     if object.flag(HAS_POINTER) {
         properties.set_pointer(pointers.get(&object.id()).copied().flatten());

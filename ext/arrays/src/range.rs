@@ -152,8 +152,8 @@ fn floats(start: f64, end: f64, step: f64) -> Result<Array> {
             start.max(end)
         )));
     }
-    let element =
-        |index: usize| if start < end { start + index as f64 * stride } else { start - index as f64 * stride };
+    // Adding zero would turn a first element of -0.0 into 0.0.
+    let element = |index: usize| if index == 0 { start } else { start + index as f64 * stride.copysign(end - start) };
     let len = len.round() as usize;
     let overshoots = if start < end { element(len - 1) > end } else { element(len - 1) < end };
     Ok(Array::try_list(len - usize::from(overshoots), |index| element(index).into())?)

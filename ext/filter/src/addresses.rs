@@ -16,12 +16,13 @@ fn labels(domain: &[u8]) -> impl Iterator<Item = &[u8]> {
 }
 
 pub fn is_domain(text: &[u8]) -> bool {
-    text.len() <= 253 + usize::from(text.ends_with(b".")) && labels(text).all(|label| (1..=63).contains(&label.len()))
+    let fits = |label: &[u8]| (1..=63).contains(&label.len());
+    text.is_empty() || text.len() <= 253 + usize::from(text.ends_with(b".")) && labels(text).all(fits)
 }
 
 pub fn is_hostname(text: &[u8]) -> bool {
     let is_label = |label: &[u8]| {
-        !matches!(label, [b'-', ..] | [.., b'-'])
+        !matches!(label, [] | [b'-', ..] | [.., b'-'])
             && label.iter().all(|&byte| byte.is_ascii_alphanumeric() || byte == b'-')
     };
     is_domain(text) && labels(text).all(is_label)

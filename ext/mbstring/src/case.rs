@@ -158,7 +158,7 @@ fn converted(vm: &mut Vm, string: &[u8], mode: i64, position: usize, encoding: O
 #[php_function(pure)]
 fn mb_convert_case(vm: &mut Vm, string: &[u8], mode: i64, #[default(null)] encoding: Option<&[u8]>) -> Result<Str> {
     if !(0..2 * SIMPLE).contains(&mode) {
-        return Err(Error::argument(2, "must be one of the MB_CASE_* constants"));
+        return chosen(vm, 3, encoding).and(Err(Error::argument(2, "must be one of the MB_CASE_* constants")));
     }
     converted(vm, string, mode, 3, encoding)
 }

@@ -31,7 +31,7 @@ fn map_strings(
     let mapped = match value.view() {
         View::Array(array) => members(vm, array)?.map(Value::from),
         View::Object(object) => {
-            let properties = vm.visible_properties(object)?;
+            let properties = vm.visible_stored_properties(object)?;
             let Some(mapped) = members(vm, &properties)? else { return Ok(None) };
             for ((name, new), old) in mapped.iter().zip(properties.values()) {
                 if !vm.strict_equals(&new, &old)? {

@@ -113,6 +113,8 @@ pub struct Regex {
     code: NonNull<pcre2_code_8>,
     /// Reused by every match, which copies its result out before anything else can run.
     data: NonNull<pcre2_match_data_8>,
+    /// The start and the end of each group, inside `data`.
+    offsets: *const [usize; 2],
     is_jitted: bool,
     is_utf: bool,
 }
@@ -134,7 +136,8 @@ impl Regex {
             let code = NonNull::new(code).ok_or_else(|| (error_message(error), offset))?;
             let data = NonNull::new(pcre2_match_data_create_from_pattern_8(code.as_ptr(), ptr::null_mut()));
             let is_jitted = jit && pcre2_jit_compile_8(code.as_ptr(), PCRE2_JIT_COMPLETE) == 0;
-            Self { code, data: data.expect("a few bytes are free"), is_jitted, is_utf: false }
+            let data = data.expect("a few bytes are free");
+            Self { code, data, offsets: pcre2_get_ovector_pointer_8(data.as_ptr()).cast(), is_jitted, is_utf: false }
         };
         regex.is_utf = regex.number(PCRE2_INFO_ALLOPTIONS) & PCRE2_UTF != 0;
         // SAFETY: this item is a size.
@@ -244,18 +247,14 @@ impl Matches<'_> {
             _ => return Err(Failure::Internal),
         };
         // SAFETY: a positive status is the number of pairs that the match set.
-        let pairs =
-            unsafe { std::slice::from_raw_parts(pcre2_get_ovector_pointer_8(data).cast::<[usize; 2]>(), count) };
+        let pairs = unsafe { std::slice::from_raw_parts(regex.offsets, count) };
         let [start, end] = pairs[0];
         if start < self.offset || end < start {
             return Err(Failure::Internal);
         }
-        if self.groups.0.len() == count {
-            self.groups.0.iter_mut().zip(pairs).for_each(|(kept, pair)| *kept = *pair);
-        } else {
-            self.groups.0.clear();
-            pairs.iter().for_each(|pair| self.groups.0.push(*pair));
-        }
+        self.groups.0.clear();
+        // One wide load of what PCRE2 has just stored in two halves would stall.
+        pairs.iter().for_each(|&[start, end]| self.groups.0.push([std::hint::black_box(start), end]));
         (self.offset, self.after_empty) = (end, start == end);
         Ok(true)
     }

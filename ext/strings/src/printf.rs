@@ -115,17 +115,18 @@ impl<'a> Formatter<'a> {
         self.values.get(index)
     }
 
-    /// Reads a width or a precision: digits, or `*` for a value.
-    fn amount(&mut self, what: &str) -> Result<i64> {
+    /// Reads a width or a precision: digits, or `*` for a value. `None` if that value is missing.
+    fn amount(&mut self, what: &str) -> Result<Option<i64>> {
         if !self.eat(b'*') {
-            return Ok(self.number());
+            return Ok(Some(self.number()));
         }
         let position = self.position()?;
-        let amount = self.value(position).map_or(Some(0), Value::as_int);
-        amount.ok_or_else(|| Error::value_error(format!("{what} must be an integer")))
+        let integer =
+            |value: &Value| value.as_int().ok_or_else(|| Error::value_error(format!("{what} must be an integer")));
+        self.value(position).map(integer).transpose()
     }
 
-    fn specifier(&mut self) -> Result<Specifier> {
+    fn specifier(&mut self) -> Result<Option<Specifier>> {
         let mut specifier =
             Specifier { padding: b' ', left_aligned: false, always_signed: false, width: 0, precision: None };
         while let [flag @ (b' ' | b'0' | b'-' | b'+' | b'\''), rest @ ..] = self.format {
@@ -141,23 +142,25 @@ impl<'a> Formatter<'a> {
             }
         }
         specifier.width = match self.amount("Width")? {
-            width @ 0..LARGEST => width as usize,
+            None => return Ok(None),
+            Some(width @ 0..LARGEST) => width as usize,
             _ => return Err(Error::value_error(format!("Width must be between 0 and {LARGEST}"))),
         };
         if self.eat(b'.') {
             let lowest = if self.format.starts_with(b"*") { -1 } else { 0 };
             specifier.precision = Some(match self.amount("Precision")? {
-                precision @ -1..LARGEST => precision,
+                None => return Ok(None),
+                Some(precision @ -1..LARGEST) => precision,
                 _ => return Err(Error::value_error(format!("Precision must be between {lowest} and {LARGEST}"))),
             });
         }
-        Ok(specifier)
+        Ok(Some(specifier))
     }
 
     #[inline(never)]
     fn convert(&mut self, vm: &mut Vm) -> Result<()> {
         let position = self.position()?;
-        let mut specifier = self.specifier()?;
+        let Some(mut specifier) = self.specifier()? else { return Ok(()) };
         self.eat(b'l');
         let Some(value) = self.value(position) else { return Ok(()) };
         let letter = self.next_byte().ok_or_else(|| Error::value_error("Missing format specifier at end of string"))?;

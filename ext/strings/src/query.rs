@@ -60,7 +60,7 @@ impl Builder<'_> {
                 }
             }
             View::Object(object) => {
-                let members = vm.visible_properties(object)?;
+                let members = vm.visible_stored_properties(object)?;
                 self.members(vm, &members, false)?;
             }
             scalar => {

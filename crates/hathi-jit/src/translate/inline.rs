@@ -56,13 +56,11 @@ impl Translator<'_> {
             1 => SMALL,
             _ => 2 * SMALL / cases.max(3) as u32,
         };
+        let has_registers = function.takes_plainly(call.count)
+            || function.takes_in_spare_locals(call.count)
+            || function.takes_in_list(call.count) && call.count <= MOST_FIELDS;
         Some(match () {
-            () if !function.takes_plainly(call.count)
-                && !function.takes_in_spare_locals(call.count)
-                && !(function.takes_in_list(call.count) && call.count <= MOST_FIELDS) =>
-            {
-                "it is not given one argument for each parameter"
-            }
+            () if !has_registers => "it is not given one argument for each parameter",
             () if size == 0 => "it has not been sampled",
             () if size > most => "it is too large",
             () if recursion > 1 || recursion == 1 && (self.frames.len() > 1 || !self.frame().loops.is_empty()) => {

@@ -51,6 +51,10 @@ impl crate::Class {
     }
 }
 
+fn stored_value(object: &Object, property: &Property) -> Option<Value> {
+    property.slot().map(|slot| slot_copy(object, slot)).filter(|value| !value.is_undef())
+}
+
 impl Vm {
     /// What the slots and the dynamic properties hold, by mangled name.
     pub fn stored_properties(&self, object: &Object) -> Array {
@@ -117,11 +121,24 @@ impl Vm {
         if property.get.is_some() {
             return self.read_property(object, &property.name, Fetch::Read, Some(property.class)).map(Some);
         }
-        Ok(property.slot().map(|slot| slot_copy(object, slot)).filter(|value| !value.is_undef()))
+        Ok(stored_value(object, property))
     }
 
     /// `get_object_vars`: the properties that the innermost PHP code may see, under array keys.
     pub fn visible_properties(&mut self, object: &Object) -> Result<Array> {
+        self.visible_by(object, Vm::listed_value)
+    }
+
+    /// The same as they are stored, so that no hook runs.
+    pub fn visible_stored_properties(&mut self, object: &Object) -> Result<Array> {
+        self.visible_by(object, |_, object, property| Ok(stored_value(object, property)))
+    }
+
+    fn visible_by(
+        &mut self,
+        object: &Object,
+        value_of: impl Fn(&mut Vm, &Object, &Property) -> Result<Option<Value>>,
+    ) -> Result<Array> {
         let object = &self.realize(object)?;
         let (class, scope) = (self.class_of(object), self.user_scope());
         if class.hooks.numeric_text.is_some() {
@@ -130,7 +147,7 @@ impl Vm {
         }
         let mut visible = Array::with_capacity(class.slots.len());
         for &property in class.listed_properties().iter().filter(|property| property.is_meant_in(class, scope)) {
-            visible.extend(self.listed_value(object, property)?.map(|value| (&property.name, value)));
+            visible.extend(value_of(self, object, property)?.map(|value| (&property.name, value)));
         }
         for (name, value) in &object.dynamic_properties().unwrap_or_default() {
             visible.add(name, value.copy_element());

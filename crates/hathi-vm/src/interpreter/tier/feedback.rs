@@ -74,7 +74,9 @@ pub struct Seen {
 
 impl Seen {
     fn add(&mut self, stored: &Value) {
-        let value = stored.deref_value();
+        // Dropping a copy would have the collector look again at all that a variable holds.
+        let content = stored.as_reference().map(hathi_heap::Ref::get);
+        let value = content.as_ref().unwrap_or(stored);
         *(if stored.tag() == Tag::Ref { &mut self.was_reference } else { &mut self.was_direct }) = true;
         self.tags |= value.tag().bit();
         if let Some(kind) =
