@@ -18,16 +18,20 @@ struct Record {
     target: Option<CellPtr>,
     /// The weak reference that points to this object.
     reference: Option<CellPtr>,
-    /// The maps that have this object as a key, and its position in each.
-    keyed_in: Vec<(CellPtr, u64)>,
+    /// The maps that have this object as a key, and its position in each. A fiber-local variable is a key in a map of each fiber.
+    keyed_in: Table<CellPtr, u64>,
     /// This map's keys and values, by position.
     entries: BTreeMap<u64, (CellPtr, Slot)>,
-    next_position: u64,
     handle: WeakHandle,
 }
 
 heap_local! {
     static RECORDS: Table<CellPtr, Record> = new_table();
+}
+
+thread_local! {
+    /// All maps share one sequence of positions, so those also tell in which order a key entered its maps.
+    static LAST_POSITION: std::cell::Cell<u64> = const { std::cell::Cell::new(0) };
 }
 
 /// Uses an object's record, creating it if need be. No value may be dropped meanwhile.
@@ -85,9 +89,7 @@ pub struct WeakMap<'a>(pub &'a Object);
 
 impl WeakMap<'_> {
     fn position(self, key: &Object) -> Option<u64> {
-        if_known(key.cell(), |record| {
-            record.keyed_in.iter().find(|(map, _)| *map == self.0.cell()).map(|entry| entry.1)
-        })
+        if_known(key.cell(), |record| record.keyed_in.get(&self.0.cell()).copied())
     }
 
     pub fn len(self) -> usize {
@@ -105,19 +107,16 @@ impl WeakMap<'_> {
 
     pub fn set(self, key: &Object, value: Value) {
         let position = self.position(key).unwrap_or_else(|| {
-            let position = with_record(self.0.cell(), |record| {
-                record.next_position += 1;
-                record.next_position
-            });
-            with_record(key.cell(), |record| record.keyed_in.push((self.0.cell(), position)));
+            let position = LAST_POSITION.get() + 1;
+            LAST_POSITION.set(position);
+            with_record(key.cell(), |record| record.keyed_in.insert(self.0.cell(), position));
             position
         });
         drop(with_record(self.0.cell(), |record| record.entries.insert(position, (key.cell(), Slot::new(value)))));
     }
 
     pub fn remove(self, key: &Object) -> Option<Value> {
-        let position = self.position(key)?;
-        with_record(key.cell(), |record| record.keyed_in.retain(|(map, _)| *map != self.0.cell()));
+        let position = if_known(key.cell(), |record| record.keyed_in.remove(&self.0.cell()))?;
         Some(with_record(self.0.cell(), |record| record.entries.remove(&position))?.1.into_value())
     }
 
@@ -158,11 +157,13 @@ pub(crate) fn forget(cell: CellPtr) {
         with_record(reference, |record| record.target = None);
     }
     for (key, _) in record.entries.values().filter(|(key, _)| *key != cell) {
-        with_record(*key, |record| record.keyed_in.retain(|(map, _)| *map != cell));
+        with_record(*key, |record| record.keyed_in.remove(&cell));
     }
-    let other_maps = record.keyed_in.iter().filter(|(map, _)| *map != cell);
+    let other_maps = record.keyed_in.iter().filter(|(map, _)| **map != cell);
     // Values are dropped only once the tables agree again.
-    let orphans: Vec<_> = other_maps.map(|(map, at)| with_record(*map, |record| record.entries.remove(at))).collect();
+    let mut orphans: Vec<_> =
+        other_maps.map(|(map, at)| (at, with_record(*map, |record| record.entries.remove(at)))).collect();
+    orphans.sort_unstable_by_key(|&(position, _)| position);
     drop(orphans);
 }
 
