@@ -32,7 +32,8 @@ pub const REFERENCE_CONTENT: i32 = std::mem::offset_of!(Body, content) as i32;
 pub const REFERENCE_IS_TYPED: u8 = TYPED;
 
 heap_local! {
-    static MORE_PROPERTIES: Table<CellPtr, Vec<TypedProperty>> = new_table();
+    /// Each with the number of objects that hold the reference in it.
+    static MORE_PROPERTIES: Table<CellPtr, Vec<(TypedProperty, usize)>> = new_table();
 }
 
 /// A handle to a reference cell. Its content is never another reference.
@@ -136,14 +137,14 @@ impl Ref {
         self.0.at(std::mem::offset_of!(Body, first_property))
     }
 
-    /// The typed properties that hold the reference, once for each object.
+    /// The typed properties that hold the reference.
     #[inline]
     pub fn typed_properties(&self) -> impl Iterator<Item = TypedProperty> + use<> {
         // SAFETY: the flag says that the field is initialised.
         let first = self.is_typed().then(|| unsafe { self.first_property().read() });
         let more =
             self.0.has_flag(HAS_MORE_PROPERTIES).then(|| MORE_PROPERTIES.with(|more| more.borrow()[&self.0].clone()));
-        first.into_iter().chain(more.unwrap_or_default())
+        first.into_iter().chain(more.unwrap_or_default().into_iter().map(|(property, _)| property))
     }
 
     /// Records that a typed property now holds the reference. Cloning and freeing an object keep the
@@ -152,7 +153,14 @@ impl Ref {
     pub fn add_typed_property(&self, property: TypedProperty) {
         if self.is_typed() {
             self.0.set_flag(HAS_MORE_PROPERTIES, true);
-            MORE_PROPERTIES.with(|more| more.borrow_mut().entry(self.0).or_default().push(property));
+            MORE_PROPERTIES.with(|table| {
+                let mut table = table.borrow_mut();
+                let more = table.entry(self.0).or_default();
+                match more.iter_mut().find(|(other, _)| *other == property) {
+                    Some((_, objects)) => *objects += 1,
+                    None => more.push((property, 1)),
+                }
+            });
         } else {
             self.0.set_flag(TYPED, true);
             // SAFETY: the field is inside the cell.
@@ -169,12 +177,14 @@ impl Ref {
         MORE_PROPERTIES.with(|table| {
             let mut table = table.borrow_mut();
             let more = table.entry(self.0).or_default();
-            if let Some(index) = more.iter().rposition(|&other| other == property) {
-                more.remove(index);
+            if let Some((_, objects)) = more.iter_mut().find(|(other, _)| *other == property) {
+                *objects -= 1;
             } else if is_first {
                 // SAFETY: the field is inside the cell.
-                unsafe { self.first_property().write(more.remove(0)) };
+                unsafe { self.first_property().write(more[0].0) };
+                more[0].1 -= 1;
             }
+            more.retain(|&(_, objects)| objects > 0);
             if more.is_empty() {
                 table.remove(&self.0);
                 self.0.set_flag(HAS_MORE_PROPERTIES, false);

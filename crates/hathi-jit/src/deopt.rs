@@ -293,11 +293,9 @@ fn learn(vm: &mut Vm, unit: &Unit, exit: &Exit, function: &Function) {
     let failures = unit.failures.get().saturating_add(1);
     unit.failures.set(failures);
     // A larger unit costs more to compile, and one that has been compiled before is likely to fail again.
-    let tolerated = if is_stressed {
-        u32::from(PATIENCE)
-    } else {
-        (30 + unit.translation().size / 4) << unit.version.min(Unit::LAST_VERSION)
-    };
+    let version = unit.version.min(Unit::LAST_VERSION);
+    let tolerated =
+        if is_stressed { u32::from(PATIENCE) << (2 * version) } else { (30 + unit.translation().size / 4) << version };
     match vm.compiler() {
         Some(compiler) if unit.version < Unit::LAST_VERSION && failures == tolerated => {
             compiler.request(vm, &unit.function, unit.start)

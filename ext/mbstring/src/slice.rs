@@ -41,11 +41,11 @@ pub fn part(vm: &mut Vm, encoding: &'static Encoding, string: &Str, select: impl
 }
 
 #[php_function(pure)]
-fn mb_strlen(vm: &mut Vm, string: &[u8], #[default(null)] encoding: Option<&[u8]>) -> Result<usize> {
+fn mb_strlen(vm: &mut Vm, string: &Str, #[default(null)] encoding: Option<&[u8]>) -> Result<usize> {
     let encoding = chosen(vm, 2, encoding)?;
     Ok(match encoding.is_utf8() {
         true if string.is_ascii() => string.len(),
-        true if simdutf8::basic::from_utf8(string).is_ok() => utf8::length(string),
+        true if string.is_utf8() => utf8::length(string),
         _ => utf8::length(&repaired(encoding.decode(string))),
     })
 }

@@ -86,27 +86,13 @@ impl Groups {
     }
 }
 
-/// Remembers a long string that proved to be UTF-8, because a scanner matches one text many times.
-#[derive(Default)]
-pub struct Validated(Option<Str>);
-
-impl Validated {
-    fn check(&mut self, text: &Str, offset: usize) -> Result<(), Failure> {
-        const WORTH_REMEMBERING: usize = 128;
-        if offset > 0 && text.get(offset).is_some_and(|byte| byte & 0xc0 == 0x80) {
-            return Err(Failure::BadUtf8Offset);
-        }
-        // The remembered string is shared, so it cannot have changed.
-        if !self.0.as_ref().is_some_and(|known| ptr::eq::<[u8]>(&**known, &**text)) {
-            if !text.is_ascii() && simdutf8::basic::from_utf8(text).is_err() {
-                return Err(Failure::BadUtf8);
-            }
-            if text.len() >= WORTH_REMEMBERING {
-                self.0 = Some(text.clone());
-            }
-        }
-        Ok(())
+/// Whether a pattern for UTF-8 may search the text from this offset.
+#[inline]
+fn check_utf8(text: &Str, offset: usize) -> Result<(), Failure> {
+    if offset > 0 && text.get(offset).is_some_and(|byte| byte & 0xc0 == 0x80) {
+        return Err(Failure::BadUtf8Offset);
     }
+    if text.is_utf8() { Ok(()) } else { Err(Failure::BadUtf8) }
 }
 
 pub struct Regex {
@@ -178,16 +164,10 @@ impl Regex {
 
     /// The matches in `text` that start at `offset` or later.
     #[inline]
-    pub fn matches<'a, 'v>(
-        &'a self,
-        text: &'a Str,
-        offset: usize,
-        context: &'a Context,
-        validated: impl FnOnce() -> &'v mut Validated,
-    ) -> Matches<'a> {
+    pub fn matches<'a>(&'a self, text: &'a Str, offset: usize, context: &'a Context) -> Matches<'a> {
         let fitness = match self.is_utf {
             _ if offset > text.len() => Err(Failure::Internal),
-            true => validated().check(text, offset),
+            true => check_utf8(text, offset),
             false => Ok(()),
         };
         Matches { regex: self, bytes: text, fitness, context, offset, after_empty: false, groups: Groups::default() }

@@ -88,7 +88,7 @@ pub fn preg_match(
     if flags & 0xff != 0 {
         return Err(bad_flags());
     }
-    let mut search = pattern.matches(vm, subject, start(subject, offset)?);
+    let mut search = pattern.matches(subject, start(subject, offset)?);
     let groups = search.next(vm);
     let found = groups.is_some();
     if let Some(matches) = matches {
@@ -113,7 +113,7 @@ fn preg_match_all(
         PREG_SET_ORDER => true,
         _ => return Err(bad_flags()),
     };
-    let mut search = pattern.matches(vm, subject, start(subject, offset)?);
+    let mut search = pattern.matches(subject, start(subject, offset)?);
     let mut columns: SmallVec<[Array; 8]> =
         smallvec![Array::new(); if matches.is_some() && !by_match { pattern.names.len() } else { 0 }];
     let (mut all, mut marks, mut count) = (Array::new(), Array::new(), 0_i64);
@@ -162,7 +162,7 @@ fn preg_split(
         Ok(is_kept)
     };
     let mut cuts_left = if matches!(limit, -1 | 0) { i64::MAX } else { limit.saturating_sub(1) };
-    let mut search = pattern.matches(vm, subject, 0);
+    let mut search = pattern.matches(subject, 0);
     let mut from = 0;
     while cuts_left > 0
         && let Some(groups) = search.next(vm)
@@ -185,7 +185,7 @@ fn preg_grep(vm: &mut Vm, pattern: &Str, array: &Array, #[default(0)] flags: i64
     let mut kept = Array::new();
     for (key, value) in array.iter() {
         let subject = vm.to_str(&value.deref_value())?;
-        let mut search = pattern.matches(vm, &subject, 0);
+        let mut search = pattern.matches(&subject, 0);
         let found = search.next(vm).is_some();
         if search.has_failed {
             break;

@@ -7,7 +7,7 @@ use hathi_vm::Table;
 use hathi_vm::prelude::*;
 use pcre2_sys as sys;
 
-use crate::engine::{self, Context, Failure, Matches, Options, Regex, Validated};
+use crate::engine::{self, Context, Failure, Matches, Options, Regex};
 
 const CACHE_SIZE: usize = 4096;
 const RECENT: usize = 256;
@@ -28,7 +28,6 @@ struct State {
     /// Some of the cache, by the low bits of the text's hash.
     recent: Vec<Option<(Str, Rc<Pattern>)>>,
     context: Rc<Context>,
-    validated: Validated,
     last_error: Option<Failure>,
     /// The generation of the settings that the context's limits come from.
     settings: Option<u64>,
@@ -63,7 +62,7 @@ impl Pattern {
     fn prepare(vm: &mut Vm, text: &Str) -> Result<Option<Rc<Self>>> {
         let [backtrack, depth] = ["pcre.backtrack_limit", "pcre.recursion_limit"].map(|name| vm.ini_int(name) as u32);
         let (generation, jit) = (vm.settings.generation, vm.ini_flag("pcre.jit"));
-        vm.keep_state::<State>(|state| (state.last_error, state.validated) = Default::default());
+        vm.keep_state::<State>(|state| state.last_error = None);
         let state = vm.state::<State>();
         state.context.set_limits(backtrack, depth);
         state.settings = Some(generation);
@@ -99,8 +98,8 @@ impl Pattern {
 
     /// The matches in `subject` from `offset` on.
     #[inline]
-    pub fn matches<'a>(&'a self, vm: &mut Vm, subject: &'a Str, offset: usize) -> Search<'a> {
-        let matches = self.regex.matches(subject, offset, &self.context, || &mut vm.state::<State>().validated);
+    pub fn matches<'a>(&'a self, subject: &'a Str, offset: usize) -> Search<'a> {
+        let matches = self.regex.matches(subject, offset, &self.context);
         Search { matches, has_failed: false }
     }
 }

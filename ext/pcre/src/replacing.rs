@@ -53,7 +53,7 @@ impl Replacer {
     /// Applies one pattern; `None` if that fails.
     fn apply(&mut self, vm: &mut Vm, pattern: &Str, replacement: Replacement, subject: Str) -> Result<Option<Str>> {
         let Some(pattern) = Pattern::get(vm, pattern)? else { return Ok(None) };
-        let mut search = pattern.matches(vm, &subject, 0);
+        let mut search = pattern.matches(&subject, 0);
         let (mut out, mut copied, mut done) = (StrBuf::new(), 0, 0);
         while done != self.limit
             && let Some(groups) = search.next(vm)

@@ -1,7 +1,7 @@
 //! Strings of bytes.
 //!
 //! ```text
-//! | header | length (u32) | hash (u32, 0 until needed) | bytes ...
+//! | header | length (u32) | hash and UTF-8 bit (u32, 0 until needed) | bytes ...
 //! ```
 //!
 //! A string's capacity is whatever its block has room for. Every static string is interned, so two
@@ -66,10 +66,14 @@ pub fn one_byte_strings() -> (usize, usize) {
     (ONE_BYTE.as_ptr().expose_provenance(), size_of::<OneByte>())
 }
 
-const EMPTY_HASH: u32 = 1 << 31;
+/// Set in every hash.
+const HASHED: u32 = 1 << 31;
+/// Clear in every hash. A head has it beside the hash, or without one, once the bytes have proved to be UTF-8.
+const VALID_UTF8: u32 = 1 << 30;
+const EMPTY_HASH: u32 = HASHED;
 
 const fn byte_hash(byte: u8) -> u32 {
-    (byte as u32).wrapping_mul(0x9E37_79B1) | 1 << 31
+    (byte as u32).wrapping_mul(0x9E37_79B1) & !VALID_UTF8 | HASHED
 }
 
 /// The seeded hash of a string. It is never zero.
@@ -82,7 +86,7 @@ pub fn hash_bytes(bytes: &[u8]) -> u32 {
             let mut hasher = foldhash::fast::FoldHasher::with_seed(0, foldhash::SharedSeed::global_random());
             hasher.write(bytes);
             let hash = hasher.finish();
-            (hash ^ hash >> 32) as u32 | 1 << 31
+            (hash ^ hash >> 32) as u32 & !VALID_UTF8 | HASHED
         }
     }
 }
@@ -243,20 +247,33 @@ impl Str {
     /// The string's hash, computed once.
     #[inline(always)]
     pub fn hash_code(&self) -> u32 {
-        match self.head().hash.get() {
-            0 => self.compute_hash(),
-            hash => hash,
-        }
+        self.known_hash().unwrap_or_else(|| self.compute_hash())
     }
 
     #[inline(always)]
     pub(crate) fn known_hash(&self) -> Option<u32> {
-        Some(self.head().hash.get()).filter(|&hash| hash != 0)
+        Some(self.head().hash.get() & !VALID_UTF8).filter(|&hash| hash != 0)
     }
 
     fn compute_hash(&self) -> u32 {
-        self.head().hash.set(hash_bytes(self));
-        self.head().hash.get()
+        let hash = hash_bytes(self);
+        self.head().hash.set(self.head().hash.get() | hash);
+        hash
+    }
+
+    /// Whether the bytes are UTF-8. A yes is remembered, since a scanner asks about one text many times.
+    #[inline]
+    pub fn is_utf8(&self) -> bool {
+        let known = &self.head().hash;
+        if known.get() & VALID_UTF8 != 0 {
+            return true;
+        }
+        let is_valid = self.len() < 64 && self.is_ascii() || simdutf8::basic::from_utf8(self).is_ok();
+        // Shorter strings are shared between threads.
+        if is_valid && self.len() > 1 {
+            known.set(known.get() | VALID_UTF8);
+        }
+        is_valid
     }
 
     /// Appends in place when the string is unshared.
