@@ -218,6 +218,16 @@ impl Op {
         }
     }
 
+    /// The variable and the tail of `$text = $text . $tail`. Where both are strings that is `.=`, which needs no copy.
+    pub fn as_append(&self) -> Option<(crate::Local, Operand)> {
+        match *self {
+            Op::Binary { op: crate::BinaryOp::Concat, dst: Dst::Local(local), left, right } => {
+                (left == Operand::Local(local) && right != left).then_some((local, right))
+            }
+            _ => None,
+        }
+    }
+
     /// Whether control can reach the next instruction.
     pub fn falls_through(&self) -> bool {
         use Op::*;

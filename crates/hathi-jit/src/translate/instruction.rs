@@ -1,6 +1,6 @@
 //! Choosing how each instruction is translated.
 
-use hathi_bytecode::{Arguments, BinaryOp, Cast, ClassExpr, Dst, Fetch, Label, Op, Operand};
+use hathi_bytecode::{Arguments, BinaryOp, Cast, ClassExpr, Dst, Fetch, Label, Op, Operand, Place, Root};
 use hathi_vm::tier::{Probe, Resolved, offsets};
 
 use super::Translator;
@@ -65,6 +65,12 @@ impl Translator<'_> {
             Op::Copy { dst: Dst::Discard, src: Operand::Temp(_) } => Val::NULL,
             Op::Copy { src, .. } => self.lazy_operand(src).map(|val| self.take(src, val))?,
             Op::Move { src: Operand::Temp(temp), .. } => self.vacate(self.temp(temp)),
+            _ if let Some((local, tail)) = op.as_append().filter(|&(local, _)| self.has_held_strings(local)) => {
+                let place = Place { root: Root::Local(local), steps: Box::default() };
+                self.update(&BinaryOp::Concat, &place, tail, Dst::Discard)?;
+                self.consume_operands();
+                return Some(());
+            }
             Op::Binary { op: BinaryOp::Concat, left, right, .. } => self.concat(left, right)?,
             Op::Binary { op: BinaryOp::Add, left, right, .. } if let Some(union) = self.union(left, right) => union,
             Op::Binary { ref op, left, right, .. } => {

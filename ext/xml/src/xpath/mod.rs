@@ -136,7 +136,9 @@ impl<'a> Evaluator<'a> {
     }
 
     fn evaluate(&mut self, expression: &Expression, focus: &Focus) -> Outcome<Answer> {
-        stacker::maybe_grow(64 << 10, 1 << 20, || self.evaluate_here(expression, focus))
+        let Self { namespaces, extra, .. } = *self;
+        let outcome = self.vm.deeper(|vm| Ok(Evaluator { vm, namespaces, extra }.evaluate_here(expression, focus)));
+        outcome.map_err(Failure::Thrown)?
     }
 
     fn evaluate_here(&mut self, expression: &Expression, focus: &Focus) -> Outcome<Answer> {

@@ -3,7 +3,7 @@
 use crate::tree::{continues_name, starts_name};
 
 /// How deeply parentheses, predicates and calls may nest.
-const DEEPEST: usize = 500;
+const DEEPEST: u32 = 500;
 const INVALID: &str = "Invalid expression";
 
 #[derive(Clone, Copy, PartialEq)]
@@ -109,7 +109,7 @@ type Parsed<T> = Result<T, &'static str>;
 
 struct Reader<'a> {
     rest: &'a str,
-    depth: usize,
+    depth: u32,
 }
 
 pub fn parse(text: &str) -> Parsed<Expression> {
@@ -155,7 +155,7 @@ impl<'a> Reader<'a> {
         let expression = if self.depth > DEEPEST {
             Err("Recursion limit exceeded")
         } else {
-            stacker::maybe_grow(64 << 10, 1 << 20, || self.level(0))
+            hathi_syntax::descend(self.depth, || self.level(0))
         };
         self.depth -= 1;
         expression

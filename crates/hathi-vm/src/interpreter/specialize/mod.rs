@@ -179,6 +179,7 @@ impl<'a> Specializer<'a> {
                 _ if matches!(op, Op::Move { .. }) => return Err(Refusal::Never),
                 _ => self.unary(Kind::Copy, src),
             },
+            _ if let Some((local, tail)) = op.as_append() => self.binary(Kind::Append, Operand::Local(local), tail),
             Op::Binary { ref op, dst, left, right } => self.arithmetic(op, dst, left, right)?,
             Op::Compare { test, left, right, .. } => self.testing(self.comparison(test, left, right)),
             Op::Echo { src } => self.unary(Kind::Echo, src),
