@@ -1,10 +1,11 @@
 //! Locales. They are the C library's, so, as on PHP, one is in force for the whole process.
 #![allow(unsafe_code)]
 
-use std::ffi::{CStr, CString, c_char, c_int};
+use std::ffi::{CStr, c_char, c_int};
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use hathi_ops::c_string;
 use hathi_vm::prelude::*;
 
 const CHAR_MAX: i64 = c_char::MAX as i64;
@@ -24,10 +25,6 @@ fn ask(call: impl FnOnce() -> *const c_char) -> Option<Vec<u8>> {
     let text = call();
     // SAFETY: the library gives a C string, which lasts until the locale changes.
     (!text.is_null()).then(|| unsafe { CStr::from_ptr(text) }.to_bytes().to_vec())
-}
-
-fn c_string(text: &[u8]) -> CString {
-    CString::new(text.split(|&byte| byte == 0).next().unwrap_or_default()).unwrap_or_default()
 }
 
 fn item(item: i64) -> Vec<u8> {

@@ -22,6 +22,8 @@ struct Specifier {
     always_signed: bool,
     width: usize,
     precision: Option<i64>,
+    /// The precision of text, which a point alone does not give.
+    most_bytes: Option<usize>,
 }
 
 struct Formatter<'a> {
@@ -127,8 +129,14 @@ impl<'a> Formatter<'a> {
     }
 
     fn specifier(&mut self) -> Result<Option<Specifier>> {
-        let mut specifier =
-            Specifier { padding: b' ', left_aligned: false, always_signed: false, width: 0, precision: None };
+        let mut specifier = Specifier {
+            padding: b' ',
+            left_aligned: false,
+            always_signed: false,
+            width: 0,
+            precision: None,
+            most_bytes: None,
+        };
         while let [flag @ (b' ' | b'0' | b'-' | b'+' | b'\''), rest @ ..] = self.format {
             self.format = rest;
             match flag {
@@ -148,11 +156,13 @@ impl<'a> Formatter<'a> {
         };
         if self.eat(b'.') {
             let lowest = if self.format.starts_with(b"*") { -1 } else { 0 };
+            let is_given = matches!(self.format, [b'*' | b'0'..=b'9', ..]);
             specifier.precision = Some(match self.amount("Precision")? {
                 None => return Ok(None),
                 Some(precision @ -1..LARGEST) => precision,
                 _ => return Err(Error::value_error(format!("Precision must be between {lowest} and {LARGEST}"))),
             });
+            specifier.most_bytes = specifier.precision.filter(|_| is_given).map(|precision| precision as usize);
         }
         Ok(Some(specifier))
     }
@@ -170,7 +180,7 @@ impl<'a> Formatter<'a> {
         match letter {
             b's' => {
                 let text = vm.to_str(value)?;
-                let length = specifier.precision.map_or(text.len(), |precision| text.len().min(precision as usize));
+                let length = text.len().min(specifier.most_bytes.unwrap_or(usize::MAX));
                 self.pad(&specifier, b"", &text[..length])
             }
             b'd' | b'u' => {
@@ -197,7 +207,7 @@ impl<'a> Formatter<'a> {
                 if letter == b'X' {
                     digits.make_ascii_uppercase();
                 }
-                self.pad(&specifier, b"", if specifier.precision.is_some() { b"" } else { digits })
+                self.pad(&specifier, b"", if specifier.most_bytes.is_some() { b"" } else { digits })
             }
             b'e' | b'E' | b'f' | b'F' | b'g' | b'G' | b'h' | b'H' => {
                 let float = vm.to_float(value)?;

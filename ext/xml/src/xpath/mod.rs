@@ -256,7 +256,7 @@ pub fn query(
     namespaces: &[(String, String)],
     extra: Extra,
 ) -> Result<Option<Answer>> {
-    let parsed = syntax::parse(&crate::text(expression)).map_err(|fault| Failure::Invalid(fault.into()));
+    let parsed = syntax::parse(vm, &crate::text(expression)).map_err(|fault| Failure::Invalid(fault.into()));
     let focus = Focus { node: context, position: 1, size: 1 };
     match parsed.and_then(|parsed| Evaluator { vm, namespaces, extra }.evaluate(&parsed, &focus)) {
         Ok(answer) => Ok(Some(answer)),

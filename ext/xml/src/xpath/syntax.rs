@@ -3,6 +3,8 @@
 use crate::tree::{continues_name, starts_name};
 
 /// How deeply parentheses, predicates and calls may nest.
+use hathi_vm::Vm;
+
 const DEEPEST: u32 = 500;
 const INVALID: &str = "Invalid expression";
 
@@ -107,13 +109,14 @@ pub enum Expression {
 
 type Parsed<T> = Result<T, &'static str>;
 
-struct Reader<'a> {
+struct Reader<'a, 'v> {
+    vm: &'v mut Vm,
     rest: &'a str,
     depth: u32,
 }
 
-pub fn parse(text: &str) -> Parsed<Expression> {
-    let mut reader = Reader { rest: text.trim_start(), depth: 0 };
+pub fn parse(vm: &mut Vm, text: &str) -> Parsed<Expression> {
+    let mut reader = Reader { vm, rest: text.trim_start(), depth: 0 };
     let expression = reader.expression()?;
     if reader.rest.is_empty() { Ok(expression) } else { Err(INVALID) }
 }
@@ -122,7 +125,7 @@ fn any(axis: Axis) -> Step {
     Step { axis, test: Test::Any, predicates: Vec::new() }
 }
 
-impl<'a> Reader<'a> {
+impl<'a> Reader<'a, '_> {
     fn take(&mut self, length: usize) -> &'a str {
         let (taken, rest) = self.rest.split_at(length);
         self.rest = rest.trim_start();
@@ -151,13 +154,14 @@ impl<'a> Reader<'a> {
     }
 
     fn expression(&mut self) -> Parsed<Expression> {
-        self.depth += 1;
-        let expression = if self.depth > DEEPEST {
-            Err("Recursion limit exceeded")
-        } else {
-            hathi_syntax::descend(self.depth, || self.level(0))
+        const TOO_DEEP: &str = "Recursion limit exceeded";
+        let (rest, depth) = (self.rest, Some(self.depth + 1).filter(|&depth| depth <= DEEPEST).ok_or(TOO_DEEP)?);
+        let read = |vm: &mut Vm| {
+            let mut inner = Reader { vm, rest, depth };
+            Ok((inner.level(0), inner.rest))
         };
-        self.depth -= 1;
+        let expression;
+        (expression, self.rest) = self.vm.deeper(read).map_err(|_| TOO_DEEP)?;
         expression
     }
 
