@@ -1,10 +1,10 @@
 //! XPath 1.0 expressions, and their parser.
 
+use hathi_vm::Vm;
+
 use crate::tree::{continues_name, starts_name};
 
 /// How deeply parentheses, predicates and calls may nest.
-use hathi_vm::Vm;
-
 const DEEPEST: u32 = 500;
 const INVALID: &str = "Invalid expression";
 
