@@ -1,6 +1,7 @@
 //! `max_execution_time`. As on PHP, it counts processor time, so sleeping and waiting are free.
 #![allow(unsafe_code)]
 
+use std::cell::RefCell;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::mpsc::{RecvTimeoutError, Sender, channel};
@@ -21,10 +22,20 @@ struct Watchdog {
     thread: Option<(Sender<()>, JoinHandle<()>)>,
 }
 
+thread_local! {
+    /// Here and not in the VM, which could be leaked, so that it ends no later than the thread that it interrupts.
+    static WATCHDOG: RefCell<Option<Watchdog>> = const { RefCell::new(None) };
+}
+
 #[derive(Default)]
 struct Limit {
-    watchdog: Option<Watchdog>,
     is_heeded: bool,
+}
+
+impl Drop for Limit {
+    fn drop(&mut self) {
+        let _ = WATCHDOG.try_with(RefCell::take);
+    }
 }
 
 /// In milliseconds.
@@ -40,7 +51,7 @@ impl Watchdog {
     fn start(seconds: i64) -> std::io::Result<Self> {
         let deadline = Arc::new(AtomicU64::new(deadline(processor_time(), seconds)));
         let watched = deadline.clone();
-        // SAFETY: the VM's state owns the watchdog and ends with its thread, and dropping it joins the user of this.
+        // SAFETY: the watchdog is kept in a local of this thread, and dropping it joins the user of this.
         let interrupter = unsafe { Interrupter::for_this_thread() };
         let (stop, stopped) = channel();
         let thread = std::thread::Builder::new().stack_size(64 << 10).spawn(move || {
@@ -77,7 +88,8 @@ impl Drop for Watchdog {
 }
 
 fn end_if_late(vm: &mut Vm) -> Result<()> {
-    let late = vm.state::<Limit>().watchdog.take_if(|watchdog| processor_time() >= watchdog.deadline.load(Relaxed));
+    let late =
+        WATCHDOG.with_borrow_mut(|kept| kept.take_if(|watchdog| processor_time() >= watchdog.deadline.load(Relaxed)));
     let Some(seconds) = late.map(|watchdog| watchdog.seconds) else { return Ok(()) };
     vm.state::<crate::headers::Response>().connection |= crate::headers::CONNECTION_TIMEOUT;
     // Shutdown functions get as long again.
@@ -91,13 +103,12 @@ fn end_if_late(vm: &mut Vm) -> Result<()> {
 /// Gives the program its whole time from now.
 pub fn restart(vm: &mut Vm) -> Result<()> {
     let seconds = vm.ini_int("max_execution_time");
-    if vm.state::<Limit>().watchdog.as_ref().is_some_and(|watchdog| watchdog.postpone(seconds)) {
+    if WATCHDOG.with_borrow(|kept| kept.as_ref().is_some_and(|watchdog| watchdog.postpone(seconds))) {
         return Ok(());
     }
     let watchdog = (seconds > 0).then(|| Watchdog::start(seconds)).transpose();
-    let limit = vm.state::<Limit>();
-    limit.watchdog = watchdog.map_err(|error| Error::fatal(format!("Could not set the time limit: {error}")))?;
-    if seconds > 0 && !std::mem::replace(&mut limit.is_heeded, true) {
+    WATCHDOG.set(watchdog.map_err(|error| Error::fatal(format!("Could not set the time limit: {error}")))?);
+    if seconds > 0 && !std::mem::replace(&mut vm.state::<Limit>().is_heeded, true) {
         vm.observers.event_handlers.push(end_if_late);
         vm.keep_state::<Limit>(|_| {});
     }

@@ -86,6 +86,7 @@ fn openssl_csr_new(
     let Some(key) = key else { return refuse(vm, "Unable to generate a private key") };
     let Some(subject) = subject(vm, distinguished_names)? else { return Ok(None) };
     let request = X509Req::builder().and_then(|mut request| {
+        request.set_version(0)?;
         request.set_subject_name(&subject).and_then(|()| request.set_pubkey(&key))?;
         configuration.finish_request(request.build(), &key)
     });
