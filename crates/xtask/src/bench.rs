@@ -58,7 +58,7 @@ pub fn run(arguments: &mut lexopt::Parser) -> Result<()> {
             let row: Vec<f64> = best.iter().map(|figures| figures.get(figure).copied().unwrap_or(f64::NAN)).collect();
             let (ours, theirs) = row.split_last().expect("Hathi is the last runtime");
             let ahead = theirs.iter().copied().fold(f64::INFINITY, f64::min) / ours.max(1e-3);
-            let cells: String = row.iter().map(|value| format!("{value:13.3}")).collect();
+            let cells: String = row.iter().map(|value| format!(" {value:12.3}")).collect();
             println!("{label:24}{figure:36}{cells}{ahead:8.2}x");
             if figure == "seconds" || group == "breadth" {
                 speeds.entry(group.clone()).or_default().push(ahead);
