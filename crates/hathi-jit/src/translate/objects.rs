@@ -107,7 +107,7 @@ impl Translator<'_> {
     fn look_up_property(&mut self, object: Val, probe: Probe, name: Operand, mode: Fetch, found: Probe) -> Option<Val> {
         let (scope, classes) = (self.frame().function.scope, self.classes(self.seen(probe)).unwrap_or_default());
         let runs_code = |class: &hathi_vm::ClassRef| {
-            let is_magic = self.has_been_missing(found) && (class.magic.get.is_some() || class.magic.isset.is_some());
+            let is_magic = self.has_been_missing(found) && class.supplies_missing_properties();
             is_magic || self.name(name).is_some_and(|name| Access::of(class, name, scope).slot == Access::INDIRECT)
         };
         (!classes.iter().chain(&object.exact_class()).any(runs_code)).then_some(())?;

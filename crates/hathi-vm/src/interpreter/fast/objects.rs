@@ -58,6 +58,14 @@ impl PropertySite {
     }
 }
 
+impl crate::Class {
+    /// Whether a magic method or a built-in class may answer for a property that the object lacks.
+    #[inline]
+    pub fn supplies_missing_properties(&self) -> bool {
+        self.magic.get.is_some() || self.magic.isset.is_some() || self.hooks.claims_property.is_some()
+    }
+}
+
 impl Access {
     /// What the object holds: `None` inside if it has no such property, and no magic method could give one.
     #[inline(always)]
@@ -69,8 +77,8 @@ impl Access {
             // SAFETY: the access was learnt for the object's class.
             slot => Some(lend(&*unsafe { object.peek_unchecked(slot) })).filter(|value| !value.is_undef()),
         };
-        let has_magic = || vm.class_of(object).magic.get.is_some() || vm.class_of(object).magic.isset.is_some();
-        (found.is_some() || !(has_magic() || object.flag(crate::lazy::LAZY))).then_some(found)
+        (found.is_some() || !(vm.class_of(object).supplies_missing_properties() || object.flag(crate::lazy::LAZY)))
+            .then_some(found)
     }
 
     /// The value as the property takes it, if that needs no PHP code.

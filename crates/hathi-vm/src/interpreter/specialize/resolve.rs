@@ -52,7 +52,7 @@ impl Specializer<'_> {
         let is_missing = class.method(name).is_none() && !name.eq_ignore_ascii_case(b"__construct");
         let is_plain = class.kind() == ClassKind::Class && class.hooks.implied_object.is_none();
         let magic = class.magic.call_static.as_ref();
-        magic.filter(|_| is_missing && is_plain).map(|magic| (class, magic))
+        magic.filter(|magic| is_missing && is_plain && !magic.is_abstract()).map(|magic| (class, magic))
     }
 
     fn resolve(&mut self) -> Result<Resolved, Refusal> {
