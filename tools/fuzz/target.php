@@ -107,7 +107,8 @@ final class Programs extends Target
 {
     public function admits(string $input): bool
     {
-        return !preg_match('/include|require|eval|`|ini_set|_log|File|Directory|Glob|Phar|PDO|SQLite|DOM|XML|Soap|Zip|finfo|\bEv\b|get_declared/i', $input);
+        // A status of the program's own choosing would look like a crash.
+        return !preg_match('/\bexit\b|\bdie\b|include|require|eval|`|ini_set|_log|File|Directory|Glob|Phar|PDO|SQLite|DOM|XML|Soap|Zip|finfo|\bEv\b|get_declared/i', $input);
     }
 
     public function run(string $executable, array $inputs): Generator
