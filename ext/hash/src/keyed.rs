@@ -108,11 +108,12 @@ fn hash_hkdf(
         Ok(0) => extracted.len(),
         Ok(length) => length,
     };
-    let blocks = (1..=u8::MAX).scan(Vec::new(), |block, counter| {
-        *block = digest_after(&*keyed, &[block, info, &[counter]]);
-        Some(block.clone())
-    });
-    Ok(blocks.flatten().take(length).collect())
+    let (mut blocks, size) = (Vec::new(), extracted.len());
+    for counter in (1..=u8::MAX).take(length.div_ceil(size)) {
+        let previous = &blocks[blocks.len().saturating_sub(size)..];
+        blocks.extend(digest_after(&*keyed, &[previous, info, &[counter]]));
+    }
+    Ok(Str::new(&blocks[..length]))
 }
 
 #[php_function]
