@@ -12,7 +12,7 @@ const OUTSIDE_PARAMETERS = ['filename', 'directory', 'dir_handle', 'uri', 'dataI
 const LEFT_OUT = '/^(stream_(?!get_(contents|line|meta)|set_chunk|filter_(app|prep)end)|socket_|dns_|net_|ob_|output_|proc_|cli_|opcache_|spl_autoload|realpath|sapi_|ini_(set|alter))'
     . '|^(move_uploaded_file|rename|copy|glob|tmpfile|tempnam|readlink|linkinfo|umask|get_headers|mail|mb_send_mail|error_log|openlog|closelog)$'
     . '|^(syslog|exit|die|flush|putenv|set_time_limit|phpinfo|phpcredits|register_\w+|(set|restore)_\w+_handler|error_reporting)$'
-    . '|sleep|password_hash|hash_pbkdf2|header_register_callback|^(SplFile|\w*Directory|Filesystem|Glob)/';
+    . '|^Hathi.(?!stats)|sleep|password_hash|hash_pbkdf2|header_register_callback|^(SplFile|\w*Directory|Filesystem|Glob)/';
 
 /** Their outcomes change from run to run, or describe the runtime. */
 const UNREPEATABLE = '/rand|shuffle|time$|uniqid|lcg|memory_|^gc_|^getmy|getrusage|gettimeofday|loadavg|^get_(declared|defined|loaded)'
