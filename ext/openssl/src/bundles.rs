@@ -26,7 +26,7 @@ fn unpack(bundle: &[u8], password: &str) -> std::result::Result<Array, ErrorStac
 #[php_function]
 fn openssl_pkcs12_read(vm: &mut Vm, pkcs12: &[u8], certificates: &Ref, #[sensitive] passphrase: &[u8]) -> Result<bool> {
     let parts = password(passphrase).and_then(|password| noted(vm, unpack(pkcs12, password)));
-    parts.map_or(Ok(false), |parts| vm.assign(certificates, parts).map(|()| true))
+    crate::hand_over(vm, certificates, parts)
 }
 
 fn pack(vm: &mut Vm, certificate: &Value, key: &Value, passphrase: &[u8], options: &Array) -> Result<Option<Vec<u8>>> {
@@ -66,8 +66,7 @@ fn openssl_pkcs12_export(
     #[sensitive] passphrase: &[u8],
     #[default([])] options: &Array,
 ) -> Result<bool> {
-    pack(vm, certificate, private_key, passphrase, options)?
-        .map_or(Ok(false), |bundle| vm.assign(output, bundle).map(|()| true))
+    pack(vm, certificate, private_key, passphrase, options).and_then(|bundle| crate::hand_over(vm, output, bundle))
 }
 
 #[php_function]

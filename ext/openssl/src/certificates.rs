@@ -129,7 +129,7 @@ fn openssl_x509_export(
     output: &Ref,
     #[default(true)] no_text: bool,
 ) -> Result<bool> {
-    exported(vm, certificate, no_text)?.map_or(Ok(false), |text| vm.assign(output, text).map(|()| true))
+    exported(vm, certificate, no_text).and_then(|text| crate::hand_over(vm, output, text))
 }
 
 #[php_function]

@@ -75,7 +75,8 @@ fn openssl_open(
     let opened = CipherCtx::new().and_then(|mut context| {
         context.open_init(Some(&cipher), encrypted_key, iv, Some(&key)).and_then(|()| transform(context, data))
     });
-    noted(vm, opened).map_or(Ok(false), |opened| vm.assign(output, opened).map(|()| true))
+    let opened = noted(vm, opened);
+    crate::hand_over(vm, output, opened)
 }
 
 php_exports! {

@@ -282,7 +282,7 @@ fn openssl_pkey_export(
     passphrase: Option<&[u8]>,
     #[default(null)] options: Option<&Array>,
 ) -> Result<bool> {
-    exported(vm, key, passphrase, options)?.map_or(Ok(false), |pem| vm.assign(output, pem).map(|()| true))
+    exported(vm, key, passphrase, options).and_then(|pem| crate::hand_over(vm, output, pem))
 }
 
 #[php_function]

@@ -67,6 +67,11 @@ fn pem_of(vm: &mut Vm, given: &[u8]) -> Result<Option<Vec<u8>>> {
     Ok(hathi_ext_files::allows(vm, given)?.then(|| std::fs::read(hathi_ext_files::as_path(given)).ok()).flatten())
 }
 
+/// Assigns what has been made to a parameter, if anything has.
+fn hand_over(vm: &mut Vm, output: &Ref, made: Option<impl Into<Value>>) -> Result<bool> {
+    made.map_or(Ok(false), |made| vm.assign(output, made).map(|()| true))
+}
+
 /// Writes what has been exported, if anything has.
 fn save(vm: &mut Vm, path: &Str, contents: Option<Vec<u8>>) -> Result<bool> {
     let Some(contents) = contents else { return Ok(false) };

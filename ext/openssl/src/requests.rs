@@ -166,7 +166,7 @@ fn openssl_csr_export(
     output: &Ref,
     #[default(true)] no_text: bool,
 ) -> Result<bool> {
-    exported(vm, csr, no_text)?.map_or(Ok(false), |pem| vm.assign(output, pem).map(|()| true))
+    exported(vm, csr, no_text).and_then(|pem| crate::hand_over(vm, output, pem))
 }
 
 #[php_function]

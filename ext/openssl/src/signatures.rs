@@ -52,7 +52,8 @@ fn openssl_sign(
             signer.sign_oneshot_to_vec(data)
         },
     );
-    noted(vm, signed).map_or(Ok(false), |signed| vm.assign(signature, signed).map(|()| true))
+    let signed = noted(vm, signed);
+    crate::hand_over(vm, signature, signed)
 }
 
 #[php_function(or_false)]
@@ -91,7 +92,7 @@ fn transform(
 ) -> Result<bool> {
     let mut block = vec![0; size];
     let length = (data.len() <= size).then(|| noted(vm, operate(&mut block))).flatten();
-    length.map_or(Ok(false), |length| vm.assign(output, &block[..length]).map(|()| true))
+    crate::hand_over(vm, output, length.map(|length| &block[..length]))
 }
 
 macro_rules! operations {
