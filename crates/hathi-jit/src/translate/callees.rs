@@ -144,9 +144,8 @@ impl Translator<'_> {
         let name = self.operand(named).and_then(|name| self.expect(name, tags::STR))?;
         let object = self.real(object, Escape::Operation);
         let method = self.find_method(object, name);
-        self.state.result = Some(self.take(src, object));
-        self.consume_operands();
-        let this = self.state.result.take()?;
+        let this = self.take(src, object);
+        let this = self.consume_operands_keeping(this)?;
         self.define_header(callee, this, method, FrameFlags::empty());
         Some(())
     }
@@ -183,9 +182,7 @@ impl Translator<'_> {
     pub fn init_new(&mut self, callee: Temp) -> Option<()> {
         let Resolved::Construction(template, constructor) = self.resolve()? else { return None };
         let object = self.new_object(template);
-        self.state.result = Some(object);
-        self.consume_operands();
-        let object = self.state.result.take()?;
+        let object = self.consume_operands_keeping(object)?;
         self.define_header(callee, object, address_of(constructor), FrameFlags::CONSTRUCTOR);
         Some(())
     }
@@ -193,11 +190,10 @@ impl Translator<'_> {
     pub fn init_closure(&mut self, callee: Temp, src: Operand) -> Option<()> {
         let probe = Probe::Operand(src);
         let target = self.lazy_operand(src)?;
-        if self.seen(probe).is_some_and(|seen| tags::within(seen.tags, tags::ARRAY)) {
+        if self.has_held_only(probe, tags::ARRAY) {
             let (this, method) = self.parts_of_pair(target, probe)?;
-            self.state.result = Some(self.own(this));
-            self.consume_operands();
-            let this = self.state.result.take()?;
+            let this = self.own(this);
+            let this = self.consume_operands_keeping(this)?;
             self.define_header(callee, this, method, FrameFlags::DYNAMIC);
             return Some(());
         }

@@ -65,7 +65,9 @@ impl Translator<'_> {
             Op::Copy { dst: Dst::Discard, src: Operand::Temp(_) } => Val::NULL,
             Op::Copy { src, .. } => self.lazy_operand(src).map(|val| self.take(src, val))?,
             Op::Move { src: Operand::Temp(temp), .. } => self.vacate(self.temp(temp)),
-            _ if let Some((local, tail)) = op.as_append().filter(|&(local, _)| self.has_held_strings(local)) => {
+            _ if let Some((local, tail)) = op.as_append()
+                && self.has_held_only(Probe::Operand(Operand::Local(local)), tags::STR) =>
+            {
                 let place = Place { root: Root::Local(local), steps: Box::default() };
                 self.update(&BinaryOp::Concat, &place, tail, Dst::Discard)?;
                 self.consume_operands();

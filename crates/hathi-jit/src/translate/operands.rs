@@ -188,6 +188,18 @@ impl Translator<'_> {
         self.release_registers(consumed);
     }
 
+    /// The same, while the state holds a value that they may have lent. Gives that value as it is afterwards.
+    pub fn consume_operands_keeping(&mut self, val: Val) -> Option<Val> {
+        self.state.result = Some(val);
+        self.consume_operands();
+        self.state.result.take()
+    }
+
+    /// Whether there are samples, and all have one of these tags.
+    pub fn has_held_only(&self, probe: Probe, wanted: u32) -> bool {
+        self.seen(probe).is_some_and(|seen| tags::within(seen.tags, wanted))
+    }
+
     /// Those that are only borrowed go first, so that releasing the others does not count them.
     pub fn release_registers(&mut self, registers: impl IntoIterator<Item = usize> + Clone) {
         for hold_matters in [true, false] {

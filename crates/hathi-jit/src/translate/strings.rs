@@ -2,7 +2,7 @@
 
 use cranelift_codegen::ir::InstBuilder;
 use cranelift_codegen::ir::condcodes::IntCC;
-use hathi_bytecode::{Fetch, Local, Operand};
+use hathi_bytecode::{Fetch, Operand};
 use hathi_heap::Tag;
 use hathi_heap::machine::{self, STRING_BYTES, STRING_LENGTH};
 use hathi_vm::tier::Probe;
@@ -20,10 +20,6 @@ impl Translator<'_> {
         Some(val).filter(|_| {
             tags::within(self.likely(val, probe), tags::TEXT) || self.seen(probe).is_none() && val.may_be(tags::TEXT)
         })
-    }
-
-    pub fn has_held_strings(&self, local: Local) -> bool {
-        self.seen(Probe::Operand(Operand::Local(local))).is_some_and(|seen| tags::within(seen.tags, tags::STR))
     }
 
     fn new_string(&mut self, call: *const (), arguments: &[Word]) -> Option<Val> {
