@@ -21,7 +21,7 @@ use std::cell::Cell;
 use std::rc::Rc;
 
 use hathi_bytecode::{Dst, Label};
-use hathi_heap::machine::{ARRAY_SLOTS, OBJECT_SLOTS, TAG, give_back_id, new_unfilled_array, new_unfilled_object};
+use hathi_heap::machine::{OBJECT_SLOTS, TAG, give_back_id, new_unfilled_array, new_unfilled_object, slots_of_form};
 use hathi_heap::{Slot, Template, Value};
 use hathi_vm::tier::{self, Departure, Frame, Instruction, Policy, Probe, Returned, offsets};
 use hathi_vm::{Function, Vm};
@@ -109,7 +109,7 @@ impl Removed {
         unsafe {
             let (cell, slots): (Value, i32) = match self {
                 Removed::Object(template) => (new_unfilled_object(template, id).into(), OBJECT_SLOTS),
-                Removed::Array(form) => (new_unfilled_array(fields.len() as u32, form).into(), ARRAY_SLOTS),
+                Removed::Array(form) => (new_unfilled_array(fields.len() as u32, form).into(), slots_of_form(form)),
                 Removed::Closure(site) => return site.make(vm, id, |index| fields[index].take()).into(),
             };
             let slots = std::ptr::with_exposed_provenance_mut::<Slot>(cell.payload() as usize + slots as usize);

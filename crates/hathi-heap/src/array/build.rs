@@ -1,6 +1,6 @@
 //! Making arrays: empty ones, literals, and copies.
 
-use super::{Array, Form, HAS_CURSORS, IntoKey, Key, Map, SLOTS, ShapeId, cursor};
+use super::{Array, FIELDS, FIRST_SHAPE, Form, HAS_CURSORS, IntoKey, Key, Map, SLOTS, ShapeId, cursor};
 use crate::cell::{Header, Kind};
 use crate::{OutOfMemory, Slot, Value, View, alloc, memory};
 
@@ -9,6 +9,10 @@ const MAX_STATIC_DEPTH: usize = 64;
 
 pub(super) const fn size_for(slots: usize) -> usize {
     SLOTS + slots * size_of::<Slot>()
+}
+
+pub(super) const fn record_size(fields: usize) -> usize {
+    FIELDS + fields * size_of::<Slot>()
 }
 
 fn check_room(len: usize, bytes_each: usize) -> Result<(), OutOfMemory> {
@@ -23,13 +27,22 @@ impl Array {
         if capacity > Array::MAX_LEN {
             memory::exhausted(capacity.saturating_mul(size_of::<Slot>()));
         }
-        let array = Array(alloc::allocate(Kind::Array, size_for(capacity)));
-        let head = array.head();
-        head.len.set(0);
-        head.capacity.set(capacity as u32);
-        head.form.set(form);
-        head.pointer.set(0);
+        let is_list = form < FIRST_SHAPE;
+        let array =
+            Array(alloc::allocate(Kind::Array, if is_list { size_for(capacity) } else { record_size(capacity) }));
+        array.head().len.set(0);
+        array.head().form.set(form);
+        if is_list {
+            array.long_head().capacity.set(capacity as u32);
+            array.long_head().pointer.set(0);
+        }
         array
+    }
+
+    /// An empty, unshared array that is laid out as this list or record is.
+    #[inline(always)]
+    pub(super) fn empty_like(&self, capacity: usize) -> Array {
+        Array::with_slots(capacity, if let Form::Record(shape) = self.form() { shape.0 } else { 0 })
     }
 
     /// An empty array with room for a list of that many elements.
@@ -73,14 +86,14 @@ impl Array {
 
     #[inline(always)]
     fn filled(len: usize, form: u32, mut element: impl FnMut(usize) -> Value) -> Array {
-        let array = Array::with_slots(len, 0);
+        let array = Array::with_slots(len, form);
+        let first = if form == 0 { array.storage(0) } else { array.field(0) };
         for index in 0..len {
             let slot = Slot::new(element(index));
             // SAFETY: the array is new, with room for `len` slots.
-            unsafe { array.storage(index).write(slot) };
+            unsafe { first.add(index).write(slot) };
         }
         array.head().len.set(len as u32);
-        array.head().form.set(form);
         array
     }
 
@@ -89,17 +102,17 @@ impl Array {
         let (source, _, end) = self.slots();
         let copy = match self.form() {
             Form::Map(map) => map.copy(),
-            form => {
-                let copy = Array::with_slots(end + extra, if let Form::Record(shape) = form { shape.0 } else { 0 });
+            _ => {
+                let copy = self.empty_like(end + extra);
                 // SAFETY: the copy has room for the slots, and each is counted before it can be dropped.
-                unsafe { Slot::copy_many(source, copy.storage(0), end, self.0) };
+                unsafe { Slot::copy_many(source, copy.slots().0, end, self.0) };
                 copy.head().len.set(end as u32);
                 copy
             }
         };
         // As in PHP, a pointer that has run off the array starts again in the copy.
-        let pointer = self.head().pointer.get();
-        copy.head().pointer.set(if (pointer as usize) < end { pointer } else { 0 });
+        let pointer = self.pointer_position();
+        copy.set_pointer_position(if pointer < end { pointer } else { 0 });
         if self.0.has_flag(HAS_CURSORS) {
             cursor::copy_array(self.0, copy.0);
         }
@@ -131,7 +144,7 @@ impl Array {
         let (array, size) = if self.is_list() {
             (Array::list(values.len(), |index| values[index].clone()), size_for(values.len()))
         } else if let Some(shape) = ShapeId::for_keys(keys()) {
-            (Array::record(shape, |index| values[index].clone()), size_for(values.len()))
+            (Array::record(shape, |index| values[index].clone()), record_size(values.len()))
         } else {
             let mut array = Map::allocate(values.len());
             array.extend(keys().zip(values));

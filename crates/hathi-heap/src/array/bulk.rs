@@ -55,16 +55,16 @@ impl Array {
     pub fn record_of<const N: usize>(shape: ShapeId, values: [Value; N]) -> Array {
         let (len, values) = (shape.keys().len(), ManuallyDrop::new(values));
         assert_eq!(len, values.iter().map(|value| usize::from(!value.is_undef())).sum());
-        let (record, mut filled) = (Array::with_capacity(len), 0);
+        if len == 0 {
+            return Array::new();
+        }
+        let (record, mut filled) = (Array::with_slots(len, shape.0), 0);
         for value in values.iter().filter(|value| !value.is_undef()) {
             // SAFETY: the record is new, with room for each defined value, which moves there.
-            unsafe { record.storage(filled).write(Slot::new(Value::from_raw(value.payload(), value.tag()))) };
+            unsafe { record.field(filled).write(Slot::new(Value::from_raw(value.payload(), value.tag()))) };
             filled += 1;
         }
-        if len > 0 {
-            record.head().len.set(len as u32);
-            record.head().form.set(shape.0);
-        }
+        record.head().len.set(len as u32);
         record
     }
 
@@ -75,8 +75,8 @@ impl Array {
         if !self.has_list_layout() || matches!(source.form(), Form::Map(_)) || range.is_empty() {
             return self.extend(source.values().skip(range.start).take(range.len()).map(|value| value.copy_element()));
         }
-        let head = self.head();
-        if !self.is_unshared() || head.form.get() as usize + self.len() + range.len() > head.capacity.get() as usize {
+        let end = self.head().form.get() as usize + self.len() + range.len();
+        if !self.is_unshared() || end > self.long_head().capacity.get() as usize {
             self.reserve_slots(range.len());
         }
         let (first, _, len) = self.slots();

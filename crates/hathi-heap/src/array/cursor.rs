@@ -111,7 +111,7 @@ impl Cursor {
     #[inline]
     pub fn position(&self, array: &Array) -> usize {
         with_cursors(|cursors| cursors.marks[self.0 as usize].position_in(array.0).copied())
-            .unwrap_or(array.head().pointer.get() as usize)
+            .unwrap_or_else(|| array.pointer_position())
     }
 
     /// Puts the cursor at a position of this array alone, which is separated for it.

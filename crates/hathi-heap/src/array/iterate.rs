@@ -2,7 +2,7 @@
 
 use std::marker::PhantomData;
 
-use super::{Array, Form, IntoKey, Key, KeyRef};
+use super::{Array, Form, HAS_CURSORS, IntoKey, Key, KeyRef, POINTER_SHIFT};
 use crate::{Peek, Slot, Tag};
 
 /// The values of an array, in order.
@@ -206,7 +206,7 @@ impl Array {
     /// The position of the element under PHP's internal pointer, unless it has run off the array.
     #[inline]
     pub fn pointer(&self) -> Option<usize> {
-        self.seek(self.head().pointer.get() as usize)
+        self.seek(self.pointer_position())
     }
 
     /// Moves the internal pointer to a position, or off the array. Only a real move separates.
@@ -214,7 +214,24 @@ impl Array {
     pub fn set_pointer(&mut self, position: Option<usize>) {
         if self.pointer() != position {
             self.separate();
-            self.head().pointer.set(position.unwrap_or(usize::MAX).min(self.end_position()) as u32);
+            self.set_pointer_position(position.unwrap_or(usize::MAX).min(self.end_position()));
+        }
+    }
+
+    /// The pointer as it is stored: it may be on a gap, or at the end.
+    #[inline(always)]
+    pub(super) fn pointer_position(&self) -> usize {
+        match self.form() {
+            Form::Record(_) => (self.0.flags.get() >> POINTER_SHIFT).into(),
+            _ => self.long_head().pointer.get() as usize,
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn set_pointer_position(&self, position: usize) {
+        match self.form() {
+            Form::Record(_) => self.0.flags.set(self.0.flags.get() & HAS_CURSORS | (position as u8) << POINTER_SHIFT),
+            _ => self.long_head().pointer.set(position as u32),
         }
     }
 }

@@ -2,20 +2,25 @@
 
 use std::mem::offset_of;
 
-use super::{Array, FIRST_SHAPE, Head, MAP, SLOTS, ShapeId};
+use super::{Array, FIELDS, FIRST_SHAPE, Head, LongHead, MAP, SLOTS, ShapeId};
 use crate::Slot;
 
 pub use super::map::{ENTRY_BYTES, ENTRY_KEY, ENTRY_KEY_TAG, MAP_ENTRIES, MAP_USED};
 
 /// Each is a `u32`.
 pub const ARRAY_LENGTH: i32 = offset_of!(Head, len) as i32;
-pub const ARRAY_CAPACITY: i32 = offset_of!(Head, capacity) as i32;
+pub const LIST_CAPACITY: i32 = offset_of!(LongHead, capacity) as i32;
 /// Read as an `i32`, it is negative unless the array is a list, whose first slot it numbers.
 pub const ARRAY_FORM: i32 = offset_of!(Head, form) as i32;
 /// What a map has there.
 pub const MAP_FORM: u32 = MAP;
-/// The slots of a list or a record.
-pub const ARRAY_SLOTS: i32 = SLOTS as i32;
+pub const LIST_SLOTS: i32 = SLOTS as i32;
+pub const RECORD_SLOTS: i32 = FIELDS as i32;
+
+/// Where the slots start in a list or a record that has this at [`ARRAY_FORM`].
+pub fn slots_of_form(form: u32) -> i32 {
+    if form < FIRST_SHAPE { LIST_SLOTS } else { RECORD_SLOTS }
+}
 
 /// How an array is laid out.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -69,9 +74,10 @@ pub unsafe extern "C" fn new_unfilled_array(length: u32, form: u32) -> Array {
 
 /// The fast path of [`new_unfilled_array`].
 pub fn array_allocator(length: u32, form: u32) -> crate::machine::Allocator {
-    const { assert!(ARRAY_LENGTH == 8 && ARRAY_CAPACITY == 12 && ARRAY_FORM == 16 && ARRAY_SLOTS == 24) };
-    let head = [u64::from(length) << 32 | u64::from(length), form.into()];
-    crate::machine::Allocator::new(crate::cell::Kind::Array, super::build::size_for(length as usize), &head)
+    const { assert!(ARRAY_LENGTH == 8 && ARRAY_FORM == 12 && LIST_CAPACITY == 16) };
+    let (head, slots) = ([u64::from(form) << 32 | u64::from(length), length.into()], slots_of_form(form) as usize);
+    let size = slots + length as usize * size_of::<Slot>();
+    crate::machine::Allocator::new(crate::cell::Kind::Array, size, &head[..slots / size_of::<u64>() - 1])
 }
 
 /// The first element at or after a position: its position and its slot.

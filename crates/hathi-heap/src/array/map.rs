@@ -9,13 +9,13 @@ use std::mem::offset_of;
 
 pub use builder::MapBuilder;
 
-use super::{Array, HAS_CURSORS, Head, Key, KeyRef, MAP, Search, cursor};
+use super::{Array, HAS_CURSORS, Key, KeyRef, LongHead, MAP, Search, cursor};
 use crate::cell::{CellPtr, Kind};
 use crate::{Peek, Slot, Str, Tag, Value, alloc, memory};
 
 #[repr(C)]
 struct MapHead {
-    array: Head,
+    array: LongHead,
     /// Entries in use, gaps included. The last of them is never a gap.
     used: Cell<u32>,
     /// The position of the first entry that is not a gap.
@@ -93,9 +93,9 @@ impl Map {
         let capacity = capacity_for(len);
         let map = Map(alloc::allocate(Kind::Array, size_for(capacity)));
         let head = map.head();
-        head.array.len.set(0);
+        head.array.head.len.set(0);
         head.array.capacity.set(capacity as u32);
-        head.array.form.set(MAP);
+        head.array.head.form.set(MAP);
         head.array.pointer.set(0);
         head.used.set(0);
         head.first.set(0);
@@ -214,7 +214,7 @@ impl Map {
             head.next_index.set(int.saturating_add(1));
         }
         let position = head.used.replace(head.used.get() + 1);
-        head.array.len.set(head.array.len.get() + 1);
+        head.array.head.len.set(head.array.head.len.get() + 1);
         let (key, key_tag) = Value::from(key).into_raw();
         let (hash_top, next) = ((hash >> 16) as u16, self.bucket(hash).replace(position));
         self.entry(position as usize).write(Entry { value: Slot::default(), key_tag, hash_top, next, key });
@@ -238,13 +238,13 @@ impl Map {
         }
         let capacity = capacity_for(len);
         array.resize(ENTRIES + array.len() * ENTRY, size_for(capacity));
-        array.head().capacity.set(capacity as u32);
+        array.long_head().capacity.set(capacity as u32);
         Map::of(array).rebuild_chains();
     }
 
     fn close_gaps(array: &Array) {
         let map = Map::of(array);
-        array.head().pointer.set(array.ordinal(array.head().pointer.get() as usize) as u32);
+        array.set_pointer_position(array.ordinal(array.pointer_position()));
         if array.0.has_flag(HAS_CURSORS) {
             cursor::renumber(array.0, &|position| array.ordinal(position));
         }
@@ -289,7 +289,7 @@ impl Map {
             (*entry).value.replace(Value::UNDEF)
         };
         let head = map.head();
-        head.array.len.set(head.array.len.get() - 1);
+        head.array.head.len.set(head.array.head.len.get() - 1);
         if position + 1 == map.used() {
             let used = (map.first()..position).rfind(|&at| map.key_at(at).is_some()).map_or(0, |last| last + 1);
             head.used.set(used as u32);

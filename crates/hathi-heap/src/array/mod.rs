@@ -1,15 +1,16 @@
 //! Arrays, in three layouts that a program cannot tell apart.
 //!
 //! ```text
-//!          | header | len | capacity | form       | pointer |
-//! List     |        |     |          | start      |         | 9-byte slots ...
-//! Record   |        |     |          | shape id   |         | 9-byte slots ...
-//! Map      |        |     |          | all ones   |         | used, first, next index | entries ... | buckets ...
+//!          | header | len | form     |
+//! List     |        |     | start    | capacity | pointer | 9-byte slots ...
+//! Record   |        |     | shape id | 9-byte slots ...
+//! Map      |        |     | all ones | capacity | pointer | used, first, next index | entries ... | buckets ...
 //! ```
 //!
 //! A *list* has the keys 0 to n-1 in order; its start offset makes `shift` O(1). A *record* keeps its
 //! keys in a shared [`ShapeId`]. A *map* is an insertion-ordered hash table. Each is one cell, which
-//! moves when it grows.
+//! moves when it grows. A record is short, so its capacity is whatever its block has room for, and its
+//! pointer fits in the header's flags.
 //!
 //! A *position* numbers the elements in order; only a map has gaps. Copying an array and changing its
 //! layout keep positions. Closing a map's gaps renumbers the internal pointer and the [`Cursor`]s.
@@ -44,25 +45,32 @@ use crate::{Peek, Slot, Str};
 struct Head {
     header: Header,
     len: Cell<u32>,
+    form: Cell<u32>,
+}
+
+/// The start of a list or a map.
+#[repr(C)]
+struct LongHead {
+    head: Head,
     /// Slots or entries that the cell has room for.
     capacity: Cell<u32>,
-    form: Cell<u32>,
     /// The position of PHP's internal pointer.
     pointer: Cell<u32>,
 }
 
-const SLOTS: usize = size_of::<Head>();
+const SLOTS: usize = size_of::<LongHead>();
+const FIELDS: usize = size_of::<Head>();
 /// Forms below this are lists, and the rest, but for [`MAP`], records.
 const FIRST_SHAPE: u32 = 1 << 31;
 const MAP: u32 = u32::MAX;
 /// The header flag of an array that a [`Cursor`] is on.
 const HAS_CURSORS: u8 = 1;
+/// The other flags of a record are its pointer.
+const POINTER_SHIFT: u32 = 1;
 
-static EMPTY: StaticCell<Head> = StaticCell(Head {
-    header: Header::new(Kind::Array, 0, 0),
-    len: Cell::new(0),
+static EMPTY: StaticCell<LongHead> = StaticCell(LongHead {
+    head: Head { header: Header::new(Kind::Array, 0, 0), len: Cell::new(0), form: Cell::new(0) },
     capacity: Cell::new(0),
-    form: Cell::new(0),
     pointer: Cell::new(0),
 });
 
@@ -126,6 +134,14 @@ impl Array {
         unsafe { &*self.0.at(0) }
     }
 
+    /// Must not be asked of a record.
+    #[inline(always)]
+    fn long_head(&self) -> &LongHead {
+        debug_assert!(!matches!(self.form(), Form::Record(_)));
+        // SAFETY: any other array's cell starts with that.
+        unsafe { &*self.0.at(0) }
+    }
+
     #[inline(always)]
     fn form(&self) -> Form {
         match self.head().form.get() {
@@ -135,10 +151,16 @@ impl Array {
         }
     }
 
-    /// The address of a list's or record's slot, counted from the start of the cell's storage.
+    /// The address of a list's slot, counted from the start of the cell's storage.
     #[inline(always)]
     fn storage(&self, index: usize) -> *mut Slot {
         self.0.at(SLOTS + index * size_of::<Slot>())
+    }
+
+    /// The address of a record's slot.
+    #[inline(always)]
+    fn field(&self, index: usize) -> *mut Slot {
+        self.0.at(FIELDS + index * size_of::<Slot>())
     }
 
     /// The first slot, the distance between slots, and the position past the last.
@@ -147,7 +169,7 @@ impl Array {
     pub(crate) fn slots(&self) -> (*mut Slot, usize, usize) {
         match self.form() {
             Form::List => (self.storage(self.head().form.get() as usize), size_of::<Slot>(), self.len()),
-            Form::Record(_) => (self.storage(0), size_of::<Slot>(), self.len()),
+            Form::Record(_) => (self.field(0), size_of::<Slot>(), self.len()),
             Form::Map(map) => (map.slot(0), map::ENTRY, map.used()),
         }
     }
@@ -156,7 +178,8 @@ impl Array {
     #[inline(always)]
     pub(crate) fn packed_slots(&self) -> Option<(*mut Slot, usize)> {
         let form = self.head().form.get();
-        (form != MAP).then(|| (self.storage(if form < FIRST_SHAPE { form as usize } else { 0 }), self.len()))
+        (form != MAP)
+            .then(|| (if form < FIRST_SHAPE { self.storage(form as usize) } else { self.field(0) }, self.len()))
     }
 
     /// The values, if the layout keeps them side by side.
@@ -255,7 +278,7 @@ impl Array {
         let search = match (self.form(), string.known_hash()) {
             (Form::List, _) => return None,
             (_, None) => Search::Undecided,
-            (Form::Record(shape), Some(hash)) => shape.find_by_address(string, hash).map(|index| self.storage(index)),
+            (Form::Record(shape), Some(hash)) => shape.find_by_address(string, hash).map(|index| self.field(index)),
             (Form::Map(map), Some(hash)) => map.find_by_address(string, hash),
         };
         match search {
@@ -278,7 +301,7 @@ impl Array {
     fn find_keyed(&self, key: KeyRef<'_>) -> Option<*mut Slot> {
         match self.form() {
             Form::List => None,
-            Form::Record(shape) => shape.index_of(key).map(|index| self.storage(index)),
+            Form::Record(shape) => shape.index_of(key).map(|index| self.field(index)),
             Form::Map(map) => map.find(key, key.hash()).map(|position| map.slot(position)),
         }
     }

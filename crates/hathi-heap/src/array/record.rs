@@ -1,7 +1,8 @@
 //! What a site in a program caches to reach a record's fields without looking up their keys.
 
+use super::build::record_size;
 use super::{Array, Form, IntoKey, KeyRef, MAP, ShapeId};
-use crate::{Peek, Slot, Value};
+use crate::{Peek, Slot, Value, alloc};
 
 /// A form that no array has.
 const NO_FORM: u32 = MAP - 1;
@@ -59,14 +60,14 @@ impl Array {
     #[inline(always)]
     pub fn get_field(&self, field: Field) -> Option<Peek<'_>> {
         // SAFETY: a record has a slot for each key of its shape.
-        self.has_field(field).then(|| unsafe { (*self.storage(field.index as usize)).peek() })
+        self.has_field(field).then(|| unsafe { (*self.field(field.index as usize)).peek() })
     }
 
     #[inline(always)]
     pub(crate) fn field_slot(&mut self, field: Field) -> Option<*mut Slot> {
         self.has_field(field).then(|| {
             self.separate();
-            self.storage(field.index as usize)
+            self.field(field.index as usize)
         })
     }
 
@@ -105,11 +106,30 @@ impl Array {
     #[inline]
     pub(super) fn grow_record(&mut self, transition: Transition) -> *mut Slot {
         let len = self.len();
-        if !self.is_unshared() || len == self.head().capacity.get() as usize {
-            self.reserve_slots(if len == 0 { 4 } else { 1 });
+        if !self.is_unshared() || !self.has_room_for_field() {
+            self.reserve_field();
         }
         self.head().form.set(transition.to.0);
         self.head().len.set(len as u32 + 1);
-        self.storage(len)
+        self.field(len)
+    }
+
+    #[inline(always)]
+    fn has_room_for_field(&self) -> bool {
+        record_size(self.len() + 1) <= alloc::size_of_cell(self.0)
+    }
+
+    /// Makes a record or an empty list unshared, with room for another field.
+    #[inline(never)]
+    fn reserve_field(&mut self) {
+        const FIRST_FIELDS: usize = 4;
+        let len = self.len();
+        if !self.is_unshared() {
+            // An empty list's head has room for most of one.
+            self.separate_with_room(if len == 0 { FIRST_FIELDS - 1 } else { 1 });
+        }
+        if !self.has_room_for_field() {
+            self.resize(record_size(len), record_size((len + len / 2).max(FIRST_FIELDS)));
+        }
     }
 }

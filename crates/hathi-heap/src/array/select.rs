@@ -142,15 +142,13 @@ impl Array {
     #[inline]
     pub fn try_map<E>(&self, mut convert: impl FnMut(&Value) -> Result<Value, E>) -> Result<Array, E> {
         let Some(slots) = self.packed() else { return self.try_map_keyed(&mut convert) };
-        let mapped = Array::with_capacity(slots.len());
+        let mapped = if slots.is_empty() { Array::new() } else { self.empty_like(slots.len()) };
+        let first = mapped.slots().0;
         for (index, slot) in slots.iter().enumerate() {
             let converted = Slot::new(convert(&slot.peek())?);
             // SAFETY: only this function reaches the new array, which has room for all.
-            unsafe { mapped.storage(index).write(converted) };
+            unsafe { first.add(index).write(converted) };
             mapped.head().len.set(index as u32 + 1);
-        }
-        if let Form::Record(shape) = self.form() {
-            mapped.head().form.set(shape.0);
         }
         Ok(mapped)
     }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::build::size_for;
-use super::{Array, FIRST_SHAPE, Form, HAS_CURSORS, IntoKey, Key, KeyRef, Map, SLOTS, cursor};
+use super::{Array, FIRST_SHAPE, Form, HAS_CURSORS, IntoKey, Key, KeyRef, LongHead, Map, SLOTS, cursor};
 use crate::collector::barrier;
 use crate::{Slot, Str, Value, alloc, memory};
 
@@ -42,14 +42,14 @@ impl Array {
         }
     }
 
-    /// Makes a list or record unshared, with room for `more` slots after its last.
+    /// Makes a list unshared, with room for `more` slots after its last.
     #[inline(never)]
     pub(super) fn reserve_slots(&mut self, more: usize) {
         if !self.is_unshared() {
             self.separate_with_room(more.max(if self.is_empty() { 2 } else { 0 }));
         }
-        let (len, capacity) = (self.len(), self.head().capacity.get() as usize);
-        let start = if self.has_list_layout() { self.head().form.get() as usize } else { 0 };
+        let (len, capacity) = (self.len(), self.long_head().capacity.get() as usize);
+        let start = self.head().form.get() as usize;
         if start + len + more <= capacity {
             return;
         }
@@ -62,14 +62,12 @@ impl Array {
         if len + more > Array::MAX_LEN {
             memory::exhausted(size_for(len + more));
         }
-        // Records stay short, so slack is a larger share of them.
-        let slack = if self.has_list_layout() { len } else { len / 2 };
-        self.set_slot_capacity((len + more.max(slack)).min(Array::MAX_LEN));
+        self.set_slot_capacity((len + more.max(len)).min(Array::MAX_LEN));
     }
 
     fn set_slot_capacity(&mut self, capacity: usize) {
         self.resize(size_for(self.len()), size_for(capacity));
-        self.head().capacity.set(((alloc::size_of_cell(self.0) - SLOTS) / size_of::<Slot>()) as u32);
+        self.long_head().capacity.set(((alloc::size_of_cell(self.0) - SLOTS) / size_of::<Slot>()) as u32);
     }
 
     /// Moves an unshared list's elements to the start of its storage.
@@ -84,7 +82,7 @@ impl Array {
     #[inline(always)]
     fn grow_list(&mut self) -> *mut Slot {
         let head = self.head();
-        if !self.is_unshared() || head.form.get() + head.len.get() >= head.capacity.get() {
+        if !self.is_unshared() || head.form.get() + head.len.get() >= self.long_head().capacity.get() {
             self.reserve_slots(1);
         }
         let head = self.head();
@@ -103,7 +101,7 @@ impl Array {
         }
         self.0.rescue();
         let moves = self.is_unshared();
-        let reserved = if self.is_empty() && moves { self.head().capacity.get() as usize } else { 0 };
+        let reserved = if self.is_empty() && moves { self.long_head().capacity.get() as usize } else { 0 };
         let converted = Map::allocate((self.len() + more).max(reserved));
         let map = Map::of(&converted);
         for (key, value) in self.iter() {
@@ -113,7 +111,7 @@ impl Array {
                 map.append(key.key_ref().hash(), key).write(Slot::new(value));
             }
         }
-        converted.head().pointer.set(self.head().pointer.get());
+        converted.set_pointer_position(self.pointer_position());
         if self.0.has_flag(HAS_CURSORS) {
             cursor::copy_array(self.0, converted.0);
         }
@@ -299,7 +297,7 @@ impl Array {
         let map = self.unshared_map();
         let last = map.used() - 1;
         map.give_back_index(last);
-        self.head().pointer.set(0);
+        self.long_head().pointer.set(0);
         Map::remove(self, last)
     }
 
@@ -323,7 +321,7 @@ impl Array {
 
     fn shift_keyed(&mut self) -> Value {
         let map = self.unshared_map();
-        self.head().pointer.set(0);
+        self.long_head().pointer.set(0);
         let value = Map::remove(self, map.first());
         if Map::of(self).next_index().is_some() {
             let mut renumbered = Array::with_capacity(self.len());
@@ -341,13 +339,13 @@ impl Array {
     /// Accounts for one element having left an unshared list.
     #[inline]
     fn shorten_list(&mut self, renumber: impl Fn(usize) -> usize) {
-        let head = self.head();
+        let LongHead { head, capacity, pointer } = self.long_head();
         head.len.set(head.len.get() - 1);
-        head.pointer.set(0);
+        pointer.set(0);
         if self.0.has_flag(HAS_CURSORS) {
             cursor::renumber(self.0, &renumber);
         }
-        if head.capacity.get() > 1024 && head.len.get() < head.capacity.get() / 8 {
+        if capacity.get() > 1024 && head.len.get() < capacity.get() / 8 {
             self.move_to_front();
             self.set_slot_capacity(self.len() * 2);
         }
@@ -373,7 +371,7 @@ impl Array {
             removed
         };
         self.head().len.set((len - range.len() + added) as u32);
-        self.head().pointer.set(0);
+        self.long_head().pointer.set(0);
         Some(removed)
     }
 }

@@ -3,7 +3,7 @@
 use cranelift_codegen::ir::InstBuilder;
 use cranelift_codegen::ir::condcodes::IntCC;
 use hathi_bytecode::{Fetch, Operand};
-use hathi_heap::machine::{self, ARRAY_FORM, ARRAY_LENGTH, ARRAY_SLOTS, Form, SLOT_BYTES};
+use hathi_heap::machine::{self, ARRAY_FORM, ARRAY_LENGTH, Form, LIST_SLOTS, RECORD_SLOTS, SLOT_BYTES};
 use hathi_heap::{Array, Key, Str};
 use hathi_vm::tier::{Probe, Seen};
 
@@ -103,13 +103,13 @@ impl Translator<'_> {
         let length = self.length(list);
         let length = self.word(length);
         let is_inside = self.ir.ins().icmp(IntCC::UnsignedLessThan, index, length).into();
-        Some((self.ir.element(address, position, SLOT_BYTES, ARRAY_SLOTS), is_inside))
+        Some((self.ir.element(address, position, SLOT_BYTES, LIST_SLOTS), is_inside))
     }
 
     /// Checks that an array has one of these forms. Gives the address of its slot for a key, or of one that is undefined.
     fn record_slot(&mut self, array: Val, forms: &[Form], key: &Str) -> Option<(Word, i32)> {
         let offset = |form| match form {
-            Form::Record(shape) => Some(shape.index_of(key).map(|index| ARRAY_SLOTS + index as i32 * SLOT_BYTES)),
+            Form::Record(shape) => Some(shape.index_of(key).map(|index| RECORD_SLOTS + index as i32 * SLOT_BYTES)),
             Form::List => Some(None),
             Form::ShiftedList | Form::Map => None,
         };

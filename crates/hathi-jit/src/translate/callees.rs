@@ -1,7 +1,7 @@
 //! The `Init…` instructions. A pending call's header is three registers of the state: `$this`, the function and the closure.
 
 use hathi_bytecode::{CaptureMode, Modifiers, Op, Operand, Place, Position, Root, Temp};
-use hathi_heap::machine::{ARRAY_LENGTH, ARRAY_SLOTS, Form, OBJECT_SLOTS, SLOT_BYTES};
+use hathi_heap::machine::{ARRAY_LENGTH, Form, LIST_SLOTS, OBJECT_SLOTS, SLOT_BYTES};
 use hathi_heap::{Str, Tag};
 use hathi_vm::tier::{Frame, FrameFlags, Probe, Resolved, offsets};
 use hathi_vm::{ClassRef, Function};
@@ -171,7 +171,7 @@ impl Translator<'_> {
                 let is_pair = self.ir.holds32(address, ARRAY_LENGTH, 2);
                 self.guard(is_pair);
                 [0, SLOT_BYTES]
-                    .map(|at| self.load_value(address, ARRAY_SLOTS + at, tags::VALUES | tags::REF, Hold::Heap))
+                    .map(|at| self.load_value(address, LIST_SLOTS + at, tags::VALUES | tags::REF, Hold::Heap))
             }
         };
         let (object, name) = (self.expect(parts[0], tags::OBJECT)?, self.expect(parts[1], tags::STR)?);

@@ -8,7 +8,7 @@
 
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{Block, InstBuilder};
-use hathi_heap::machine::{self, ARRAY_SLOTS, COUNT, Form, OBJECT_SLOTS, SLOT_BYTES};
+use hathi_heap::machine::{self, COUNT, Form, OBJECT_SLOTS, SLOT_BYTES};
 use hathi_heap::{Tag, Template};
 use hathi_vm::Function;
 
@@ -204,7 +204,7 @@ impl Translator<'_> {
             }
             Removed::Array(form) => {
                 let array = self.allocate_array(fields.len() as u32 - 1, form);
-                fill(self, array, ARRAY_SLOTS, SLOT_BYTES)
+                fill(self, array, machine::slots_of_form(form), SLOT_BYTES)
             }
             Removed::Closure(site) => {
                 let row = self.ir.address(site.fields.as_ptr());

@@ -1,7 +1,7 @@
 //! Inlining. The callee's frame gets its usual place in the state, and is written to the stack only if something has to see it.
 
 use hathi_bytecode::{CaptureMode, Initializer, Label, Local, Operand};
-use hathi_heap::machine::{ARRAY_LENGTH, ARRAY_SLOTS, OBJECT_SLOTS, REFERENCE_CONTENT, SLOT_BYTES};
+use hathi_heap::machine::{ARRAY_LENGTH, LIST_SLOTS, OBJECT_SLOTS, REFERENCE_CONTENT, SLOT_BYTES};
 use hathi_vm::Function;
 use hathi_vm::tier::FrameFlags;
 
@@ -105,7 +105,7 @@ impl Translator<'_> {
         let load = |(capture, position): (&hathi_bytecode::Capture, i32)| {
             let val = self.load_value(
                 list,
-                ARRAY_SLOTS + position * SLOT_BYTES,
+                LIST_SLOTS + position * SLOT_BYTES,
                 tags::VALUES | tags::REF | tags::UNINIT,
                 Hold::Register(header + 2),
             );

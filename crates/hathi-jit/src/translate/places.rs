@@ -8,7 +8,7 @@ use cranelift_codegen::ir::condcodes::IntCC;
 use hathi_bytecode::{Fetch, Operand, Place, Root, Step};
 use hathi_heap::Tag;
 use hathi_heap::machine::{
-    self, ARRAY_CAPACITY, ARRAY_FORM, ARRAY_LENGTH, ARRAY_SLOTS, COUNT, Form, OBJECT_SLOTS, SLOT_BYTES, TAG,
+    self, ARRAY_FORM, ARRAY_LENGTH, COUNT, Form, LIST_CAPACITY, LIST_SLOTS, OBJECT_SLOTS, RECORD_SLOTS, SLOT_BYTES, TAG,
 };
 use hathi_vm::tier::{Access, Change, FieldStep, Probe};
 use hathi_vm::{ClassFlags, TypeCheck};
@@ -303,7 +303,7 @@ impl Translator<'_> {
                     if let Form::Record(shape) = form { Some((shape, shape.index_of(&name)?)) } else { None }
                 };
                 let (field, step) = (forms.iter().find_map(field), self.keep(FieldStep::new(name)));
-                let offset = field.map_or(0, |(_, index)| ARRAY_SLOTS + index as i32 * SLOT_BYTES);
+                let offset = field.map_or(0, |(_, index)| RECORD_SLOTS + index as i32 * SLOT_BYTES);
                 let call = if creates { runtime::make_field as *const () } else { runtime::existing_field as _ };
                 self.step(
                     slot,
@@ -319,7 +319,7 @@ impl Translator<'_> {
                     let length = this.ir.load32(array, ARRAY_LENGTH);
                     let is_outside = this.ir.ins().icmp(IntCC::UnsignedGreaterThanOrEqual, words[0], length);
                     this.ir.leave_if(is_outside, slow, &[]);
-                    this.ir.element(array, words[0], SLOT_BYTES, ARRAY_SLOTS)
+                    this.ir.element(array, words[0], SLOT_BYTES, LIST_SLOTS)
                 };
                 let call = if creates { runtime::make_element as *const () } else { runtime::existing_element as _ };
                 self.step(slot, is_list.then_some(0), in_list, call, &words)
@@ -331,12 +331,12 @@ impl Translator<'_> {
     pub fn append(&mut self, slot: Word, probe: Probe) -> Word {
         let is_list = forms(self.seen(probe)).is_some_and(|forms| forms.contains(&Form::List));
         let in_list = |this: &mut Self, array, slow| {
-            let (length, capacity) = (this.ir.load32(array, ARRAY_LENGTH), this.ir.load32(array, ARRAY_CAPACITY));
+            let (length, capacity) = (this.ir.load32(array, ARRAY_LENGTH), this.ir.load32(array, LIST_CAPACITY));
             let is_full = this.ir.ins().icmp(IntCC::UnsignedGreaterThanOrEqual, length, capacity);
             this.ir.leave_if(is_full, slow, &[]);
             let longer = this.ir.offset(length, 1);
             this.ir.store32(longer, array, ARRAY_LENGTH);
-            let element = this.ir.element(array, length, SLOT_BYTES, ARRAY_SLOTS);
+            let element = this.ir.element(array, length, SLOT_BYTES, LIST_SLOTS);
             this.store_value(Val::NULL, element, 0);
             element
         };

@@ -89,7 +89,7 @@ impl MapBuilder {
         let array = std::mem::take(&mut self.array);
         if !array.is_static() {
             let map = Map::of(&array);
-            map.head().array.len.set(self.used as u32);
+            map.head().array.head.len.set(self.used as u32);
             map.head().used.set(self.used as u32);
             map.head().next_index.set(self.next_index);
         }
