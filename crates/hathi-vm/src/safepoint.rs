@@ -42,7 +42,7 @@ impl Vm {
             if !collector::is_mid_trial() {
                 self.stack.shrink();
             }
-            collector::step();
+            collector::step(&|visit| self.for_main_roots(visit));
             self.finalize_garbage(collector::SLICE, &mut 0)?;
         }
         match memory::over_limit().filter(|_| passed_limit) {

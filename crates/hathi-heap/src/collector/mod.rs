@@ -1,7 +1,7 @@
 //! The cycle collector: incremental trial deletion, by generation.
 //!
-//! Counting frees almost everything at once, so the collector looks only for cycles. It needs no
-//! roots, and never changes a live cell's count. A *trial* of a set of cells goes, in slices:
+//! Counting frees almost everything at once, so the collector looks only for cycles. Its verdicts need no
+//! roots, and it never changes a live cell's count. A *trial* of a set of cells goes, in slices:
 //!
 //! 1. Put the set on trial, watch it, and zero its tallies.
 //! 2. Tally the edges between members.
@@ -20,7 +20,8 @@
 //! ```
 //!
 //! Edges that leave the set are not followed, so a large live graph costs a *young* or *aged* trial
-//! nothing. An *old* trial takes the whole heap. [`pace`] decides which is due. [`collect`] runs at once:
+//! nothing. An *old* trial takes the whole heap. [`pace`] decides which is due, and an [`estimate`] whether it is
+//! worth running. [`collect`] runs at once:
 //! it takes every container that is not watched and all that those reach, and leaves its survivors
 //! watched, so the next call starts only from what is new or has lost a reference since.
 
@@ -28,6 +29,7 @@ mod audit;
 pub(crate) mod barrier;
 mod budget;
 mod edges;
+mod estimate;
 mod pace;
 mod statistics;
 mod sweep;
@@ -38,6 +40,7 @@ use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
 pub use budget::Budget;
+pub use estimate::Roots;
 pub(crate) use pace::note_usage;
 pub use pace::{is_enabled, set_enabled, set_stressed, take_due, threshold};
 pub use statistics::{Census, PAUSE_BOUNDS, Statistics, census, set_tracing, statistics};
@@ -146,10 +149,10 @@ pub fn note_stack_rescued() {
 }
 
 /// Does the work that [`take_due`] has announced: one slice, of a new trial if it is time for one.
-pub fn step() {
+pub fn step(roots: Roots) {
     if pace::is_due() && !has_finalizable() && running().is_none_or(|scope| scope == Scope::Rehearsal) {
         finish();
-        pace::choose().inspect(|&scope| begin(scope));
+        pace::choose(roots).inspect(|&scope| begin(scope));
     }
     if pace::is_stressed() {
         begin(Scope::Rehearsal);

@@ -1,10 +1,11 @@
 //! When to collect, and what.
 //!
 //! Everything goes by the growth of the heap, so a program that frees all it makes never pays. A
-//! generation whose trials find little is tried ever more rarely: its cells pass on untried.
+//! generation whose trials find little is tried ever more rarely: its cells pass on untried. The
+//! whole heap is tried only if an [`estimate`] leaves room for much garbage.
 
-use super::Scope;
 use super::statistics::Report;
+use super::{Roots, Scope, estimate};
 use crate::alloc::{self, Pages};
 use crate::attention::{self, Reason};
 use crate::memory;
@@ -14,11 +15,16 @@ use crate::table::heap_local;
 const YOUNG_STEP: usize = 384 << 10;
 /// The growth between the slices of a trial.
 const SLICE_STEP: usize = 48 << 10;
-const YOUNG_STEPS_PER_AGED: usize = 20;
+/// Below this usage, the garbage that waits for an aged trial would be most of the heap, so those come sooner.
+const SMALL_HEAP: usize = 16 << 20;
+/// In a small heap, and in any other.
+const YOUNG_STEPS_PER_AGED: [usize; 2] = [10, 20];
 const MOST_SKIPS: u32 = 95;
-/// The least usage at which the whole heap is tried.
-const MIN_OLD_USAGE: usize = 16 << 20;
-/// How many times over the heap grows between old trials, if the last was worthwhile and if it was not.
+/// The least turns that aged cells skip once they have proved to be live.
+const AGED_SKIPS: u32 = 15;
+/// The least growth between old trials.
+const MIN_OLD_STEP: usize = 8 << 20;
+/// How many times over the heap grows between old trials, if the last was worthwhile or was not run, and if it was in vain.
 const OLD_GROWTH: [f64; 2] = [1.75, 6.0];
 
 /// How many of a generation's turns are skipped.
@@ -51,6 +57,7 @@ struct Pace {
     step: usize,
     young: Patience,
     aged: Patience,
+    /// Since the last aged turn.
     young_steps: usize,
     /// The usage after the last old trial.
     old_base: usize,
@@ -140,8 +147,26 @@ pub(super) fn note_slice(has_work_left: bool) {
 }
 
 /// The trial to start now that the heap has grown by a step, unless this turn is skipped.
-pub(super) fn choose() -> Option<Scope> {
+pub(super) fn choose(roots: Roots) -> Option<Scope> {
     let usage = memory::usage();
+    let seems_live = || estimate::reaches(roots, usage / 4 * 3);
+    match next_turn(usage)? {
+        Scope::Old if seems_live() => with_pace(|pace| (pace.old_base, pace.old_growth) = (usage, OLD_GROWTH[0])),
+        // In a larger heap the aged cells are too small a part for the estimate to tell anything of them.
+        Scope::Aged if usage < SMALL_HEAP && seems_live() => {
+            with_pace(|pace| pace.aged.learn(false, AGED_SKIPS));
+            alloc::pass_over(Pages::Aged);
+        }
+        scope => return Some(scope),
+    }
+    None
+}
+
+fn young_steps_per_aged(usage: usize) -> usize {
+    YOUNG_STEPS_PER_AGED[usize::from(usage >= SMALL_HEAP)]
+}
+
+fn next_turn(usage: usize) -> Option<Scope> {
     with_pace(|pace| {
         if usage >= pace.old_due() {
             return Some(Scope::Old);
@@ -151,7 +176,8 @@ pub(super) fn choose() -> Option<Scope> {
             pace.old_base = pace.old_base.saturating_sub(YOUNG_STEP / 16);
         }
         pace.young_steps += 1;
-        if pace.young_steps.is_multiple_of(YOUNG_STEPS_PER_AGED) {
+        if pace.young_steps >= young_steps_per_aged(usage) {
+            pace.young_steps = 0;
             if pace.aged.takes_turn() {
                 return Some(Scope::Aged);
             }
@@ -171,7 +197,7 @@ impl Pace {
         let base = self.old_base;
         let before_limit =
             memory::limit().map_or(usize::MAX, |limit| base + (limit.saturating_sub(base) / 4 * 3).max(base / 4));
-        ((base as f64 * self.old_growth) as usize).max(MIN_OLD_USAGE).min(before_limit)
+        ((base as f64 * self.old_growth) as usize).max(base + MIN_OLD_STEP).min(before_limit)
     }
 }
 
@@ -180,7 +206,7 @@ pub(super) fn note_trial(scope: Scope, report: &Report) {
         |bytes_tried: usize| report.reclaimed >= bytes_tried / 8 || report.finalized * 16 > report.tried;
     with_pace(|pace| match scope {
         Scope::Young => pace.young.learn(is_worthwhile(YOUNG_STEP), 1),
-        Scope::Aged => pace.aged.learn(is_worthwhile(YOUNG_STEP * YOUNG_STEPS_PER_AGED), 15),
+        Scope::Aged => pace.aged.learn(is_worthwhile(YOUNG_STEP * young_steps_per_aged(memory::usage())), AGED_SKIPS),
         Scope::Old => {
             pace.old_base = memory::usage();
             pace.old_growth = OLD_GROWTH[usize::from(!is_worthwhile(pace.old_base))];

@@ -1,6 +1,6 @@
 //! What holds values from outside the heap.
 
-use hathi_heap::survey::Target;
+use hathi_heap::survey::{Node, Target};
 use hathi_heap::{Array, Trace, Tracer};
 
 use super::holdings::{for_each_by_name, for_each_by_position, for_each_in_frame};
@@ -59,6 +59,17 @@ impl Vm {
             RootKind::Handlers => self.for_each_handler(visit),
             RootKind::Globals | RootKind::CallStack => self.for_each_on_main_stack(kind, visit),
         }
+    }
+
+    /// Shows the roots that most of a heap hangs from, in little time however deep the stack is.
+    pub(crate) fn for_main_roots(&self, visit: &mut dyn FnMut(Node)) {
+        const MOST_FRAMES: usize = 256;
+        let mut show = |target: Target<'_>| target.node().into_iter().for_each(&mut *visit);
+        show(Target::Value(&self.globals.as_value()));
+        for frame in self.running_frames().take(MOST_FRAMES) {
+            frame.for_each_value(&mut |_, value| show(Target::Value(value)));
+        }
+        self.for_each_static_property(&mut |_, target| show(target));
     }
 
     /// The scripts at the bottom of the main stack keep global variables in their registers.
