@@ -3,6 +3,7 @@
 mod table;
 
 use std::borrow::Cow;
+use std::sync::LazyLock;
 
 use encoding_rs as legacy;
 
@@ -183,11 +184,24 @@ impl Encoding {
         if name == b"UTF-8" {
             return Some(UTF8);
         }
-        let is_name = |known: &&str| known.len() == name.len() && known.as_bytes().eq_ignore_ascii_case(name);
-        ENCODINGS
-            .iter()
-            .find(|encoding| is_name(&encoding.name) || encoding.aliases.iter().any(is_name))
-            .or_else(|| ENCODINGS.iter().find(|encoding| is_name(&encoding.mime_name())))
+        /// In lower case. Where two encodings have one name, that is first the one whose own it is.
+        static NAMES: LazyLock<Vec<(Vec<u8>, &Encoding)>> = LazyLock::new(|| {
+            let own = ENCODINGS
+                .iter()
+                .flat_map(|one| [&one.name].into_iter().chain(one.aliases).map(move |&name| (name, one)));
+            let all = own.chain(ENCODINGS.iter().map(|one| (one.mime_name(), one)));
+            let mut names: Vec<_> = all.map(|(name, one)| (name.as_bytes().to_ascii_lowercase(), one)).collect();
+            names.sort_by_key(|(name, _)| (name.len(), name.clone()));
+            names
+        });
+        let order = |known: &[u8]| {
+            known
+                .len()
+                .cmp(&name.len())
+                .then_with(|| known.iter().copied().cmp(name.iter().map(u8::to_ascii_lowercase)))
+        };
+        let (known, encoding) = NAMES.get(NAMES.partition_point(|(known, _)| order(known).is_lt()))?;
+        order(known).is_eq().then_some(encoding)
     }
 
     #[inline]

@@ -59,7 +59,8 @@ impl Source {
             Source::Tags { top, uri, name } => {
                 let fits = |element: &Node| {
                     let own = &element.data().name;
-                    (name == "*" || own.local == *name) && uri.as_ref().is_none_or(|uri| uri == "*" || *uri == own.uri)
+                    (name == "*" || own.local == *name)
+                        && uri.as_ref().is_none_or(|uri| uri == "*" || crate::tree::same(uri, &own.uri))
                 };
                 top.node.subtree().skip(1).filter(|node| node.is_element() && fits(node)).collect()
             }

@@ -332,7 +332,7 @@ impl DomNode {
 
     #[php(hook)]
     fn claims_property(vm: &Vm, this: &Object, name: &Str, _: Option<ClassRef>) -> bool {
-        properties::names(vm.class_of(this)).any(|own| *name == own)
+        properties::find(vm.class_of(this), name).is_some()
     }
 
     #[php(hook)]

@@ -1,5 +1,7 @@
 //! The properties of nodes, which are read from the tree and written to it.
 
+use std::cell::Cell;
+
 use hathi_vm::builtin::{Touch, as_fetched};
 use hathi_vm::prelude::*;
 
@@ -108,6 +110,24 @@ pub(super) fn is_on(node: &Node, switch: &str) -> bool {
 
 pub(super) fn names(class: ClassRef) -> impl Iterator<Item = &'static str> {
     class.lineage().filter_map(|class| class.builtin).flat_map(|builtin| own_names(builtin.name)).copied()
+}
+
+/// The property of that name, if the class has one.
+pub(super) fn find(class: ClassRef, name: &Str) -> Option<&'static str> {
+    /// The addresses of a class and of an interned name, neither of which is ever freed, and the answer.
+    type Entry = ((usize, usize), Option<&'static str>);
+    thread_local!(static RECENT: [Cell<Entry>; 128] = const { [const { Cell::new(((0, 0), None)) }; _] });
+    let (key, search) = ((std::ptr::from_ref(class).addr(), name.address()), || names(class).find(|own| name == own));
+    if !name.is_interned() {
+        return search();
+    }
+    RECENT.with(|recent| {
+        let entry = &recent[(name.hash_code() ^ class.id.0) as usize % recent.len()];
+        if entry.get().0 != key {
+            entry.set((key, search()));
+        }
+        entry.get().1
+    })
 }
 
 pub(crate) fn node_name(node: &Node) -> String {
@@ -292,9 +312,10 @@ pub(crate) fn resolve_references(text: &str) -> String {
 
 pub(super) fn access(vm: &mut Vm, object: &Object, written: &Str, touch: Touch) -> Result<Value> {
     let class = vm.class_of(object);
-    let name = names(class).find(|name| written == name).unwrap_or_default();
-    let is_fixed = class.lineage().any(|class| *class.name == *b"DOMEntity") && own_names("DOMEntity").contains(&name);
-    if is_fixed && matches!(touch, Touch::Write(_)) {
+    let name = find(class, written).unwrap_or_default();
+    let is_fixed =
+        || class.lineage().any(|class| *class.name == *b"DOMEntity") && own_names("DOMEntity").contains(&name);
+    if matches!(touch, Touch::Write(_)) && is_fixed() {
         return Err(Error::error(format!("Cannot modify readonly property {class}::${name}")));
     }
     let node = node_in(object).ok_or(Fault::InvalidState)?;

@@ -38,7 +38,7 @@ fn ask(
     }
     let mut namespaces = object.state::<Evaluator>().namespaces.clone();
     if registers.unwrap_or_else(|| hathi_ops::to_bool(&object.get(REGISTERS_NAMESPACES))) {
-        namespaces.extend(context.namespaces().collect::<Vec<_>>().into_iter().rev());
+        namespaces.extend(context.namespaces().rev());
     }
     let (kept, callbacks) = (std::cell::RefCell::new(Vec::new()), object.state::<Evaluator>().callbacks.clone());
     let call = |vm: &mut Vm, uri: &str, name: &str, arguments| {

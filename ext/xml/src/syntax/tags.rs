@@ -73,7 +73,7 @@ impl Parser {
     }
 
     fn namespace(&self, prefix: &str) -> Option<&str> {
-        self.namespaces.iter().rev().find(|(own, _)| own == prefix).map(|(_, uri)| &**uri)
+        self.namespaces.iter().rev().find(|(own, _)| crate::tree::same(own, prefix)).map(|(_, uri)| &**uri)
     }
 
     /// A name with its namespace. One with an unknown prefix is taken whole, and the prefix is given too.

@@ -7,8 +7,15 @@ use super::{Kind, Node};
 pub(crate) const XML_NAMESPACE: &str = "http://www.w3.org/XML/1998/namespace";
 pub(crate) const XMLNS_NAMESPACE: &str = "http://www.w3.org/2000/xmlns/";
 
+/// `left == right`, for parts of names. Many are empty, and an empty string points at no memory, which makes the AVX-512
+/// form of `memcmp` take a hundred times as long.
+#[inline]
+pub(crate) fn same(left: &str, right: &str) -> bool {
+    hathi_vm::prelude::hathi_heap::same_bytes(left.as_bytes(), right.as_bytes())
+}
+
 /// A part that is absent is empty.
-#[derive(Clone, Default, PartialEq)]
+#[derive(Clone, Default)]
 pub(crate) struct Name {
     pub prefix: String,
     pub local: String,
@@ -27,7 +34,7 @@ impl Name {
     }
 
     pub fn is(&self, uri: &str, local: &str) -> bool {
-        self.uri == uri && self.local == local
+        same(&self.local, local) && same(&self.uri, uri)
     }
 
     pub fn is_written(&self, written: &str) -> bool {
@@ -35,6 +42,12 @@ impl Name {
             "" => self.local == written,
             prefix => written.split_once(':') == Some((prefix, &self.local)),
         }
+    }
+}
+
+impl PartialEq for Name {
+    fn eq(&self, other: &Name) -> bool {
+        self.is(&other.uri, &other.local) && same(&self.prefix, &other.prefix)
     }
 }
 
@@ -59,29 +72,44 @@ pub(crate) fn is_name(name: &str) -> bool {
 }
 
 impl Node {
-    /// The prefixes in force at a node and their namespaces, innermost first.
-    pub fn namespaces(&self) -> impl Iterator<Item = (String, String)> + use<> {
+    /// The first answer for the prefixes in force at a node and their namespaces, innermost first.
+    fn find_namespace<T>(&self, mut answer: impl FnMut(&str, &str) -> Option<T>) -> Option<T> {
         let start =
             if self.kind() == Kind::Document { self.children().find(Node::is_element) } else { Some(self.clone()) };
-        let own = |node: Node| {
-            let data = node.data();
-            let used = (!data.name.uri.is_empty()).then(|| (data.name.prefix.clone(), data.name.uri.clone()));
-            data.declarations.iter().cloned().chain(used).collect::<Vec<_>>()
-        };
-        start.into_iter().flat_map(|start| start.lineage()).flat_map(own).chain([("xml".into(), XML_NAMESPACE.into())])
+        let found = std::iter::successors(start, Node::parent).find_map(|node| {
+            let super::Data { name, declarations, .. } = &*node.data();
+            let used = (!name.uri.is_empty()).then_some((&name.prefix, &name.uri));
+            declarations
+                .iter()
+                .map(|(prefix, uri)| (prefix, uri))
+                .chain(used)
+                .find_map(|(prefix, uri)| answer(prefix, uri))
+        });
+        found.or_else(|| answer("xml", XML_NAMESPACE))
+    }
+
+    /// The prefixes in force at a node and their namespaces, innermost first.
+    pub fn namespaces(&self) -> std::vec::IntoIter<(String, String)> {
+        let mut all: Vec<(String, String)> = Vec::new();
+        self.find_namespace::<()>(|prefix, uri| {
+            let is_repeat = all.last().is_some_and(|last| same(&last.0, prefix) && same(&last.1, uri));
+            all.extend((!is_repeat).then(|| (prefix.into(), uri.into())));
+            None
+        });
+        all.into_iter()
     }
 
     pub fn namespace_of(&self, prefix: &str) -> Option<String> {
-        self.namespaces().find(|(own, _)| own == prefix).map(|(_, uri)| uri).filter(|uri| !uri.is_empty())
+        self.find_namespace(|own, uri| same(own, prefix).then(|| uri.to_owned())).filter(|uri| !uri.is_empty())
     }
 
     pub fn prefix_of(&self, uri: &str) -> Option<String> {
-        self.namespaces().find(|(prefix, own)| own == uri && !prefix.is_empty()).map(|(prefix, _)| prefix)
+        self.find_namespace(|prefix, own| (own == uri && !prefix.is_empty()).then(|| prefix.into()))
     }
 
     pub fn declare(&self, prefix: &str, uri: &str) {
         let declarations = &mut self.edit().declarations;
-        match declarations.iter_mut().find(|(own, _)| own == prefix) {
+        match declarations.iter_mut().find(|(own, _)| same(own, prefix)) {
             Some(declaration) => declaration.1 = uri.into(),
             None => declarations.push((prefix.into(), uri.into())),
         }

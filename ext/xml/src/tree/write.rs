@@ -105,7 +105,7 @@ impl Writer {
 
     /// Declares a name's namespace if nothing in force does, as after a node has been moved.
     fn ensure_declared(&mut self, name: &Name, own_from: usize) {
-        let found = self.namespaces.iter().rposition(|(prefix, _)| *prefix == name.prefix);
+        let found = self.namespaces.iter().rposition(|(prefix, _)| super::same(prefix, &name.prefix));
         if !name.uri.is_empty() && found.is_none_or(|found| found < own_from && self.namespaces[found].1 != name.uri) {
             self.declare(&name.prefix, &name.uri);
         }

@@ -1,7 +1,7 @@
 //! The nodes along each axis, nearest first.
 
 use super::syntax::Axis;
-use crate::tree::{Kind, Node};
+use crate::tree::{Kind, Node, same};
 
 fn is_beside_children(node: &Node) -> bool {
     matches!(node.kind(), Kind::Attribute | Kind::Namespace)
@@ -11,7 +11,7 @@ fn is_beside_children(node: &Node) -> bool {
 fn namespaces(element: &Node) -> Vec<Node> {
     let mut found: Vec<(String, String)> = Vec::new();
     for (prefix, uri) in element.namespaces() {
-        if found.iter().all(|(known, _)| *known != prefix) {
+        if found.iter().all(|(known, _)| !same(known, &prefix)) {
             found.push((prefix, uri));
         }
     }

@@ -4,11 +4,14 @@ mod axes;
 mod functions;
 mod syntax;
 
+use std::collections::HashMap;
+use std::rc::Rc;
+
 use hathi_vm::prelude::{Error, Result, Vm};
 
 use self::syntax::{Axis, Expression, Operator, Step, Test};
 use crate::libxml::{self, Problem};
-use crate::tree::{Kind, Node};
+use crate::tree::{Kind, Node, same};
 
 #[derive(Clone)]
 pub enum Answer {
@@ -85,7 +88,7 @@ fn compare(operator: Operator, left: &Answer, right: &Answer) -> bool {
         (Answer::Nodes(nodes), _) => return texts(nodes).iter().any(|text| compare(operator, text, right)),
         (_, Answer::Nodes(nodes)) => return texts(nodes).iter().any(|text| compare(operator, left, text)),
         (Answer::Boolean(_), _) | (_, Answer::Boolean(_)) => left.is_true() == right.is_true(),
-        (Answer::Text(left), Answer::Text(right)) => left == right,
+        (Answer::Text(left), Answer::Text(right)) => same(left, right),
         _ => left.number() == right.number(),
     };
     match operator {
@@ -248,6 +251,28 @@ impl<'a> Evaluator<'a> {
     }
 }
 
+/// The short expressions that were parsed lately, since programs ask the same of many nodes.
+#[derive(Default)]
+struct Recent(HashMap<Vec<u8>, Rc<Expression>>);
+
+impl Recent {
+    const MOST: usize = 64;
+    const LONGEST: usize = 512;
+
+    fn parse(vm: &mut Vm, text: &[u8]) -> std::result::Result<Rc<Expression>, &'static str> {
+        if let Some(known) = vm.state::<Recent>().0.get(text) {
+            return Ok(known.clone());
+        }
+        let parsed = Rc::new(syntax::parse(vm, &crate::text(text))?);
+        let Recent(known) = vm.state();
+        if known.len() == Recent::MOST {
+            known.clear();
+        }
+        known.extend((text.len() <= Recent::LONGEST).then(|| (text.into(), parsed.clone())));
+        Ok(parsed)
+    }
+}
+
 /// The value of an expression, or `None` after a report. Of two namespaces for a prefix, the later counts.
 pub fn query(
     vm: &mut Vm,
@@ -256,7 +281,7 @@ pub fn query(
     namespaces: &[(String, String)],
     extra: Extra,
 ) -> Result<Option<Answer>> {
-    let parsed = syntax::parse(vm, &crate::text(expression)).map_err(|fault| Failure::Invalid(fault.into()));
+    let parsed = Recent::parse(vm, expression).map_err(|fault| Failure::Invalid(fault.into()));
     let focus = Focus { node: context, position: 1, size: 1 };
     match parsed.and_then(|parsed| Evaluator { vm, namespaces, extra }.evaluate(&parsed, &focus)) {
         Ok(answer) => Ok(Some(answer)),
