@@ -45,6 +45,7 @@ struct Running {
     waiting: std::collections::VecDeque<Rc<Unit>>,
     reports: Reports,
     most_bytes: usize,
+    polls: u8,
 }
 
 impl Compiler for Jit {
@@ -55,6 +56,7 @@ impl Compiler for Jit {
             match &mut *running {
                 Some(running) => {
                     running.poll(vm);
+                    running.follow_fork(vm);
                     running.request(vm, function, start);
                 }
                 None => vm.forbid_compiling(),
@@ -68,7 +70,16 @@ impl Compiler for Jit {
     }
 
     fn poll(&self, vm: &mut Vm) {
-        as_overhead(|| self.0.borrow_mut().iter_mut().for_each(|running| running.poll(vm)));
+        let mut running = self.0.borrow_mut();
+        let Some(running) = &mut *running else { return };
+        as_overhead(|| {
+            running.poll(vm);
+            // That takes a system call, and code that waits polls often.
+            running.polls = running.polls.wrapping_add(1);
+            if running.polls == 0 {
+                running.follow_fork(vm);
+            }
+        });
     }
 
     fn stop_thread(&self) {
@@ -84,7 +95,7 @@ impl Running {
     fn new(vm: &mut Vm) -> Option<Running> {
         let most_bytes = usize::try_from(vm.ini_quantity("hathi.jit_memory")).unwrap_or(usize::MAX);
         let (generation, waiting) = (Generation::new(vm.epoch()), Default::default());
-        Some(Running { backend: Backend::new()?, generation, waiting, reports: Reports::new(vm), most_bytes })
+        Some(Running { backend: Backend::new()?, generation, waiting, reports: Reports::new(vm), most_bytes, polls: 0 })
     }
 
     fn request(&mut self, vm: &mut Vm, function: &FunctionRef, start: Start) {
@@ -119,6 +130,10 @@ impl Running {
             let unit = self.waiting.pop_front().expect("the backend answers each request once");
             self.install(vm, &unit, machine_code);
         }
+    }
+
+    /// Asks again for what the parent process was compiling, if this is a child.
+    fn follow_fork(&mut self, vm: &mut Vm) {
         if !self.waiting.is_empty() && self.backend.was_left_in_parent() {
             for unit in std::mem::take(&mut self.waiting) {
                 self.request(vm, &unit.function, unit.start);

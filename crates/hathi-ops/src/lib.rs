@@ -25,4 +25,4 @@ pub use number_text::{Digits, FloatText, SHORTEST, format_fixed, format_float, f
 pub use numeric::{Numeric, is_space, numeric, parse_numeric, str_to_bool, str_to_float, str_to_int};
 pub use operator::BinaryOp;
 pub use scan::{AnyOf, ByteTest, Ranges, each_where, first_where, matches_nearby};
-pub use value::{FALSY_OBJECT, compare_shallow, identical, to_bool};
+pub use value::{FALSY_OBJECT, compare_shallow, identical, identical_plainly, same_entries, to_bool};

@@ -45,6 +45,17 @@ impl BinaryOp {
         matches!(self, Self::Mod | Self::BitAnd | Self::BitOr | Self::BitXor | Self::Shl | Self::Shr)
     }
 
+    /// The number that the operator takes an operand for, if that goes without a warning whatever the other is.
+    #[inline(always)]
+    pub fn plain_term(self, operand: &hathi_heap::Value) -> Option<Number> {
+        match operand.view() {
+            hathi_heap::View::Null => Some(Number::Int(0)),
+            hathi_heap::View::Bool(bool) => Some(Number::Int(bool.into())),
+            hathi_heap::View::Str(text) if !self.takes_integers() => crate::numeric(text),
+            _ => Number::of(operand),
+        }
+    }
+
     /// The result on two numbers, or `None` for `.` and wherever PHP warns or throws.
     #[inline(always)]
     pub fn on_numbers(self, a: Number, b: Number) -> Option<Number> {

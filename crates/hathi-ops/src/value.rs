@@ -1,4 +1,4 @@
-//! The rules on whole values that neither look inside arrays nor run PHP code.
+//! The rules on whole values that run no PHP code.
 
 use std::cmp::Ordering;
 
@@ -55,7 +55,36 @@ pub fn identical(left: &Value, right: &Value) -> Option<bool> {
     })
 }
 
-/// `left <=> right`, or `None` for two arrays, an object or a reference. `precision` is the setting.
+/// As [`identical`], and it looks into arrays that nest only a little.
+#[inline(always)]
+pub fn identical_plainly(left: &Value, right: &Value) -> Option<bool> {
+    fn in_arrays(left: &Value, right: &Value, levels: u8) -> Option<bool> {
+        let (arrays, levels) = (left.as_array().zip(right.as_array())?, levels.checked_sub(1)?);
+        let same = |left: &_, right: &_| identical(left, right).or_else(|| in_arrays(left, right, levels)).ok_or(());
+        same_entries(arrays.0, arrays.1, same).ok()
+    }
+    identical(left, right).or_else(|| in_arrays(left, right, 8))
+}
+
+/// Whether two arrays of one length have the same keys in the same order, and values that pass the test.
+#[inline(always)]
+pub fn same_entries<E>(
+    left: &hathi_heap::Array,
+    right: &hathi_heap::Array,
+    mut test: impl FnMut(&Value, &Value) -> Result<bool, E>,
+) -> Result<bool, E> {
+    let are_lists = left.has_list_layout() && right.has_list_layout();
+    let mut keys = (!are_lists && left.shape().is_none_or(|shape| right.shape() != Some(shape)))
+        .then(|| left.keys().zip(right.keys()));
+    for (left, right) in left.values().zip(right.values()) {
+        if keys.as_mut().and_then(Iterator::next).is_some_and(|(left, right)| left != right) || !test(&left, &right)? {
+            return Ok(false);
+        }
+    }
+    Ok(true)
+}
+
+/// `left <=> right`, or `None` for two arrays, a reference, or an object and anything but null. `precision` is the setting.
 pub fn compare_shallow(left: &Value, right: &Value, precision: i32) -> Option<Ordering> {
     #[inline(always)]
     fn number(value: &Value) -> Option<Number> {
@@ -64,6 +93,8 @@ pub fn compare_shallow(left: &Value, right: &Value, precision: i32) -> Option<Or
     }
     Some(match (left.view(), right.view()) {
         (View::Str(left), View::Str(right)) => compare_strings(left, right),
+        (View::Object(_), View::Undef | View::Null) => Ordering::Greater,
+        (View::Undef | View::Null, View::Object(_)) => Ordering::Less,
         (View::Array(_), View::Array(_))
         | (View::Object(_) | View::Ref(_), _)
         | (_, View::Object(_) | View::Ref(_)) => {

@@ -86,7 +86,7 @@ impl crate::Class {
 
 /// Splits `Class::method`.
 pub(crate) fn split_method_name(name: &[u8]) -> Option<(&[u8], &[u8])> {
-    let at = name.iter().rposition(|&byte| byte == b':').filter(|&at| at > 0 && name[at - 1] == b':')?;
+    let at = memchr::memrchr(b':', name).filter(|&at| at > 0 && name[at - 1] == b':')?;
     Some((&name[..at - 1], &name[at + 1..]))
 }
 
@@ -178,7 +178,7 @@ impl Vm {
                 Some(([], _)) => refuse("invalid function name"),
                 Some((class, method)) => {
                     let asker = asker(self);
-                    let receiver = self.callback_class(class, &asker, asker.scope)?;
+                    let receiver = self.callback_class(&Str::new(class), &asker, asker.scope)?;
                     Ok(receiver.and_then(|receiver| self.callback_method(&receiver, &Str::new(method), &asker)))
                 }
             },
@@ -187,12 +187,14 @@ impl Vm {
                 else {
                     return refuse("array callback has to contain indices 0 and 1");
                 };
+                if let (Some(object), Some(method)) = (target.as_object(), method.as_str())
+                    && split_method_name(method).is_none()
+                {
+                    let found = self.find_method(object, method, self.user_scope());
+                    return Ok(found.map_err(|fault| callback_fault(fault, self.class_of(object), method)));
+                }
                 let asker = asker(self);
                 match (target.view(), method.as_str()) {
-                    (View::Object(object), Some(method)) if split_method_name(method).is_none() => {
-                        let found = self.find_method(object, method, asker.scope);
-                        Ok(found.map_err(|fault| callback_fault(fault, self.class_of(object), method)))
-                    }
                     (View::Object(object), Some(method)) => {
                         let class = self.class_of(object);
                         self.callback_member(
@@ -214,11 +216,11 @@ impl Vm {
         }
     }
 
-    fn callback_class(&mut self, name: &[u8], asker: &Asker, scope: Option<ClassRef>) -> Found<Receiver> {
+    fn callback_class(&mut self, name: &Str, asker: &Asker, scope: Option<ClassRef>) -> Found<Receiver> {
         let keyword =
             ["self", "parent", "static"].into_iter().find(|keyword| name.eq_ignore_ascii_case(keyword.as_bytes()));
         let class = match (keyword, scope) {
-            (None, _) => match self.load_class(name)? {
+            (None, _) => match self.class_named(name, true)? {
                 Some(class) => class,
                 None => return Ok(Err(format!("class \"{}\" not found", Shown(name)))),
             },
@@ -247,7 +249,7 @@ impl Vm {
         };
         let (class, warns) = (receiver.class, asker.warns);
         let asker = Asker { warns: false, ..asker };
-        receiver.class = match self.callback_class(ancestor, &asker, Some(class))? {
+        receiver.class = match self.callback_class(&Str::new(ancestor), &asker, Some(class))? {
             Ok(ancestor) if class.is_a(ancestor.class) => ancestor.class,
             Ok(other) => return Ok(Err(format!("class {class} is not a subclass of {}", other.class))),
             Err(reason) => return Ok(Err(reason)),

@@ -76,14 +76,7 @@ impl Vm {
             return self.identical_at(&left.deref_value(), &right.deref_value(), descent);
         };
         let descent = descent.enter(left.identity())?;
-        self.deeper(|vm| {
-            for ((left_key, left), (right_key, right)) in left.iter().zip(right.iter()) {
-                if left_key != right_key || !vm.identical_at(&left, &right, descent)? {
-                    return Ok(false);
-                }
-            }
-            Ok(true)
-        })
+        self.deeper(|vm| hathi_ops::same_entries(left, right, |left, right| vm.identical_at(left, right, descent)))
     }
 
     fn compare_at(&mut self, left: &Value, right: &Value, descent: Descent) -> Result<Ordering> {
@@ -91,6 +84,7 @@ impl Vm {
             (View::Ref(_), _) | (_, View::Ref(_)) => {
                 self.compare_at(&left.deref_value(), &right.deref_value(), descent)?
             }
+            _ if let Some(order) = hathi_ops::compare_shallow(left, right, self.settings.precision) => order,
             (View::Array(left), View::Array(right)) => self.compare_arrays(left, right, descent)?,
             (View::Object(_), _) | (_, View::Object(_))
                 if let Some(hook) = self.operand_hook(left, right, |hooks| hooks.order) =>
@@ -107,14 +101,14 @@ impl Vm {
                 None if self.class_of(object).kind() == ClassKind::Enum => Ordering::Greater,
                 None => Ordering::Less,
             },
-            _ => hathi_ops::compare_shallow(left, right, self.settings.precision).unwrap_or(Ordering::Greater),
+            _ => Ordering::Greater,
         })
     }
 
     /// The object converted to the type of what it is compared with, if it can be.
     fn object_like(&mut self, object: &Object, other: &Value) -> Result<Option<Value>> {
         Ok(match other.view() {
-            View::Undef | View::Null | View::Bool(_) => Some(hathi_ops::to_bool(&object.as_value()).into()),
+            View::Bool(_) => Some(hathi_ops::to_bool(&object.as_value()).into()),
             _ if self.class_of(object).kind() == ClassKind::Enum => None,
             View::Int(_) => Some(self.object_to_number(object, Level::NOTICE, "int")?.into()),
             View::Float(_) => Some(self.object_to_number(object, Level::NOTICE, "float")?.into()),

@@ -48,8 +48,8 @@ impl Key {
 /// The integer that a string stands for as an array key.
 #[inline(always)]
 pub fn integer_key(bytes: &[u8]) -> Option<i64> {
-    match bytes.first() {
-        Some(b'0'..=b'9' | b'-') => parse_canonical(bytes),
+    match bytes {
+        [b'0'..=b'9'] | [b'0'..=b'9' | b'-', .., b'0'..=b'9'] => parse_canonical(bytes),
         _ => None,
     }
 }

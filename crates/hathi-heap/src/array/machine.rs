@@ -80,6 +80,11 @@ pub fn array_allocator(length: u32, form: u32) -> crate::machine::Allocator {
     crate::machine::Allocator::new(crate::cell::Kind::Array, size, &head[..slots / size_of::<u64>() - 1])
 }
 
+#[inline(always)]
+pub fn find_slot(array: &Array, key: super::KeyRef<'_>) -> Option<*const Slot> {
+    array.find(key).map(<*mut Slot>::cast_const)
+}
+
 /// The first element at or after a position: its position and its slot.
 #[inline(always)]
 pub fn next_slot(array: &Array, position: usize) -> Option<(usize, *mut Slot)> {

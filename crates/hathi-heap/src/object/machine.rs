@@ -20,3 +20,9 @@ pub const fn spare_flag(number: u8) -> u8 {
 pub extern "C" fn new_object(template: &Template) -> Object {
     Object::new(template)
 }
+
+/// The offset of the value inside the `RefCell` that an object of the class has as its native state.
+pub fn state_offset<T: Default>(class: super::ClassId) -> i32 {
+    let cell = std::cell::RefCell::new(T::default());
+    (class.registered().native_offset + cell.as_ptr().addr() - (&raw const cell).addr()) as i32
+}

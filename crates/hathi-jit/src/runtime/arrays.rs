@@ -3,22 +3,30 @@
 use std::mem::{ManuallyDrop, MaybeUninit};
 
 use hathi_bytecode::Temp;
-use hathi_heap::{Array, KeyRef, Place, Ref, Slot, Str, Value, machine};
+use hathi_heap::{Array, KeyRef, Place, Ref, Slot, Str, Tag, Value, machine};
 use hathi_vm::tier::{FieldStep, Frame, lookup, plain_key, spread_array};
 
 use super::{Pair, lent};
 
-pub extern "C" fn get_int(array: ManuallyDrop<Array>, key: i64) -> Pair {
-    Pair::found(array.get(key).as_deref())
+/// A slot that is undefined, which a search gives in place of an element that is not there.
+pub static MISSING: [u8; size_of::<Slot>()] = [Tag::Undef as u8; _];
+
+#[inline(always)]
+fn find(array: &Array, key: KeyRef<'_>) -> *const Slot {
+    machine::find_slot(array, key).unwrap_or(MISSING.as_ptr().cast())
 }
 
-pub extern "C" fn get_str(array: ManuallyDrop<Array>, key: ManuallyDrop<Str>) -> Pair {
-    Pair::found(array.get(KeyRef::normalized(&key)).as_deref())
+pub extern "C" fn find_int(array: ManuallyDrop<Array>, key: i64) -> *const Slot {
+    find(&array, KeyRef::Int(key))
+}
+
+pub extern "C" fn find_str(array: ManuallyDrop<Array>, key: ManuallyDrop<Str>) -> *const Slot {
+    find(&array, KeyRef::normalized(&key))
 }
 
 /// The key is not numeric.
-pub extern "C" fn get_field(array: ManuallyDrop<Array>, key: ManuallyDrop<Str>) -> Pair {
-    Pair::found(array.get(&*key).as_deref())
+pub extern "C" fn find_field(array: ManuallyDrop<Array>, key: ManuallyDrop<Str>) -> *const Slot {
+    find(&array, KeyRef::Str(&key))
 }
 
 pub unsafe extern "C" fn get(base: u64, base_tag: u64, key: u64, key_tag: u64) -> Pair {
@@ -33,22 +41,26 @@ pub struct Found {
     position: usize,
 }
 
-/// The first element at or after a position.
 #[inline(always)]
-pub extern "C" fn next_value(array: ManuallyDrop<Array>, position: usize) -> Found {
-    let (position, slot) = machine::next_slot(&array, position).unwrap_or((position, std::ptr::null_mut()));
+fn first_from(array: &Array, position: usize) -> Found {
+    let (position, slot) = machine::next_slot(array, position).unwrap_or((position, std::ptr::null_mut()));
     Found { slot, position }
+}
+
+/// The first element at or after a position.
+pub extern "C" fn next_value(array: ManuallyDrop<Array>, position: usize) -> Found {
+    first_from(&array, position)
 }
 
 /// The same, and lends its key.
 pub extern "C" fn next_entry(array: ManuallyDrop<Array>, position: usize, key: &mut MaybeUninit<Pair>) -> Found {
-    let (position, slot) = machine::next_slot(&array, position).unwrap_or((position, std::ptr::null_mut()));
-    match array.key_at(position) {
+    let next = first_from(&array, position);
+    match array.key_at(next.position) {
         Some(KeyRef::Str(found)) => *key = MaybeUninit::new(Pair::found(Some(&found.as_value()))),
         Some(KeyRef::Int(found)) => *key = MaybeUninit::new(Pair::found(Some(&found.into()))),
         _ => {}
     }
-    Found { slot, position }
+    next
 }
 
 /// One step of the frame's loop by reference. Gives the element and its key, each with a count, or else null.
@@ -113,7 +125,7 @@ fn has_indexes_for(array: &Array, count: usize) -> bool {
     array.next_index().checked_add(count as i64 + 1).is_some()
 }
 
-/// A literal of so many lent items, each a key and a value. The keys are integers and strings.
+/// A literal of so many lent items, each a key and a value. The keys are plain ones.
 pub unsafe extern "C" fn keyed_literal(items: *const [Value; 2], count: usize) -> Pair {
     let mut array = Array::new();
     // SAFETY: that many items are there.

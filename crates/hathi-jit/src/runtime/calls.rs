@@ -3,7 +3,7 @@
 use std::cell::UnsafeCell;
 use std::mem::{ManuallyDrop, MaybeUninit};
 
-use hathi_heap::{Array, Object, Template, Value};
+use hathi_heap::{Array, Object, Str, Template, Value};
 use hathi_vm::builtin::{Call, Outcome};
 use hathi_vm::tier::MOST_PLAIN_ARGUMENTS;
 use hathi_vm::{ClassRef, FunctionRef, Vm};
@@ -34,6 +34,11 @@ impl PureCall {
 /// Drops the outcome of a built-in that is to be run again, with a frame.
 pub extern "C" fn discard(outcome: Outcome) {
     drop(outcome.into_result());
+}
+
+/// The function of that name, which the VM keeps for as long as the program runs; or null.
+pub extern "C" fn find_function(name: ManuallyDrop<Str>, vm: &mut Vm) -> *const hathi_vm::Function {
+    vm.function_named(&name).as_ref().map_or(std::ptr::null(), std::rc::Rc::as_ptr)
 }
 
 /// What a `MakeClosure` makes each time.

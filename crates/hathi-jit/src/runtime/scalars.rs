@@ -16,16 +16,14 @@ pub unsafe extern "C" fn arithmetic(left: u64, left_tag: u64, right: u64, right_
     Pair::owned(operands.and_then(|(left, right)| op.on_numbers(left, right)).map(Value::from))
 }
 
-/// A number, or that of a string which is all one.
-pub unsafe extern "C" fn number(payload: u64, tag: u64) -> Pair {
+pub unsafe extern "C" fn term(payload: u64, tag: u64, op: &BinaryOp) -> Pair {
     // SAFETY: the module's contract.
-    let given = unsafe { lent(payload, tag) };
-    Pair::owned(given.as_str().map_or_else(|| Number::of(&given), |text| hathi_ops::numeric(text)).map(Value::from))
+    Pair::owned(op.plain_term(&*unsafe { lent(payload, tag) }).map(Value::from))
 }
 
 pub unsafe extern "C" fn identical(left: u64, left_tag: u64, right: u64, right_tag: u64) -> u64 {
     // SAFETY: the module's contract.
-    answer(unsafe { hathi_ops::identical(&lent(left, left_tag), &lent(right, right_tag)) })
+    answer(unsafe { hathi_ops::identical_plainly(&lent(left, left_tag), &lent(right, right_tag)) })
 }
 
 pub extern "C" fn same_strings(left: ManuallyDrop<Str>, right: ManuallyDrop<Str>) -> u64 {

@@ -22,16 +22,25 @@ impl Translator<'_> {
             .then(|| self.expect(val, likely & tags::NUMBER))?
     }
 
-    /// As [`Translator::number`], and a numeric string too where the operator takes it for its number.
-    pub fn term(&mut self, op: &BinaryOp, operand: Operand) -> Option<Val> {
+    /// As [`Translator::number`], and whatever else the operator takes for a number.
+    pub fn term(&mut self, op: &'static BinaryOp, operand: Operand) -> Option<Val> {
         let likely = self.seen(Probe::Operand(operand)).map_or(0, |seen| seen.tags);
-        let converts = matches!(op, BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul | BinaryOp::Div);
-        if !converts || likely & tags::STR == 0 || !tags::within(likely, tags::STR | tags::NUMBER) {
+        let (bare, text) = (tags::NULL | tags::BOOL, if op.takes_integers() { 0 } else { tags::STR });
+        if likely & (bare | text) == 0 || !tags::within(likely, bare | text | tags::NUMBER) {
             return self.number(operand);
         }
-        let given = self.operand(operand).map(|given| self.words(given))?;
-        let number = self.ir.call(crate::runtime::scalars::number as _, &given);
-        self.expect(Val::pair(number, tags::NUMBER | tags::MISS, super::value::Hold::Owned), tags::NUMBER)
+        let given = self.operand(operand)?;
+        if tags::within(likely, bare | tags::INT) {
+            let given = self.expect(given, bare | tags::INT)?;
+            let [is_int, is_true] = [tags::INT, tags::TRUE].map(|wanted| self.has_tags(given, wanted));
+            let (int, truth) = (self.word(given), self.ir.as_int(is_true));
+            return Some(Val::int(self.ir.select(is_int, int, truth)));
+        }
+        let arguments = [&self.words(given)[..], &[self.ir.address(op)]].concat();
+        let number = Val::pair(self.ir.call(scalars::term as _, &arguments), tags::NUMBER | tags::MISS, Hold::Owned);
+        let gave_integers =
+            *op != BinaryOp::Div && likely & tags::FLOAT == 0 && self.has_held_only(Probe::Result, tags::INT);
+        self.expect(number, if gave_integers { tags::INT } else { tags::NUMBER })
     }
 
     pub fn arithmetic(&mut self, op: &'static BinaryOp, left: Val, right: Val) -> Option<Val> {
@@ -143,8 +152,13 @@ impl Translator<'_> {
             return Some(Val::int(self.ir.ins().fcvt_to_sint_sat(I64, float)));
         }
         (tags::within(self.likely(val, probe), convertible) || self.seen(probe).is_none()).then_some(())?;
+        self.cast_by_call(val, to, same)
+    }
+
+    /// `tags` are those of the result.
+    pub fn cast_by_call(&mut self, val: Val, to: &'static Cast, tags: u32) -> Option<Val> {
         let arguments = [&self.words(val)[..], &[self.ir.address(to)]].concat();
-        let result = Val::pair(self.ir.call(scalars::cast as _, &arguments), same | tags::MISS, Hold::Owned);
-        self.expect(result, same)
+        let result = Val::pair(self.ir.call(scalars::cast as _, &arguments), tags | tags::MISS, Hold::Owned);
+        self.expect(result, tags)
     }
 }

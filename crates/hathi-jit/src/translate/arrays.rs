@@ -10,11 +10,9 @@ use hathi_vm::tier::{Probe, Seen};
 use super::Translator;
 use super::emit::{Cond, Word};
 use super::escape::Escape;
+use super::operands::References;
 use super::value::{Hold, Val, tags};
-use crate::runtime::arrays as runtime;
-
-/// A slot that is undefined.
-static MISSING: [u8; SLOT_BYTES as usize] = [hathi_heap::Tag::Undef as u8; _];
+use crate::runtime::arrays::{self as runtime, MISSING};
 
 /// The forms that samples have shown, if there are any and they are few.
 pub fn forms(seen: Option<Seen>) -> Option<Vec<Form>> {
@@ -26,7 +24,7 @@ pub fn are_lists(forms: &[Form]) -> bool {
     forms.iter().all(|form| matches!(form, Form::List | Form::ShiftedList))
 }
 
-/// An integer or a string that an element is looked up by.
+/// An integer, a string or a boolean that an element is looked up by.
 pub enum Subscript {
     /// A constant string that is not numeric.
     Field(Str),
@@ -39,7 +37,8 @@ impl Translator<'_> {
             return Some(Subscript::Field(field));
         }
         let (val, probe) = (self.operand(key)?, Probe::Operand(key));
-        let (likely, plain) = (self.likely(val, probe), tags::INT | tags::STR);
+        let likely = self.likely(val, probe);
+        let plain = tags::INT | tags::STR | if self.seen(probe).is_some() { tags::BOOL } else { 0 };
         (tags::within(likely, plain) || self.seen(probe).is_none()).then_some(())?;
         self.expect(val, likely & plain).map(Subscript::Computed)
     }
@@ -153,6 +152,9 @@ impl Translator<'_> {
     pub fn element(&mut self, base: Val, probe: Probe, key: Operand, mode: Fetch, level: u8) -> Option<Val> {
         let found = Probe::Level(level);
         (mode.is_quiet() || !self.has_been_missing(found)).then_some(())?;
+        if self.indexes_fixed_items(probe, key) {
+            return self.fixed_element(base, probe, key, mode, found);
+        }
         let subscript = self.subscript(key)?;
         self.look_up(base, probe, subscript, mode, found)
     }
@@ -167,7 +169,7 @@ impl Translator<'_> {
             let string = self.expect(base, tags::STR)?;
             return self.byte_at(string, key, mode, found);
         }
-        let pair = if let Some(array) = self.expect_if_likely(base, probe, tags::ARRAY) {
+        if let Some(array) = self.expect_if_likely(base, probe, tags::ARRAY) {
             let forms = self.forms_of(array, probe).unwrap_or_else(|| vec![Form::Map]);
             if key.is(tags::INT) && are_lists(&forms) {
                 let index = self.word(key);
@@ -185,25 +187,23 @@ impl Translator<'_> {
             {
                 return self.read_slot(address, offset, found, mode);
             }
-            let get = match subscript {
-                Subscript::Field(_) => Some(runtime::get_field as *const ()),
-                _ if key.is(tags::INT) => Some(runtime::get_int as _),
-                _ => key.is(tags::STR).then_some(runtime::get_str as _),
+            let find = match subscript {
+                Subscript::Field(_) => Some(runtime::find_field as *const ()),
+                _ if key.is(tags::INT) => Some(runtime::find_int as _),
+                _ => key.is(tags::STR).then_some(runtime::find_str as _),
             };
-            get.map(|get| {
-                let arguments = [self.word(array), self.word(key)];
-                Val::pair(self.ir.call(get, &arguments), tags::VALUES | tags::UNDEF, Hold::Heap)
-            })
+            if let Some(slot) = find.map(|find| self.search(array, key, find)) {
+                let references = self.seen(found).map_or(References::Sometimes, |seen| References::of(Some(seen)));
+                let element = self.load_content(slot, 0, references);
+                return self.accept(element, found, mode);
+            }
         } else {
             let plain = tags::ARRAY | tags::NULL | if mode == Fetch::List { 0 } else { tags::STR };
             (tags::within(likely, plain) || self.seen(probe).is_none()).then(|| self.expect(base, plain))??;
-            None
-        };
-        let pair = pair.unwrap_or_else(|| {
-            let arguments = [self.words(base), self.words(key)].concat();
-            Val::pair(self.ir.call(runtime::get as _, &arguments), tags::VALUES | tags::UNDEF | tags::MISS, Hold::Heap)
-        });
-        self.accept(pair, found, mode)
+        }
+        let arguments = [self.words(base), self.words(key)].concat();
+        let pair = self.ir.call(runtime::get as _, &arguments);
+        self.accept(Val::pair(pair, tags::VALUES | tags::UNDEF | tags::MISS, Hold::Heap), found, mode)
     }
 
     /// `left + right`, if samples have shown arrays.

@@ -22,11 +22,20 @@ use crate::runtime::calls;
 impl Translator<'_> {
     /// Gives the result. The call's registers are the caller's to release.
     pub fn call_builtin(&mut self, call: Pending, function: &'static Function) -> Option<Val> {
-        (function.takes_plainly(call.count) && self.header_flags(call.header) == Some(FrameFlags::empty()))
-            .then_some(())?;
+        let is_direct =
+            function.takes_plainly(call.count) && self.header_flags(call.header) == Some(FrameFlags::empty());
+        (is_direct || self.is_pure_call(call, function)).then_some(())?;
         let name = function.builtin.filter(|_| function.scope.is_none()).map_or("", |def| def.name);
         let result = self.intrinsic(call, name);
         result.inspect(|_| self.remark(|| format!("{name}() is inlined"))).or_else(|| self.call_pure(call, function))
+    }
+
+    /// Whether the callee is a pure built-in that does the same however it was named.
+    pub fn is_pure_call(&self, call: Pending, function: &Function) -> bool {
+        self.header_flags(call.header).is_some_and(|flags| FrameFlags::DYNAMIC.contains(flags))
+            && function.pure_native().is_some()
+            && function.takes_plainly(call.count)
+            && function.builtin.is_some_and(|def| !matches!(def.name, "assert" | "func_num_args"))
     }
 
     /// An argument, if samples agree that it has one of these tags.

@@ -197,6 +197,14 @@ impl Translator<'_> {
             self.define_header(callee, this, method, FrameFlags::DYNAMIC);
             return Some(());
         }
+        if self.has_held_only(probe, tags::STR) {
+            let arguments = [self.expect(target, tags::STR).map(|name| self.word(name))?, self.vm_address()];
+            let [function] = self.ir.call(calls::find_function as _, &arguments);
+            self.guard(function);
+            self.consume_operands();
+            self.define_header(callee, called(None), Val::int(function), FrameFlags::DYNAMIC);
+            return Some(());
+        }
         let target = self.object(target, probe).map(|target| self.expect_sampled_class(target, probe))?;
         let class = target.exact_class().filter(|&class| class != self.vm.builtin_class("Closure"));
         if let Some(class) = class {

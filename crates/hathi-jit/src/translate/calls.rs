@@ -1,7 +1,7 @@
 //! Making a call: in line, to a built-in without a frame, or through the callee's code.
 
 use cranelift_codegen::ir::InstBuilder;
-use hathi_bytecode::{FRAME_HEADER, Operand, Temp, Wants};
+use hathi_bytecode::{Cast, FRAME_HEADER, Operand, Temp, Wants};
 use hathi_vm::Function;
 use hathi_vm::tier::{Code, Frame, FrameFlags, Probe, offsets};
 
@@ -72,10 +72,13 @@ impl Translator<'_> {
         self.store_result();
     }
 
-    /// Tests for each of the few functions that samples have shown, if all are worth inlining.
+    /// Tests for each of the few functions that samples have shown, if none of them needs a frame.
     fn call_by_cases(&mut self, call: Pending) -> Option<()> {
         let callees = self.frame().function.site(self.frame().label)?.callees()?;
-        callees.iter().all(|callee| self.refusal_to_inline(call, callee, callees.len()).is_none()).then_some(())?;
+        let is_frameless = |callee: &hathi_vm::FunctionRef| {
+            self.is_pure_call(call, callee) || self.refusal_to_inline(call, callee, callees.len()).is_none()
+        };
+        callees.iter().all(is_frameless).then_some(())?;
         let ((last, others), next) = (callees.split_last()?, self.next_label());
         let function = self.load(call.header + 1);
         let function = self.word(function);
@@ -125,13 +128,14 @@ impl Translator<'_> {
         let checked = known.filter(|function| {
             function.builtin.is_none() && !self.is_general() && code.is_none() && !self.is_magic(call.header)
         });
-        // The callee's code takes no integer for a float.
+        // The callee's code takes no integer for a float or a string.
         for index in 0..call.count {
             let (register, check) =
                 (call.argument(index), checked.and_then(|function| function.parameter_check(index)));
             let takes_only_floats = check.is_some_and(|check| check.tags.bits() & tags::NUMBER == tags::FLOAT);
-            if takes_only_floats
-                && self.likely(self.state.registers[register].value, call.probe(index)) & tags::INT != 0
+            let (given, probe) = (self.state.registers[register].value, call.probe(index));
+            if (takes_only_floats && self.likely(given, probe) & tags::INT != 0
+                || self.becomes_text(given, probe, check))
                 && !checked.is_some_and(|function| function.takes_reference(index))
             {
                 self.admit_argument(call, index, check);
@@ -169,6 +173,15 @@ impl Translator<'_> {
         Val::pair([payload, self.ir.ins().band_imm_u(word, 0xff)], tags, Hold::Owned)
     }
 
+    /// Whether an argument has been an integer that its parameter takes as a string. An exit that is pinned could not describe that.
+    fn becomes_text(&self, given: Val, probe: Probe, check: Option<&hathi_vm::TypeCheck>) -> bool {
+        check.is_some_and(|check| check.tags.bits() & (tags::NUMBER | tags::STR) == tags::STR)
+            && !self.frame().function.decl.strict_types
+            && self.refusal.is_none()
+            && self.has_held_only(probe, tags::INT | tags::STR)
+            && self.likely(given, probe) & tags::INT != 0
+    }
+
     /// Checks an argument that is taken by value, and converts it if its parameter's type does.
     pub fn admit_argument(
         &mut self,
@@ -179,6 +192,14 @@ impl Translator<'_> {
         let (register, probe) = (call.argument(index), call.probe(index));
         let given = self.load(register);
         let given = self.expect_narrowly(given, self.seen(probe), tags::VALUES)?;
+        if self.becomes_text(given, probe, check) {
+            let text = self
+                .expect(given, tags::INT | tags::STR)
+                .and_then(|given| self.cast_by_call(given, &Cast::String, tags::STR))?;
+            self.release_register(register);
+            self.define(register, Role::Value, text);
+            return Some(());
+        }
         let admitted = self.admit(given, check, Some(probe))?;
         if admitted.payload != given.payload {
             self.define(register, Role::Value, admitted);

@@ -162,6 +162,12 @@ impl Translator<'_> {
         if let Some(cond) = self.compare_numbers(sides, IntCC::Equal, FloatCC::Equal) {
             return Some(cond);
         }
+        for [null, other] in [sides, [sides[1], sides[0]]] {
+            if null.val.is(tags::NULL) && other.is(tags::OBJECT | tags::BARE) {
+                let other = self.expect(other.val, tags::OBJECT | tags::BARE)?;
+                return Some(!self.has_tags(other, tags::OBJECT | tags::TRUE));
+            }
+        }
         // A string that is not numeric is equal only to the same bytes.
         let is_plain_text = |side: &Side| {
             side.val.known().is_some_and(|known| known.as_str().is_some_and(|text| hathi_ops::numeric(text).is_none()))

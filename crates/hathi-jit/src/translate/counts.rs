@@ -63,7 +63,7 @@ impl Translator<'_> {
         if val.hold != Hold::Owned || !val.may_be(tags::COUNTED) {
             return;
         }
-        self.stub = None;
+        (self.stub, self.state.search) = (None, None);
         if val.may_be(tags::CONTAINERS) {
             self.settle_heap(tags::COUNTED);
         }

@@ -195,6 +195,7 @@ impl Translator<'_> {
         self.state.registers.clone_from(&merged.registers);
         merged.frame = self.ir.parameter(block);
         merged.has_released = edges.iter().any(|edge| edge.state.has_released);
+        merged.search.take_if(|first| edges.iter().any(|edge| edge.state.search != Some(*first)));
         let (mut owned, mut stored, mut phis) = (Vec::new(), Vec::new(), Vec::new());
         for position in edges[0].state.holders().chain(edges[0].state.fields()) {
             let (values, first) = (edges.iter().map(|edge| edge.state.at(position)), merged.at(position));

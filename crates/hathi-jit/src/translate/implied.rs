@@ -76,6 +76,7 @@ impl Translator<'_> {
 
     /// `$object[$key]`, or `isset` of that.
     pub fn read_offset(&mut self, base: Operand, key: Operand, mode: Fetch) -> Option<()> {
+        (!self.indexes_fixed_items(Probe::Operand(base), key)).then_some(())?;
         let (get, _, exists) = self.receiver(base)?.offset_methods()?;
         let gives_bool = |exists: &&hathi_vm::FunctionRef| {
             exists.decl.return_type.as_ref().is_some_and(|ty| ty.mask == TypeMask::BOOL && ty.classes.is_empty())
@@ -90,7 +91,7 @@ impl Translator<'_> {
 
     /// An assignment with no result whose last step calls a method: `offsetSet`, a hook or `__set`.
     pub fn write_overloaded(&mut self, place: &Place, value: Operand) -> Option<()> {
-        let (&last, steps) = place.steps.split_last()?;
+        let (&last, steps) = place.steps.split_last().filter(|_| self.assigned_fixed_key(place).is_none())?;
         let base = match (place.root, steps) {
             (Root::Local(local), [] | [Step::Property(Operand::Const(_))]) => Operand::Local(local),
             (Root::Value(Operand::This), [] | [Step::Property(Operand::Const(_))]) => Operand::This,

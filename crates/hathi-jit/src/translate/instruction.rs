@@ -41,6 +41,7 @@ impl Translator<'_> {
         let (op, next) = (self.op(), self.next_label());
         (self.stub, self.size) = (None, self.size + 1);
         self.made.clear();
+        self.state.search.take_if(|_| !super::searches::keeps_search(op));
         if self.is_left_out() {
             return self.exit(Reason::Unreached);
         }
@@ -87,7 +88,14 @@ impl Translator<'_> {
             Op::Cast { to: Cast::String, src, .. } if self.object_to_string(src).is_some() => return Some(()),
             Op::Cast { ref to, src, .. } => self.cast(to, src)?,
             Op::Join { ref parts, .. } => self.join(parts)?,
-            Op::InstanceOf { src, class, .. } => Val::boolean(self.instance_of(src, class)?),
+            Op::InstanceOf { src, class, .. } => {
+                let is_instance = self.instance_of(src, class)?;
+                // As on PHP, what named the class goes before the value.
+                if let ClassExpr::Dynamic(Operand::Temp(named)) = class {
+                    self.release_register(self.temp(named));
+                }
+                Val::boolean(is_instance)
+            }
             Op::Echo { src } => self.echo(src)?,
             Op::Clone { src, .. } => self.duplicate(src)?,
             Op::BeginSilence { saved } => {

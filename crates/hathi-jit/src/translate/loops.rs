@@ -159,6 +159,7 @@ impl Translator<'_> {
         let (code, hint) = (self.code(), self.hint(first));
         let ops = &code.ops[first.0 as usize..=last.0 as usize];
         self.settle(|_| true);
+        self.state.search = None;
         let kept: Vec<_> =
             self.state.signatures().into_iter().map(|(cell, _)| cell).filter(|_| hint <= Some(Hint::Peel)).collect();
         self.keep_only(&kept, Escape::Loop);

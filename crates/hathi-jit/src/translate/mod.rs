@@ -19,6 +19,7 @@
 //! |---|---|
 //! | `value.rs`, `state.rs` | What is known of a value, and of the frames |
 //! | `counts.rs`, `escape.rs` | Leaving out counts, and allocations |
+//! | `searches.rs` | Leaving out the second search for a key |
 //! | `allocation.rs` | Making the cells that are left |
 //! | `guards.rs` | Guards and exits |
 //! | `flow.rs`, `loops.rs` | Branches, merges and loops |
@@ -37,6 +38,7 @@ mod counts;
 mod emit;
 mod entry;
 mod escape;
+mod fixed_items;
 mod flow;
 mod general;
 mod guards;
@@ -49,6 +51,7 @@ mod loops;
 mod objects;
 mod operands;
 mod places;
+mod searches;
 mod state;
 mod strings;
 mod types;
@@ -168,6 +171,7 @@ pub fn translate(vm: &mut Vm, generation: &Generation, unit: &Unit, convention: 
                 cells: Vec::new(),
                 freed_ids: Vec::new(),
                 has_released: false,
+                search: None,
             },
             is_live: true,
             stub: None,

@@ -26,15 +26,20 @@ impl Translator<'_> {
 
     /// Borrows what a slot holds, through any reference that samples have shown. It is missing only if `mode` allows that.
     pub fn read_slot(&mut self, address: Word, offset: i32, probe: Probe, mode: Fetch) -> Option<Val> {
-        let any = tags::ANY | tags::UNINIT;
-        let mut val = self.load_value(address, offset, any, Hold::Heap);
-        let references = References::of(self.seen(probe));
-        if references != References::Never {
-            let slot = self.ir.offset(address, offset);
-            let content = self.content_slot(val, slot, references);
-            val = self.load_value(content, 0, any & !tags::REF, Hold::Heap);
-        }
+        let val = self.load_content(address, offset, References::of(self.seen(probe)));
         self.accept(val, probe, mode)
+    }
+
+    /// Borrows what a slot holds, which may be missing, and may be a reference if none is expected.
+    pub fn load_content(&mut self, address: Word, offset: i32, references: References) -> Val {
+        let any = tags::ANY | tags::UNINIT;
+        let stored = self.load_value(address, offset, any, Hold::Heap);
+        if references == References::Never {
+            return stored;
+        }
+        let slot = self.ir.offset(address, offset);
+        let content = self.content_slot(stored, slot, references);
+        self.load_value(content, 0, any & !tags::REF, Hold::Heap)
     }
 
     /// Checks what a fetch has found.

@@ -43,7 +43,7 @@ pub struct Reached {
 }
 
 impl Reached {
-    fn plain(slot: Word, probe: Probe, overwritable: u32) -> Reached {
+    pub fn plain(slot: Word, probe: Probe, overwritable: u32) -> Reached {
         Reached { location: Location::Slot(slot), probe, overwritable, accepted: tags::VALUES, check: None }
     }
 
@@ -172,6 +172,12 @@ impl Translator<'_> {
 
     /// Walks the first `steps` of a place. The values that the walk borrows are good until the heap next changes.
     pub fn walk(&mut self, place: &Place, steps: usize, purpose: Purpose) -> Option<Reached> {
+        if let Some(key) = self.assigned_fixed_key(place) {
+            let reached = self.walk_to_fixed_element(place, key);
+            self.state.search = None;
+            return reached;
+        }
+        let last_search = self.state.search.take();
         let last_property = place.steps.iter().rposition(|step| matches!(step, Step::Property(_)));
         let dims = last_property.map_or(0, |level| level + 1)..steps;
         // Leaving the code after an append would append twice.
@@ -216,10 +222,18 @@ impl Translator<'_> {
             }
             _ => return None,
         };
+        // Reading the way to a property may have searched too.
+        self.state.search = None;
         for (level, key) in dims.zip(keys) {
             let array = self.array_slot(reached, purpose)?;
             let slot = match key {
-                Some(key) => self.enter_element(array, reached.probe, key, purpose.creates),
+                Some(key) => {
+                    let (forms, val) =
+                        (forms(self.seen(reached.probe)).unwrap_or_default(), self.subscript_value(&key));
+                    self.enter_after(last_search, array, val, |this| {
+                        this.enter_element(array, &forms, key, purpose.creates)
+                    })
+                }
                 None => purpose.creates.then(|| self.append(array, reached.probe))?,
             };
             reached = Reached::plain(
@@ -257,9 +271,12 @@ impl Translator<'_> {
         let stored = self.load_value(slot, 0, tags::ANY | tags::UNINIT, Hold::Heap);
         let slot = self.content_slot(stored, slot, references);
         if let Some(value) = purpose.value.filter(|value| value.may_be(Tag::Array.bit())) {
-            let (array, value) = (self.ir.load(slot, 0), self.word(value));
-            let is_other = self.ir.ins().icmp(IntCC::NotEqual, array, value);
-            self.guard(is_other);
+            // A literal is copied before it is written, so it may be the same.
+            let (is_counted, array, value) =
+                (self.has_tags(value, Tag::Array.bit()), self.ir.load(slot, 0), self.word(value));
+            let is_same = self.ir.ins().icmp(IntCC::Equal, array, value).into();
+            let is_on_the_way = self.ir.both(is_counted, is_same);
+            self.guard(!is_on_the_way);
         }
         Some(slot)
     }
@@ -295,8 +312,8 @@ impl Translator<'_> {
         self.ir.parameter(done)
     }
 
-    fn enter_element(&mut self, slot: Word, probe: Probe, key: Subscript, creates: bool) -> Word {
-        let forms = forms(self.seen(probe)).unwrap_or_default();
+    /// `forms` are those that the array in the slot is likely to have.
+    pub fn enter_element(&mut self, slot: Word, forms: &[Form], key: Subscript, creates: bool) -> Word {
         match key {
             Subscript::Field(name) => {
                 let field = |&form: &Form| {

@@ -9,6 +9,7 @@ use hathi_vm::tier::{Returned, offsets};
 use super::Translator;
 use super::emit::Word;
 use super::escape::{Cell, Escape};
+use super::searches::Search;
 use super::value::{Hold, Payload, Val, tags};
 use crate::deopt::Role;
 
@@ -42,6 +43,7 @@ pub struct State {
     pub freed_ids: Vec<Word>,
     /// The instruction may have freed something with a destructor.
     pub has_released: bool,
+    pub search: Option<Search>,
 }
 
 /// Somewhere that a state has a value.
@@ -188,7 +190,7 @@ impl Translator<'_> {
             let pc = self.ir.address(pc);
             self.ir.store(pc, address, offset);
         }
-        self.flushes += 1;
+        (self.flushes, self.state.search) = (self.flushes + 1, None);
     }
 
     /// Goes on after such a call, which has returned this word for the frame at `register`.

@@ -152,7 +152,7 @@ impl Translator<'_> {
 
     pub fn update(&mut self, op: &'static BinaryOp, place: &Place, src: Operand, dst: Dst) -> Option<Val> {
         if *op != BinaryOp::Concat {
-            let operand = self.number(src)?;
+            let operand = self.term(op, src)?;
             return self.change_number(place, |this, old| this.arithmetic(op, old, operand)).map(|(_, new)| new);
         }
         let probe = bare_local(place)
@@ -226,12 +226,25 @@ impl Translator<'_> {
     }
 
     pub fn bind(&mut self, place: &Place, src: Operand) -> Option<Val> {
-        let (Some(local), Operand::Temp(temp)) = (bare_local(place), src) else { return None };
+        let (Operand::Temp(temp), false) = (src, matches!(place.steps.last(), Some(Step::Property(_)))) else {
+            return None;
+        };
         let given = Some(self.load(self.temp(temp)))
             .filter(|_| self.seen(Probe::Operand(src)).is_none_or(|seen| !seen.was_direct))?;
         self.expect(given, tags::REF)?;
-        let reference = self.take_owned(src, given);
-        self.set_local(self.local(local), reference);
+        if let Some(local) = bare_local(place) {
+            let reference = self.take_owned(src, given);
+            self.set_local(self.local(local), reference);
+            return Some(Val::NULL);
+        }
+        let purpose = Purpose { creates: true, stores: tags::VALUES, value: None };
+        let reached = self.walk(Some(place).filter(|place| !place.steps.is_empty())?, place.steps.len(), purpose)?;
+        let Location::Slot(slot) = reached.location else { return None };
+        let (old, reference) =
+            (self.load_value(slot, 0, reached.overwritable, Hold::Heap), self.take_owned(src, given));
+        self.store_value(reference, slot, 0);
+        self.consume_operands();
+        self.release_from_heap(old);
         Some(Val::NULL)
     }
 

@@ -3,6 +3,7 @@
 mod attributes;
 mod closure;
 mod fiber;
+mod fixed_items;
 mod functions;
 mod generator;
 mod held;
@@ -13,6 +14,7 @@ pub mod throwable;
 pub use closure::Closure;
 pub use fiber::Fiber;
 pub(crate) use fiber::Fibers;
+pub use fixed_items::FixedItems;
 pub use generator::Generator;
 pub(crate) use generator::Progress;
 pub use held::HeldCallable;

@@ -114,7 +114,7 @@ impl Access {
     }
 }
 
-/// An instruction's cache for one name, or with a computed name for interned ones.
+/// An instruction's cache for one name, or for those that it computes.
 pub(super) struct Site<T> {
     pub name: Str,
     pub scope: Option<ClassRef>,
@@ -147,7 +147,13 @@ impl<T: Copy> Site<T> {
 #[inline(always)]
 pub(super) fn named_key(class: ClassId, name: &Str) -> Option<u64> {
     let (address, class) = (name.address() as u64, u64::from(class.0) + 1);
-    (name.is_interned() && address >> 47 == 0 && class >> 20 == 0).then_some(address >> 3 | class << 44)
+    (name.is_interned() && address >> 47 == 0 && class >> 19 == 0).then_some(address >> 3 | class << 44)
+}
+
+/// A cache key for a class and any name. Other names have it too, so what it finds has to be checked.
+#[inline(always)]
+pub(super) fn hashed_key(class: ClassId, name: &Str) -> Option<u64> {
+    (class.0 >> 19 == 0).then(|| u64::from(name.hash_code()) | u64::from(class.0) << 44 | 1 << 63)
 }
 
 /// A method, and whether it is static.

@@ -15,10 +15,12 @@ pub enum Kind {
     Point = b'p' as isize,
     Closure = b'c' as isize,
     Open = b'o' as isize,
+    Map = b'm' as isize,
+    Fixed = b'x' as isize,
     Any = b'a' as isize,
 }
 
-pub const KINDS: [Kind; 11] = [
+pub const KINDS: [Kind; 13] = [
     Kind::Int,
     Kind::Float,
     Kind::Str,
@@ -29,6 +31,8 @@ pub const KINDS: [Kind; 11] = [
     Kind::Point,
     Kind::Closure,
     Kind::Open,
+    Kind::Map,
+    Kind::Fixed,
     Kind::Any,
 ];
 
@@ -45,6 +49,18 @@ impl Kind {
                 &[
                     "@i + @i",
                     "@i - @i",
+                    "@i + @b",
+                    "@b | @i",
+                    "(@i . '') * 2",
+                    "strlen(@i)",
+                    "(['strlen', 'ord', 'crc32'][$round % 3])(@s)",
+                    "@n->{'si' . ($round % 2 ? 'ze' : 'ZE')}(@i)",
+                    "@n->{'cou' . ($round % 89 ? 'nt' : @s)}",
+                    "$m0[$s0] ?? @i",
+                    "isset(#m[$s0]) ? #m[$s0] : @i",
+                    "array_key_exists($i0, $m0) ? $m0[$i0] : 2",
+                    "@x[@i & 3]",
+                    "@x[@i % 6] ?? 0",
                     "@i * @i % 1009",
                     "@i & @i",
                     "@i ^ @i",
@@ -163,6 +179,9 @@ impl Kind {
                     "@n === @n",
                     "@a instanceof (@n)",
                     "@l === []",
+                    "@l === @l",
+                    "[@r, @m] !== [@r, @m]",
+                    "@n->next != null",
                     "is_int(@a)",
                     "is_array(@a)",
                     "(bool) @s",
@@ -180,6 +199,7 @@ impl Kind {
                     "[@i, @i, @i]",
                     "pair(@i)",
                     "@n->list",
+                    "@x->toArray()",
                     "@r['list']",
                     "array_slice(@l, 1, 4)",
                     "array_map(@c, array_slice(@l, 0, 3))",
@@ -225,6 +245,14 @@ impl Kind {
             ),
             Kind::Point => (&["new Point(1, 0.5)", "new Point($round, 2.0)"], &["new Point(@f, @f)", "@p->plus(@p)"]),
             Kind::Open => (&["new stdClass()", "(object) ['id' => 2]", "new Bag()"], &["(object) @r", "clone @o"]),
+            Kind::Map => (
+                &["[]", "array_flip(['a', 'bc', 7, 1, 'node' . $round % 3])", "[9 => 1, 0 => 2, -3 => $round]"],
+                &["[@s => @i, @i => @i]", "@m + [@b => 1]", "array_slice(@m, 1, 5, true)"],
+            ),
+            Kind::Fixed => (
+                &["SplFixedArray::fromArray([1, 2, 3, $round])", "SplFixedArray::fromArray(range(0, 3 + $round % 2))"],
+                &["clone @x", "SplFixedArray::fromArray(@x->toArray())"],
+            ),
             Kind::Closure => (
                 &["fn($x) => $x + 1", "static fn(int $x): int => $x & 15", "abs(...)", "fn($x) => $round"],
                 &[

@@ -1,16 +1,13 @@
 //! `SplFixedArray`.
 
 use hathi_vm::builtin::OBSOLETE;
-use hathi_vm::classes::{InternalIterator, Walk};
+use hathi_vm::classes::{FixedItems, InternalIterator, Walk};
 use hathi_vm::prelude::*;
 
 use super::restore_members;
 use crate::exceptions::out_of_bounds;
 
-#[derive(Default, Trace)]
-struct SplFixedArray {
-    items: Vec<Slot>,
-}
+struct SplFixedArray;
 
 #[inline]
 fn index_of(vm: &mut Vm, offset: &Value) -> Result<i64> {
@@ -30,27 +27,29 @@ fn converted_index(vm: &mut Vm, offset: &Value) -> Result<i64> {
     })
 }
 
+/// The index that an offset stands for, if the array has it.
 #[inline]
-fn with_item<T>(vm: &mut Vm, array: &Object, offset: &Value, access: impl FnOnce(&mut Slot) -> T) -> Result<T> {
-    let index = index_of(vm, offset)?;
-    let mut array = array.state_mut::<SplFixedArray>();
-    usize::try_from(index)
-        .ok()
-        .and_then(|index| array.items.get_mut(index))
-        .map(access)
-        .ok_or_else(|| out_of_bounds("Index invalid or out of range"))
+fn valid_index(vm: &mut Vm, array: &Object, offset: &Value) -> Result<i64> {
+    let index = Some(index_of(vm, offset)?).filter(|&index| (index as u64) < SplFixedArray::count(array) as u64);
+    index.ok_or_else(|| out_of_bounds("Index invalid or out of range"))
 }
 
 fn resize(array: &Object, size: i64) -> Result<()> {
     let size = usize::try_from(size).map_err(|_| Error::argument(1, "must be greater than or equal to 0"))?;
-    hathi_heap::memory::check(size.saturating_mul(size_of::<Slot>()))?;
-    let items = &mut array.state_mut::<SplFixedArray>().items;
-    items.try_reserve_exact(size.saturating_sub(items.len())).map_err(|_| Error::fatal("Out of memory"))?;
-    items.resize_with(size, Slot::default);
+    let len = SplFixedArray::count(array);
+    if len == 0 {
+        return Array::try_list(size, |_| Value::NULL).map(|items| fill(array, items)).map_err(Into::into);
+    }
+    hathi_heap::memory::check(size.saturating_sub(len).saturating_mul(size_of::<Slot>()))?;
+    FixedItems::change(array, |items| items.splice_list(size.min(len)..len, size.saturating_sub(len)));
     Ok(())
 }
 
-#[php_class(implements = "IteratorAggregate, ArrayAccess, Countable, JsonSerializable", tentative)]
+fn fill(array: &Object, items: Array) {
+    FixedItems::change(array, |own| *own = items);
+}
+
+#[php_class(state = FixedItems, implements = "IteratorAggregate, ArrayAccess, Countable, JsonSerializable", tentative)]
 impl SplFixedArray {
     fn __construct(this: &Object, #[default(0)] size: i64) -> Result<()> {
         if size < 0 || Self::count(this) == 0 { resize(this, size) } else { Ok(()) }
@@ -60,7 +59,7 @@ impl SplFixedArray {
     fn __wakeup(this: &Object) {
         if Self::count(this) == 0 {
             let members = this.with_dynamic_properties(std::mem::take);
-            this.state_mut::<Self>().items = members.values().map(|item| Slot::new(item.deref_value())).collect();
+            fill(this, members.values().map(|item| item.deref_value()).collect());
         }
     }
 
@@ -76,9 +75,7 @@ impl SplFixedArray {
         if Self::count(this) > 0 {
             return Ok(());
         }
-        let items =
-            data.iter().filter(|(key, _)| key.as_int().is_some()).map(|(_, item)| Slot::new(item.deref_value()));
-        this.state_mut::<SplFixedArray>().items = items.collect();
+        fill(this, data.iter().filter(|(key, _)| key.as_int().is_some()).map(|(_, item)| item.deref_value()).collect());
         restore_members(
             vm,
             this,
@@ -92,11 +89,11 @@ impl SplFixedArray {
 
     #[php(pure, alias = "getSize")]
     fn count(this: &Object) -> usize {
-        this.state::<SplFixedArray>().items.len()
+        FixedItems::read(this, Array::len)
     }
 
     fn to_array(this: &Object) -> Array {
-        this.state::<SplFixedArray>().items.iter().map(Slot::get).collect()
+        FixedItems::read(this, Array::clone)
     }
 
     #[php(returns = "SplFixedArray")]
@@ -117,7 +114,7 @@ impl SplFixedArray {
         let fixed = vm.instantiate(class)?;
         resize(&fixed, size)?;
         for (index, value) in indices.into_iter().zip(array.values()) {
-            fixed.state_mut::<SplFixedArray>().items[index as usize].set(value.deref_value());
+            FixedItems::change(&fixed, |items| items.set(index, value.deref_value()));
         }
         Ok(fixed)
     }
@@ -129,8 +126,8 @@ impl SplFixedArray {
 
     #[php(pure)]
     fn offset_exists(vm: &mut Vm, this: &Object, #[ty("")] index: &Value) -> Result<bool> {
-        let index = usize::try_from(index_of(vm, index)?).unwrap_or(usize::MAX);
-        Ok(this.state::<SplFixedArray>().items.get(index).is_some_and(|item| !item.peek().is_null()))
+        let index = index_of(vm, index)?;
+        Ok(FixedItems::read(this, |items| items.get_in_list(index).is_some_and(|item| !item.is_null())))
     }
 
     #[php(hook)]
@@ -140,16 +137,17 @@ impl SplFixedArray {
 
     #[php(pure)]
     fn offset_get(vm: &mut Vm, this: &Object, #[ty("")] index: &Value) -> Result<Value> {
-        with_item(vm, this, index, |item| item.get())
+        let index = valid_index(vm, this, index)?;
+        Ok(FixedItems::read(this, |items| items.get_in_list(index).map(|item| item.to_value()).into()))
     }
 
     #[php(pure)]
     fn offset_set(vm: &mut Vm, this: &Object, #[ty("")] index: &Value, value: &Value) -> Result<()> {
-        with_item(vm, this, index, |item| item.set(value.clone()))
+        valid_index(vm, this, index).map(|index| FixedItems::change(this, |items| items.set(index, value.clone())))
     }
 
     fn offset_unset(vm: &mut Vm, this: &Object, #[ty("")] index: &Value) -> Result<()> {
-        with_item(vm, this, index, |item| item.set(Value::NULL))
+        Self::offset_set(vm, this, index, &Value::NULL)
     }
 
     #[php(firm, returns = "Iterator")]
@@ -171,8 +169,7 @@ impl SplFixedArray {
 
     #[php(hook)]
     fn clone(_: &mut Vm, original: &Object, copy: &Object) -> Result<()> {
-        copy.state_mut::<SplFixedArray>().items =
-            original.state::<SplFixedArray>().items.iter().map(|item| Slot::new(item.get())).collect();
+        fill(copy, Self::to_array(original));
         Ok(())
     }
 }

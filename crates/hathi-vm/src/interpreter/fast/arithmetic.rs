@@ -4,7 +4,6 @@ use hathi_heap::{Tag, Value};
 use hathi_ops::{BinaryOp, Number};
 
 use super::{Handled, Machine};
-use crate::interpreter::instruction::Src;
 use crate::type_check::Tags;
 
 #[inline(always)]
@@ -36,11 +35,6 @@ impl Machine {
         self.next()
     }
 
-    #[inline(always)]
-    pub(super) fn number(&self, src: Src) -> Option<Number> {
-        Number::of(&*self.defined(src)?)
-    }
-
     /// `cache` points at the operator too.
     #[inline(always)]
     pub(super) fn arithmetic(&mut self, op: BinaryOp) -> Handled {
@@ -58,8 +52,9 @@ impl Machine {
 
     #[inline(always)]
     pub(super) fn mixed_arithmetic(&mut self) -> Handled {
-        let result = self.cached::<BinaryOp>().on_numbers(self.number(self.a())?, self.number(self.b())?)?;
-        self.finish(result.into(), false)
+        let (op, [a, b]) = (self.cached::<BinaryOp>(), [self.a(), self.b()]);
+        let result = op.on_numbers(op.plain_term(&*self.defined(a)?)?, op.plain_term(&*self.defined(b)?)?)?;
+        self.finish(result.into(), self.release(a) | self.release(b))
     }
 
     /// The register `a` plus the integer in `data`.
@@ -161,7 +156,7 @@ impl Machine {
                 let answer = if let (Some(left), Some(right)) = (left.as_str(), right.as_str()) {
                     left == right
                 } else {
-                    hathi_ops::identical(&left, &right)?
+                    hathi_ops::identical_plainly(&left, &right)?
                 };
                 machine.answer(answer == WANTED, machine.release(a) | machine.release(b))
             }),

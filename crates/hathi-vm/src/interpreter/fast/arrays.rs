@@ -9,10 +9,11 @@ use super::{Handled, Lent, Machine, aside_in_mode, lend};
 use crate::interpreter::instruction::{Src, Store, Word};
 use crate::interpreter::sites::FieldStep;
 
-/// The key that an integer or a string stands for.
+/// The key that an integer, a string or a boolean stands for.
 #[inline(always)]
 pub fn plain_key(key: &Value) -> Option<KeyRef<'_>> {
-    key.as_int().map(KeyRef::Int).or_else(|| key.as_str().map(KeyRef::normalized))
+    let of_others = || key.as_str().map(KeyRef::normalized).or_else(|| Some(KeyRef::Int(key.as_bool()?.into())));
+    key.as_int().map(KeyRef::Int).or_else(of_others)
 }
 
 /// `base[key]` if that needs no conversion or call: the element, or `None` inside if there is none.

@@ -9,7 +9,7 @@ use super::{Handled, Machine};
 use crate::classes::Closure;
 use crate::frame::{Frame, FrameFlags};
 use crate::interpreter::instruction::{Src, Word};
-use crate::interpreter::sites::{Method, Site, named_key};
+use crate::interpreter::sites::{Method, Site, hashed_key};
 use crate::{Callable, Class, ClassRef, Function};
 
 /// A method that lives as long as its class, and that calls need no more than a header for.
@@ -23,11 +23,12 @@ impl Site<Method> {
     #[inline(always)]
     fn named_method(&self, vm: &crate::Vm, object: &Object, name: &Str) -> Option<&'static Function> {
         let find = || plain_method(vm.find_method(object, name, self.scope).ok()?).filter(|(_, is_static)| !is_static);
-        let interned = if name.is_interned() { Some(name.clone()) } else { Str::find_interned(name) };
-        let (method, _) = match interned.and_then(|name| named_key(object.class_id(), &name)) {
-            Some(key) => self.cache.get(key).or_else(|| Some(self.cache.insert(key, find()?)))?,
-            None => find()?,
-        };
+        let is_named = |(method, _): &Method| method.name == *name || method.name.eq_ignore_ascii_case(name);
+        let key = hashed_key(object.class_id(), name);
+        let (method, _) = key.and_then(|key| self.cache.get(key)).filter(is_named).or_else(|| {
+            let found = find()?;
+            Some(key.filter(|_| is_named(&found)).map_or(found, |key| self.cache.insert(key, found)))
+        })?;
         Some(method)
     }
 }

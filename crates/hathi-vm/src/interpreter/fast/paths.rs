@@ -26,6 +26,15 @@ struct Reached<'a> {
     tags: Tags,
 }
 
+/// A dynamic property that the object has. No magic method is asked about that.
+#[inline(never)]
+fn existing_dynamic<'a>(object: &hathi_heap::Object, name: &hathi_heap::Str) -> Option<Reached<'a>> {
+    (!object.flag(crate::lazy::LAZY) && object.with_dynamic(name, |found| found.is_some())).then_some(())?;
+    // SAFETY: see `Machine::walk`.
+    let mut place = unsafe { Place::dynamic_properties(object) };
+    place.existing_element(name).then_some(Reached { place, tags: Tags::VALUES })
+}
+
 impl Machine {
     /// The register that the path starts in, or else its static property.
     #[inline(always)]
@@ -86,7 +95,10 @@ impl Machine {
         let is_plain = !place.follow_reference();
         if let FastStep::Property(..) = step {
             let base = lend(&place.peek());
-            let (object, access, _) = self.step_access(&base, step)?;
+            let (object, access, name) = self.step_access(&base, step)?;
+            if access.slot == Access::DYNAMIC {
+                return existing_dynamic(object, name);
+            }
             if let FastStep::Property(site, None) = step
                 && access.change == Change::Freely
                 && access.has_slot()

@@ -8,9 +8,9 @@ use std::rc::{Rc, Weak};
 
 use hathi_bytecode::{ClassExpr, Dst, Effect, Label, Op, Operand, Place, Root, Step};
 use hathi_heap::{Tag, Value};
-use hathi_ops::Number;
 
 use super::{Access, plain_key};
+use crate::classes::FixedItems;
 use crate::frame::Frame;
 use crate::interpreter::Instruction;
 use crate::interpreter::fast::{Exit, lookup};
@@ -324,7 +324,7 @@ impl Vm {
                 (op, old, value)
             }
         };
-        let operands = Number::of(&left.unref()).zip(Number::of(&self.as_stored(right).unref()));
+        let operands = op.plain_term(&left.unref()).zip(op.plain_term(&self.as_stored(right).unref()));
         if let Some((left, right)) = operands {
             site.record(Probe::Result, &op.on_numbers(left, right).map_or(Value::UNDEF, Value::from));
         }
@@ -333,6 +333,12 @@ impl Vm {
     /// What one step reaches, as it is stored, if finding that takes no PHP code.
     fn peek_step(&self, base: &Value, step: Step) -> Option<Value> {
         let found = match step {
+            Step::Dim(key)
+                if let Some(object) = base.as_object().filter(|own| self.class_of(own).has_fixed_items()) =>
+            {
+                let index = self.as_stored(key).unref().as_int()?;
+                return FixedItems::read(object, |items| Some(items.get_in_list(index)?.to_value()));
+            }
             Step::Dim(key) => lookup(base, Some(&self.as_stored(key).unref()).filter(|key| plain_key(key).is_some())?)?,
             Step::Property(name) => {
                 let (object, name) = (base.as_object()?, self.as_stored(name).unref().into_str()?);

@@ -7,7 +7,7 @@ use std::rc::Rc;
 use hathi_bytecode::Label;
 
 use super::Instruction;
-use crate::classes::Closure;
+use crate::classes::{Closure, FixedItems};
 use crate::frame::Frame;
 use crate::{Function, Vm};
 
@@ -42,6 +42,11 @@ pub const VM_CURRENT_FRAME: i32 = offset_of!(Vm, stack.current) as i32;
 pub const VM_WAS_WALKED: i32 = offset_of!(Vm, stack.was_walked) as i32;
 pub const VM_IS_FRAMELESS: i32 = offset_of!(Vm, is_frameless) as i32;
 pub const VM_ASSERTIONS: i32 = offset_of!(Vm, settings.assertions) as i32;
+
+/// The slot of the list in an object whose class [has fixed items](crate::Class::has_fixed_items).
+pub fn fixed_items(class: crate::ClassRef) -> i32 {
+    hathi_heap::machine::state_offset::<FixedItems>(class.id)
+}
 
 /// Where a `Closure` keeps its parts, from the start of its native state.
 #[derive(Clone, Copy)]

@@ -233,17 +233,16 @@ fn at_point(vm: *mut Vm, fp: *mut Frame, pc: *mut Instruction, fuel: usize) -> E
             // SAFETY: the code was compiled for this point of this frame's function.
             return unsafe { machine.resume_compiled(code, fp, pc, fuel) };
         }
-    } else if function.tier.is_dormant.get() {
+    } else if function.tier.is_dormant.get()
+        || point.count.replace(point.count.get().wrapping_add(1)) >= point.due.get()
+    {
         machine.stack.current = fp;
         machine.stack.frame_mut().pc = pc;
-        machine.wake(function);
-        if point.code.get().is_some() {
-            return Exit::at(pc);
+        if function.tier.is_dormant.get() {
+            machine.wake(function)
+        } else {
+            machine.heat_up(point)
         }
-    } else if point.count.replace(point.count.get().wrapping_add(1)) >= point.due.get() {
-        machine.stack.current = fp;
-        machine.stack.frame_mut().pc = pc;
-        machine.heat_up(point);
         if point.code.get().is_some() {
             return Exit::at(pc);
         }
