@@ -189,12 +189,11 @@ impl Translator<'_> {
     fn call_pure(&mut self, call: Pending, function: &'static Function) -> Option<Val> {
         let (native, is_method) = (function.pure_native()?, function.scope.is_some() && !function.is_static());
         for index in 0..call.count {
-            let check = function.parameter_check(index);
             if function.takes_reference(index) {
                 let reference = self.load(call.argument(index));
-                self.admit_reference(reference, check)?;
+                self.admit_reference(reference, function.parameter_check(index))?;
             } else {
-                self.admit_argument(call, index, check)?;
+                self.admit_argument(call, index, Some(function))?;
             }
         }
         let changes_heap = is_method || (0..call.count).any(|index| function.takes_reference(index));

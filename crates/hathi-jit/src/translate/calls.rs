@@ -3,6 +3,7 @@
 use cranelift_codegen::ir::InstBuilder;
 use hathi_bytecode::{Cast, FRAME_HEADER, Operand, Temp, Wants};
 use hathi_vm::Function;
+use hathi_vm::builtin::{Check, FunctionDef};
 use hathi_vm::tier::{Code, Frame, FrameFlags, Probe, offsets};
 
 use super::Translator;
@@ -129,16 +130,12 @@ impl Translator<'_> {
             function.builtin.is_none() && !self.is_general() && code.is_none() && !self.is_magic(call.header)
         });
         // The callee's code takes no integer for a float or a string.
-        for index in 0..call.count {
-            let (register, check) =
-                (call.argument(index), checked.and_then(|function| function.parameter_check(index)));
-            let takes_only_floats = check.is_some_and(|check| check.tags.bits() & tags::NUMBER == tags::FLOAT);
-            let (given, probe) = (self.state.registers[register].value, call.probe(index));
-            if (takes_only_floats && self.likely(given, probe) & tags::INT != 0
-                || self.becomes_text(given, probe, check))
-                && !checked.is_some_and(|function| function.takes_reference(index))
-            {
-                self.admit_argument(call, index, check);
+        for (index, function) in (0..call.count).filter_map(|index| Some((index, checked?))) {
+            let (given, check) = (self.state.registers[call.argument(index)].value, function.parameter_check(index));
+            let becomes_float = check.is_some_and(|check| check.tags.bits() & tags::NUMBER == tags::FLOAT)
+                && self.likely(given, call.probe(index)) & tags::INT != 0;
+            if (becomes_float || self.becomes_text(call, index, function)) && !function.takes_reference(index) {
+                self.admit_argument(call, index, Some(function));
             }
         }
         self.complete_header(call);
@@ -174,25 +171,23 @@ impl Translator<'_> {
     }
 
     /// Whether an argument has been an integer that its parameter takes as a string. An exit that is pinned could not describe that.
-    fn becomes_text(&self, given: Val, probe: Probe, check: Option<&hathi_vm::TypeCheck>) -> bool {
-        check.is_some_and(|check| check.tags.bits() & (tags::NUMBER | tags::STR) == tags::STR)
+    fn becomes_text(&self, call: Pending, index: usize, function: &Function) -> bool {
+        let (given, probe) = (self.state.registers[call.argument(index)].value, call.probe(index));
+        let is_checked = |def: &FunctionDef| def.param(index).is_some_and(|param| param.check == Check::Declared);
+        function.parameter_check(index).is_some_and(|check| check.tags.bits() & (tags::NUMBER | tags::STR) == tags::STR)
+            && function.builtin.is_none_or(is_checked)
             && !self.frame().function.decl.strict_types
             && self.refusal.is_none()
             && self.has_held_only(probe, tags::INT | tags::STR)
             && self.likely(given, probe) & tags::INT != 0
     }
 
-    /// Checks an argument that is taken by value, and converts it if its parameter's type does.
-    pub fn admit_argument(
-        &mut self,
-        call: Pending,
-        index: usize,
-        check: Option<&'static hathi_vm::TypeCheck>,
-    ) -> Option<()> {
+    /// Checks an argument that is taken by value. If it is for a parameter of `function`, converts it as that does.
+    pub fn admit_argument(&mut self, call: Pending, index: usize, function: Option<&'static Function>) -> Option<()> {
         let (register, probe) = (call.argument(index), call.probe(index));
         let given = self.load(register);
         let given = self.expect_narrowly(given, self.seen(probe), tags::VALUES)?;
-        if self.becomes_text(given, probe, check) {
+        if function.is_some_and(|function| self.becomes_text(call, index, function)) {
             let text = self
                 .expect(given, tags::INT | tags::STR)
                 .and_then(|given| self.cast_by_call(given, &Cast::String, tags::STR))?;
@@ -200,7 +195,7 @@ impl Translator<'_> {
             self.define(register, Role::Value, text);
             return Some(());
         }
-        let admitted = self.admit(given, check, Some(probe))?;
+        let admitted = self.admit(given, function.and_then(|function| function.parameter_check(index)), Some(probe))?;
         if admitted.payload != given.payload {
             self.define(register, Role::Value, admitted);
         }

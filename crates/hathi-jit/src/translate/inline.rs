@@ -137,7 +137,7 @@ impl Translator<'_> {
                 let reference = self.load(call.argument(index));
                 self.admit_reference(reference, function.parameter_check(index))?;
             } else {
-                self.admit_argument(call, index, function.parameter_check(index))?;
+                self.admit_argument(call, index, Some(function))?;
             }
         }
         let captured = self.captured(call.header, function)?;
