@@ -22,6 +22,8 @@ pub type Roots<'a> = &'a dyn Fn(&mut dyn FnMut(Node));
 const MOST_CERTAIN: usize = 1024;
 /// The most elements of an array that are looked at.
 const MOST_ELEMENTS: usize = 64;
+/// The most links of any other cell that are followed.
+const MOST_LINKS: usize = 256;
 /// About how many cells of a level go on.
 const SAMPLE: usize = 64;
 const MOST_LEVELS: usize = 40;
@@ -88,9 +90,12 @@ fn long_array(node: &Node) -> Option<&Array> {
 /// Shows what a cell holds, or a sample of that, each with the number of links that it stands for.
 fn for_some_held(holder: Node, mut visit: impl FnMut(Node, f64)) {
     let Some(array) = long_array(&holder) else {
-        // A weak map could be of any length.
+        // A weak map's entries may be garbage, and native state can be of any length.
         if !edges::is_weakly_known(holder.0) {
-            holder.for_each_link(|_, target| target.node().into_iter().for_each(|held| visit(held, 1.0)));
+            let mut room = 0..MOST_LINKS;
+            holder.for_each_link(|_, target| {
+                target.node().zip(room.next()).into_iter().for_each(|(held, _)| visit(held, 1.0))
+            });
         }
         return;
     };

@@ -22,10 +22,12 @@ const YOUNG_STEPS_PER_AGED: [usize; 2] = [10, 20];
 const MOST_SKIPS: u32 = 95;
 /// The least turns that aged cells skip once they have proved to be live.
 const AGED_SKIPS: u32 = 15;
-/// The least growth between old trials.
-const MIN_OLD_STEP: usize = 8 << 20;
-/// How many times over the heap grows between old trials, if the last was worthwhile or was not run, and if it was in vain.
-const OLD_GROWTH: [f64; 2] = [1.75, 6.0];
+/// Old trials fall due at multiples of this, so that a program which repeats itself reaches the same peak each time.
+const OLD_STEP: usize = 8 << 20;
+/// How many times over the heap grows between old trials.
+const OLD_GROWTH: f64 = 1.75;
+/// The same, after two in a row have been in vain. One alone may have come just before the heap's data died.
+const PATIENT_OLD_GROWTH: f64 = 6.0;
 
 /// How many of a generation's turns are skipped.
 struct Patience {
@@ -61,7 +63,8 @@ struct Pace {
     young_steps: usize,
     /// The usage after the last old trial.
     old_base: usize,
-    old_growth: f64,
+    /// How many old trials in a row have been in vain.
+    vain_old_trials: u8,
 }
 
 heap_local! {
@@ -74,7 +77,7 @@ heap_local! {
         aged: Patience::NONE,
         young_steps: 0,
         old_base: 0,
-        old_growth: OLD_GROWTH[0],
+        vain_old_trials: 0,
     };
 }
 
@@ -151,7 +154,9 @@ pub(super) fn choose(roots: Roots) -> Option<Scope> {
     let usage = memory::usage();
     let seems_live = || estimate::reaches(roots, usage / 4 * 3);
     match next_turn(usage)? {
-        Scope::Old if seems_live() => with_pace(|pace| (pace.old_base, pace.old_growth) = (usage, OLD_GROWTH[0])),
+        Scope::Old if seems_live() => {
+            with_pace(|pace| (pace.old_base, pace.vain_old_trials) = (usage, pace.vain_old_trials.min(1)))
+        }
         // In a larger heap the aged cells are too small a part for the estimate to tell anything of them.
         Scope::Aged if usage < SMALL_HEAP && seems_live() => {
             with_pace(|pace| pace.aged.learn(false, AGED_SKIPS));
@@ -197,7 +202,8 @@ impl Pace {
         let base = self.old_base;
         let before_limit =
             memory::limit().map_or(usize::MAX, |limit| base + (limit.saturating_sub(base) / 4 * 3).max(base / 4));
-        ((base as f64 * self.old_growth) as usize).max(base + MIN_OLD_STEP).min(before_limit)
+        let growth = if self.vain_old_trials < 2 { OLD_GROWTH } else { PATIENT_OLD_GROWTH };
+        ((base as f64 * growth) as usize).max(base + OLD_STEP / 2).next_multiple_of(OLD_STEP).min(before_limit)
     }
 }
 
@@ -209,7 +215,8 @@ pub(super) fn note_trial(scope: Scope, report: &Report) {
         Scope::Aged => pace.aged.learn(is_worthwhile(YOUNG_STEP * young_steps_per_aged(memory::usage())), AGED_SKIPS),
         Scope::Old => {
             pace.old_base = memory::usage();
-            pace.old_growth = OLD_GROWTH[usize::from(!is_worthwhile(pace.old_base))];
+            pace.vain_old_trials =
+                if is_worthwhile(pace.old_base) { 0 } else { pace.vain_old_trials.saturating_add(1) };
         }
         Scope::Changed => pace.old_base = memory::usage(),
         Scope::Rehearsal => {}
