@@ -184,24 +184,21 @@ impl Encoding {
         if name == b"UTF-8" {
             return Some(UTF8);
         }
-        /// In lower case. Where two encodings have one name, that is first the one whose own it is.
-        static NAMES: LazyLock<Vec<(Vec<u8>, &Encoding)>> = LazyLock::new(|| {
+        /// The names of each length. Where two encodings have one name, the one whose own it is comes first.
+        static NAMES: LazyLock<Vec<Vec<(&str, &Encoding)>>> = LazyLock::new(|| {
             let own = ENCODINGS
                 .iter()
                 .flat_map(|one| [&one.name].into_iter().chain(one.aliases).map(move |&name| (name, one)));
-            let all = own.chain(ENCODINGS.iter().map(|one| (one.mime_name(), one)));
-            let mut names: Vec<_> = all.map(|(name, one)| (name.as_bytes().to_ascii_lowercase(), one)).collect();
-            names.sort_by_key(|(name, _)| (name.len(), name.clone()));
+            let mut names = Vec::new();
+            for (name, one) in own.chain(ENCODINGS.iter().map(|one| (one.mime_name(), one))) {
+                names.resize_with(names.len().max(name.len() + 1), Vec::new);
+                names[name.len()].push((name, one));
+            }
             names
         });
-        let order = |known: &[u8]| {
-            known
-                .len()
-                .cmp(&name.len())
-                .then_with(|| known.iter().copied().cmp(name.iter().map(u8::to_ascii_lowercase)))
-        };
-        let (known, encoding) = NAMES.get(NAMES.partition_point(|(known, _)| order(known).is_lt()))?;
-        order(known).is_eq().then_some(encoding)
+        let (_, encoding) =
+            NAMES.get(name.len())?.iter().find(|(known, _)| known.as_bytes().eq_ignore_ascii_case(name))?;
+        Some(encoding)
     }
 
     #[inline]
