@@ -119,9 +119,9 @@ mod tests {
         let template = Template::new(layout.register(), [Value::NULL; 3]);
         let objects: Vec<Object> = (0..len).map(|_| Object::new(&template)).collect();
         for (index, object) in objects.iter().enumerate() {
-            object.set(0, format!("object {index}").into());
-            object.set(1, objects[index.checked_sub(1).unwrap_or(len - 1)].clone().into());
-            object.set(2, objects[index * seed % (index + 1)].clone().into());
+            object.set(0, format!("object {index}"));
+            object.set(1, objects[index.checked_sub(1).unwrap_or(len - 1)].clone());
+            object.set(2, objects[index * seed % (index + 1)].clone());
         }
         objects.into_iter().map(Value::from).collect()
     }
