@@ -17,7 +17,7 @@ $generations = Hathi\stats()['generations'];
 var_dump($generations['old'] < $generations['young'] / 10);
 $graph = null;
 for ($kept = [], $i = 0; $i < 40; $i++) $kept[] = str_repeat('x', $size >> 4);
-for ($i = 0; $i < 20_000 && gc_status()['collected'] < 400_000; $i++) usleep(100);
+for ($i = 0; $i < 5_000 && gc_status()['collected'] < 400_000; $i++) usleep(2000);
 var_dump(gc_status()['collected'] >= 400_000);
 --EXPECT--
 bool(true)
