@@ -21,8 +21,7 @@ pub extern "C" fn new_object(template: &Template) -> Object {
     Object::new(template)
 }
 
-/// The offset of the value inside the `RefCell` that an object of the class has as its native state.
-pub fn state_offset<T: Default>(class: super::ClassId) -> i32 {
-    let cell = std::cell::RefCell::new(T::default());
-    (class.registered().native_offset + cell.as_ptr().addr() - (&raw const cell).addr()) as i32
+/// Where an object of the class has its native state.
+pub fn state_offset(class: super::ClassId) -> i32 {
+    class.registered().native_offset as i32
 }

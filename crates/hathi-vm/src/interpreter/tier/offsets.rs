@@ -43,9 +43,15 @@ pub const VM_WAS_WALKED: i32 = offset_of!(Vm, stack.was_walked) as i32;
 pub const VM_IS_FRAMELESS: i32 = offset_of!(Vm, is_frameless) as i32;
 pub const VM_ASSERTIONS: i32 = offset_of!(Vm, settings.assertions) as i32;
 
+/// The offset of a `T` from the start of the `RefCell` that holds it as an object's native state.
+fn in_state<T: Default>() -> i32 {
+    let cell = RefCell::new(T::default());
+    (cell.as_ptr().addr() - (&raw const cell).addr()) as i32
+}
+
 /// The slot of the list in an object whose class [has fixed items](crate::Class::has_fixed_items).
 pub fn fixed_items(class: crate::ClassRef) -> i32 {
-    hathi_heap::machine::state_offset::<FixedItems>(class.id)
+    hathi_heap::machine::state_offset(class.id) + in_state::<FixedItems>()
 }
 
 /// Where a `Closure` keeps its parts, from the start of its native state.
@@ -66,8 +72,8 @@ pub struct ClosureOffsets {
 
 impl Vm {
     pub fn closure_offsets(&self) -> ClosureOffsets {
-        let cell = RefCell::new(Closure::default());
-        let at = |offset: usize| (cell.as_ptr().addr() - (&raw const cell).addr() + offset) as i32;
+        let start = in_state::<Closure>();
+        let at = |offset: usize| start + offset as i32;
         let function = &self.implicit.constructor;
         // SAFETY: an `Rc` of a sized type is one address.
         let held: usize = unsafe { std::mem::transmute_copy(function) };
