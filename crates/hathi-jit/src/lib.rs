@@ -50,7 +50,8 @@ struct Running {
 
 impl Compiler for Jit {
     fn request(&self, vm: &mut Vm, function: &FunctionRef, start: Start) {
-        as_overhead(|| {
+        let is_stressed = vm.policy() != Policy::WhenHot;
+        let mut request = || {
             let mut running = self.0.borrow_mut();
             *running = running.take().or_else(|| Running::new(vm));
             match &mut *running {
@@ -61,7 +62,8 @@ impl Compiler for Jit {
                 }
                 None => vm.forbid_compiling(),
             }
-        });
+        };
+        as_overhead(|| if is_stressed { hathi_vm::clock::stopped(request) } else { request() });
     }
 
     fn is_busy(&self) -> bool {

@@ -11,6 +11,7 @@ mod calls;
 mod carrier;
 mod class;
 pub mod classes;
+pub mod clock;
 mod compare;
 mod constants;
 mod convert;

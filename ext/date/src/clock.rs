@@ -1,7 +1,6 @@
 //! Reading clocks, and sleeping.
 
-use std::sync::LazyLock;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use hathi_vm::prelude::*;
 
@@ -30,8 +29,7 @@ fn gettimeofday(vm: &mut Vm, #[default(false)] as_float: bool) -> Value {
 
 #[php_function(returns = "array|int|float|false")]
 fn hrtime(#[default(false)] as_number: bool) -> Value {
-    static START: LazyLock<Instant> = LazyLock::new(Instant::now);
-    let elapsed = START.elapsed() + Duration::from_secs(1);
+    let elapsed = hathi_vm::clock::now();
     match as_number {
         true => Value::int(elapsed.as_nanos() as i64),
         false => Array::from_iter([Value::int(elapsed.as_secs() as i64), elapsed.subsec_nanos().into()]).into(),

@@ -142,11 +142,11 @@ impl Loop {
     }
 
     fn now(this: &Object) -> Result<f64> {
-        Ok(wall_clock() - reactor_of(this)?.borrow().now.elapsed().as_secs_f64())
+        Ok(wall_clock() - (hathi_vm::clock::now() - reactor_of(this)?.borrow().now).as_secs_f64())
     }
 
     fn now_update(this: &Object) -> Result<()> {
-        reactor_of(this).map(|reactor| reactor.borrow_mut().now = std::time::Instant::now())
+        reactor_of(this).map(|reactor| reactor.borrow_mut().now = hathi_vm::clock::now())
     }
 
     /// A loop notices `pcntl_fork` by itself; this only does at once what its next turn would.

@@ -4,9 +4,10 @@ use std::collections::{BTreeSet, VecDeque};
 use std::io::{self, Read};
 use std::os::fd::{AsRawFd, RawFd};
 use std::os::unix::net::UnixStream;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use hathi_ext_process::signals;
+use hathi_vm::clock;
 use hathi_vm::hathi_heap::weak::WeakHandle;
 use hathi_vm::prelude::Object;
 use slab::Slab;
@@ -41,13 +42,13 @@ pub struct Entry {
     /// The events that it has not been told of.
     pub pending: i64,
     /// For an active timer, with a number that keeps equal times in order.
-    pub deadline: Option<(Instant, u64)>,
+    pub deadline: Option<(Duration, u64)>,
 }
 
 pub struct Reactor {
     pub entries: Slab<Entry>,
     pub poller: Poller,
-    timers: BTreeSet<((Instant, u64), usize)>,
+    timers: BTreeSet<((Duration, u64), usize)>,
     timers_started: u64,
     /// The active watchers of signals and phases.
     others: Vec<usize>,
@@ -56,7 +57,7 @@ pub struct Reactor {
     pub queue: VecDeque<usize>,
     /// How many active watchers keep the loop going.
     pub alive: usize,
-    pub now: Instant,
+    pub now: Duration,
     forks: usize,
 }
 
@@ -76,7 +77,7 @@ impl Reactor {
             wakers: None,
             queue: VecDeque::new(),
             alive: 0,
-            now: Instant::now(),
+            now: clock::now(),
             forks: hathi_ext_process::forks(),
         })
     }
@@ -99,7 +100,7 @@ impl Reactor {
         match self.entries[key].trigger {
             _ if self.entries[key].is_active => return Ok(()),
             Trigger::Io { number, stream, events } => self.poller.add(number, stream, key, events),
-            Trigger::Timer { after } => self.schedule(key, Instant::now() + duration(after)),
+            Trigger::Timer { after } => self.schedule(key, clock::now() + duration(after)),
             Trigger::Signal(signal) => self.catch(signal).map(|()| self.others.push(key))?,
             Trigger::Phase(_) => self.others.push(key),
         }
@@ -108,7 +109,7 @@ impl Reactor {
         Ok(())
     }
 
-    pub fn schedule(&mut self, key: usize, at: Instant) {
+    pub fn schedule(&mut self, key: usize, at: Duration) {
         self.timers_started += 1;
         let deadline = (at, self.timers_started);
         self.entries[key].deadline.replace(deadline).map(|old| self.timers.remove(&(old, key)));
@@ -167,12 +168,12 @@ impl Reactor {
                 }
             }
         }
-        Ok(self.timers.first().map(|((at, _), _)| at.saturating_duration_since(Instant::now())))
+        Ok(self.timers.first().map(|((at, _), _)| at.saturating_sub(clock::now())))
     }
 
     /// Queues the watchers whose event has come. A timer that is due is given to `repeat`, which says in how long it is next due.
     pub fn collect(&mut self, repeat: impl Fn(Option<Object>) -> f64) {
-        self.now = Instant::now();
+        self.now = clock::now();
         self.poller.ready.reverse();
         while let Some((number, events)) = self.poller.take() {
             for (key, events) in self.poller.watchers(number, events).collect::<smallvec::SmallVec<[_; 2]>>() {

@@ -273,7 +273,7 @@ watcher_class! {
         let interval = repeat_of(Some(this.clone()));
         with_entry(this, |reactor, key| {
             reactor.stop(key);
-            if interval > 0.0 { reactor.start(key).map(|()| reactor.schedule(key, std::time::Instant::now() + duration(interval))) } else { Ok(()) }
+            if interval > 0.0 { reactor.start(key).map(|()| reactor.schedule(key, hathi_vm::clock::now() + duration(interval))) } else { Ok(()) }
         })?
         .map_err(failure)
     }
