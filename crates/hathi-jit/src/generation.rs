@@ -9,12 +9,14 @@ use std::collections::HashMap;
 use std::fmt;
 use std::rc::Rc;
 
+use hathi_heap::Str;
 use hathi_vm::tier::{Code, Start};
 use hathi_vm::{Function, FunctionRef};
 
 use crate::deopt::Exit;
 use crate::pages::Pages;
 use crate::report::Reports;
+use crate::runtime::fields::FieldTable;
 use crate::runtime::{ClassTable, Dummy, Question};
 
 pub struct Generation {
@@ -22,6 +24,7 @@ pub struct Generation {
     pages: RefCell<Pages>,
     kept: RefCell<Vec<Box<dyn Any>>>,
     tables: RefCell<HashMap<Question, Box<ClassTable>>>,
+    field_tables: RefCell<HashMap<Str, Box<FieldTable>>>,
     /// How often each start has been compiled.
     versions: RefCell<HashMap<(*const Function, Start), u8>>,
     functions: RefCell<HashMap<*const Function, FunctionRef>>,
@@ -74,8 +77,8 @@ impl fmt::Display for Unit {
 
 impl Generation {
     pub fn new(epoch: u32) -> Rc<Generation> {
-        let (pages, kept, tables, versions, functions, bytes) = Default::default();
-        Rc::new(Generation { epoch, pages, kept, tables, versions, functions, dummy: Dummy::new(), bytes })
+        let (pages, kept, tables, field_tables, versions, functions, bytes) = Default::default();
+        Rc::new(Generation { epoch, pages, kept, tables, field_tables, versions, functions, dummy: Dummy::new(), bytes })
     }
 
     /// Roughly, all the memory that it holds.
@@ -136,6 +139,16 @@ impl Generation {
         let table = tables.entry(question.clone()).or_insert_with(|| {
             self.charge(size_of::<ClassTable>());
             ClassTable::new(question)
+        });
+        &raw const **table
+    }
+
+    /// The one table for this key.
+    pub fn field_table(&self, key: &Str) -> *const FieldTable {
+        let mut tables = self.field_tables.borrow_mut();
+        let table = tables.entry(key.clone()).or_insert_with(|| {
+            self.charge(size_of::<FieldTable>());
+            FieldTable::new(key.clone())
         });
         &raw const **table
     }

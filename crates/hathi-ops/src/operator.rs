@@ -45,13 +45,19 @@ impl BinaryOp {
         matches!(self, Self::Mod | Self::BitAnd | Self::BitOr | Self::BitXor | Self::Shl | Self::Shr)
     }
 
+    /// Whether it takes any numeric string for a number, with no warning.
+    #[inline(always)]
+    pub fn reads_numbers_in_text(self) -> bool {
+        self != Self::Concat && !self.takes_integers()
+    }
+
     /// The number that the operator takes an operand for, if that goes without a warning whatever the other is.
     #[inline(always)]
     pub fn plain_term(self, operand: &hathi_heap::Value) -> Option<Number> {
         match operand.view() {
             hathi_heap::View::Null => Some(Number::Int(0)),
             hathi_heap::View::Bool(bool) => Some(Number::Int(bool.into())),
-            hathi_heap::View::Str(text) if !self.takes_integers() => crate::numeric(text),
+            hathi_heap::View::Str(text) if self.reads_numbers_in_text() => crate::numeric(text),
             _ => Number::of(operand),
         }
     }

@@ -6,9 +6,9 @@ use hathi_ops::{BinaryOp, Number, Numeric, parse_numeric};
 use crate::builtin::Hooks;
 use crate::{Error, Level, Result, Vm};
 
-pub(crate) fn join(strings: &[Str]) -> Result<Str> {
-    let mut text = hathi_heap::StrBuf::try_with_capacity(strings.iter().map(|string| string.len()).sum())?;
-    strings.iter().for_each(|string| text.extend_from_slice(string));
+pub(crate) fn join<'a>(strings: impl Iterator<Item = &'a Str> + Clone) -> Result<Str> {
+    let mut text = hathi_heap::StrBuf::try_with_capacity(strings.clone().map(|string| string.len()).sum())?;
+    strings.for_each(|string| text.extend_from_slice(string));
     Ok(text.finish())
 }
 
@@ -19,7 +19,7 @@ impl Vm {
             (_, View::Ref(_), _) | (_, _, View::Ref(_)) => {
                 return self.binary(op, &left.deref_value(), &right.deref_value());
             }
-            (BinaryOp::Concat, ..) => return join(&[self.to_str(left)?, self.to_str(right)?]).map(Value::from),
+            (BinaryOp::Concat, ..) => return join([self.to_str(left)?, self.to_str(right)?].iter()).map(Value::from),
             (BinaryOp::Add, View::Array(left), View::Array(right)) => {
                 let mut union = left.clone();
                 crate::dims::add_missing(&mut union, right);

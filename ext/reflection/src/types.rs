@@ -32,7 +32,7 @@ fn single_name(ty: &Type) -> Option<Str> {
     match ty.classes.first() {
         _ if ty.mask.contains(TypeMask::WRITTEN_ITERABLE) => Some(name!("iterable")),
         Some(names) => {
-            names.first().map(|name| name.slice(0..name.iter().position(|&byte| byte == 0).unwrap_or(name.len())))
+            names.first().map(|name| name.slice(0..hathi_ops::up_to_nul(name).len()))
         }
         None => ty.mask.keywords().next().map(Str::from),
     }

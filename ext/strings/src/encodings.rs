@@ -40,14 +40,18 @@ pub fn bin2hex(string: &[u8]) -> Result<Str> {
 }
 
 #[php_function(pure, or_false)]
-fn hex2bin(vm: &mut Vm, string: &[u8]) -> Result<Option<Vec<u8>>> {
-    let bytes: Option<Vec<u8>> = string.chunks(2).map(hex_byte).collect();
-    if string.len() % 2 == 1 {
-        vm.warning("Hexadecimal input string must have an even length")?;
-    } else if bytes.is_none() {
-        vm.warning("Input string must be hexadecimal string")?;
+fn hex2bin(vm: &mut Vm, string: &[u8]) -> Result<Option<Str>> {
+    let (pairs, []) = string.as_chunks::<2>() else {
+        return vm.warning("Hexadecimal input string must have an even length").map(|()| None);
+    };
+    let mut bytes = zeros(pairs.len())?;
+    for (byte, digits) in bytes.iter_mut().zip(pairs) {
+        let Some(decoded) = hex_byte(digits) else {
+            return vm.warning("Input string must be hexadecimal string").map(|()| None);
+        };
+        *byte = decoded;
     }
-    Ok(bytes)
+    Ok(Some(bytes.finish()))
 }
 
 #[inline(always)]

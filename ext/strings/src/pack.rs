@@ -200,6 +200,9 @@ fn unpack(vm: &mut Vm, mut format: &[u8], string: &[u8], #[default(0)] offset: i
             (_, Some(Layout { size, .. })) => (size, count.unwrap_or(left / size)),
             _ => return Err(Error::value_error(format!("Invalid format type {}", Shown(&[code])))),
         };
+        if fields.is_empty() && name.is_empty() && layout.is_some() {
+            fields = Array::try_with_capacity(repeats.min(left / size))?;
+        }
         for index in 1..=repeats {
             let Some(bytes) = data[at..].get(..size) else {
                 let (left, verb) = (data.len() - at, if data.len() - at == 1 { "was" } else { "were" });

@@ -15,6 +15,12 @@ pub(super) const fn record_size(fields: usize) -> usize {
     FIELDS + fields * size_of::<Slot>()
 }
 
+/// The size of a list, or with the form of a shape a record, that has room for so many slots.
+#[inline(always)]
+pub(super) const fn size_in_form(slots: usize, form: u32) -> usize {
+    if form < FIRST_SHAPE { size_for(slots) } else { record_size(slots) }
+}
+
 fn check_room(len: usize, bytes_each: usize) -> Result<(), OutOfMemory> {
     let size = len.saturating_mul(bytes_each);
     if len > Array::MAX_LEN { Err(OutOfMemory::new(size)) } else { memory::check(size) }
@@ -29,7 +35,7 @@ impl Array {
         }
         let is_list = form < FIRST_SHAPE;
         let array =
-            Array(alloc::allocate(Kind::Array, if is_list { size_for(capacity) } else { record_size(capacity) }));
+            Array(alloc::allocate(Kind::Array, size_in_form(capacity, form)));
         array.head().len.set(0);
         array.head().form.set(form);
         if is_list {

@@ -76,7 +76,7 @@ pub unsafe extern "C" fn new_unfilled_array(length: u32, form: u32) -> Array {
 pub fn array_allocator(length: u32, form: u32) -> crate::machine::Allocator {
     const { assert!(ARRAY_LENGTH == 8 && ARRAY_FORM == 12 && LIST_CAPACITY == 16) };
     let (head, slots) = ([u64::from(form) << 32 | u64::from(length), length.into()], slots_of_form(form) as usize);
-    let size = slots + length as usize * size_of::<Slot>();
+    let size = super::build::size_in_form(length as usize, form);
     crate::machine::Allocator::new(crate::cell::Kind::Array, size, &head[..slots / size_of::<u64>() - 1])
 }
 

@@ -9,6 +9,7 @@
 pub mod arrays;
 pub mod calls;
 pub mod classes;
+pub mod fields;
 pub mod scalars;
 
 use std::cell::Cell;

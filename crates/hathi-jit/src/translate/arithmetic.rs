@@ -25,7 +25,7 @@ impl Translator<'_> {
     /// As [`Translator::number`], and whatever else the operator takes for a number.
     pub fn term(&mut self, op: &'static BinaryOp, operand: Operand) -> Option<Val> {
         let likely = self.seen(Probe::Operand(operand)).map_or(0, |seen| seen.tags);
-        let (bare, text) = (tags::NULL | tags::BOOL, if op.takes_integers() { 0 } else { tags::STR });
+        let (bare, text) = (tags::NULL | tags::BOOL, if op.reads_numbers_in_text() { tags::STR } else { 0 });
         if likely & (bare | text) == 0 || !tags::within(likely, bare | text | tags::NUMBER) {
             return self.number(operand);
         }

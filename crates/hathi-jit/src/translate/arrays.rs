@@ -13,6 +13,7 @@ use super::escape::Escape;
 use super::operands::References;
 use super::value::{Hold, Val, tags};
 use crate::runtime::arrays::{self as runtime, MISSING};
+use crate::runtime::fields::{self, FieldTable};
 
 /// The forms that samples have shown, if there are any and they are few.
 pub fn forms(seen: Option<Seen>) -> Option<Vec<Form>> {
@@ -105,30 +106,36 @@ impl Translator<'_> {
         Some((self.ir.element(address, position, SLOT_BYTES, LIST_SLOTS), is_inside))
     }
 
-    /// Checks that an array has one of these forms. Gives the address of its slot for a key, or of one that is undefined.
-    fn record_slot(&mut self, array: Val, forms: &[Form], key: &Str) -> Option<(Word, i32)> {
-        let offset = |form| match form {
-            Form::Record(shape) => Some(shape.index_of(key).map(|index| RECORD_SLOTS + index as i32 * SLOT_BYTES)),
-            Form::List => Some(None),
-            Form::ShiftedList | Form::Map => None,
+    /// The address of an array's slot for a key, or of one that is undefined, if samples have shown no map. One form is checked for.
+    /// Where there have been several there are likely to be more, so a table takes any.
+    fn record_slot(&mut self, array: Val, probe: Probe, key: &Str) -> Option<(Word, i32)> {
+        let sampled = || Some(self.seen(probe)?.kinds.first().iter().filter_map(|&kind| Form::of(kind)).collect());
+        let forms: Vec<_> = array.form.map(|form| vec![form]).or_else(sampled)?;
+        (!forms.contains(&Form::Map) && !forms.is_empty()).then_some(())?;
+        let index = match *forms {
+            [Form::Record(shape)] => shape.index_of(key),
+            [Form::List] => None,
+            _ => return Some((self.slot_by_field_table(array, key), 0)),
         };
-        let (offsets, address) =
-            (forms.iter().map(|&form| offset(form)).collect::<Option<Vec<_>>>()?, self.word(array));
-        if let (&[form], &[offset]) = (forms, &*offsets) {
-            self.expect_form(array, form)?;
-            return Some(offset.map_or_else(|| (self.ir.address(&MISSING), 0), |offset| (address, offset)));
-        }
-        let mut slot = self.ir.int(0);
-        for (&form, offset) in forms.iter().zip(offsets) {
-            let found = match offset {
-                Some(offset) => self.ir.offset(address, offset),
-                None => self.ir.address(&MISSING),
-            };
-            let has_it = self.has_form(array, form)?;
-            slot = self.ir.select(has_it, found, slot);
-        }
-        self.guard(slot);
-        Some((slot, 0))
+        let address = self.expect_form(array, forms[0]).map(|array| self.word(array))?;
+        Some(index.map_or_else(|| (self.ir.address(&MISSING), 0), |index| (address, RECORD_SLOTS + index as i32 * SLOT_BYTES)))
+    }
+
+    fn slot_by_field_table(&mut self, array: Val, key: &Str) -> Word {
+        let (address, table) = (self.word(array), self.ir.address(self.generation.field_table(key)));
+        let form = self.ir.load32(address, ARRAY_FORM);
+        let index = self.ir.ins().band_imm_u(form, FieldTable::ENTRIES as i64 - 1);
+        let entry = self.ir.element(table, index, size_of::<[u32; 2]>() as i32, 0);
+        let [known, offset] = [0, size_of::<u32>() as i32].map(|part| self.ir.load32(entry, part));
+        let (field, missing) = (self.ir.ins().iadd(address, offset), self.ir.address(&MISSING));
+        let (slot, is_known) = (self.ir.select(offset.into(), field, missing), self.ir.ins().icmp(IntCC::Equal, known, form));
+        let (slow, done) = (self.ir.cold_block(), self.ir.block());
+        self.ir.fork(is_known, done, &[slot], slow);
+        self.ir.switch(slow);
+        let learnt = self.ir.call::<1>(fields::learn as _, &[table, address]);
+        self.ir.jump(done, &learnt);
+        self.ir.switch(done);
+        self.ir.parameter(done)
     }
 
     /// The element of an array that is removed or constant, under a key that is constant.
@@ -183,7 +190,7 @@ impl Translator<'_> {
                 return self.read_slot(slot, 0, found, mode);
             }
             if let Subscript::Field(name) = &subscript
-                && let Some((address, offset)) = self.record_slot(array, &forms, name)
+                && let Some((address, offset)) = self.record_slot(array, probe, name)
             {
                 return self.read_slot(address, offset, found, mode);
             }

@@ -6,7 +6,7 @@ use cranelift_codegen::ir::InstBuilder;
 use cranelift_codegen::ir::condcodes::IntCC;
 use hathi_bytecode::Fetch;
 use hathi_heap::machine::STRING_BYTES;
-use hathi_heap::{Str, Tag, Value};
+use hathi_heap::{Array, Str, Tag, Value};
 use hathi_vm::Function;
 use hathi_vm::builtin::Call;
 use hathi_vm::tier::{self, FrameFlags, Probe, offsets};
@@ -14,10 +14,10 @@ use hathi_vm::tier::{self, FrameFlags, Probe, offsets};
 use super::Translator;
 use super::arrays::Subscript;
 use super::calls::Pending;
-use super::emit::Word;
+use super::emit::{Cond, Word};
 use super::escape::Escape;
 use super::value::{Hold, Val, tags};
-use crate::runtime::calls;
+use crate::runtime::{arrays, calls};
 
 impl Translator<'_> {
     /// Gives the result. The call's registers are the caller's to release.
@@ -129,6 +129,7 @@ impl Translator<'_> {
                 )?;
                 Val::boolean(self.has_tags(found, !tags::MISSING))
             }
+            ("in_array", 2 | 3) => self.is_among_constants(call)?,
             (_, 1) if name.starts_with("ctype_") => self.classify_byte(call)?,
             (_, 1) => {
                 let (tested, given) = (tier::type_tested_by(name)?, self.view(call.argument(0)));
@@ -137,6 +138,40 @@ impl Translator<'_> {
             }
             _ => return None,
         })
+    }
+
+    /// `in_array` on a constant array of integers, or of strings that are not numeric. Loose or strict, only the same value matches.
+    fn is_among_constants(&mut self, call: Pending) -> Option<Val> {
+        const FEW: usize = 4;
+        const MOST: usize = 4096;
+        (call.count == 2 || self.view(call.argument(2)).is(tags::BOOL)).then_some(())?;
+        let known = self.view(call.argument(1)).known()?;
+        let choices: Vec<_> = known.as_array().filter(|array| array.len() <= MOST)?.values().map(|one| one.to_value()).collect();
+        let is_word = |one: &Value| one.as_str().is_some_and(|text| text.is_interned() && hathi_ops::numeric(text).is_none());
+        let (kind, find) = match () {
+            () if choices.iter().all(is_word) => (tags::STR, arrays::find_field as *const ()),
+            () if choices.iter().all(|one| one.as_int().is_some()) => (tags::INT, arrays::find_int as _),
+            () => return None,
+        };
+        let needle = self.argument_among(call, 0, kind)?;
+        let word = self.word(needle);
+        if choices.len() > FEW {
+            let set: Array = choices.iter().filter_map(|one| Some((tier::plain_key(one)?.to_key(), Value::TRUE))).collect();
+            let set = Value::from(set);
+            let address = self.ir.int(set.payload() as i64);
+            self.generation.keep(set);
+            let [slot] = self.ir.call(find, &[address, word]);
+            return Some(Val::boolean(!self.ir.equals(slot, arrays::MISSING.as_ptr().addr() as i64)));
+        }
+        let mut is_absent = Cond::Always(true);
+        for one in &choices {
+            let is_that = match one.as_int() {
+                Some(int) => self.ir.equals(word, int),
+                None => self.same_strings(self.constant(one), needle),
+            };
+            is_absent = self.ir.both(is_absent, !is_that);
+        }
+        Some(Val::boolean(!is_absent))
     }
 
     /// A test of a string that has just been cut out as one byte. The built-in's answers for ASCII become a mask.

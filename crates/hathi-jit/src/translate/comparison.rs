@@ -110,10 +110,11 @@ impl Translator<'_> {
         Some(self.ir.ins().fcmp(as_floats, left, right).into())
     }
 
-    /// Has the runtime compare two values, unless they are likely to be containers.
+    /// Has the runtime compare two values, unless they are likely to be containers that it leaves to the VM.
     fn compare_by_call(&mut self, [left, right]: [Side; 2], call: *const ()) -> Option<Word> {
         let is_sampled = |side: Side| side.likely != tags::VALUES;
-        let is_deep = left.likely & right.likely & tags::ARRAY != 0 || (left.likely | right.likely) & tags::OBJECT != 0;
+        let orders_arrays = left.likely & right.likely & tags::ARRAY != 0 && call == scalars::order as _;
+        let is_deep = orders_arrays || (left.likely | right.likely) & tags::OBJECT != 0;
         (!is_deep || !is_sampled(left) && !is_sampled(right) || call == scalars::identical as _).then_some(())?;
         let (left, right) = (self.real(left.val, Escape::Operation), self.real(right.val, Escape::Operation));
         let arguments = [&self.words(left)[..], &self.words(right), &[self.vm_address()]].concat();
@@ -236,8 +237,26 @@ impl Translator<'_> {
         }
         match self.both_are(sides, tags::STR) {
             Some((left, right)) => Some(self.same_strings(left, right)),
+            None if sides.iter().all(|side| side.likely & tags::INT != 0 && side.val.removed().is_none()) => {
+                self.identical_if_integer(sides)
+            }
             None => self.compare_by_call(sides, scalars::identical as _).map(Cond::from),
         }
+    }
+
+    /// Answers in line if the left side is an integer, and else by a call.
+    fn identical_if_integer(&mut self, sides: [Side; 2]) -> Option<Cond> {
+        let [[left, left_tag], [right, right_tag]] = sides.map(|side| self.words(side.val));
+        let [same_tag, same_payload] =
+            [(left_tag, right_tag), (left, right)].map(|(one, other)| self.ir.ins().icmp(IntCC::Equal, one, other));
+        let (is_same, is_int) = (self.ir.both(same_tag.into(), same_payload.into()), self.has_tags(sides[0].val, tags::INT));
+        let (answer, done) = (self.ir.as_int(is_same), self.ir.block());
+        self.ir.leave_if(is_int, done, &[answer]);
+        let answer = self.ir.call(scalars::identical as _, &[left, left_tag, right, right_tag]);
+        let answer = self.answered(answer);
+        self.ir.jump(done, &[answer]);
+        self.ir.switch(done);
+        Some(self.ir.parameter(done).into())
     }
 
     pub fn switch(&mut self, src: Operand, table: &'static SwitchTable) -> Option<()> {

@@ -6,6 +6,7 @@ use hathi_vm::{ClassRef, Found, Function};
 
 use super::Translator;
 use super::calls::Pending;
+use super::emit::Word;
 use super::escape::Escape;
 use super::places::probe_at;
 use super::value::{Hold, Val, tags};
@@ -122,8 +123,57 @@ impl Translator<'_> {
     }
 
     pub fn object_to_string(&mut self, src: Operand) -> Option<()> {
-        let method = self.receiver(src)?.magic.to_string.as_ref().filter(|method| method.builtin.is_none())?;
-        self.call_implied(method, &[src])
+        let method = self.receiver(src).and_then(|class| class.magic.to_string.as_ref());
+        match method.filter(|method| method.builtin.is_none()) {
+            Some(method) => self.call_implied(method, &[src]),
+            None => self.join_converted(&[src]),
+        }
+    }
+
+    /// `left . right`. That keeps a temporary object until both have been converted, so only one of the two may run PHP code.
+    pub fn concat_converted(&mut self, left: Operand, right: Operand) -> Option<()> {
+        if matches!(left, Operand::Temp(_)) && [left, right].into_iter().any(|src| self.has_been_converted(src)) {
+            let plain = [left, right].into_iter().find(|&src| self.has_held_only(Probe::Operand(src), tags::TEXT | tags::FLOAT));
+            let plain = plain.or(matches!(right, Operand::Const(_)).then_some(right))?;
+            self.lazy_operand(plain).and_then(|val| self.expect(val, tags::TEXT | tags::FLOAT))?;
+        }
+        self.join_converted(&[left, right])
+    }
+
+    /// Whether samples have shown a value that only the VM can turn into a string.
+    fn has_been_converted(&self, src: Operand) -> bool {
+        self.seen(Probe::Operand(src)).is_some_and(|seen| seen.tags & (tags::OBJECT | tags::FLOAT) != 0)
+    }
+
+    /// Has the VM join operands of which some need converting. They are read first, so the PHP code that this may run must be
+    /// unable to change them.
+    pub fn join_converted(&mut self, parts: &[Operand]) -> Option<()> {
+        let is_shared = |&part: &Operand| {
+            matches!(part, Operand::Local(_))
+                && (self.frame().is_open || self.seen(Probe::Operand(part)).is_none_or(|seen| seen.was_reference))
+        };
+        let first = parts.iter().position(|&part| self.has_been_converted(part))?;
+        (!parts[first + 1..].iter().any(is_shared)).then_some(())?;
+        let mut views = Vec::new();
+        for (index, &part) in parts.iter().enumerate() {
+            let view = self.operand(part)?;
+            views.push(if index < first { self.expect(view, tags::TEXT)? } else { view });
+        }
+        let owned: Vec<_> = parts.iter().zip(views).map(|(&part, view)| self.take_owned(part, view)).collect();
+        self.complete_in_vm(tier::join_converted as _, tags::STR, |this| {
+            vec![this.lend_all(&owned), this.ir.int(owned.len() as i64)]
+        });
+        Some(())
+    }
+
+    /// Ends the instruction by one of the VM's operations, which takes the frame, the VM and further arguments.
+    fn complete_in_vm(&mut self, operation: *const (), result: u32, arguments: impl FnOnce(&mut Self) -> Vec<Word>) {
+        self.flush(Escape::Operation);
+        let register = self.frame().base;
+        let arguments = [vec![self.register_address(register), self.vm_address()], arguments(self)].concat();
+        let returned = self.ir.call(operation, &arguments);
+        self.state.result = Some(self.returned(returned, register, result));
+        self.store_result();
     }
 
     /// Reads a property that has a hook, or that samples have found missing in an object.
@@ -146,7 +196,7 @@ impl Translator<'_> {
                 .and_then(|_| self.call_implied(hook, &[base]));
         }
         (self.has_been_missing(Probe::Level(1))
-            && classes.iter().all(|class| class.magic.get.is_some())
+            && classes.iter().all(|class| class.magic.get.is_some() || class.hooks.claims_property.is_some())
             && (!classes.is_empty() || *mode == Fetch::Read && self.name(name).is_some()))
         .then_some(())?;
         self.call_magic_accessor(base, name, None, mode)
@@ -164,19 +214,13 @@ impl Translator<'_> {
             self.operand(base).and_then(|val| self.expect_if_likely(val, Probe::Operand(base), tags::OBJECT))?;
         let text = self.operand(name).and_then(|val| self.expect_if_likely(val, Probe::Operand(name), tags::STR))?;
         let (object, name) = (self.take_owned(base, object), self.take_owned(name, text));
-        let (value, register) = (value.map(|(src, view)| self.take_owned(src, view)), self.frame().base);
-        self.flush(Escape::Operation);
-        let (accessor, last) = match value {
-            Some(value) => (tier::write_magic as *const (), self.lend_all(&[value])),
-            None => (tier::read_magic as _, self.ir.address(mode)),
-        };
-        let site = self.keep(tier::PropertySite::new(self.frame().function.scope));
-        let arguments =
-            [self.register_address(register), self.vm_address(), self.word(object), self.word(name), site, last];
-        let returned = self.ir.call(accessor, &arguments);
-        self.state.result =
-            Some(self.returned(returned, register, if value.is_some() { tags::NULL } else { tags::VALUES }));
-        self.store_result();
+        let (value, scope) = (value.map(|(src, view)| self.take_owned(src, view)), self.frame().function.scope);
+        let (accessor, result) =
+            if value.is_some() { (tier::write_magic as *const (), tags::NULL) } else { (tier::read_magic as _, tags::VALUES) };
+        self.complete_in_vm(accessor, result, |this| {
+            let last = if let Some(value) = value { this.lend_all(&[value]) } else { this.ir.address(mode) };
+            vec![this.word(object), this.word(name), this.keep(tier::PropertySite::new(scope)), last]
+        });
         Some(())
     }
 }

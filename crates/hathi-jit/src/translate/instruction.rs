@@ -74,6 +74,7 @@ impl Translator<'_> {
                 self.consume_operands();
                 return Some(());
             }
+            Op::Binary { op: BinaryOp::Concat, left, right, .. } if self.concat_converted(left, right).is_some() => return Some(()),
             Op::Binary { op: BinaryOp::Concat, left, right, .. } => self.concat(left, right)?,
             Op::Binary { op: BinaryOp::Add, left, right, .. } if let Some(union) = self.union(left, right) => union,
             Op::Binary { ref op, left, right, .. } => {
@@ -87,6 +88,7 @@ impl Translator<'_> {
             Op::Cast { to: Cast::Bool, src, .. } => Val::boolean(self.condition(src)?),
             Op::Cast { to: Cast::String, src, .. } if self.object_to_string(src).is_some() => return Some(()),
             Op::Cast { ref to, src, .. } => self.cast(to, src)?,
+            Op::Join { ref parts, .. } if self.join_converted(parts).is_some() => return Some(()),
             Op::Join { ref parts, .. } => self.join(parts)?,
             Op::InstanceOf { src, class, .. } => {
                 let is_instance = self.instance_of(src, class)?;

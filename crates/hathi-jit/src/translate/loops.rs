@@ -89,6 +89,14 @@ fn usage_of_locals(code: &Code, ops: &[Op]) -> Vec<Usage> {
     usages
 }
 
+/// A variable that has been unset, or counted and of several types, may well get a type that it has not had. Ruling that out would
+/// gain little.
+fn with_likely_others(seen: u32) -> u32 {
+    let is_one_type = [tags::STR, tags::ARRAY, tags::OBJECT, tags::REF].iter().any(|&one| tags::within(seen, one | tags::NULL));
+    let is_open = seen == tags::UNDEF || seen & tags::COUNTED != 0 && !is_one_type;
+    if is_open { seen | tags::VALUES | tags::UNDEF } else { seen }
+}
+
 impl Translator<'_> {
     fn hint(&self, first: Label) -> Option<Hint> {
         self.hints.get(&(self.frame().function, first)).copied()
@@ -148,7 +156,8 @@ impl Translator<'_> {
         if may_change || self.hint(label) == Some(Hint::AssumeLittle) || !now.may_be(sampled) {
             // The first round may be unlike those that were sampled.
             let is_known = now.tags.count_ones() <= 2 || !now.may_be(sampled);
-            return Val::unloaded(if is_known { sampled | tags::widen(now.tags) } else { sampled });
+            let expected = if is_known { sampled | tags::widen(now.tags) } else { sampled };
+            return Val::unloaded(if may_change { with_likely_others(expected) } else { expected });
         }
         let is_list =
             now.only(sampled).is(tags::ARRAY) && super::arrays::forms(Some(seen)).as_deref() == Some(&[Form::List]);

@@ -53,7 +53,7 @@ impl Vm {
     /// Shows the roots of one kind. The frames of a fiber or a generator belong to its object.
     pub fn for_each_root(&self, kind: RootKind, visit: Visitor) {
         match kind {
-            RootKind::StaticProperties => self.for_each_static_property(visit),
+            RootKind::StaticProperties => self.for_each_static_property(usize::MAX, visit),
             RootKind::StaticVariables => self.for_each_static_variable(visit),
             RootKind::Constants => self.for_each_constant(visit),
             RootKind::Handlers => self.for_each_handler(visit),
@@ -61,15 +61,16 @@ impl Vm {
         }
     }
 
-    /// Shows the roots that most of a heap hangs from, in little time however deep the stack is.
+    /// Shows the roots that most of a heap hangs from, in little time however deep the stack or large the program.
     pub(crate) fn for_main_roots(&self, visit: &mut dyn FnMut(Node)) {
         const MOST_FRAMES: usize = 256;
+        const MOST_CLASSES: usize = 4096;
         let mut show = |target: Target<'_>| target.node().into_iter().for_each(&mut *visit);
         show(Target::Value(&self.globals.as_value()));
         for frame in self.running_frames().take(MOST_FRAMES) {
             frame.for_each_value(&mut |_, value| show(Target::Value(value)));
         }
-        self.for_each_static_property(&mut |_, target| show(target));
+        self.for_each_static_property(MOST_CLASSES, &mut |_, target| show(target));
     }
 
     /// The scripts at the bottom of the main stack keep global variables in their registers.
@@ -87,8 +88,8 @@ impl Vm {
         }
     }
 
-    fn for_each_static_property(&self, visit: Visitor) {
-        for class in self.linked_classes() {
+    fn for_each_static_property(&self, most_classes: usize, visit: Visitor) {
+        for class in self.linked_classes().take(most_classes) {
             for property in class.properties.values().filter(|property| property.class == class) {
                 if let Storage::Static(value) = &property.storage
                     && let Ok(value) = value.try_borrow()

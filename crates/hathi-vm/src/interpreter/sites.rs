@@ -132,6 +132,16 @@ impl<T: Copy> Site<T> {
         (known == class.0).then_some((slot, tags))
     }
 
+    /// What `find` gives for a class and any name. It is cached by the name's hash, so only if `is_named` can tell it from others.
+    #[inline(always)]
+    pub fn by_name(&self, class: ClassId, name: &Str, is_named: impl Fn(&T) -> bool, find: impl FnOnce() -> Option<T>) -> Option<T> {
+        let key = (class.0 >> 19 == 0).then(|| u64::from(name.hash_code()) | u64::from(class.0) << 44 | 1 << 63);
+        key.and_then(|key| self.cache.get(key)).filter(&is_named).or_else(|| {
+            let found = find()?;
+            Some(key.filter(|_| is_named(&found)).map_or(found, |key| self.cache.insert(key, found)))
+        })
+    }
+
     pub fn new(name: Str, scope: Option<ClassRef>) -> Self {
         Site {
             name,
@@ -148,12 +158,6 @@ impl<T: Copy> Site<T> {
 pub(super) fn named_key(class: ClassId, name: &Str) -> Option<u64> {
     let (address, class) = (name.address() as u64, u64::from(class.0) + 1);
     (name.is_interned() && address >> 47 == 0 && class >> 19 == 0).then_some(address >> 3 | class << 44)
-}
-
-/// A cache key for a class and any name. Other names have it too, so what it finds has to be checked.
-#[inline(always)]
-pub(super) fn hashed_key(class: ClassId, name: &Str) -> Option<u64> {
-    (class.0 >> 19 == 0).then(|| u64::from(name.hash_code()) | u64::from(class.0) << 44 | 1 << 63)
 }
 
 /// A method, and whether it is static.

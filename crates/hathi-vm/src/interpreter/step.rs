@@ -59,7 +59,7 @@ impl Vm {
                 for &part in parts {
                     strings.push(self.read_name(part)?);
                 }
-                crate::operators::join(&strings)?.into()
+                crate::operators::join(strings.iter())?.into()
             }
             Op::InstanceOf { src, class, .. } => {
                 let value = self.read(src)?;

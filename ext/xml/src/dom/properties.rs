@@ -130,15 +130,17 @@ pub(super) fn find(class: ClassRef, name: &Str) -> Option<&'static str> {
     })
 }
 
-pub(crate) fn node_name(node: &Node) -> String {
-    match node.kind() {
+pub(crate) fn node_name(node: &Node) -> Str {
+    let data = node.data();
+    match data.kind {
         Kind::Text => "#text".into(),
         Kind::CData => "#cdata-section".into(),
         Kind::Comment => "#comment".into(),
         Kind::Document => "#document".into(),
-        Kind::Namespace => format!("xmlns:{}", node.data().name).trim_end_matches(':').into(),
+        Kind::Namespace => format!("xmlns:{}", data.name).trim_end_matches(':').into(),
         Kind::Fragment => "#document-fragment".into(),
-        _ => node.data().name.to_string(),
+        _ if data.name.prefix.is_empty() => data.name.local.as_str().into(),
+        _ => data.name.to_string().into(),
     }
 }
 
@@ -198,7 +200,7 @@ pub(super) fn read(vm: &mut Vm, node: &Node, name: &str) -> Result<Value> {
     Ok(match name {
         "namespaceURI" if kind == Kind::Namespace => node.text().into(),
         "prefix" if kind == Kind::Namespace => node.data().name.local.as_str().into(),
-        "localName" if kind == Kind::Namespace => node_name(node).rsplit(':').next().into(),
+        "localName" if kind == Kind::Namespace => node_name(node).rsplit(|&byte| byte == b':').next().into(),
         "publicId" if kind == Kind::Entity && node.details().notation.is_empty() => Value::NULL,
         "systemId" if kind == Kind::Entity && node.details().notation.is_empty() => Value::NULL,
         "publicId" if kind == Kind::Entity => unless_empty(&node.details().public_id),

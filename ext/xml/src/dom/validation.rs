@@ -80,8 +80,8 @@ pub(crate) fn against(
         )?;
     }
     let result = Mirror::of(document, false)
-        .and_then(|mut mirror| on_large_stack(|| validate(&mut mirror, grammar, &text(source), path)));
-    let Some(result) = result else { return refuse(vm, grammar) };
+        .map(|mut mirror| on_large_stack(|| validate(&mut mirror, grammar, &text(source), path)));
+    let Some(result) = result.transpose()?.flatten() else { return refuse(vm, grammar) };
     result.errors.into_iter().try_for_each(|error| libxml::report(vm, Problem::error(reworded(error.message))))?;
     Ok(result.is_valid)
 }

@@ -40,8 +40,9 @@ pub fn parse(source: &[u8], file: &str, options: i64) -> (Option<Node>, Vec<Prob
     };
     let settings = HtmlParseOptions::default().no_implied(options & LIBXML_HTML_NOIMPLIED != 0);
     let parsed = match on_large_stack(|| xmloxide::html::parse_html_with_options(&text, &settings)) {
-        Ok(parsed) => parsed,
-        Err(error) => return (None, vec![problem(&error.message, error.location)]),
+        Ok(Ok(parsed)) => parsed,
+        Err(lack) => return (None, vec![Problem::error(lack.to_string())]),
+        Ok(Err(error)) => return (None, vec![problem(&error.message, error.location)]),
     };
     let document = tree::import(&parsed);
     {

@@ -98,7 +98,7 @@ impl Reader {
             "hasValue" => has_value.into(),
             "isEmptyElement" => is(|node| node.is_element() && !node.data().has_end_tag).into(),
             "localName" if !own.local.is_empty() => own.local.into(),
-            "localName" | "name" => node.as_ref().map(crate::dom::node_name).unwrap_or_default().into(),
+            "localName" | "name" => node.as_ref().map_or_else(Str::empty, crate::dom::node_name).into(),
             "namespaceURI" => own.uri.into(),
             "prefix" => own.prefix.into(),
             "nodeType" if is(Node::is_element) && self.cursor.as_ref().is_some_and(|cursor| cursor.is_at_end_tag) => {

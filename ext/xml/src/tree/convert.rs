@@ -1,12 +1,22 @@
 //! Between Hathi's tree and `xmloxide`'s.
 
+use std::cell::Cell;
+
+use corosensei::stack::DefaultStack;
+use hathi_vm::hathi_heap::memory::OutOfMemory;
 use xmloxide::tree::{Attribute, Document, NodeKind};
 
 use super::{Kind, Name, Node, Visit, XML_NAMESPACE};
 
-/// `xmloxide` recurses over trees, so it gets room for the largest that it is given.
-pub(crate) fn on_large_stack<T>(run: impl FnOnce() -> T) -> T {
-    stacker::grow(64 << 20, run)
+/// `xmloxide` recurses over trees, so it gets room for the largest that it is given. Mapping that takes longer than parsing a small
+/// document, so it is kept.
+pub(crate) fn on_large_stack<T>(run: impl FnOnce() -> T) -> Result<T, OutOfMemory> {
+    const BYTES: usize = 64 << 20;
+    thread_local!(static SPARE: Cell<Option<DefaultStack>> = const { Cell::new(None) });
+    let mut stack = SPARE.take().map_or_else(|| DefaultStack::new(BYTES), Ok).map_err(|_| OutOfMemory::new(BYTES))?;
+    let result = corosensei::on_stack(&mut stack, run);
+    SPARE.set(Some(stack));
+    Ok(result)
 }
 
 /// The deepest tree that is parsed or handed over.

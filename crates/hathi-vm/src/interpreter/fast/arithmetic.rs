@@ -1,6 +1,6 @@
 //! Arithmetic and comparison.
 
-use hathi_heap::{Tag, Value};
+use hathi_heap::{Array, Tag, Value, View};
 use hathi_ops::{BinaryOp, Number};
 
 use super::{Handled, Machine};
@@ -11,13 +11,31 @@ fn as_float(number: &Value) -> Option<f64> {
     number.as_float().or(number.as_int().map(|int| int as f64))
 }
 
-/// `left == right`, if that takes no PHP code and no look into a container.
+/// `left == right`, if that takes no PHP code, and no look into an object or deep into an array.
 #[inline(always)]
 pub fn equal_plainly(left: &Value, right: &Value, precision: i32) -> Option<bool> {
-    match (left.as_str(), right.as_str()) {
-        (Some(left), Some(right)) => Some(hathi_ops::strings_loosely_equal(left, right)),
+    equal_within(left, right, precision, 8)
+}
+
+#[inline(always)]
+fn equal_within(left: &Value, right: &Value, precision: i32, levels: u8) -> Option<bool> {
+    match (left.view(), right.view()) {
+        (View::Int(left), View::Int(right)) => Some(left == right),
+        (View::Str(left), View::Str(right)) => Some(hathi_ops::strings_loosely_equal(left, right)),
+        (View::Array(left), View::Array(right)) => equal_arrays(left, right, precision, levels.checked_sub(1)?),
         _ => hathi_ops::compare_shallow(left, right, precision).map(std::cmp::Ordering::is_eq),
     }
+}
+
+#[inline(never)]
+fn equal_arrays(left: &Array, right: &Array, precision: i32, levels: u8) -> Option<bool> {
+    if left.identity() == right.identity() || left.len() != right.len() {
+        return Some(left.len() == right.len());
+    }
+    let equal = |left: &Value, right: &Value| equal_within(left, right, precision, levels).ok_or(());
+    // Keys in another order are for the general rule.
+    let is_in_step = left.has_list_layout() && right.has_list_layout() || left.shape().is_some_and(|shape| right.shape() == Some(shape));
+    hathi_ops::same_entries(left, right, equal).ok().filter(|&is_equal| is_equal || is_in_step)
 }
 
 impl Machine {

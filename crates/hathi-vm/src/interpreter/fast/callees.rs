@@ -9,7 +9,7 @@ use super::{Handled, Machine};
 use crate::classes::Closure;
 use crate::frame::{Frame, FrameFlags};
 use crate::interpreter::instruction::{Src, Word};
-use crate::interpreter::sites::{Method, Site, hashed_key};
+use crate::interpreter::sites::{Method, Site};
 use crate::{Callable, Class, ClassRef, Function};
 
 /// A method that lives as long as its class, and that calls need no more than a header for.
@@ -24,12 +24,7 @@ impl Site<Method> {
     fn named_method(&self, vm: &crate::Vm, object: &Object, name: &Str) -> Option<&'static Function> {
         let find = || plain_method(vm.find_method(object, name, self.scope).ok()?).filter(|(_, is_static)| !is_static);
         let is_named = |(method, _): &Method| method.name == *name || method.name.eq_ignore_ascii_case(name);
-        let key = hashed_key(object.class_id(), name);
-        let (method, _) = key.and_then(|key| self.cache.get(key)).filter(is_named).or_else(|| {
-            let found = find()?;
-            Some(key.filter(|_| is_named(&found)).map_or(found, |key| self.cache.insert(key, found)))
-        })?;
-        Some(method)
+        self.by_name(object.class_id(), name, is_named, find).map(|(method, _)| method)
     }
 }
 

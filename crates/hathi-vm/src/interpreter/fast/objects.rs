@@ -6,7 +6,7 @@ use hathi_heap::{Object, Place, Str, Tag, Value};
 use super::arrays::{assignable, lookup};
 use super::{Handled, Lent, Machine, aside_in_mode, lend, through_reference};
 use crate::interpreter::instruction::{Src, Store, Word};
-use crate::interpreter::sites::{Access, Change, Site, hashed_key, named_key};
+use crate::interpreter::sites::{Access, Change, Site, named_key};
 use crate::type_check::Tags;
 use crate::{Class, ClassRef, Vm};
 
@@ -30,11 +30,8 @@ impl Site<Access> {
     #[inline(never)]
     fn computed_access(&self, vm: &Vm, object: &Object, name: &Str) -> Access {
         let is_named = |access: &Access| access.property.is_some_and(|property| property.name == *name);
-        let key = hashed_key(object.class_id(), name);
-        key.and_then(|key| self.cache.get(key)).filter(is_named).unwrap_or_else(|| {
-            let found = Access::of(vm.class_of(object), name, self.scope);
-            key.filter(|_| is_named(&found)).map_or(found, |key| self.cache.insert(key, found))
-        })
+        let find = || Access::of(vm.class_of(object), name, self.scope);
+        self.by_name(object.class_id(), name, is_named, || Some(find())).unwrap_or_else(find)
     }
 
     /// Whether the value surely fits the type of the property that the twin has in its own cache.

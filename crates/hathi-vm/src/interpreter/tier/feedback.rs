@@ -8,7 +8,6 @@ use std::rc::{Rc, Weak};
 
 use hathi_bytecode::{ClassExpr, Dst, Effect, Label, Op, Operand, Place, Root, Step};
 use hathi_heap::{Tag, Value};
-use hathi_ops::BinaryOp;
 
 use super::{Access, plain_key};
 use crate::classes::FixedItems;
@@ -51,6 +50,11 @@ impl Kinds {
     /// `None` if there have been too many.
     pub fn few(&self) -> Option<&[u32]> {
         self.known.get(..self.count.into())
+    }
+
+    /// All of them, or those that came before there were too many.
+    pub fn first(&self) -> &[u32] {
+        self.few().unwrap_or(&self.known)
     }
 
     fn add(&mut self, kind: u32) {
@@ -325,10 +329,6 @@ impl Vm {
                 (op, old, value)
             }
         };
-        // Its result is no number, and telling whether a long string is one would make appending slow.
-        if op == BinaryOp::Concat {
-            return;
-        }
         let operands = op.plain_term(&left.unref()).zip(op.plain_term(&self.as_stored(right).unref()));
         if let Some((left, right)) = operands {
             site.record(Probe::Result, &op.on_numbers(left, right).map_or(Value::UNDEF, Value::from));

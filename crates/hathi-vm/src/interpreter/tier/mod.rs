@@ -32,7 +32,7 @@ pub(crate) use dormant::Dormancy;
 pub use feedback::{Kinds, Probe, Seen, Site};
 pub(crate) use generators::Step;
 pub use generators::{DELIVERED, next_in_generator, yield_element};
-pub use operations::{next_in_object, read_magic, write_magic};
+pub use operations::{join_converted, next_in_object, read_magic, write_magic};
 pub(crate) use points::Tiering;
 pub use transitions::{
     Code, Departure, Returned, attend, attend_after_return, call_builtin, call_collected, call_slowly, depart,

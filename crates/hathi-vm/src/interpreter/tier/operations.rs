@@ -6,12 +6,13 @@ use std::mem::ManuallyDrop;
 
 use hathi_bytecode::Fetch;
 use hathi_heap::{Object, Str, Value};
+use smallvec::SmallVec;
 
 use super::{Access, PropertySite, Returned};
 use crate::frame::Frame;
 use crate::interpreter::Next;
 use crate::iterate::Wanted;
-use crate::{FunctionRef, Vm};
+use crate::{FunctionRef, Result, Vm};
 
 impl crate::Class {
     /// `offsetGet`, `offsetSet` and `offsetExists`, where an element's access is just that call.
@@ -27,6 +28,23 @@ impl crate::Class {
     }
 }
 
+impl Vm {
+    /// Runs an operation of the innermost frame, and gives its result to compiled code.
+    #[inline(always)]
+    fn complete_for(&mut self, frame: *mut Frame, operation: impl FnOnce(&mut Vm) -> Result<Value>) -> Returned {
+        self.stack.current = frame;
+        let epoch = self.tier.epoch;
+        let result = operation(self);
+        self.return_to_compiled(result, 0, epoch)
+    }
+}
+
+/// Takes over a value that compiled code has given up.
+#[inline(always)]
+fn take(value: &Value) -> Value {
+    ManuallyDrop::into_inner(crate::interpreter::lend(value))
+}
+
 /// Completes the frame's instruction, which reads a property. It takes over the object and the name.
 ///
 /// # Safety
@@ -39,14 +57,13 @@ pub unsafe extern "C" fn read_magic(
     site: &PropertySite,
     mode: &Fetch,
 ) -> Returned {
-    vm.stack.current = frame;
-    let (epoch, getter) = (vm.tier.epoch, &vm.class_of(&object).magic.get);
-    let result = (*mode == Fetch::Read && site.access(vm, &object, &name).slot == Access::DYNAMIC)
-        .then(|| vm.overload(&object, getter, &name, || [Value::from(&name)]))
-        .flatten()
-        .unwrap_or_else(|| vm.read_property(&object, &name, *mode, vm.stack.frame().function().scope));
-    drop((object, name));
-    vm.return_to_compiled(result, 0, epoch)
+    vm.complete_for(frame, move |vm| {
+        let getter = &vm.class_of(&object).magic.get;
+        (getter.is_some() && *mode == Fetch::Read && site.access(vm, &object, &name).slot == Access::DYNAMIC)
+            .then(|| vm.overload(&object, getter, &name, || [Value::from(&name)]))
+            .flatten()
+            .unwrap_or_else(|| vm.read_property(&object, &name, *mode, vm.stack.frame().function().scope).map(Value::unref))
+    })
 }
 
 /// Completes the frame's instruction, which assigns a property and has no result. It takes over the object, the name and the value.
@@ -61,16 +78,35 @@ pub unsafe extern "C" fn write_magic(
     site: &PropertySite,
     value: &Value,
 ) -> Returned {
-    vm.stack.current = frame;
-    let value = ManuallyDrop::into_inner(crate::interpreter::lend(value));
-    let (epoch, setter) = (vm.tier.epoch, &vm.class_of(&object).magic.set);
-    let result = (site.access(vm, &object, &name).slot == Access::DYNAMIC)
-        .then(|| vm.overload(&object, setter, &name, || [Value::from(&name), value.clone()]))
-        .flatten()
-        .unwrap_or_else(|| vm.write_property(&object, &name, value.clone(), vm.stack.frame().function().scope));
-    let result = result.map(|_| Value::NULL);
-    drop((value, object, name));
-    vm.return_to_compiled(result, 0, epoch)
+    vm.complete_for(frame, move |vm| {
+        // Locals are dropped last to first.
+        let (name, object, value) = (name, object, take(value));
+        let setter = &vm.class_of(&object).magic.set;
+        (site.access(vm, &object, &name).slot == Access::DYNAMIC)
+            .then(|| vm.overload(&object, setter, &name, || [Value::from(&name), value.clone()]))
+            .flatten()
+            .unwrap_or_else(|| vm.write_property(&object, &name, value.clone(), vm.stack.frame().function().scope))
+            .map(|_| Value::NULL)
+    })
+}
+
+/// Completes the frame's instruction, which turns so many values into one string. It takes them over.
+///
+/// # Safety
+/// The frame is the innermost, and the values are ones to take.
+pub unsafe extern "C" fn join_converted(frame: *mut Frame, vm: &mut Vm, parts: *const Value, count: usize) -> Returned {
+    // SAFETY: the function's contract.
+    let parts = unsafe { std::slice::from_raw_parts(parts, count) };
+    vm.complete_for(frame, |vm| {
+        if let [only] = parts {
+            return vm.to_str(&take(only)).map(Value::from);
+        }
+        let mut parts: SmallVec<[Value; 8]> = parts.iter().map(take).collect();
+        for part in parts.iter_mut().filter(|part| part.as_str().is_none()) {
+            *part = vm.to_str(part)?.into();
+        }
+        crate::operators::join(parts.iter().filter_map(Value::as_str)).map(Value::from)
+    })
 }
 
 /// One step of the frame's `foreach` over an object that is no generator. If there is an element, its value and its key go
