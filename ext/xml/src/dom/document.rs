@@ -91,7 +91,9 @@ impl Document {
 
     #[php(returns = "", or_false)]
     fn create_attribute(vm: &mut Vm, this: &Object, local_name: &[u8]) -> Result<Option<Object>> {
-        create_named(vm, this, Kind::Attribute, local_name, b"")
+        let attribute = create_named(vm, this, Kind::Attribute, local_name, b"")?;
+        attribute.iter().filter_map(super::node_in).for_each(|node| node.edit().lacks_value = true);
+        Ok(attribute)
     }
 
     #[php(name = "createAttributeNS", returns = "", or_false)]
@@ -240,7 +242,7 @@ impl Document {
 
     #[php(name = "saveHTML", returns = "string|false")]
     fn save_html(vm: &mut Vm, this: &Object, #[ty("?DOMNode")] #[default(null)] node: Option<&Object>) -> Result<Vec<u8>> {
-        let html = saved_node(vm, this, node)?.to_html();
+        let html = saved_node(vm, this, node)?.to_html(is_on(&node_of(vm, this)?, "formatOutput"));
         let encoding = node_of(vm, this)?.details().encoding.clone();
         match node {
             Some(_) => Ok(html.into()),

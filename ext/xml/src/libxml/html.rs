@@ -1,5 +1,8 @@
 //! Parsing HTML 4, by `xmloxide`.
 
+use std::cell::LazyCell;
+use std::collections::HashSet;
+
 use encoding_rs::Encoding;
 use xmloxide::html::HtmlParseOptions;
 
@@ -28,6 +31,32 @@ fn drop_blanks(element: &Node) {
     }
 }
 
+/// The words that the source has on both sides of an `=`, as in `id="id"`, in lower case.
+fn self_named(source: &str) -> HashSet<String> {
+    let ends_word = |character: char| character.is_ascii_whitespace() || "\"'</>".contains(character);
+    let sides = source.split('=').zip(source.split('=').skip(1));
+    let words = sides.filter_map(|(before, after)| {
+        let name = before.trim_ascii_end().rsplit(ends_word).next()?;
+        let value = after.trim_ascii_start().trim_start_matches(['"', '\'']).split(ends_word).next()?;
+        name.eq_ignore_ascii_case(value).then(|| name.to_ascii_lowercase())
+    });
+    words.collect()
+}
+
+/// `xmloxide` takes `hidden` for `hidden="hidden"`, which libxml2 does only with the boolean attributes of HTML 4. Where the
+/// source has the long form of a name, all of its uses keep that.
+fn clear_implied_values(document: &Node, source: &str) {
+    let written = LazyCell::new(|| self_named(source));
+    let is_implied = |attribute: &Node| {
+        let data = attribute.data();
+        data.value == data.name.local && !tree::is_boolean(attribute) && !written.contains(&data.value)
+    };
+    for attribute in document.subtree().flat_map(|node| node.attributes()).filter(is_implied) {
+        let mut data = attribute.edit();
+        (data.value, data.lacks_value) = (String::new(), true);
+    }
+}
+
 /// The document, unless it is too broken, and all that is wrong with it.
 pub fn parse(source: &[u8], file: &str, options: i64) -> (Option<Node>, Vec<Problem>) {
     let encoding = encoding_of(source);
@@ -45,6 +74,7 @@ pub fn parse(source: &[u8], file: &str, options: i64) -> (Option<Node>, Vec<Prob
         Ok(Err(error)) => return (None, vec![problem(&error.message, error.location)]),
     };
     let document = tree::import(&parsed);
+    clear_implied_values(&document, &text);
     {
         let mut details = document.details();
         (details.is_html, details.standalone, details.encoding, details.uri) =

@@ -18,6 +18,7 @@ use hathi_vm::prelude::hathi_heap::weak::WeakHandle;
 
 pub(crate) use canonical::Canonical;
 pub(crate) use convert::{Mirror, import, on_large_stack};
+pub(crate) use html::is_boolean;
 pub(crate) use name::{Name, XML_NAMESPACE, XMLNS_NAMESPACE, continues_name, is_name, same, starts_name};
 pub(crate) use write::{Style, encode, escape_attribute, escape_text, quoted};
 
@@ -82,6 +83,8 @@ pub(crate) struct Data {
     pub declarations: Vec<(String, String)>,
     pub is_id: bool,
     pub has_end_tag: bool,
+    /// An attribute that HTML writes as its name alone.
+    pub lacks_value: bool,
     /// Zero unless it was parsed.
     pub line: u32,
     pub details: Option<Box<Details>>,
@@ -284,7 +287,8 @@ impl Node {
     pub fn set_text(&self, text: String) {
         self.remove_children();
         if !self.holds_children() {
-            self.edit().value = text;
+            let mut data = self.edit();
+            (data.value, data.lacks_value) = (text, false);
             return;
         }
         if !text.is_empty() {
@@ -391,7 +395,7 @@ impl Node {
         {
             let mut own = copy.0.borrow_mut();
             (own.declarations, own.is_id, own.details) = (data.declarations.clone(), data.is_id, data.details.clone());
-            own.line = data.line;
+            (own.line, own.lacks_value) = (data.line, data.lacks_value);
         }
         for attribute in &data.attributes {
             copy.set_attribute(&attribute.copy_alone(document));

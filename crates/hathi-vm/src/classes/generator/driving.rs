@@ -241,7 +241,6 @@ impl Vm {
     }
 
     /// Drives a generator unless it has an element. One that is running has the one that it last yielded.
-    #[inline(always)]
     pub(super) fn reach_element(&mut self, generator: &Object) -> Result<()> {
         if matches!(phase(&leaf_of(generator)), Phase::Running | Phase::Waiting) || phase(generator) == Phase::Finished
         {

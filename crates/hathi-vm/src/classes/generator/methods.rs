@@ -17,18 +17,18 @@ impl Generator {
 
     #[php(pure)]
     fn valid(vm: &mut Vm, this: &Object) -> Result<bool> {
-        vm.reach_element(this).map(|()| phase(&leaf_of(this)) != Phase::Finished)
+        Generator::part(vm, this, |_| Value::TRUE).map(|found| !found.is_null())
     }
 
     #[php(pure)]
     #[inline(always)]
     fn current(vm: &mut Vm, this: &Object) -> Result<Value> {
-        vm.reach_element(this).map(|()| Generator::part(this, |leaf| leaf.value.get().unref()))
+        Generator::part(vm, this, |leaf| leaf.value.get().unref())
     }
 
     #[php(pure)]
     fn key(vm: &mut Vm, this: &Object) -> Result<Value> {
-        vm.reach_element(this).map(|()| Generator::part(this, |leaf| leaf.key.get()))
+        Generator::part(vm, this, |leaf| leaf.key.get())
     }
 
     fn next(vm: &mut Vm, this: &Object) -> Result<()> {
@@ -43,13 +43,18 @@ impl Generator {
     /// Some of the current element, or null if there is none.
     #[php(skip)]
     #[inline(always)]
-    fn part(this: &Object, read: impl FnOnce(&Generator) -> Value) -> Value {
+    fn part(vm: &mut Vm, this: &Object, read: impl FnOnce(&Generator) -> Value) -> Result<Value> {
+        if let own = this.state::<Generator>() && own.has_own_element() {
+            return Ok(read(&own));
+        }
+        vm.reach_element(this)?;
         let leaf = leaf_of(this);
         let state = leaf.state::<Generator>();
-        if state.progress.phase == Phase::Finished { Value::NULL } else { read(&state) }
+        Ok(if state.progress.phase == Phase::Finished { Value::NULL } else { read(&state) })
     }
 
     #[php(skip)]
+    #[inline(always)]
     fn resume(vm: &mut Vm, this: &Object, sent: &Value) -> Result<()> {
         if !this.state::<Generator>().is_waiting() {
             vm.drive(this)?;

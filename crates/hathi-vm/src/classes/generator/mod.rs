@@ -197,11 +197,15 @@ impl Generator {
         self.progress.phase = Phase::Waiting;
     }
 
-    /// The current element, if the generator has one that it yielded itself.
+    /// Whether it has a current element that it yielded itself.
+    #[inline(always)]
+    fn has_own_element(&self) -> bool {
+        self.progress.phase == Phase::Waiting && self.chain.is_empty()
+    }
+
     #[inline(always)]
     pub(crate) fn own_element(&self) -> Option<Element> {
-        (self.progress.phase == Phase::Waiting && self.chain.is_empty())
-            .then(|| (self.key.get(), self.value.get().unref()))
+        self.has_own_element().then(|| (self.key.get(), self.value.get().unref()))
     }
 
     /// The slots of what it last yielded: the key, and then the value.

@@ -108,13 +108,18 @@ pub struct Site {
     /// Changes whenever a sample shows something new.
     pub revision: u16,
     values: Vec<(Probe, Seen)>,
+    /// Of a loop's start.
+    locals: Box<[Seen]>,
     /// Of a call: its first callees, and one more if there have been others.
-    callees: Vec<Weak<Function>>,
+    callees: Box<[Weak<Function>]>,
 }
 
 impl Site {
     pub fn seen(&self, probe: Probe) -> Option<Seen> {
-        self.values.iter().find(|(known, _)| *known == probe).map(|(_, seen)| *seen)
+        match probe {
+            Probe::Local(local) => self.locals.get(local as usize).copied(),
+            _ => self.values.iter().find(|(known, _)| *known == probe).map(|(_, seen)| *seen),
+        }
     }
 
     /// Whether it has run only a few times while its function ran often.
@@ -132,12 +137,16 @@ impl Site {
     }
 
     fn change(&mut self, probe: Probe, change: impl FnOnce(&mut Seen)) {
-        let index = self.values.iter().position(|(known, _)| *known == probe).unwrap_or_else(|| {
-            self.values.reserve_exact(1);
-            self.values.push((probe, Seen::default()));
-            self.values.len() - 1
-        });
-        let seen = &mut self.values[index].1;
+        let seen = if let Probe::Local(local) = probe {
+            &mut self.locals[local as usize]
+        } else {
+            let index = self.values.iter().position(|(known, _)| *known == probe).unwrap_or_else(|| {
+                self.values.reserve_exact(1);
+                self.values.push((probe, Seen::default()));
+                self.values.len() - 1
+            });
+            &mut self.values[index].1
+        };
         let before = *seen;
         change(seen);
         self.revision = self.revision.wrapping_add((*seen != before).into());
@@ -146,7 +155,7 @@ impl Site {
     fn record_callee(&mut self, callee: &Rc<Function>) {
         if self.callees.len() <= MOST_CALLEES && !self.callees.iter().any(|known| known.as_ptr() == Rc::as_ptr(callee))
         {
-            self.callees.push(Rc::downgrade(callee));
+            self.callees = std::mem::take(&mut self.callees).into_iter().chain([Rc::downgrade(callee)]).collect();
             self.revision = self.revision.wrapping_add(1);
         }
     }
@@ -219,7 +228,10 @@ impl Vm {
         }
         if function.tier.point(label).is_some() && label != Label(0) {
             const MOST_LOCALS: usize = 64;
-            for local in 0..function.decl.code.locals.len().min(MOST_LOCALS) {
+            if site.locals.is_empty() {
+                site.locals = vec![Seen::default(); function.decl.code.locals.len().min(MOST_LOCALS)].into();
+            }
+            for local in 0..site.locals.len() {
                 site.record(Probe::Local(local as u32), self.stack.register(self.stack.id(), local));
             }
         }

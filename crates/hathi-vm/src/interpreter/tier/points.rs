@@ -18,9 +18,15 @@ const POLL_EVERY: u32 = 50;
 /// A loop of a function that has been called this often is short, so the function is compiled whole.
 const OFTEN_CALLED: u32 = 32;
 
+/// Compiling costs by the size of the function, so a loop that is less than a twentieth of that has to run for longer first.
+const LEAST_SHARE: usize = 20;
+const MOST_PATIENCE: usize = 16;
+
 pub(super) struct Point {
     label: Label,
     pc: *mut Instruction,
+    /// How many times the threshold it waits for.
+    patience: u8,
     count: Cell<u32>,
     /// The count at which something is next due.
     due: Cell<u32>,
@@ -99,21 +105,23 @@ impl Tiering {
         ops: &[Op],
         first: *mut Instruction,
     ) -> impl Iterator<Item = (*mut Instruction, Handler)> {
-        let mut labels = vec![Label(0)];
+        // Each with how many instructions one pass through it stands for.
+        let mut labels = vec![(Label(0), ops.len())];
         for (op, label) in ops.iter().zip(0..) {
             match op {
-                Op::Yield { .. } | Op::StartGenerator => labels.push(Label(label + 1)),
+                Op::Yield { .. } | Op::StartGenerator => labels.push((Label(label + 1), ops.len())),
                 _ => op.effects(&mut |effect| match effect {
-                    Effect::JumpsTo(target) if target.0 <= label => labels.push(target),
+                    Effect::JumpsTo(target) if target.0 <= label => labels.push((target, (label - target.0) as usize + 1)),
                     _ => {}
                 }),
             }
         }
-        labels.retain(|label| ops.get(label.0 as usize).is_some());
-        labels.sort_unstable();
-        labels.dedup();
-        let point = |label: Label| Point {
+        labels.retain(|(label, _)| ops.get(label.0 as usize).is_some());
+        labels.sort_unstable_by_key(|&(label, span)| (label, std::cmp::Reverse(span)));
+        labels.dedup_by_key(|(label, _)| *label);
+        let point = |(label, span): (Label, usize)| Point {
             label,
+            patience: (ops.len() / (span * LEAST_SHARE)).clamp(1, MOST_PATIENCE) as u8,
             pc: first.wrapping_add(label.0 as usize),
             count: Cell::new(0),
             due: Cell::new(0),
@@ -259,7 +267,8 @@ impl Vm {
             return function.give_up(Start::At(point.label));
         };
         // The counts at which a function is sampled. At the last it is compiled.
-        let (tier, stages) = (&function.tier, [3, 5, 6].map(|sixths| self.tier.threshold / 6 * sixths));
+        let threshold = self.tier.threshold.saturating_mul(point.patience.into()).min(i32::MAX as u32);
+        let (tier, stages) = (&function.tier, [3, 5, 6].map(|sixths| threshold / 6 * sixths));
         let calls = tier.points()[0].count.get();
         point.due.set(count.saturating_add(POLL_EVERY).min(u32::MAX - 1));
         let start = match policy {
