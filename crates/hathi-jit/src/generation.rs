@@ -78,7 +78,17 @@ impl fmt::Display for Unit {
 impl Generation {
     pub fn new(epoch: u32) -> Rc<Generation> {
         let (pages, kept, tables, field_tables, versions, functions, bytes) = Default::default();
-        Rc::new(Generation { epoch, pages, kept, tables, field_tables, versions, functions, dummy: Dummy::new(), bytes })
+        Rc::new(Generation {
+            epoch,
+            pages,
+            kept,
+            tables,
+            field_tables,
+            versions,
+            functions,
+            dummy: Dummy::new(),
+            bytes,
+        })
     }
 
     /// Roughly, all the memory that it holds.

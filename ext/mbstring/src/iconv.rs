@@ -93,7 +93,9 @@ pub fn iconv(vm: &mut Vm, from_encoding: &[u8], to_encoding: &[u8], string: &[u8
 #[php_function(pure, or_false)]
 fn iconv_strlen(vm: &mut Vm, string: &[u8], #[default(null)] encoding: Option<&[u8]>) -> Result<Option<usize>> {
     let name = encoding.map_or_else(|| internal_name(vm), Str::new);
-    if name.eq_ignore_ascii_case(UTF8.name.as_bytes()) && let Ok(text) = str::from_utf8(string) {
+    if name.eq_ignore_ascii_case(UTF8.name.as_bytes())
+        && let Ok(text) = str::from_utf8(string)
+    {
         return Ok(Some(text.chars().count()));
     }
     Ok(iconv(vm, &name, b"UCS-4LE", string)?.map(|wide| wide.len() / 4))

@@ -31,9 +31,7 @@ fn is_named(ty: &Type) -> bool {
 fn single_name(ty: &Type) -> Option<Str> {
     match ty.classes.first() {
         _ if ty.mask.contains(TypeMask::WRITTEN_ITERABLE) => Some(name!("iterable")),
-        Some(names) => {
-            names.first().map(|name| name.slice(0..hathi_ops::up_to_nul(name).len()))
-        }
+        Some(names) => names.first().map(|name| name.slice(0..hathi_ops::up_to_nul(name).len())),
         None => ty.mask.keywords().next().map(Str::from),
     }
 }

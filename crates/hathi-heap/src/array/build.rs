@@ -34,8 +34,7 @@ impl Array {
             memory::exhausted(capacity.saturating_mul(size_of::<Slot>()));
         }
         let is_list = form < FIRST_SHAPE;
-        let array =
-            Array(alloc::allocate(Kind::Array, size_in_form(capacity, form)));
+        let array = Array(alloc::allocate(Kind::Array, size_in_form(capacity, form)));
         array.head().len.set(0);
         array.head().form.set(form);
         if is_list {

@@ -118,7 +118,10 @@ impl Translator<'_> {
             _ => return Some((self.slot_by_field_table(array, key), 0)),
         };
         let address = self.expect_form(array, forms[0]).map(|array| self.word(array))?;
-        Some(index.map_or_else(|| (self.ir.address(&MISSING), 0), |index| (address, RECORD_SLOTS + index as i32 * SLOT_BYTES)))
+        Some(index.map_or_else(
+            || (self.ir.address(&MISSING), 0),
+            |index| (address, RECORD_SLOTS + index as i32 * SLOT_BYTES),
+        ))
     }
 
     fn slot_by_field_table(&mut self, array: Val, key: &Str) -> Word {
@@ -128,7 +131,8 @@ impl Translator<'_> {
         let entry = self.ir.element(table, index, size_of::<[u32; 2]>() as i32, 0);
         let [known, offset] = [0, size_of::<u32>() as i32].map(|part| self.ir.load32(entry, part));
         let (field, missing) = (self.ir.ins().iadd(address, offset), self.ir.address(&MISSING));
-        let (slot, is_known) = (self.ir.select(offset.into(), field, missing), self.ir.ins().icmp(IntCC::Equal, known, form));
+        let (slot, is_known) =
+            (self.ir.select(offset.into(), field, missing), self.ir.ins().icmp(IntCC::Equal, known, form));
         let (slow, done) = (self.ir.cold_block(), self.ir.block());
         self.ir.fork(is_known, done, &[slot], slow);
         self.ir.switch(slow);

@@ -146,8 +146,10 @@ impl Translator<'_> {
         const MOST: usize = 4096;
         (call.count == 2 || self.view(call.argument(2)).is(tags::BOOL)).then_some(())?;
         let known = self.view(call.argument(1)).known()?;
-        let choices: Vec<_> = known.as_array().filter(|array| array.len() <= MOST)?.values().map(|one| one.to_value()).collect();
-        let is_word = |one: &Value| one.as_str().is_some_and(|text| text.is_interned() && hathi_ops::numeric(text).is_none());
+        let choices: Vec<_> =
+            known.as_array().filter(|array| array.len() <= MOST)?.values().map(|one| one.to_value()).collect();
+        let is_word =
+            |one: &Value| one.as_str().is_some_and(|text| text.is_interned() && hathi_ops::numeric(text).is_none());
         let (kind, find) = match () {
             () if choices.iter().all(is_word) => (tags::STR, arrays::find_field as *const ()),
             () if choices.iter().all(|one| one.as_int().is_some()) => (tags::INT, arrays::find_int as _),
@@ -156,7 +158,8 @@ impl Translator<'_> {
         let needle = self.argument_among(call, 0, kind)?;
         let word = self.word(needle);
         if choices.len() > FEW {
-            let set: Array = choices.iter().filter_map(|one| Some((tier::plain_key(one)?.to_key(), Value::TRUE))).collect();
+            let set: Array =
+                choices.iter().filter_map(|one| Some((tier::plain_key(one)?.to_key(), Value::TRUE))).collect();
             let set = Value::from(set);
             let address = self.ir.int(set.payload() as i64);
             self.generation.keep(set);

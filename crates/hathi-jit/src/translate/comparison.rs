@@ -249,7 +249,8 @@ impl Translator<'_> {
         let [[left, left_tag], [right, right_tag]] = sides.map(|side| self.words(side.val));
         let [same_tag, same_payload] =
             [(left_tag, right_tag), (left, right)].map(|(one, other)| self.ir.ins().icmp(IntCC::Equal, one, other));
-        let (is_same, is_int) = (self.ir.both(same_tag.into(), same_payload.into()), self.has_tags(sides[0].val, tags::INT));
+        let (is_same, is_int) =
+            (self.ir.both(same_tag.into(), same_payload.into()), self.has_tags(sides[0].val, tags::INT));
         let (answer, done) = (self.ir.as_int(is_same), self.ir.block());
         self.ir.leave_if(is_int, done, &[answer]);
         let answer = self.ir.call(scalars::identical as _, &[left, left_tag, right, right_tag]);

@@ -133,7 +133,9 @@ impl Translator<'_> {
     /// `left . right`. That keeps a temporary object until both have been converted, so only one of the two may run PHP code.
     pub fn concat_converted(&mut self, left: Operand, right: Operand) -> Option<()> {
         if matches!(left, Operand::Temp(_)) && [left, right].into_iter().any(|src| self.has_been_converted(src)) {
-            let plain = [left, right].into_iter().find(|&src| self.has_held_only(Probe::Operand(src), tags::TEXT | tags::FLOAT));
+            let plain = [left, right]
+                .into_iter()
+                .find(|&src| self.has_held_only(Probe::Operand(src), tags::TEXT | tags::FLOAT));
             let plain = plain.or(matches!(right, Operand::Const(_)).then_some(right))?;
             self.lazy_operand(plain).and_then(|val| self.expect(val, tags::TEXT | tags::FLOAT))?;
         }
@@ -215,8 +217,11 @@ impl Translator<'_> {
         let text = self.operand(name).and_then(|val| self.expect_if_likely(val, Probe::Operand(name), tags::STR))?;
         let (object, name) = (self.take_owned(base, object), self.take_owned(name, text));
         let (value, scope) = (value.map(|(src, view)| self.take_owned(src, view)), self.frame().function.scope);
-        let (accessor, result) =
-            if value.is_some() { (tier::write_magic as *const (), tags::NULL) } else { (tier::read_magic as _, tags::VALUES) };
+        let (accessor, result) = if value.is_some() {
+            (tier::write_magic as *const (), tags::NULL)
+        } else {
+            (tier::read_magic as _, tags::VALUES)
+        };
         self.complete_in_vm(accessor, result, |this| {
             let last = if let Some(value) = value { this.lend_all(&[value]) } else { this.ir.address(mode) };
             vec![this.word(object), this.word(name), this.keep(tier::PropertySite::new(scope)), last]

@@ -74,7 +74,9 @@ impl Translator<'_> {
                 self.consume_operands();
                 return Some(());
             }
-            Op::Binary { op: BinaryOp::Concat, left, right, .. } if self.concat_converted(left, right).is_some() => return Some(()),
+            Op::Binary { op: BinaryOp::Concat, left, right, .. } if self.concat_converted(left, right).is_some() => {
+                return Some(());
+            }
             Op::Binary { op: BinaryOp::Concat, left, right, .. } => self.concat(left, right)?,
             Op::Binary { op: BinaryOp::Add, left, right, .. } if let Some(union) = self.union(left, right) => union,
             Op::Binary { ref op, left, right, .. } => {

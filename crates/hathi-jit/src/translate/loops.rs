@@ -92,7 +92,8 @@ fn usage_of_locals(code: &Code, ops: &[Op]) -> Vec<Usage> {
 /// A variable that has been unset, or counted and of several types, may well get a type that it has not had. Ruling that out would
 /// gain little.
 fn with_likely_others(seen: u32) -> u32 {
-    let is_one_type = [tags::STR, tags::ARRAY, tags::OBJECT, tags::REF].iter().any(|&one| tags::within(seen, one | tags::NULL));
+    let is_one_type =
+        [tags::STR, tags::ARRAY, tags::OBJECT, tags::REF].iter().any(|&one| tags::within(seen, one | tags::NULL));
     let is_open = seen == tags::UNDEF || seen & tags::COUNTED != 0 && !is_one_type;
     if is_open { seen | tags::VALUES | tags::UNDEF } else { seen }
 }

@@ -134,7 +134,13 @@ impl<T: Copy> Site<T> {
 
     /// What `find` gives for a class and any name. It is cached by the name's hash, so only if `is_named` can tell it from others.
     #[inline(always)]
-    pub fn by_name(&self, class: ClassId, name: &Str, is_named: impl Fn(&T) -> bool, find: impl FnOnce() -> Option<T>) -> Option<T> {
+    pub fn by_name(
+        &self,
+        class: ClassId,
+        name: &Str,
+        is_named: impl Fn(&T) -> bool,
+        find: impl FnOnce() -> Option<T>,
+    ) -> Option<T> {
         let key = (class.0 >> 19 == 0).then(|| u64::from(name.hash_code()) | u64::from(class.0) << 44 | 1 << 63);
         key.and_then(|key| self.cache.get(key)).filter(&is_named).or_else(|| {
             let found = find()?;

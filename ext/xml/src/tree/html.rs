@@ -12,10 +12,59 @@ const VOID_ELEMENTS: [&str; 19] = [
 const RAW_ELEMENTS: [&str; 7] = ["iframe", "noembed", "noframes", "plaintext", "script", "style", "xmp"];
 /// Formatting puts these on lines of their own.
 const BLOCK_ELEMENTS: [&str; 53] = [
-    "address", "area", "base", "blockquote", "body", "caption", "center", "col", "colgroup", "dd", "dir", "div", "dl",
-    "dt", "fieldset", "form", "frame", "frameset", "h1", "h2", "h3", "h4", "h5", "h6", "head", "hr", "html", "isindex",
-    "legend", "li", "link", "menu", "meta", "noframes", "noscript", "ol", "optgroup", "option", "p", "param", "pre",
-    "source", "style", "table", "tbody", "td", "tfoot", "th", "thead", "title", "tr", "ul", "wbr",
+    "address",
+    "area",
+    "base",
+    "blockquote",
+    "body",
+    "caption",
+    "center",
+    "col",
+    "colgroup",
+    "dd",
+    "dir",
+    "div",
+    "dl",
+    "dt",
+    "fieldset",
+    "form",
+    "frame",
+    "frameset",
+    "h1",
+    "h2",
+    "h3",
+    "h4",
+    "h5",
+    "h6",
+    "head",
+    "hr",
+    "html",
+    "isindex",
+    "legend",
+    "li",
+    "link",
+    "menu",
+    "meta",
+    "noframes",
+    "noscript",
+    "ol",
+    "optgroup",
+    "option",
+    "p",
+    "param",
+    "pre",
+    "source",
+    "style",
+    "table",
+    "tbody",
+    "td",
+    "tfoot",
+    "th",
+    "thead",
+    "title",
+    "tr",
+    "ul",
+    "wbr",
 ];
 const BOOLEAN_ATTRIBUTES: [&str; 13] = [
     "checked", "compact", "declare", "defer", "disabled", "ismap", "multiple", "nohref", "noresize", "noshade",
@@ -103,7 +152,10 @@ impl Writer {
 
     /// Starts a line inside a block that has several children, next to its first or its last.
     fn break_inside(&mut self, element: &Node, child: fn(&Node) -> Option<Node>) {
-        if self.is_formatted(element) && element.first_child() != element.last_child() && may_break(element, child(element)) {
+        if self.is_formatted(element)
+            && element.first_child() != element.last_child()
+            && may_break(element, child(element))
+        {
             self.html.push('\n');
         }
     }

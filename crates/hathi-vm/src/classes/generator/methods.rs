@@ -44,7 +44,9 @@ impl Generator {
     #[php(skip)]
     #[inline(always)]
     fn part(vm: &mut Vm, this: &Object, read: impl FnOnce(&Generator) -> Value) -> Result<Value> {
-        if let own = this.state::<Generator>() && own.has_own_element() {
+        if let own = this.state::<Generator>()
+            && own.has_own_element()
+        {
             return Ok(read(&own));
         }
         vm.reach_element(this)?;

@@ -34,7 +34,8 @@ fn equal_arrays(left: &Array, right: &Array, precision: i32, levels: u8) -> Opti
     }
     let equal = |left: &Value, right: &Value| equal_within(left, right, precision, levels).ok_or(());
     // Keys in another order are for the general rule.
-    let is_in_step = left.has_list_layout() && right.has_list_layout() || left.shape().is_some_and(|shape| right.shape() == Some(shape));
+    let is_in_step = left.has_list_layout() && right.has_list_layout()
+        || left.shape().is_some_and(|shape| right.shape() == Some(shape));
     hathi_ops::same_entries(left, right, equal).ok().filter(|&is_equal| is_equal || is_in_step)
 }
 

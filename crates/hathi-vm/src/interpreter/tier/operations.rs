@@ -62,7 +62,9 @@ pub unsafe extern "C" fn read_magic(
         (getter.is_some() && *mode == Fetch::Read && site.access(vm, &object, &name).slot == Access::DYNAMIC)
             .then(|| vm.overload(&object, getter, &name, || [Value::from(&name)]))
             .flatten()
-            .unwrap_or_else(|| vm.read_property(&object, &name, *mode, vm.stack.frame().function().scope).map(Value::unref))
+            .unwrap_or_else(|| {
+                vm.read_property(&object, &name, *mode, vm.stack.frame().function().scope).map(Value::unref)
+            })
     })
 }
 

@@ -111,7 +111,9 @@ impl Tiering {
             match op {
                 Op::Yield { .. } | Op::StartGenerator => labels.push((Label(label + 1), ops.len())),
                 _ => op.effects(&mut |effect| match effect {
-                    Effect::JumpsTo(target) if target.0 <= label => labels.push((target, (label - target.0) as usize + 1)),
+                    Effect::JumpsTo(target) if target.0 <= label => {
+                        labels.push((target, (label - target.0) as usize + 1))
+                    }
                     _ => {}
                 }),
             }
