@@ -3,6 +3,7 @@
 //! In that [`tree`] attributes are nodes, and a node that nothing holds is freed. `xmloxide` parses HTML and validates.
 
 mod dom;
+mod html;
 mod libxml;
 mod parser;
 mod reader;

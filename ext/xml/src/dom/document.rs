@@ -256,12 +256,12 @@ impl Document {
         Self::save_html(vm, this, None).and_then(|html| libxml::save(vm, filename, html))
     }
 
-    fn schema_validate(vm: &mut Vm, this: &Object, filename: &[u8], #[name("flags")] #[default(0)] _flags: i64) -> Result<bool> {
-        validation::against_file(vm, &node_of(vm, this)?, Grammar::Schema, not_empty(filename)?)
+    fn schema_validate(vm: &mut Vm, this: &Object, filename: &[u8], #[default(0)] flags: i64) -> Result<bool> {
+        validation::against_file(vm, &node_of(vm, this)?, Grammar::Schema { flags }, not_empty(filename)?)
     }
 
-    fn schema_validate_source(vm: &mut Vm, this: &Object, source: &[u8], #[name("flags")] #[default(0)] _flags: i64) -> Result<bool> {
-        validation::against(vm, &node_of(vm, this)?, Grammar::Schema, not_empty(source)?, None)
+    fn schema_validate_source(vm: &mut Vm, this: &Object, source: &[u8], #[default(0)] flags: i64) -> Result<bool> {
+        validation::against(vm, &node_of(vm, this)?, Grammar::Schema { flags }, not_empty(source)?, None)
     }
 
     #[php(name = "relaxNGValidate")]

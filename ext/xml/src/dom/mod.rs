@@ -9,6 +9,7 @@ mod lists;
 mod mutation;
 mod node;
 mod properties;
+mod schema;
 pub(crate) mod validation;
 mod xpath;
 

@@ -1,10 +1,9 @@
 //! Validating a document against a schema or its document type.
 
-use std::path::Path;
-
 use hathi_vm::prelude::*;
-use xmloxide::validation::{ValidationResult, dtd, relaxng, xsd};
+use xmloxide::validation::{ValidationResult, dtd, relaxng};
 
+use super::schema;
 use crate::libxml::{self, Problem};
 use crate::syntax::Parser;
 use crate::text;
@@ -12,49 +11,32 @@ use crate::tree::{Kind, Mirror, Node, on_large_stack};
 
 #[derive(Clone, Copy)]
 pub(crate) enum Grammar {
-    Schema,
+    /// With the flags of `schemaValidate`.
+    Schema {
+        flags: i64,
+    },
     RelaxNg,
     Doctype,
 }
 
-/// Finds the local files that a schema imports.
-struct BesideSchema;
-
-impl xsd::SchemaResolver for BesideSchema {
-    fn resolve(&self, location: &str, base: Option<&str>) -> Option<String> {
-        let directory = base.and_then(|base| Path::new(base).parent()).unwrap_or(Path::new(""));
-        std::fs::read_to_string(directory.join(location.trim_start_matches("file://"))).ok()
-    }
-}
-
-/// `None` if the grammar itself is not valid.
-fn validate(mirror: &mut Mirror, grammar: Grammar, source: &str, base_uri: Option<String>) -> Option<ValidationResult> {
+/// For RELAX NG or a document type. `None` if the grammar itself is not valid.
+fn validate(mirror: &mut Mirror, grammar: Grammar, source: &str) -> Option<ValidationResult> {
     Some(match grammar {
-        Grammar::Schema => {
-            let schema =
-                xsd::parse_xsd_with_options(source, &xsd::XsdParseOptions { resolver: Some(&BesideSchema), base_uri });
-            xsd::validate_xsd(&mirror.document, &schema.ok()?)
-        }
         Grammar::RelaxNg => relaxng::validate(&mirror.document, &relaxng::parse_relaxng(source).ok()?),
-        Grammar::Doctype => dtd::validate(&mut mirror.document, &dtd::parse_dtd(source).ok()?),
+        _ => dtd::validate(&mut mirror.document, &dtd::parse_dtd(source).ok()?),
     })
 }
 
-/// The commonest complaints in libxml2's words.
+/// The commonest complaint in libxml2's words.
 fn reworded(message: String) -> String {
-    let between = |start: &str, end: &str| message.strip_prefix(start)?.strip_suffix(end);
-    if let Some(name) = between("element <", "> not declared as a global element in the schema") {
-        format!("Element '{name}': No matching global declaration available for the validation root.")
-    } else if let Some(name) = between("unexpected content after element: element <", ">") {
-        format!("Did not expect element {name} there")
-    } else {
-        message
-    }
+    let unexpected =
+        message.strip_prefix("unexpected content after element: element <").and_then(|rest| rest.strip_suffix('>'));
+    unexpected.map(|name| format!("Did not expect element {name} there")).unwrap_or(message)
 }
 
 fn refuse(vm: &mut Vm, grammar: Grammar) -> Result<bool> {
     let name = match grammar {
-        Grammar::Schema => "Schema",
+        Grammar::Schema { .. } => "Schema",
         Grammar::RelaxNg => "RelaxNG",
         Grammar::Doctype => "DTD",
     };
@@ -68,19 +50,25 @@ pub(crate) fn against(
     source: &[u8],
     path: Option<String>,
 ) -> Result<bool> {
-    let is_xml = matches!(grammar, Grammar::Doctype)
-        || libxml::load(vm, source, path.as_deref().unwrap_or_default(), libxml::Language::Xml, 0)?.is_some();
-    if let (false, Grammar::Schema) = (is_xml, grammar) {
-        libxml::report(
-            vm,
-            Problem::error(format!(
-                "Failed to parse the XML resource '{}'.",
-                path.as_deref().unwrap_or("in_memory_buffer")
-            )),
-        )?;
+    let (file, load) = (path.as_deref().unwrap_or_default(), |vm: &mut Vm, file, options| {
+        libxml::load(vm, source, file, libxml::Language::Xml, options)
+    });
+    if let Grammar::Schema { flags } = grammar {
+        let name = path.as_deref().unwrap_or("in_memory_buffer");
+        let Some(parsed) = load(vm, file, schema::OPTIONS)? else {
+            libxml::report(vm, Problem::error(format!("Failed to parse the XML resource '{name}'.")))?;
+            return refuse(vm, grammar);
+        };
+        let Some(compiled) = schema::compile(vm, &parsed, name)? else { return refuse(vm, grammar) };
+        let problems = on_large_stack(|| schema::validate(&compiled, document, flags))?;
+        let is_valid = problems.is_empty();
+        return problems.into_iter().try_for_each(|problem| libxml::report(vm, problem)).map(|()| is_valid);
     }
-    let result = Mirror::of(document, false)
-        .map(|mut mirror| on_large_stack(|| validate(&mut mirror, grammar, &text(source), path)));
+    if let Grammar::RelaxNg = grammar {
+        load(vm, file, 0)?;
+    }
+    let result =
+        Mirror::of(document, false).map(|mut mirror| on_large_stack(|| validate(&mut mirror, grammar, &text(source))));
     let Some(result) = result.transpose()?.flatten() else { return refuse(vm, grammar) };
     result.errors.into_iter().try_for_each(|error| libxml::report(vm, Problem::error(reworded(error.message))))?;
     Ok(result.is_valid)
@@ -91,14 +79,14 @@ pub(crate) fn against_file(vm: &mut Vm, document: &Node, grammar: Grammar, path:
         return vm
             .warning(format!(
                 "Invalid {} file source",
-                if let Grammar::Schema = grammar { "Schema" } else { "RelaxNG" }
+                if let Grammar::Schema { .. } = grammar { "Schema" } else { "RelaxNG" }
             ))
             .map(|()| false);
     }
     match libxml::read(vm, path)? {
         Some(source) => against(vm, document, grammar, &source, Some(text(path))),
         None => {
-            let complaint = if let Grammar::Schema = grammar {
+            let complaint = if let Grammar::Schema { .. } = grammar {
                 format!("Failed to locate the main schema resource at '{}'.", text(path))
             } else {
                 format!("xmlRelaxNGParse: could not load {}", text(path))

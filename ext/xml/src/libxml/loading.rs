@@ -5,7 +5,7 @@ use std::path::Path;
 use hathi_vm::classes::HeldCallable;
 use hathi_vm::prelude::*;
 
-use super::{LIBXML_DTDVALID, LIBXML_ERR_WARNING, LIBXML_NONET, LIBXML_RECOVER, Problem, html, report, report_all};
+use super::{LIBXML_DTDVALID, LIBXML_ERR_WARNING, LIBXML_NONET, LIBXML_RECOVER, Problem, report, report_all};
 use crate::syntax::{Builder, Parser, Step};
 use crate::tree::Node;
 
@@ -28,8 +28,8 @@ struct Loading {
 /// Parses, and reports what is wrong. There is no document if it is too broken.
 pub fn load(vm: &mut Vm, source: &[u8], file: &str, language: Language, options: i64) -> Result<Option<Node>> {
     if language == Language::Html {
-        let (document, problems) = html::parse(source, file, options);
-        return report_all(vm, problems, options).map(|()| document);
+        let (document, problems) = crate::html::parse(source, file, options);
+        return report_all(vm, problems, options).map(|()| Some(document));
     }
     let mut parser = Parser::new(file, options);
     let mut builder = Builder::new(&parser.document, options);

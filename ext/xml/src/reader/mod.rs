@@ -322,7 +322,7 @@ impl XmlReader {
     }
 
     fn set_schema(vm: &mut Vm, this: &Object, filename: Option<&[u8]>) -> Result<bool> {
-        set_grammar(vm, this, Grammar::Schema, filename, true)
+        set_grammar(vm, this, Grammar::Schema { flags: 0 }, filename, true)
     }
 
     #[php(name = "setRelaxNGSchema")]

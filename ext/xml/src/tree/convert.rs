@@ -1,4 +1,4 @@
-//! Between Hathi's tree and `xmloxide`'s.
+//! From Hathi's tree to `xmloxide`'s.
 
 use std::cell::Cell;
 
@@ -6,9 +6,9 @@ use corosensei::stack::DefaultStack;
 use hathi_vm::hathi_heap::memory::OutOfMemory;
 use xmloxide::tree::{Attribute, Document, NodeKind};
 
-use super::{Kind, Name, Node, Visit, XML_NAMESPACE};
+use super::{Kind, Name, Node, Visit};
 
-/// `xmloxide` recurses over trees, so it gets room for the largest that it is given. Mapping that takes longer than parsing a small
+/// Validators recurse over trees, so they get room for the largest that they are given. Mapping that takes longer than validating a small
 /// document, so it is kept.
 pub(crate) fn on_large_stack<T>(run: impl FnOnce() -> T) -> Result<T, OutOfMemory> {
     const BYTES: usize = 64 << 20;
@@ -19,69 +19,8 @@ pub(crate) fn on_large_stack<T>(run: impl FnOnce() -> T) -> Result<T, OutOfMemor
     Ok(result)
 }
 
-/// The deepest tree that is parsed or handed over.
+/// The deepest tree that is handed over.
 pub(super) const MAX_DEPTH: usize = 2048;
-
-fn name(prefix: &Option<String>, local: &str, uri: &Option<String>) -> Name {
-    let prefix = prefix.clone().unwrap_or_default();
-    match uri.clone().or((prefix == "xml").then(|| XML_NAMESPACE.into())) {
-        Some(uri) => Name { prefix, local: local.into(), uri },
-        None => Name::plain(Name { prefix, local: local.into(), uri: String::new() }.to_string()),
-    }
-}
-
-fn import_one(kind: &NodeKind, document: &Node) -> Node {
-    let new = |kind, name, value: &str| Node::new(kind, name, value.into(), Some(document));
-    match kind {
-        NodeKind::Document => document.clone(),
-        NodeKind::Element { name: local, prefix, namespace, attributes } => {
-            let element = new(Kind::Element, name(prefix, local, namespace), "");
-            for attribute in attributes {
-                match (attribute.prefix.as_deref(), attribute.name.as_str()) {
-                    (None, "xmlns") => element.declare("", &attribute.value),
-                    (Some("xmlns"), prefix) => element.declare(prefix, &attribute.value),
-                    _ => drop(element.add_attribute(
-                        name(&attribute.prefix, &attribute.name, &attribute.namespace),
-                        attribute.value.clone(),
-                    )),
-                }
-            }
-            element
-        }
-        NodeKind::Text { content } => document.create(Kind::Text, content),
-        NodeKind::CData { content } => document.create(Kind::CData, content),
-        NodeKind::Comment { content } => document.create(Kind::Comment, content),
-        NodeKind::ProcessingInstruction { target, data } => {
-            new(Kind::Instruction, Name::plain(target), data.as_deref().unwrap_or_default())
-        }
-        NodeKind::EntityRef { name, value } => {
-            new(Kind::EntityReference, Name::plain(name), value.as_deref().unwrap_or_default())
-        }
-        NodeKind::DocumentType { name, system_id, public_id, internal_subset } => {
-            let doctype = new(Kind::Doctype, Name::plain(name), internal_subset.as_deref().unwrap_or_default());
-            doctype.details().public_id = public_id.clone().unwrap_or_default();
-            doctype.details().system_id = system_id.clone().unwrap_or_default();
-            doctype
-        }
-    }
-}
-
-/// A parsed document as a tree.
-pub(crate) fn import(parsed: &Document) -> Node {
-    let document =
-        Node::new_document(parsed.version.as_deref().unwrap_or("1.0"), parsed.encoding.as_deref().unwrap_or_default());
-    document.details().standalone = parsed.standalone;
-    let mut waiting = vec![(parsed.root(), document.clone())];
-    while let Some((id, parent)) = waiting.pop() {
-        for child in parsed.children(id) {
-            let node = import_one(&parsed.node(child).kind, &document);
-
-            parent.insert(&node, None);
-            waiting.push((child, node));
-        }
-    }
-    document
-}
 
 fn present(text: &str) -> Option<String> {
     (!text.is_empty()).then(|| text.into())

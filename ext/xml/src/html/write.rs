@@ -1,93 +1,24 @@
-//! A tree as HTML 4.
+//! A tree as HTML.
 
 use std::fmt::Write;
 
-use super::{Kind, Node, Style, Visit};
+use super::elements::{is_block, is_boolean, is_raw};
+use crate::tree::{Kind, Node, Style, Visit};
 
-const VOID_ELEMENTS: [&str; 19] = [
-    "area", "base", "basefont", "bgsound", "br", "col", "embed", "frame", "hr", "img", "input", "isindex", "keygen",
-    "link", "meta", "param", "source", "track", "wbr",
-];
-/// Their text is not escaped.
-const RAW_ELEMENTS: [&str; 7] = ["iframe", "noembed", "noframes", "plaintext", "script", "style", "xmp"];
-/// Formatting puts these on lines of their own.
-const BLOCK_ELEMENTS: [&str; 53] = [
-    "address",
-    "area",
-    "base",
-    "blockquote",
-    "body",
-    "caption",
-    "center",
-    "col",
-    "colgroup",
-    "dd",
-    "dir",
-    "div",
-    "dl",
-    "dt",
-    "fieldset",
-    "form",
-    "frame",
-    "frameset",
-    "h1",
-    "h2",
-    "h3",
-    "h4",
-    "h5",
-    "h6",
-    "head",
-    "hr",
-    "html",
-    "isindex",
-    "legend",
-    "li",
-    "link",
-    "menu",
-    "meta",
-    "noframes",
-    "noscript",
-    "ol",
-    "optgroup",
-    "option",
-    "p",
-    "param",
-    "pre",
-    "source",
-    "style",
-    "table",
-    "tbody",
-    "td",
-    "tfoot",
-    "th",
-    "thead",
-    "title",
-    "tr",
-    "ul",
-    "wbr",
-];
-const BOOLEAN_ATTRIBUTES: [&str; 13] = [
-    "checked", "compact", "declare", "defer", "disabled", "ismap", "multiple", "nohref", "noresize", "noshade",
-    "nowrap", "readonly", "selected",
-];
-
-fn is_among(node: &Node, names: &[&str]) -> bool {
-    let own = &node.data().name.local;
-    names.iter().any(|name| own.eq_ignore_ascii_case(name))
+/// Tests a node's name, in whatever case it is written.
+fn is_named(node: &Node, test: impl FnOnce(&str) -> bool) -> bool {
+    let name = &node.data().name.local;
+    if name.bytes().any(|byte| byte.is_ascii_uppercase()) { test(&name.to_ascii_lowercase()) } else { test(name) }
 }
 
 fn is_void(node: &Node) -> bool {
-    node.is_element() && is_among(node, &VOID_ELEMENTS)
-}
-
-/// Whether the attribute takes its name for its value when it is written without one.
-pub(crate) fn is_boolean(attribute: &Node) -> bool {
-    is_among(attribute, &BOOLEAN_ATTRIBUTES)
+    node.is_element() && is_named(node, super::elements::is_void)
 }
 
 fn holds_url(attribute: &Node) -> bool {
-    let is_anchor = || is_among(attribute, &["name"]) && attribute.parent().is_some_and(|own| is_among(&own, &["a"]));
-    attribute.data().name.uri.is_empty() && (is_among(attribute, &["action", "href", "src"]) || is_anchor())
+    let is_in_anchor = || attribute.parent().is_some_and(|element| is_named(&element, |name| name == "a"));
+    attribute.data().name.uri.is_empty()
+        && is_named(attribute, |name| matches!(name, "action" | "href" | "src") || name == "name" && is_in_anchor())
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -132,7 +63,7 @@ impl Writer {
     fn attribute(&mut self, attribute: &Node) {
         self.show(format_args!(" {}", attribute.data().name));
         let value = attribute.text();
-        if is_boolean(attribute) || attribute.data().lacks_value && value.is_empty() {
+        if is_named(attribute, is_boolean) || attribute.data().lacks_value && value.is_empty() {
             return;
         }
         self.html += "=\"";
@@ -147,7 +78,7 @@ impl Writer {
     }
 
     fn is_formatted(&self, element: &Node) -> bool {
-        self.formats && is_among(element, &BLOCK_ELEMENTS)
+        self.formats && is_named(element, is_block)
     }
 
     /// Starts a line inside a block that has several children, next to its first or its last.
@@ -169,14 +100,14 @@ impl Writer {
                     self.escape(uri, Context::Attribute);
                     self.html.push('"');
                 }
-                node.data().attributes.iter().for_each(|attribute| self.attribute(attribute));
+                node.attributes().iter().for_each(|attribute| self.attribute(attribute));
                 self.html.push('>');
                 if !is_void(node) {
                     self.break_inside(node, Node::first_child);
                 }
             }
             Kind::Attribute => self.attribute(node),
-            Kind::Text if !node.parent().is_some_and(|parent| is_among(&parent, &RAW_ELEMENTS)) => {
+            Kind::Text if !node.parent().is_some_and(|parent| is_named(&parent, is_raw)) => {
                 self.escape(&node.data().value, Context::Text)
             }
             Kind::Text | Kind::CData => self.html += &node.data().value,
