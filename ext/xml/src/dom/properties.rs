@@ -116,7 +116,7 @@ pub(super) fn names(class: ClassRef) -> impl Iterator<Item = &'static str> {
 pub(super) fn find(class: ClassRef, name: &Str) -> Option<&'static str> {
     /// The addresses of a class and of an interned name, neither of which is ever freed, and the answer.
     type Entry = ((usize, usize), Option<&'static str>);
-    thread_local!(static RECENT: [Cell<Entry>; 128] = const { [const { Cell::new(((0, 0), None)) }; _] });
+    thread_local!(static RECENT: [Cell<Entry>; 512] = const { [const { Cell::new(((0, 0), None)) }; _] });
     let (key, search) = ((std::ptr::from_ref(class).addr(), name.address()), || names(class).find(|own| name == own));
     if !name.is_interned() {
         return search();
