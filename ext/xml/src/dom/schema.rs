@@ -15,7 +15,7 @@ use xsd_schema::{
 };
 
 use crate::libxml::{self, LIBXML_SCHEMA_CREATE, Language, Problem};
-use crate::tree::{Kind, Name, Node, Style, Visit, on_large_stack};
+use crate::tree::{Kind, MAX_DEPTH, Name, Node, Style, Visit, on_large_stack};
 
 const INSTANCE_NAMESPACE: &str = "http://www.w3.org/2001/XMLSchema-instance";
 /// The rule that an element's children fit its type.
@@ -154,10 +154,15 @@ pub fn validate(schema: &SchemaSet, document: &Node, flags: i64) -> Vec<Problem>
     };
     // After a child that does not fit, nothing more is said of its parent's content.
     let mut spoilt: Option<Node> = None;
+    let mut depth = 0;
     for visit in root.walk() {
         let (expected, is_start) = (run.get_expected_elements(), matches!(visit, Visit::Enter(_)));
         let concerned = match visit {
             Visit::Enter(element) if element.is_element() => {
+                depth += 1;
+                if depth > MAX_DEPTH {
+                    return vec![Problem::error(format!("Excessive depth in document: {MAX_DEPTH}"))];
+                }
                 let instance = |local| Some(element.attribute(|name| name.is(INSTANCE_NAMESPACE, local))?.text());
                 let (name, ty, nil) = (element.data().name.clone(), instance("type"), instance("nil"));
                 run.validate_element(
@@ -189,6 +194,7 @@ pub fn validate(schema: &SchemaSet, document: &Node, flags: i64) -> Vec<Problem>
                 text.lineage().find(Node::is_element).unwrap_or(text)
             }
             Visit::Leave(element) if element.is_element() => {
+                depth -= 1;
                 run.validate_end_element();
                 element
             }

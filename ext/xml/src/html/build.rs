@@ -33,6 +33,8 @@ pub struct Builder {
     /// How many `html`, `head` and `body` tags have been dropped whose end tags are still to come.
     dropped: usize,
     ids: HashSet<String>,
+    /// The sibling that the latest run of comments follows.
+    before_comments: Option<Node>,
 }
 
 fn named<T>(element: &Node, test: impl FnOnce(&str) -> T) -> T {
@@ -45,7 +47,7 @@ fn is_blank(character: char) -> bool {
 
 impl Builder {
     pub fn new(document: Node, options: i64) -> Builder {
-        let (problems, open, ids) = Default::default();
+        let (problems, open, ids, before_comments) = Default::default();
         let (has_stopped, has_had_head, has_had_body) = Default::default();
         Builder {
             document,
@@ -59,6 +61,7 @@ impl Builder {
             has_had_body,
             dropped: 0,
             ids,
+            before_comments,
         }
     }
 
@@ -75,11 +78,22 @@ impl Builder {
         self.open.iter().any(|element| named(element, |own| own == name))
     }
 
-    pub fn add(&self, kind: Kind, name: Name, value: String) -> Node {
+    fn add(&self, kind: Kind, name: Name, value: String) -> Node {
         let node = Node::new(kind, name, value, Some(&self.document));
         node.edit().line = self.line;
         self.open.last().unwrap_or(&self.document).insert(&node, None);
         node
+    }
+
+    /// The last child of the innermost element that is no comment.
+    fn last_content(&self) -> Option<Node> {
+        let last = self.open.last()?.last_child()?;
+        if last.kind() == Kind::Comment { self.before_comments.clone() } else { Some(last) }
+    }
+
+    pub fn comment(&mut self, text: String) {
+        self.before_comments = self.last_content();
+        self.add(Kind::Comment, Name::default(), text);
     }
 
     fn open(&mut self, name: String) -> Option<Node> {
@@ -196,12 +210,11 @@ impl Builder {
     fn append(&mut self, text: &str) {
         let Some(parent) = self.open.last().filter(|_| !text.is_empty()) else { return };
         let kind = if named(parent, is_raw) { Kind::CData } else { Kind::Text };
-        let mut children = std::iter::successors(parent.last_child(), Node::previous);
         let matters = |beside: &Node| beside.kind() == Kind::Text || named(beside, keeps_blanks);
         if self.options & LIBXML_NOBLANKS != 0
             && text.chars().all(is_blank)
             && (named(parent, |name| matches!(name, "head" | "html"))
-                || !matters(children.find(|child| child.kind() != Kind::Comment).as_ref().unwrap_or(parent)))
+                || !matters(self.last_content().as_ref().unwrap_or(parent)))
         {
             return;
         }

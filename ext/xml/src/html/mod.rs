@@ -93,10 +93,10 @@ impl Callback<Infallible, usize> for Tokens<'_> {
             CallbackEvent::String { value } => {
                 String::from_utf8_lossy(value).split('\0').for_each(|part| self.builder.text(part))
             }
-            CallbackEvent::Comment { value } => drop(self.builder.add(Kind::Comment, Name::default(), text(value))),
+            CallbackEvent::Comment { value } => self.builder.comment(text(value)),
             CallbackEvent::ProcessingInstruction { .. } => {
                 let comment = written.strip_prefix('<')?;
-                self.builder.add(Kind::Comment, Name::default(), comment.strip_suffix('>').unwrap_or(comment).into());
+                self.builder.comment(comment.strip_suffix('>').unwrap_or(comment).into());
             }
             CallbackEvent::Doctype { name, public_identifier, system_identifier, .. } if is_in_prolog => {
                 self.doctype(written, name, [public_identifier, system_identifier])

@@ -19,8 +19,8 @@ pub(crate) fn on_large_stack<T>(run: impl FnOnce() -> T) -> Result<T, OutOfMemor
     Ok(result)
 }
 
-/// The deepest tree that is handed over.
-pub(super) const MAX_DEPTH: usize = 2048;
+/// The deepest tree that is validated.
+pub(crate) const MAX_DEPTH: usize = 2048;
 
 fn present(text: &str) -> Option<String> {
     (!text.is_empty()).then(|| text.into())

@@ -16,7 +16,7 @@ use hathi_vm::prelude::ClassRef;
 use hathi_vm::prelude::hathi_heap::weak::WeakHandle;
 
 pub(crate) use canonical::Canonical;
-pub(crate) use convert::{Mirror, on_large_stack};
+pub(crate) use convert::{MAX_DEPTH, Mirror, on_large_stack};
 pub(crate) use name::{Name, XML_NAMESPACE, XMLNS_NAMESPACE, continues_name, is_name, same, starts_name};
 pub(crate) use write::{Style, encode, escape_attribute, escape_text, quoted};
 
