@@ -1,6 +1,6 @@
 //! PHP's XML extensions, over one tree.
 //!
-//! In that [`tree`] attributes are nodes, and a node that nothing holds is freed. `xmloxide` parses HTML and validates.
+//! In that [`tree`] attributes are nodes, and a node that nothing holds is freed.
 
 mod dom;
 mod html;

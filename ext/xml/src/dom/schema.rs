@@ -155,7 +155,11 @@ pub fn validate(schema: &SchemaSet, document: &Node, flags: i64) -> Vec<Problem>
     // After a child that does not fit, nothing more is said of its parent's content.
     let mut spoilt: Option<Node> = None;
     let mut depth = 0;
-    for visit in root.walk() {
+    let is_checked = |visit: &Visit| match visit {
+        Visit::Enter(node) => node.is_element() || node.is_text() || node.kind() == Kind::EntityReference,
+        Visit::Leave(node) => node.is_element(),
+    };
+    for visit in root.walk().filter(is_checked) {
         let (expected, is_start) = (run.get_expected_elements(), matches!(visit, Visit::Enter(_)));
         let concerned = match visit {
             Visit::Enter(element) if element.is_element() => {
@@ -184,7 +188,7 @@ pub fn validate(schema: &SchemaSet, document: &Node, flags: i64) -> Vec<Problem>
                 run.validate_end_of_attributes();
                 element
             }
-            Visit::Enter(text) if text.is_text() || text.kind() == Kind::EntityReference => {
+            Visit::Enter(text) => {
                 let content = text.text();
                 if content.trim_ascii().is_empty() {
                     run.validate_whitespace(&content)
@@ -193,12 +197,11 @@ pub fn validate(schema: &SchemaSet, document: &Node, flags: i64) -> Vec<Problem>
                 }
                 text.lineage().find(Node::is_element).unwrap_or(text)
             }
-            Visit::Leave(element) if element.is_element() => {
+            Visit::Leave(element) => {
                 depth -= 1;
                 run.validate_end_element();
                 element
             }
-            _ => continue,
         };
         for error in run.sink.errors.drain(..) {
             if spoilt.is_none() {

@@ -43,6 +43,19 @@ fn refuse(vm: &mut Vm, grammar: Grammar) -> Result<bool> {
     vm.warning(format!("Invalid {name}")).map(|()| false)
 }
 
+fn against_schema(vm: &mut Vm, document: &Node, source: &[u8], path: Option<&str>, flags: i64) -> Result<bool> {
+    let (grammar, name) = (Grammar::Schema { flags }, path.unwrap_or("in_memory_buffer"));
+    let Some(parsed) = libxml::load(vm, source, path.unwrap_or_default(), libxml::Language::Xml, schema::OPTIONS)?
+    else {
+        libxml::report(vm, Problem::error(format!("Failed to parse the XML resource '{name}'.")))?;
+        return refuse(vm, grammar);
+    };
+    let Some(compiled) = schema::compile(vm, &parsed, name)? else { return refuse(vm, grammar) };
+    let problems = on_large_stack(|| schema::validate(&compiled, document, flags))?;
+    let is_valid = problems.is_empty();
+    problems.into_iter().try_for_each(|problem| libxml::report(vm, problem)).map(|()| is_valid)
+}
+
 pub(crate) fn against(
     vm: &mut Vm,
     document: &Node,
@@ -50,25 +63,15 @@ pub(crate) fn against(
     source: &[u8],
     path: Option<String>,
 ) -> Result<bool> {
-    let (file, load) = (path.as_deref().unwrap_or_default(), |vm: &mut Vm, file, options| {
-        libxml::load(vm, source, file, libxml::Language::Xml, options)
-    });
-    if let Grammar::Schema { flags } = grammar {
-        let name = path.as_deref().unwrap_or("in_memory_buffer");
-        let Some(parsed) = load(vm, file, schema::OPTIONS)? else {
-            libxml::report(vm, Problem::error(format!("Failed to parse the XML resource '{name}'.")))?;
-            return refuse(vm, grammar);
-        };
-        let Some(compiled) = schema::compile(vm, &parsed, name)? else { return refuse(vm, grammar) };
-        let problems = on_large_stack(|| schema::validate(&compiled, document, flags))?;
-        let is_valid = problems.is_empty();
-        return problems.into_iter().try_for_each(|problem| libxml::report(vm, problem)).map(|()| is_valid);
-    }
-    if let Grammar::RelaxNg = grammar {
-        load(vm, file, 0)?;
+    match grammar {
+        Grammar::Schema { flags } => return against_schema(vm, document, source, path.as_deref(), flags),
+        Grammar::RelaxNg => {
+            _ = libxml::load(vm, source, path.as_deref().unwrap_or_default(), libxml::Language::Xml, 0)?
+        }
+        Grammar::Doctype => {}
     }
     let result =
-        Mirror::of(document, false).map(|mut mirror| on_large_stack(|| validate(&mut mirror, grammar, &text(source))));
+        Mirror::of(document).map(|mut mirror| on_large_stack(|| validate(&mut mirror, grammar, &text(source))));
     let Some(result) = result.transpose()?.flatten() else { return refuse(vm, grammar) };
     result.errors.into_iter().try_for_each(|error| libxml::report(vm, Problem::error(reworded(error.message))))?;
     Ok(result.is_valid)

@@ -3,11 +3,10 @@
 use std::collections::HashSet;
 
 use super::elements::{is_boolean, is_closed_by, is_metadata, is_raw, is_void, keeps_blanks, needs_end_tag, rank};
-use crate::libxml::{LIBXML_ERR_FATAL, LIBXML_HTML_NOIMPLIED, LIBXML_NOBLANKS, LIBXML_PARSEHUGE, Problem};
+use crate::libxml::{LIBXML_ERR_FATAL, LIBXML_HTML_NOIMPLIED, LIBXML_NOBLANKS, Problem, TOO_DEEP, excessive_depth};
 use crate::tree::{Kind, Name, Node};
 
 const TAG_MISMATCH: i64 = 76;
-const TOO_DEEP: i64 = 114;
 const ID_REDEFINED: i64 = 513;
 const MISPLACED: i64 = 800;
 
@@ -39,10 +38,6 @@ pub struct Builder {
 
 fn named<T>(element: &Node, test: impl FnOnce(&str) -> T) -> T {
     test(&element.data().name.local)
-}
-
-fn is_blank(character: char) -> bool {
-    character.is_ascii_whitespace()
 }
 
 impl Builder {
@@ -97,9 +92,8 @@ impl Builder {
     }
 
     fn open(&mut self, name: String) -> Option<Node> {
-        let most = if self.options & LIBXML_PARSEHUGE == 0 { 256 } else { 2048 };
-        if self.open.len() == most {
-            self.complain(TOO_DEEP, format!("Excessive depth in document: {most}, use XML_PARSE_HUGE option"));
+        if let Some(complaint) = excessive_depth(self.open.len(), self.options) {
+            self.complain(TOO_DEEP, complaint);
             self.problems.last_mut()?.level = LIBXML_ERR_FATAL;
             self.has_stopped = true;
             return None;
@@ -193,7 +187,7 @@ impl Builder {
 
     pub fn text(&mut self, mut text: &str) {
         if self.open.is_empty() || self.is_in(|name| matches!(name, "head" | "html")) {
-            let rest = text.trim_start_matches(is_blank);
+            let rest = text.trim_ascii_start();
             self.append(&text[..text.len() - rest.len()]);
             if rest.is_empty() {
                 return;
@@ -212,7 +206,7 @@ impl Builder {
         let kind = if named(parent, is_raw) { Kind::CData } else { Kind::Text };
         let matters = |beside: &Node| beside.kind() == Kind::Text || named(beside, keeps_blanks);
         if self.options & LIBXML_NOBLANKS != 0
-            && text.chars().all(is_blank)
+            && text.trim_ascii().is_empty()
             && (named(parent, |name| matches!(name, "head" | "html"))
                 || !matters(self.last_content().as_ref().unwrap_or(parent)))
         {

@@ -90,6 +90,15 @@ struct Errors {
     last: Option<Problem>,
 }
 
+/// The error of a document that nests too deeply.
+pub const TOO_DEEP: i64 = 114;
+
+/// The complaint about starting an element inside so many others, if these options do not allow it.
+pub fn excessive_depth(open: usize, options: i64) -> Option<String> {
+    let deepest = if options & LIBXML_PARSEHUGE == 0 { 256 } else { 2048 };
+    (open >= deepest).then(|| format!("Excessive depth in document: {deepest}, use XML_PARSE_HUGE option"))
+}
+
 pub fn report(vm: &mut Vm, problem: Problem) -> Result<()> {
     let errors = vm.state::<Errors>();
     errors.last = Some(problem.clone());
@@ -163,6 +172,6 @@ functions:
         LIBXML_NO_XXE, LIBXML_DTDLOAD, LIBXML_DTDATTR, LIBXML_DTDVALID, LIBXML_NOERROR, LIBXML_NOWARNING,
         LIBXML_NOBLANKS, LIBXML_XINCLUDE = 1024, LIBXML_NSCLEAN, LIBXML_NOCDATA, LIBXML_NONET, LIBXML_PEDANTIC = 128,
         LIBXML_COMPACT = 65536, LIBXML_NOXMLDECL, LIBXML_PARSEHUGE, LIBXML_BIGLINES = 4194304, LIBXML_NOEMPTYTAG,
-        LIBXML_SCHEMA_CREATE = LIBXML_SCHEMA_CREATE, LIBXML_HTML_NOIMPLIED, LIBXML_HTML_NODEFDTD, LIBXML_ERR_NONE = 0, LIBXML_ERR_WARNING,
+        LIBXML_SCHEMA_CREATE, LIBXML_HTML_NOIMPLIED, LIBXML_HTML_NODEFDTD, LIBXML_ERR_NONE = 0, LIBXML_ERR_WARNING,
         LIBXML_ERR_ERROR, LIBXML_ERR_FATAL;
 }

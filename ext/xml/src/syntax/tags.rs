@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use hathi_vm::prelude::*;
 
 use super::{Event, OpenElement, Parser, Stage};
-use crate::libxml::{LIBXML_DTDATTR, LIBXML_ERR_WARNING, LIBXML_NSCLEAN, LIBXML_PARSEHUGE};
+use crate::libxml::{LIBXML_DTDATTR, LIBXML_ERR_WARNING, LIBXML_NSCLEAN, LIBXML_PARSEHUGE, TOO_DEEP, excessive_depth};
 use crate::tree::{Kind, Name, XML_NAMESPACE, continues_name};
 
 /// The prefix that an attribute of this name declares.
@@ -105,9 +105,9 @@ impl Parser {
     }
 
     pub(super) fn start_tag(&mut self, vm: &mut Vm) -> Result<Option<Event>> {
-        let (line, deepest) = (self.input.line(), if self.has(LIBXML_PARSEHUGE) { 2048 } else { 256 });
-        if self.open.len() >= deepest && !self.reports_external {
-            self.halt(114, format!("Excessive depth in document: {deepest}, use XML_PARSE_HUGE option"));
+        let line = self.input.line();
+        if let Some(complaint) = excessive_depth(self.open.len(), self.options).filter(|_| !self.reports_external) {
+            self.halt(TOO_DEEP, complaint);
             return Ok(None);
         }
         self.input.eat("<");

@@ -1,22 +1,15 @@
 //! From Hathi's tree to `xmloxide`'s.
 
-use std::cell::Cell;
-
 use corosensei::stack::DefaultStack;
 use hathi_vm::hathi_heap::memory::OutOfMemory;
 use xmloxide::tree::{Attribute, Document, NodeKind};
 
 use super::{Kind, Name, Node, Visit};
 
-/// Validators recurse over trees, so they get room for the largest that they are given. Mapping that takes longer than validating a small
-/// document, so it is kept.
+/// Validators recurse over trees, so they get room for the largest that they are given.
 pub(crate) fn on_large_stack<T>(run: impl FnOnce() -> T) -> Result<T, OutOfMemory> {
     const BYTES: usize = 64 << 20;
-    thread_local!(static SPARE: Cell<Option<DefaultStack>> = const { Cell::new(None) });
-    let mut stack = SPARE.take().map_or_else(|| DefaultStack::new(BYTES), Ok).map_err(|_| OutOfMemory::new(BYTES))?;
-    let result = corosensei::on_stack(&mut stack, run);
-    SPARE.set(Some(stack));
-    Ok(result)
+    Ok(corosensei::on_stack(DefaultStack::new(BYTES).map_err(|_| OutOfMemory::new(BYTES))?, run))
 }
 
 /// The deepest tree that is validated.
@@ -36,19 +29,15 @@ fn export_attribute(name: &Name, value: &str) -> Attribute {
     }
 }
 
-fn export_one(node: &Node, with_declarations: bool) -> NodeKind {
+fn export_one(node: &Node) -> NodeKind {
     let (name, content) = (node.data().name.clone(), node.data().value.clone());
     match node.kind() {
         Kind::Element => {
-            let mut attributes: Vec<_> = node
+            let attributes = node
                 .attributes()
                 .iter()
                 .map(|attribute| export_attribute(&attribute.data().name, &attribute.text()))
                 .collect();
-            for (prefix, uri) in node.data().declarations.iter().filter(|_| with_declarations) {
-                let written = if prefix.is_empty() { "xmlns".into() } else { format!("xmlns:{prefix}") };
-                attributes.push(export_attribute(&Name::qualified(&written, ""), uri));
-            }
             NodeKind::Element {
                 prefix: present(&name.prefix),
                 namespace: present(&name.uri),
@@ -76,7 +65,7 @@ pub(crate) struct Mirror {
 
 impl Mirror {
     /// `None` if the tree is too deep.
-    pub fn of(top: &Node, with_declarations: bool) -> Option<Mirror> {
+    pub fn of(top: &Node) -> Option<Mirror> {
         let mut document = Document::new();
         let mut open = vec![document.root()];
         for visit in top.walk() {
@@ -86,7 +75,7 @@ impl Mirror {
             };
             let mut id = *open.last().filter(|_| open.len() <= MAX_DEPTH)?;
             if !matches!(node.kind(), Kind::Document | Kind::Fragment) {
-                let child = document.create_node(export_one(&node, with_declarations));
+                let child = document.create_node(export_one(&node));
                 document.append_child(std::mem::replace(&mut id, child), child);
             }
             open.push(id);
